@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: crawl test lint egg clean
+
+# make crawl URL=https://site.test/ ARGS="--max-depth 2". With no URL it crawls the bundled demo site.
+crawl: $(VENV)/.installed
+	@$(BIN)/spidey $(if $(value URL),crawl '$(subst ','\'',$(value URL))',demo) $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# For scrapyd.
+egg: $(VENV)/.installed-dev
+	$(BIN)/python setup.py -q bdist_egg
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Spidey needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e ".[dev]"
+	@touch $@ $(VENV)/.installed

@@ -1,0 +1,5 @@
+import sys
+
+from spidey_project.cli import main
+
+sys.exit(main())

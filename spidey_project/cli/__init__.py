@@ -1,0 +1,33 @@
+"""The `spidey` program. A command imports what it needs when it runs, so that `--help` is quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from spidey_project.cli.parser import build_parser
+from spidey_project.errors import ExitCode, SpideyError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        # Under cron, the locale may not hold what a site's pages do.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        arguments = build_parser().parse_command(sys.argv[1:] if argv is None else argv)
+        module, _, function = arguments.run.partition(":")
+        code = int(getattr(import_module(f"{__name__}.{module}"), function)(arguments))
+        sys.stdout.flush()
+    except SpideyError as error:
+        from spidey_project.reports.text import print_error
+
+        print_error(error)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return ExitCode.PAUSED
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ExitCode.FAILED
+    return code

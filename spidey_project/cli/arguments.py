@@ -1,0 +1,139 @@
+"""Argument parsing that fails with one line, and flags made from the crawl options."""
+
+import argparse
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from spidey_project.core import values
+from spidey_project.core.config import OPTIONS
+from spidey_project.errors import UsageError, describe, unknown
+
+# The option that opens each group in `--help`.
+_GROUPS = {
+    "targets": "what to crawl",
+    "processors": "what to do with it",
+    "concurrency": "how to fetch",
+    "store": "store and reports",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        self.commands: dict[str, Parser] = {}
+        super().__init__(allow_abbrev=False, **settings)
+
+    def command(self, name: str, help: str, run: str | None = None) -> "Parser":
+        """Add a subcommand. `run` is `module:function` within this package."""
+        if not self.commands:
+            self._choices = self.add_subparsers(metavar="COMMAND", title="commands")
+        command: Parser = self._choices.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.")
+        command.set_defaults(run=run)
+        self.commands[name] = command
+        return command
+
+    def parse_command(self, words: Sequence[str]) -> argparse.Namespace:
+        if not self.commands:
+            arguments, extra = self.parse_known_intermixed_args(words)
+            if extra and extra[0].startswith("-"):
+                flags = dict.fromkeys(re.findall(r"--[a-z][a-z-]+", self.format_help()))
+                self.error(unknown("option", extra[0].partition("=")[0], flags))
+            if extra:
+                self.error(f"unexpected argument {extra[0]!r}")
+            return arguments
+        if words and words[0] in self.commands:
+            return self.commands[words[0]].parse_command(words[1:])
+        if words and not words[0].startswith("-"):
+            if "." in words[0] and "crawl" in self.commands:
+                self.error(f"give a command first, as in: spidey crawl {words[0]}")
+            self.error(unknown("command", words[0], self.commands))
+        self.parse_args(words)
+        self.print_help()
+        raise SystemExit(UsageError.exit_code)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message)
+
+    def add_options(self, names: Iterable[str], defaults: Mapping[str, object] | None = None) -> None:
+        """A flag for each of these crawl options. One that is not given stays out of the namespace."""
+        names = list(names)
+        group: Any = self
+        for name in names:
+            if name in _GROUPS and len(names) > len(OPTIONS) / 2:
+                group = self.add_argument_group(_GROUPS[name])
+            spec = OPTIONS[name]
+            default = _shown((defaults or {}).get(name, spec.default)) or spec.fallback
+            help = f"{spec.help} (default: {default})" if default else spec.help
+            kind: dict[str, Any] = {
+                "metavar": spec.metavar,
+                "action": "append" if spec.repeatable else "store",
+            }
+            if not spec.metavar:
+                kind = {"action": argparse.BooleanOptionalAction}
+            group.add_argument(f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=help, **kind)
+
+    def add_settings(self) -> None:
+        self.add_argument(
+            "-s",
+            "--set",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="a Scrapy setting; repeatable",
+        )
+
+    def add_quiet(self) -> None:
+        self.add_argument("-q", "--quiet", action="store_true", help="print only errors and findings")
+
+    def add_json(self) -> None:
+        self.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _shown(default: object) -> str:
+    if isinstance(default, bool):
+        return "on" if default else "off"
+    if isinstance(default, tuple):
+        return ",".join(default)
+    if isinstance(default, int) and default >= 1_000_000:
+        return f"{default // 1_000_000}MB"
+    return "" if default is None else str(default)
+
+
+def checked(parse: values.Parser[Any]) -> Callable[[str], Any]:
+    """An argparse `type` that keeps the parser's own message."""
+
+    def convert(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The crawl options that were given, and `config`."""
+    given = {name: value for name, value in vars(arguments).items() if name in OPTIONS or name == "config"}
+    if urls := getattr(arguments, "urls", []) + given.get("url", []):
+        given["url"] = urls
+    return given
+
+
+def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The `-s` settings, over those of the module that SCRAPY_SETTINGS_MODULE names."""
+    settings = {}
+    if name := os.environ.get("SCRAPY_SETTINGS_MODULE"):
+        try:
+            settings = {key: value for key, value in vars(import_module(name)).items() if key.isupper()}
+        except Exception as error:
+            raise UsageError(f"SCRAPY_SETTINGS_MODULE: {describe(error)}") from error
+    for assignment in getattr(arguments, "set", []):
+        key, equals, value = assignment.partition("=")
+        if not (key and equals):
+            raise UsageError(f"-s: expected NAME=VALUE, not {assignment!r}")
+        settings[key] = value
+    if getattr(arguments, "quiet", False):
+        settings["SPIDEY_PROGRESS"] = False
+    return settings

@@ -1,0 +1,49 @@
+"""`crawl`, `check` and `resume`."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from spidey_project.cli.arguments import options_of, settings_of
+from spidey_project.core.config import SpideyConfig
+from spidey_project.crawls.inputs import UserSettings, build_config, given_options, store_url
+from spidey_project.crawls.opening import open_run
+from spidey_project.crawls.runs import Run, Stores, find_crawl
+from spidey_project.errors import UsageError
+
+_EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
+
+
+def crawl(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    if arguments.export:
+        settings["FEEDS"] = _feeds(Path(arguments.export))
+    config = build_config({**arguments.defaults, **given_options(options_of(arguments), settings)})
+    return run_here(config, settings, quiet=arguments.quiet)
+
+
+def resume(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    given = given_options(options_of(arguments), settings)
+    with Stores() as stores:
+        stored = find_crawl(stores.open(store_url(given.get("store"), settings), create=False), arguments.id)
+    return run_here(SpideyConfig(**{**stored.options, **given}, crawl_id=stored.id), settings, quiet=arguments.quiet)
+
+
+def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> int:
+    with Stores() as stores:
+        return int(run_spider(open_run(stores, config, settings), settings).conclude(quiet=quiet))
+
+
+def run_spider(run: Run, settings: UserSettings) -> Any:
+    # Only now, so that bad usage is reported without waiting for Scrapy to load.
+    from spidey_project.runtime.launch import run_to_end
+    from spidey_project.spiders.spidey import SpideySpider
+
+    return run_to_end(SpideySpider, settings, _run=run)
+
+
+def _feeds(path: Path) -> dict[str, Any]:
+    if path.suffix[1:] not in _EXPORT_FORMATS:
+        raise UsageError(f"-O: expected a file that ends in one of {', '.join(_EXPORT_FORMATS)}")
+    return {str(path): {"format": path.suffix[1:], "overwrite": True}}

@@ -1,0 +1,87 @@
+"""Every command and its flags."""
+
+import argparse
+from collections.abc import Mapping
+
+from spidey_project.cli.arguments import Parser, checked
+from spidey_project.core import values
+from spidey_project.core.config import CHECK_DEFAULTS, OPTIONS
+from spidey_project.version import VERSION
+
+_CRAWL_OPTIONS = [name for name in OPTIONS if name != "url"]
+
+
+def build_parser() -> Parser:
+    spidey = Parser(
+        prog="spidey",
+        description="A polite web crawler: broken links, word counts and saved files in one pass.",
+        epilog="Exit codes: 0 complete, 1 failed, 2 bad usage, 3 findings, 4 paused. See also: spidey COMMAND --help",
+    )
+    spidey.add_argument("--version", action="version", version=f"Spidey {VERSION}")
+    _add_crawling(spidey)
+    _add_store_commands(spidey)
+    return spidey
+
+
+def _add_crawl_options(command: Parser, defaults: Mapping[str, object] | None = None) -> None:
+    command.usage = "%(prog)s URL... [options]"
+    command.add_argument("urls", nargs="*", metavar="URL", help="where to start")
+    command.add_argument("--url", action="append", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
+    command.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win")
+    command.add_settings()
+    command.add_quiet()
+    command.add_options(_CRAWL_OPTIONS, defaults)
+    command.set_defaults(defaults=defaults or {})
+
+
+def _add_crawling(spidey: Parser) -> None:
+    crawl = spidey.command("crawl", "crawl a site: count its words, find its 404s, save its files", "crawling:crawl")
+    check = spidey.command("check", "check every link and anchor of a site; exit 3 if any is broken", "crawling:crawl")
+    for command, defaults in ((crawl, None), (check, CHECK_DEFAULTS)):
+        _add_crawl_options(command, defaults)
+        command.add_argument("-O", dest="export", metavar="FILE", help="export one item a page, as to pages.jsonl")
+
+    resume = spidey.command("resume", "go on with an unfinished crawl", "crawling:resume")
+    resume.usage = "%(prog)s ID [options]"
+    resume.add_argument("id", metavar="ID", help="the crawl's id")
+    resume.add_settings()
+    resume.add_quiet()
+    resume.add_options(
+        name for name, spec in OPTIONS.items() if not spec.shapes_result and name not in ("targets", "crawl_id")
+    )
+
+    replay = spidey.command("replay", "crawl a page archive instead of the network", "replay:replay")
+    replay.add_argument("--index", required=True, metavar="FILE", help="one 'URL OFFSET LENGTH' a line")
+    replay.add_argument("--pages", required=True, metavar="FILE", help="the documents, end to end")
+    replay.add_settings()
+    replay.add_options(
+        "targets allowed_domain max_depth max_pages include exclude concurrency time_limit "  # noqa: SIM905
+        "processors fold_case output_dir formats".split(),
+        {"max_depth": "inf", "processors": None},
+    )
+
+    demo = spidey.command("demo", "crawl a small bundled site on loopback", "demo:demo")
+    demo.add_options(["store", "output_dir"])
+
+
+def _add_store_commands(spidey: Parser) -> None:
+    status = spidey.command("status", "show crawls, their jobs and the live workers", "stored:status")
+    status.add_argument("id", nargs="?", metavar="ID", help="only this crawl")
+    status.add_json()
+
+    report = spidey.command("report", "write a crawl's reports from the store, with no request", "stored:report")
+    report.add_argument("id", metavar="ID", help="the crawl's id")
+    report.add_quiet()
+    report.add_options(["output_dir", "target_dir", "formats"])
+
+    prune = spidey.command("prune", "drop old crawls, and the cached pages that only they used", "stored:prune")
+    prune.add_argument(
+        "--keep",
+        required=True,
+        type=checked(values.whole(0, "all")),
+        metavar="N",
+        help="complete runs to keep of each series",
+    )
+    for command in (status, report, prune):
+        command.add_options(["store"])
+        command.add_settings()

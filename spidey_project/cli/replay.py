@@ -1,0 +1,66 @@
+"""`replay`: a crawl over a page archive."""
+
+import sys
+from argparse import Namespace
+
+from spidey_project.cli.arguments import options_of, settings_of
+from spidey_project.cli.crawling import run_spider
+from spidey_project.core.config import SpideyConfig
+from spidey_project.core.jobs import State
+from spidey_project.core.scope import Scope
+from spidey_project.core.urls import WEB_SCHEMES, ExactUrl
+from spidey_project.crawls.archive import Archive
+from spidey_project.crawls.inputs import read_targets
+from spidey_project.crawls.opening import open_run
+from spidey_project.crawls.runs import Run, Stores
+from spidey_project.errors import ExitCode, UsageError
+from spidey_project.reports.text import printable
+from spidey_project.store import TEMPORARY_STORE
+
+
+def replay(arguments: Namespace) -> int:
+    options = options_of(arguments)
+    if "targets" not in options:
+        raise UsageError("the following arguments are required: --targets")
+    targets = _targets(options.pop("targets"))
+    archive = Archive(arguments.index, arguments.pages)
+    wants_reports = "output_dir" in options or "processors" in options
+    defaults = {"max_depth": "inf"} if wants_reports else {"max_depth": "inf", "processors": ()}
+    # In a lasting store, a worker could pick the crawl up and take it to the network.
+    config = SpideyConfig(**defaults | options, url=targets, store=TEMPORARY_STORE, cache="off", obey_robots=False)
+    settings = {"CONCURRENT_REQUESTS": config.concurrency} | settings_of(arguments)
+    if not targets:
+        return ExitCode.COMPLETE
+    with Stores() as stores:
+        run = open_run(stores, config, settings, reports=wants_reports, hosts=[] if config.allowed_domain else None)
+        run.archive = archive
+        spider = run_spider(run, settings)
+        if error := spider.error or run.failure:
+            raise error
+        states = _states(run, archive)
+    # Code points sort as their UTF-8 bytes do.
+    shown = printable if sys.stdout.isatty() else str
+    sys.stdout.writelines(f"{shown(url)} -> {states[url]}\n" for url in sorted(states))
+    return ExitCode.COMPLETE if run.crawl.complete else ExitCode.PAUSED
+
+
+def _targets(path: str) -> list[ExactUrl]:
+    targets = []
+    for where, url in read_targets(path):
+        if not url.startswith(WEB_SCHEMES):
+            raise UsageError(f"{where}: {url!r} does not start with http:// or https://")
+        targets.append(ExactUrl(url))
+    return targets
+
+
+def _states(run: Run, archive: Archive) -> dict[str, str]:
+    view = run.view()
+    states = dict.fromkeys(run.config.url[: run.config.max_pages], "ready")
+    if not view.crawl.complete:
+        # These were met, though time ran out before their level was planned.
+        scope = Scope(run.config, view.crawl.frontier.hosts)
+        states |= {url: "ready" for _, links in view.links() for url in links if url in scope}
+    for job, outcome in view.pages():
+        is_missing = archive.length(job.url) is None
+        states[job.url] = "ready" if outcome.state is State.READY else "dead" if is_missing else "explored"
+    return states

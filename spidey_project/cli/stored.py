@@ -1,0 +1,76 @@
+"""`status`, `report` and `prune`: the commands that need only the store."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from spidey_project.cli.arguments import options_of, settings_of
+from spidey_project.crawls import pruning
+from spidey_project.crawls.inputs import store_url
+from spidey_project.crawls.opening import open_for_report
+from spidey_project.crawls.runs import Stores, find_crawl
+from spidey_project.crawls.status import store_status
+from spidey_project.errors import ExitCode
+from spidey_project.reports.publish import publish
+from spidey_project.reports.terminal import print_summary
+from spidey_project.reports.text import counted, printable
+from spidey_project.store.base import Store
+
+
+def url_of_store(arguments: Namespace) -> str:
+    return store_url(getattr(arguments, "store", None), settings_of(arguments))
+
+
+@contextmanager
+def opened_store(arguments: Namespace, *, create: bool = False) -> Iterator[Store]:
+    with Stores() as stores:
+        yield stores.open(url_of_store(arguments), create=create)
+
+
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    cells = [
+        heading,
+        *([f"{cell:,}" if isinstance(cell, int) else printable(cell) for cell in row] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def status(arguments: Namespace) -> int:
+    with opened_store(arguments) as store:
+        found = store_status(store, [find_crawl(store, arguments.id)] if arguments.id else store.crawls.all())
+    crawls, workers = found["crawls"], found["workers"]
+    if arguments.json:
+        print(json.dumps(crawls[0] | found if arguments.id else found, indent=1))
+        return ExitCode.COMPLETE
+    if crawls:
+        rows = [
+            (each["crawl_id"], each["status"], each["depth"], *each["jobs"].values(), each["url"][0]) for each in crawls
+        ]
+        print_table(("CRAWL", "STATUS", "DEPTH", "OPEN", "IN PROGRESS", "DONE", "FAILED", "URL"), rows)
+    else:
+        print("No crawls in this store. Start one with: spidey crawl URL")
+    if workers:
+        print()
+        print_table(("WORKER", "PAGES/S", "IN PROGRESS"), [(w["id"], w["rate"], w["in_progress"]) for w in workers])
+    for each in crawls:
+        if note := each["error"] or each["waiting"]:
+            print(f"{each['crawl_id']}: {printable(note)}")
+    return ExitCode.COMPLETE
+
+
+def report(arguments: Namespace) -> int:
+    with opened_store(arguments) as store:
+        given = options_of(arguments) | {"store": url_of_store(arguments)}
+        published = publish(open_for_report(store, arguments.id, given, settings_of(arguments)))
+        print_summary(published, quiet=arguments.quiet)
+        return published.exit_code
+
+
+def prune(arguments: Namespace) -> int:
+    with opened_store(arguments) as store:
+        dropped = pruning.prune(store, arguments.keep)
+        print(f"Dropped {counted(len(dropped), 'crawl')}; {len(store.crawls.all()):,} left.")
+    return ExitCode.COMPLETE

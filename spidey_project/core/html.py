@@ -1,0 +1,61 @@
+"""One parse of a body, for its links and whatever the processors need."""
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from spidey_project.core import links, references
+from spidey_project.core.documents import Document, Part
+from spidey_project.core.encodings import decode
+from spidey_project.core.nesting import MAX_DEPTH, is_too_deep
+from spidey_project.core.responses import ContentType
+from spidey_project.core.words import split_words
+from spidey_project.errors import Cause, FetchError
+
+# Elements that a browser sets apart from their neighbours, so that they end a word.
+_BLOCKS = """address article aside blockquote body br button caption center dd desc details dialog dir div dl dt
+    fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr iframe legend li listing main menu nav
+    noframes noscript ol optgroup option p plaintext pre rt search section select summary table td text textarea th
+    title tr ul xmp""".split()  # noqa: SIM905
+_SAMPLE = LexborHTMLParser("")
+_BLOCK_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in _BLOCKS)
+_HIDDEN_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in ("script", "style", "template"))
+_NOTABLE_IDS = _BLOCK_IDS | _HIDDEN_IDS
+_BREAK = "\u2029"
+
+
+def read_document(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
+    """Parse HTML or plain text. Raises FetchError if the HTML is nested too deep."""
+    source, encoding = decode(body, content_type.charset, markup=content_type.is_html)
+    if not content_type.is_html:
+        return Document(words=" ".join(split_words(source)) if Part.WORDS in parts else "")
+    if is_too_deep(source):
+        raise FetchError(Cause.TOO_DEEP, f"the HTML is nested over {MAX_DEPTH:,} deep")
+
+    lines: list[int] = []
+    if Part.REFERENCES in parts:
+        source, lines = references.mark_tags(source)
+    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    document = Document()
+    if Part.LINKS in parts:
+        base = links.base_url(tree, url)
+        written = [(references.unmark(href), node) for href, node in links.written_links(tree)]
+        document.links = "\n".join(links.distinct_links([href for href, _ in written], base, encoding))
+        if Part.REFERENCES in parts:
+            document.references = references.references(written, lines, base, encoding)
+            document.anchors = references.anchors(tree)
+    if Part.WORDS in parts:
+        document.words = " ".join(split_words(references.unmark(_visible_text(tree, " "))))
+    return document
+
+
+def _visible_text(tree: LexborHTMLParser, separator: str) -> str:
+    """The text with `separator` around each block. It changes the tree."""
+    if tree.root is None:
+        return ""
+    # Backwards, so that a hidden element goes only after whatever lies inside it.
+    for node in reversed([node for node in tree.root.traverse() if node.tag_id in _NOTABLE_IDS]):
+        if node.tag_id in _HIDDEN_IDS:
+            node.decompose()
+        else:
+            node.insert_before(separator)
+            node.insert_after(separator)
+    return tree.root.text()

@@ -1,0 +1,165 @@
+"""The records of a crawl: its jobs, their outcomes and its frontier."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+MAX_HOPS = 20
+# A page's links are stored like a processor's value, under a name that no processor can have.
+LINKS = ".links"
+
+
+def place_of(slot: int, hop: int = 0, step: int = 0) -> int:
+    """A number that sorts in crawl order.
+
+    `slot` counts the linked URLs of the whole crawl, `hop` the redirects since, and `step` the rounds
+    since the level began, which sets a cookie walk apart from the first visit.
+    """
+    return slot << 12 | hop << 6 | step
+
+
+class State(StrEnum):
+    READY = "ready"
+    FETCHED = "fetched"
+    REDIRECTED = "redirected"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+
+
+class Cookie(NamedTuple):
+    # With a leading dot, it covers subdomains too.
+    domain: str
+    pair: str
+
+
+class Job(NamedTuple):
+    """One URL of one crawl."""
+
+    place: int
+    url: str
+    depth: int
+    round: int
+    # Its rank among the round's jobs for its host. Claims go by turn, so no host holds up the others.
+    turn: int = 0
+    # The place of the page that first linked or redirected to it.
+    parent: int | None = None
+    external: bool = False
+    # A second visit, with `cookies`, to a URL in a redirect loop. It supersedes the first.
+    again: bool = False
+    cookies: tuple[Cookie, ...] = ()
+
+    @property
+    def slot(self) -> int:
+        return self.place >> 12
+
+    @property
+    def hop(self) -> int:
+        return self.place >> 6 & 63
+
+    @property
+    def key(self) -> str:
+        """Unique within a crawl."""
+        return f"again {self.url}" if self.again else self.url
+
+
+class Outcome(NamedTuple):
+    state: State = State.READY
+    status: int | None = None
+    # As resolved, with the fragment if Location had one.
+    location: str | None = None
+    error: str | None = None
+    detail: str | None = None
+    # Changes when the content does.
+    digest: str | None = None
+    cookies: tuple[Cookie, ...] = ()
+
+    @classmethod
+    def from_stored(cls, state: str, rest: Sequence[Any]) -> "Outcome":
+        status, location, error, detail, digest, cookies = rest
+        return cls(State(state), status, location, error, detail, digest, tuple(Cookie(*each) for each in cookies))
+
+    @property
+    def redirect_to(self) -> str:
+        return (self.location or "").partition("#")[0]
+
+
+class Page(NamedTuple):
+    job: Job
+    outcome: Outcome
+
+
+class Lease(NamedTuple):
+    """A claimed job. Only the newest `token` can commit it."""
+
+    crawl_id: str
+    job: Job
+    token: int
+    # How many workers have died holding it.
+    lost: int = 0
+
+
+class Result(NamedTuple):
+    """Everything that one job commits, in one write."""
+
+    lease: Lease
+    outcome: Outcome
+    values: Mapping[str, bytes]
+
+
+class Stage(StrEnum):
+    PAGES = "pages"
+    # The first few links to each external host, which show whether it answers at all.
+    SCOUTS = "scouts"
+    EXTERNALS = "externals"
+    DONE = "done"
+
+
+@dataclass(frozen=True)
+class Frontier:
+    """How far a crawl is planned. Only the jobs of `round` can be claimed."""
+
+    round: int = -1
+    stage: Stage = Stage.PAGES
+    depth: int = 0
+    level_round: int = 0
+    level_slot: int = 0
+    next_slot: int = 0
+    walked: bool = False
+    # The distinct links that max_depth cut off.
+    cut_off: int = 0
+    hosts: list[str] = field(default_factory=list)
+    unresponsive: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Frontier":
+        return cls(**{**stored, "stage": Stage(stored["stage"])})
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    COMPLETE = "complete"
+
+
+@dataclass(frozen=True)
+class Crawl:
+    id: str
+    options: Mapping[str, Any]
+    series: str
+    created: float
+    frontier: Frontier = field(default_factory=Frontier)
+    status: Status = Status.RUNNING
+    # A salted digest of the `header` option, if it was given.
+    header_digest: str | None = None
+    # When its time limit pauses it.
+    deadline: float | None = None
+    error: str | None = None
+    # Set once the reports of the complete crawl have been written.
+    exit_code: int | None = None
+
+    @property
+    def complete(self) -> bool:
+        return self.frontier.stage is Stage.DONE

@@ -1,0 +1,26 @@
+"""From a response to the outcome that is stored for it."""
+
+import hashlib
+
+from spidey_project.core.jobs import Outcome, State
+from spidey_project.core.redirects import parse_cookies
+from spidey_project.core.responses import Headers
+from spidey_project.core.urls import resolve
+from spidey_project.errors import Cause, FetchError
+
+
+def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
+    """If the body was not downloaded, its validators stand for it in the digest."""
+    if body is None:
+        body = repr([headers.get(name) for name in ("etag", "last-modified", "content-length")]).encode()
+    return Outcome(State.FETCHED, status, digest=hashlib.sha256(body).hexdigest()[:16])
+
+
+def redirected(url: str, status: int, headers: Headers) -> Outcome:
+    """Raises FetchError if Location is no URL."""
+    location = headers.getlist("location")[0]
+    try:
+        target = resolve(url, location) or location
+    except ValueError:
+        raise FetchError(Cause.INVALID_REDIRECT, f"Location is {location!r}", status) from None
+    return Outcome(State.REDIRECTED, status, target, cookies=parse_cookies(url, headers.getlist("set-cookie")))

@@ -1,0 +1,74 @@
+"""Each link's text and source line, for the link checker.
+
+Lexbor keeps no source positions, so each start tag is given a numbered attribute before parsing.
+"""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from spidey_project.core.documents import Reference
+from spidey_project.core.urls import resolve
+
+_MARK = "spidey-mark"
+_MARKS = re.compile(rf" {_MARK}=\d+ ")
+_LINKING_TAG = re.compile(
+    r"<(?:a|area|link|img|meta|object|source|video)(?=[\s/])|<[a-z][^\s/<>]*+(?=\s[^<>]{0,2000}?src)",
+    re.IGNORECASE,
+)
+_MAX_TEXT = 200
+
+
+def mark_tags(source: str) -> tuple[str, list[int]]:
+    """The source with marks added, and the line of each mark."""
+    source = source.replace("\r\n", "\n").replace("\r", "\n")
+    lines: list[int] = []
+    line, position = 1, 0
+
+    def mark(tag: re.Match[str]) -> str:
+        nonlocal line, position
+        line += source.count("\n", position, tag.start())
+        position = tag.start()
+        lines.append(line)
+        return f"{tag[0]} {_MARK}={len(lines) - 1} "
+
+    return _LINKING_TAG.sub(mark, source), lines
+
+
+def unmark(text: str) -> str:
+    """Undo marks that landed on something that only looked like a tag, as in a `<textarea>`."""
+    return _MARKS.sub("", text) if _MARK in text else text
+
+
+def references(links: list[tuple[str, LexborNode]], lines: list[int], base: str, encoding: str) -> list[Reference]:
+    found: dict[tuple[object, str], Reference] = {}
+    resolved: dict[str, tuple[str | None, bool]] = {}
+    for href, node in links:
+        if href not in resolved:
+            try:
+                resolved[href] = resolve(base, href, encoding), True
+            except ValueError:
+                resolved[href] = href.strip(), False
+        url, valid = resolved[href]
+        mark = node.attrs.get(_MARK) or ""
+        # The parser clones a link that is left open across blocks. The clones share its mark.
+        place = (mark or node.mem_id, href)
+        if url is not None and place not in found:
+            line = lines[int(mark)] if mark.isdecimal() and int(mark) < len(lines) else None
+            found[place] = Reference(url, _link_text(node), line, valid)
+    return list(found.values())
+
+
+def _link_text(node: LexborNode) -> str:
+    text = node.text().strip() if node.tag == "a" else ""
+    if not text:
+        image = node.css_first("img[alt]") if node.tag == "a" else None
+        attributes = (image or node).attributes
+        text = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title") or ""
+    return " ".join(unmark(text).split())[:_MAX_TEXT]
+
+
+def anchors(tree: LexborHTMLParser) -> list[str]:
+    ids = [node.id for node in tree.css("[id]")]
+    names = [node.attrs.get("name") for node in tree.css("a[name]")]
+    return [anchor for anchor in dict.fromkeys(ids + names) if anchor]

@@ -1,0 +1,108 @@
+"""URLs as a browser resolves them (WHATWG)."""
+
+import ipaddress
+import re
+from functools import lru_cache
+from urllib.parse import quote
+
+from ada_url import join_url, normalize_url
+
+WEB_SCHEMES = ("http://", "https://")
+
+_ORIGIN = re.compile(r"(https?)://(?:[^/?#]*@)?((\[[^\]/]*\]|[^/?#:]*)[^/?#]*)", re.IGNORECASE)
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+_HOST_AND_PORT = re.compile(r"[^/:]+:\d+(?:[/?#]|$)")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]")
+_C0_AND_SPACE = "".join(map(chr, range(0x21)))
+
+
+class ExactUrl(str):
+    """A start URL that is not normalised, because an archive knows it by its exact string."""
+
+
+def resolve(base: str, href: str, encoding: str = "utf-8") -> str | None:
+    """The URL that `href` names, fragment and all, or None if it is not http(s).
+
+    Raises ValueError for a malformed `href`. `encoding` is the page's, which browsers use for queries.
+    """
+    if not href.isascii() and not encoding.startswith("utf"):
+        href = _encode_query(href, encoding)
+    try:
+        url = join_url(base, href)
+    except ValueError:
+        scheme = _SCHEME.match(href.lstrip(_C0_AND_SPACE))
+        if scheme and scheme[1].lower() not in ("http", "https"):
+            return None
+        raise
+    return url if url.startswith(WEB_SCHEMES) else None
+
+
+def _encode_query(href: str, encoding: str) -> str:
+    def escape(match: re.Match[str]) -> str:
+        return quote(match[0].encode(encoding, "xmlcharrefreplace"), safe="")
+
+    rest, hash_sign, fragment = href.partition("#")
+    path, question_mark, query = rest.partition("?")
+    return f"{path}{question_mark}{_NON_ASCII.sub(escape, query)}{hash_sign}{fragment}"
+
+
+def without_fragment(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def start_url(text: str) -> str:
+    """What a person typed, as a URL. Raises ValueError."""
+    try:
+        if _SCHEME.match(text) and not _HOST_AND_PORT.match(text):
+            url = normalize_url(text)
+        elif text.startswith(("/", ".")) and not text.startswith("//"):
+            url = ""
+        else:
+            host = host_of(normalize_url(f"http://{text}"))
+            local = host == "localhost" or host.endswith(".localhost") or ip_address(host)
+            url = normalize_url(f"{'http' if local else 'https'}://{text}")
+    except ValueError:
+        raise ValueError(f"{text!r} is not a valid URL") from None
+    if not url.startswith(WEB_SCHEMES):
+        raise ValueError(f"{text!r} is not an http or https URL")
+    return without_fragment(url)
+
+
+def host_of(url: str) -> str:
+    """The host alone, in lower case. An IPv6 address keeps its brackets."""
+    match = _ORIGIN.match(url)
+    return match[3].lower() if match else ""
+
+
+def authority_of(url: str) -> str:
+    """The host, and the port if the URL has one."""
+    match = _ORIGIN.match(url)
+    return match[2] if match else ""
+
+
+def origin_of(url: str) -> str:
+    match = _ORIGIN.match(url)
+    return f"{match[1]}://{match[2]}" if match else ""
+
+
+def is_within(host: str, domain: str) -> bool:
+    """Whether `host` is `domain` or one of its subdomains."""
+    return host == domain or host.endswith(f".{domain}")
+
+
+@lru_cache(maxsize=1024)
+def ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return None
+
+
+def is_private(address: str) -> bool:
+    """Whether an IP address is loopback, private, link-local or otherwise off the public internet."""
+    ip = ip_address(address)
+    return ip is not None and not (getattr(ip, "ipv4_mapped", None) or ip).is_global
+
+
+def hide_password(url: str) -> str:
+    return re.sub(r"(://[^/:@]*:).*@", r"\1***@", url)

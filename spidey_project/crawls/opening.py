@@ -1,0 +1,36 @@
+"""From a config to a Run that this process works on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from spidey_project.core.config import SpideyConfig
+from spidey_project.crawls.inputs import UserSettings, setting, store_url
+from spidey_project.crawls.runs import Run, Stores, find_crawl, start_here, stored_config, with_folders
+from spidey_project.processors.registry import load_processors
+from spidey_project.store.base import Store
+
+
+def open_run(
+    stores: Stores,
+    config: SpideyConfig,
+    settings: UserSettings,
+    *,
+    reports: bool = True,
+    hosts: list[str] | None = None,
+) -> Run:
+    """Create or resume the crawl. Raises SpideyError, before any request, if it can't run."""
+    custom = setting(settings, "SPIDEY_PROCESSORS")
+    # A misspelt name should leave no store behind.
+    load_processors(config, custom)
+    url = store_url(config.store, settings)
+    store = stores.open(url)
+    cache = stores.cache(config.cache, store)
+    config = with_folders(config.replace(store=url), store, reports=reports)
+    return Run(store, start_here(store, config, hosts), config, load_processors(config, custom), cache)
+
+
+def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:
+    """A stored crawl, to be reported and not changed. `given` are the options that say where to."""
+    crawl = find_crawl(store, crawl_id)
+    config = with_folders(stored_config(crawl).replace(**given), store)
+    return Run(store, crawl, config, load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))

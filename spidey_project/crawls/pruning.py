@@ -1,0 +1,44 @@
+"""Dropping old crawls, and the cached pages that only they used."""
+
+from collections import defaultdict
+
+from spidey_project.core.jobs import Crawl
+from spidey_project.crawls.runs import Stores
+from spidey_project.errors import ExitCode
+from spidey_project.store.base import Store
+
+# An unfinished crawl holds work that someone may resume, so a small `keep` does not reach it.
+_UNFINISHED_KEPT = 30
+
+
+def cache_user(crawl: Crawl) -> str:
+    """Unique even among the stores that share one cache."""
+    return f"{int(crawl.created * 1e6):x}"
+
+
+def changes_key(crawl_id: str) -> str:
+    return f"changes/{crawl_id}"
+
+
+def prune(store: Store, keep: float, series: str | None = None, spare: str | None = None) -> list[Crawl]:
+    """Keep the newest `keep` complete runs of each series, or of one, and return those dropped.
+
+    Runs that failed are counted apart, so that a site's long outage can't push out its last good run.
+    """
+    kinds: defaultdict[tuple[str, bool, bool], list[Crawl]] = defaultdict(list)
+    for crawl in reversed(store.crawls.all()):
+        if series in (None, crawl.series):
+            kinds[crawl.series, crawl.complete, crawl.exit_code == ExitCode.FAILED].append(crawl)
+    dropped = [
+        crawl
+        for (_, complete, _), newest_first in kinds.items()
+        for rank, crawl in enumerate(newest_first)
+        if rank >= (keep if complete else max(keep, _UNFINISHED_KEPT)) and crawl.id != spare
+    ]
+    with Stores() as stores:
+        for crawl in dropped:
+            if cache := stores.cache(crawl.options["cache"], store):
+                cache.cache.forget(cache_user(crawl))
+            store.notes.delete(changes_key(crawl.id))
+            store.crawls.delete(crawl.id)
+    return dropped

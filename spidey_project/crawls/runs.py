@@ -1,0 +1,158 @@
+"""Starting and resuming crawls."""
+
+import hashlib
+import json
+import secrets
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from spidey_project.core.config import OPTIONS, SpideyConfig
+from spidey_project.core.jobs import Crawl, Frontier, Status
+from spidey_project.core.urls import host_of
+from spidey_project.crawls.archive import Archive
+from spidey_project.crawls.machine import has_died_here
+from spidey_project.errors import UsageError, unknown
+from spidey_project.files import check_writable, remove_leftovers
+from spidey_project.processors.file_output import FileOutput
+from spidey_project.processors.keeping import StoredValues
+from spidey_project.processors.registry import Processors
+from spidey_project.store import open_store
+from spidey_project.store.base import Store
+from spidey_project.store.view import CrawlView
+
+
+@dataclass
+class Run:
+    """One process's hold on one crawl."""
+
+    store: Store
+    crawl: Crawl
+    config: SpideyConfig
+    processors: Processors
+    cache: Store | None = None
+    # Stands in for the network in a replay.
+    archive: Archive | None = None
+    values: StoredValues = field(default_factory=StoredValues)
+    started: float = field(default_factory=time.time)
+    # The exception that stopped the crawl in this process.
+    failure: BaseException | None = None
+
+    def view(self) -> CrawlView:
+        """The crawl as it stands now."""
+        self.crawl = find_crawl(self.store, self.crawl.id)
+        return CrawlView(self.store, self.crawl)
+
+    def fold(self, name: str) -> Any:
+        return self.values.fold(name, self.processors[name], self.view())
+
+
+class Stores(ExitStack):
+    """Opens each store once, and closes them all."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._open: dict[str, Store] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def open(self, url: str, *, create: bool = True) -> Store:
+        if url not in self._open:
+            self._open[url] = open_store(url, create=create)
+            self.callback(self._open[url].close)
+        return self._open[url]
+
+    def cache(self, option: str | None, store: Store) -> Store | None:
+        """The store that the `cache` option names."""
+        if option == "off":
+            return None
+        return self.open(option) if option else store
+
+
+def find_crawl(store: Store, crawl_id: str) -> Crawl:
+    if crawl := store.crawls.get(crawl_id):
+        return crawl
+    raise UsageError(unknown("crawl", crawl_id, [each.id for each in store.crawls.all()]))
+
+
+def stored_config(crawl: Crawl) -> SpideyConfig:
+    return SpideyConfig(**crawl.options, crawl_id=crawl.id)
+
+
+def new_crawl_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+
+
+def header_digest(store: Store, headers: tuple[str, ...]) -> str | None:
+    """Slow to compute, since a header may hold a weak password."""
+    if not headers:
+        return None
+    lines = sorted(f"{name.lower()}:{value}" for name, _, value in (line.partition(":") for line in headers))
+    return hashlib.pbkdf2_hmac("sha256", "\n".join(lines).encode(), store.salt, 100_000).hex()
+
+
+def with_folders(config: SpideyConfig, store: Store, *, reports: bool = True) -> SpideyConfig:
+    """`config` with its id and folders settled, so that a resume from elsewhere writes to the same ones."""
+    crawl_id = config.crawl_id or new_crawl_id()
+    earlier = crawl.options if (crawl := store.crawls.get(crawl_id)) else {}
+    output_dir = Path(config.output_dir or earlier.get("output_dir") or Path("spidey-out", crawl_id))
+    target_dir = Path(config.target_dir or earlier.get("target_dir") or output_dir / "files")
+    return config.replace(
+        crawl_id=crawl_id,
+        output_dir=output_dir.expanduser().absolute() if reports else None,
+        target_dir=target_dir.expanduser().absolute() if FileOutput.name in config.processors else None,
+    )
+
+
+def new_crawl(store: Store, config: SpideyConfig, hosts: list[str] | None = None) -> Crawl:
+    """A record that is not stored yet. `hosts` replaces those of the start URLs as the scope."""
+    shape = json.dumps(config.result_shape(), sort_keys=True)
+    return Crawl(
+        id=config.crawl_id or new_crawl_id(),
+        options=config.to_stored(),
+        series=hashlib.sha256(shape.encode()).hexdigest()[:32],
+        created=store.now(),
+        frontier=Frontier(hosts=sorted(set(map(host_of, config.url))) if hosts is None else hosts),
+        header_digest=header_digest(store, config.header),
+    )
+
+
+def submit(store: Store, wanted: Crawl) -> Crawl:
+    """Store a new crawl, or set the same one running again. Raises UsageError if its id is another's."""
+    crawl = store.crawls.create(wanted)
+    if crawl.series != wanted.series:
+        before, now = stored_config(crawl).result_shape(), stored_config(wanted).result_shape()
+        names = ", ".join(name for name in OPTIONS if before.get(name) != now.get(name))
+        raise UsageError(f"crawl {crawl.id} was started with another {names}; give the same, or a new crawl_id")
+    if crawl.header_digest != wanted.header_digest and (wanted.header_digest or not crawl.complete):
+        raise UsageError(f"crawl {crawl.id} was started with other header values; give the same ones again")
+    if crawl.complete:
+        return crawl
+    if (folder := crawl.options["target_dir"]) and folder != wanted.options["target_dir"]:
+        raise UsageError(f"crawl {crawl.id} has saved files in {folder}; target_dir can't change")
+    running = {
+        "options": wanted.options,
+        "deadline": wanted.deadline,
+        "status": Status.RUNNING,
+        "error": None,
+    }
+    store.crawls.update(crawl.id, only_if=crawl.status, **running)
+    return find_crawl(store, crawl.id)
+
+
+def start_here(store: Store, config: SpideyConfig, hosts: list[str] | None = None) -> Crawl:
+    """Submit a crawl that this process will work on. `config` has been through `with_folders`."""
+    folders = [Path(folder) for folder in (config.output_dir, config.target_dir) if folder]
+    for folder in folders:
+        check_writable(folder)
+    crawl = submit(store, new_crawl(store, config, hosts))
+    for worker in store.workers.all(live=True) + store.workers.all(live=False):
+        if has_died_here(worker):
+            store.jobs.release(worker.id)
+            store.workers.remove(worker.id)
+            for folder in folders:
+                remove_leftovers(folder)
+    return crawl

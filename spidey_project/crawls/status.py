@@ -1,0 +1,85 @@
+"""How far crawls have got."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from spidey_project.core.jobs import Crawl, Stage, State, Status
+from spidey_project.crawls.machine import has_died_here
+from spidey_project.store.base import LEASED, OPEN, Store, Worker
+
+_JOB_STATES = {OPEN: "open", LEASED: "in_progress", State.FAILED: "failed"}
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+@dataclass(frozen=True)
+class Progress:
+    crawl: Crawl
+    jobs: dict[str, int]
+    # Done and known, by level: a depth, or None for the external links.
+    levels: dict[int | None, tuple[int, int]]
+
+    @classmethod
+    def of(cls, store: Store, crawl: Crawl) -> "Progress":
+        jobs = dict.fromkeys(("open", "in_progress", "done", "failed"), 0)
+        done: Counter[int | None] = Counter()
+        known: Counter[int | None] = Counter()
+        tally = store.jobs.tally(crawl.id)
+        for depth, external, state in sorted(tally, key=lambda key: (key[1], key[0])):
+            count, level = tally[depth, external, state], None if external else depth
+            jobs[_JOB_STATES.get(state, "done")] += count
+            known[level] += count
+            done[level] += 0 if state in (OPEN, LEASED) else count
+        return cls(crawl, jobs, {level: (done[level], known[level]) for level in known})
+
+    @property
+    def known(self) -> int:
+        return sum(self.jobs.values())
+
+    @property
+    def done(self) -> int:
+        return self.jobs["done"] + self.jobs["failed"]
+
+    @property
+    def phase(self) -> str:
+        frontier = self.crawl.frontier
+        return "external links" if frontier.stage in (Stage.SCOUTS, Stage.EXTERNALS) else f"depth {frontier.depth}"
+
+    def to_json(self) -> dict[str, Any]:
+        crawl = self.crawl
+        return {
+            "crawl_id": crawl.id,
+            "url": crawl.options["url"],
+            "status": crawl.status,
+            "complete": crawl.complete,
+            "created": timestamp(crawl.created),
+            "depth": crawl.frontier.depth,
+            "jobs": self.jobs,
+            "error": crawl.error,
+            "exit_code": crawl.exit_code,
+        }
+
+
+def live_workers(store: Store) -> list[Worker]:
+    return [worker for worker in store.workers.all(live=True) if not has_died_here(worker)]
+
+
+def why_waiting(crawl: Crawl, workers: list[Worker]) -> str | None:
+    """Why nobody works on a running crawl."""
+    if crawl.status is not Status.RUNNING or any(crawl.id in worker.crawls for worker in workers):
+        return None
+    if reasons := sorted({worker.skipped[crawl.id] for worker in workers if crawl.id in worker.skipped}):
+        return f"left alone by the live workers: {'; '.join(reasons)}"
+    return f"no worker is on it; run `spidey worker` or `spidey resume {crawl.id}`"
+
+
+def store_status(store: Store, crawls: list[Crawl]) -> dict[str, Any]:
+    workers = live_workers(store)
+    return {
+        "crawls": [Progress.of(store, crawl).to_json() | {"waiting": why_waiting(crawl, workers)} for crawl in crawls],
+        "workers": [{name: value for name, value in asdict(each).items() if name != "birth"} for each in workers],
+    }

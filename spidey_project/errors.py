@@ -1,0 +1,102 @@
+"""Spidey's exceptions and exit codes. Every message is one line, fit to show a user."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from enum import IntEnum, StrEnum
+
+
+class ExitCode(IntEnum):
+    COMPLETE = 0
+    FAILED = 1
+    USAGE = 2
+    FINDINGS = 3
+    PAUSED = 4
+
+
+class Cause(StrEnum):
+    """Why a page is failed or blocked: the `error` of report.json."""
+
+    DNS = "dns"
+    REFUSED = "connection-refused"
+    CONNECTION = "connection-failed"
+    TIMEOUT = "timeout"
+    TLS = "tls"
+    TRUNCATED = "truncated"
+    BAD_RESPONSE = "bad-response"
+    INVALID_REDIRECT = "invalid-redirect"
+    TOO_LARGE = "too-large"
+    TOO_DEEP = "too-deep"
+    NOT_CACHED = "not-cached"
+    PROCESSOR = "processor-error"
+    DROPPED = "dropped"
+    WORKER_LOST = "worker-lost"
+    ROBOTS = "robots-txt"
+    PRIVATE = "private-address"
+
+
+NETWORK_CAUSES = frozenset(
+    {
+        Cause.DNS,
+        Cause.REFUSED,
+        Cause.CONNECTION,
+        Cause.TIMEOUT,
+        Cause.TLS,
+        Cause.TRUNCATED,
+        Cause.BAD_RESPONSE,
+    }
+)
+BLOCKING_CAUSES = frozenset({Cause.ROBOTS, Cause.PRIVATE})
+
+
+class SpideyError(Exception):
+    """The root of Spidey's exceptions."""
+
+    exit_code = ExitCode.FAILED
+
+
+class UsageError(SpideyError, ValueError):
+    """An option, a setting or an input file is wrong."""
+
+    exit_code = ExitCode.USAGE
+
+
+class StoreError(SpideyError):
+    """The store can't be opened, read or written."""
+
+
+class OutputError(SpideyError):
+    """A saved file or a report can't be written."""
+
+    @classmethod
+    def writing(cls, path: object, error: OSError) -> "OutputError":
+        return cls(f"cannot write {path}: {error.strerror or error}")
+
+
+class FetchError(SpideyError):
+    """A page could not be had. `cause` is the same word as in report.json."""
+
+    def __init__(self, cause: Cause, detail: str, status: int | None = None) -> None:
+        super().__init__(cause, detail, status)
+        self.cause = cause
+        self.detail = detail
+        self.status = status
+
+    def __str__(self) -> str:
+        return f"{self.cause} ({self.detail})"
+
+
+def describe(error: BaseException) -> str:
+    """Any exception as one line."""
+    text = " ".join(str(error).encode(errors="replace").decode().split())
+    if isinstance(error, SpideyError):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
+    """The message for a misspelt name, with the nearest valid spelling."""
+    names = list(valid)
+    if nearest := get_close_matches(name, names, n=1, cutoff=0.5):
+        return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
+    choices = f"; choose from {', '.join(names)}" if 0 < len(names) <= 12 else ""
+    return f"unknown {kind} {name!r}{choices}"

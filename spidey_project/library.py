@@ -1,0 +1,86 @@
+"""Crawling from Python."""
+
+import asyncio
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, overload
+
+from spidey_project.core.config import SpideyConfig
+from spidey_project.crawls.inputs import with_targets
+from spidey_project.crawls.opening import open_run
+from spidey_project.crawls.runs import Stores
+from spidey_project.errors import SpideyError, UsageError
+from spidey_project.processors.base import Processor
+from spidey_project.processors.keeping import LiveValues
+from spidey_project.reports.model import Report
+from spidey_project.runtime.launch import new_crawler, run_crawler, run_in_new_loop
+from spidey_project.spiders.spidey import SpideySpider
+from spidey_project.store import TEMPORARY_STORE
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Urls = str | list[str] | tuple[str, ...] | None
+
+
+@overload
+async def crawl(url: Urls, config: SpideyConfig | None, processor: Processor[T]) -> T: ...
+@overload
+async def crawl(url: Urls, config: SpideyConfig | None = None, processor: None = None) -> dict[str, Any]: ...
+async def crawl(url: Urls, config: SpideyConfig | None = None, processor: Processor[Any] | None = None) -> Any:
+    """Crawl from `url`, and return the processor's values combined in crawl order.
+
+    With no `processor`, those that `config` names run, and the result is report.json's `results`.
+    """
+    config = config or SpideyConfig()
+    config = with_targets(config.replace(url=url or config.url))
+    if processor is None:
+        report = await _crawl(config, {})
+        return {name: report.encoded(name) for name in report.results}
+    if not isinstance(processor, Processor):
+        raise UsageError(f"expected an instance of a Processor, not {processor!r}")
+    name = processor.name or type(processor).__name__
+    return (await _crawl(config.replace(processors=[name]), {name: processor})).results[name]
+
+
+@overload
+def crawl_sync(url: Urls, config: SpideyConfig | None, processor: Processor[T]) -> T: ...
+@overload
+def crawl_sync(url: Urls, config: SpideyConfig | None = None, processor: None = None) -> dict[str, Any]: ...
+def crawl_sync(url: Urls, config: SpideyConfig | None = None, processor: Processor[Any] | None = None) -> Any:
+    """`crawl`, blocking. Inside a running event loop, as in a notebook, it uses a thread."""
+    if not _is_loop_running():
+        return run_in_new_loop(crawl(url, config, processor))
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(run_in_new_loop, crawl(url, config, processor)).result()
+
+
+def _is_loop_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+async def _crawl(config: SpideyConfig, processors: dict[str, Processor[Any]]) -> Report:
+    is_stored = config.store is not None
+    if not is_stored:
+        config = config.replace(store=TEMPORARY_STORE, cache=config.cache or "off")
+    with Stores() as stores:
+        settings = {"SPIDEY_PROCESSORS": processors}
+        run = await asyncio.to_thread(open_run, stores, config, settings, reports=config.output_dir is not None)
+        if not is_stored:
+            run.values = LiveValues()
+        crawler = new_crawler(SpideySpider, {"SPIDEY_PROGRESS": False})
+        await run_crawler(crawler, _run=run)
+    spider = crawler.spider
+    assert isinstance(spider, SpideySpider)
+    if error := run.failure or spider.error:
+        raise error
+    assert spider.report
+    if spider.report.crawl.error:
+        raise SpideyError(spider.report.crawl.error)
+    if spider.report.error or not spider.report.crawl.complete:
+        logger.warning(spider.report.error or "The crawl was paused, so its result is partial.")
+    return spider.report

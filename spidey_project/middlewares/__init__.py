@@ -1,0 +1,1 @@
+"""Downloader middlewares, in the order that a request meets them in settings.py."""

@@ -1,0 +1,1 @@
+"""Item pipelines: one for each processor, then the commit."""

@@ -1,0 +1,53 @@
+"""`file-output`: URL → the file that holds its body."""
+
+import asyncio
+import hashlib
+import operator
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+from urllib.parse import unquote
+
+from spidey_project.core.config import SpideyConfig
+from spidey_project.core.monoids import Monoid
+from spidey_project.core.responses import ContentType, HttpResponse
+from spidey_project.core.urls import authority_of
+from spidey_project.files import write_atomically
+from spidey_project.processors.base import BuiltinProcessor
+
+_READABLE_BYTES = 120
+
+
+def file_name(url: str) -> str:
+    """A digest that makes the name unique, even where case doesn't count, then the URL's host and path."""
+    path = url.partition("?")[0].split("/", 3)[-1]
+    readable = re.sub(r"[^\w.-]+|\.{2,}", "_", f"{authority_of(url)}/{unquote(path)}")
+    ending = readable.encode()[-_READABLE_BYTES:].decode(errors="ignore").strip("._")
+    return f"{hashlib.sha256(url.encode()).hexdigest()[:20]}-{ending}"
+
+
+def _merge(values: Iterable[dict[str, str]]) -> dict[str, str]:
+    return {url: name for value in values for url, name in value.items()}
+
+
+class FileOutput(BuiltinProcessor[dict[str, str]]):
+    name = "file-output"
+    monoid = Monoid[dict[str, str]](identity=dict, combine=operator.or_, bulk=_merge)
+
+    def __init__(self, target_dir: Path) -> None:
+        self._target_dir = target_dir
+
+    @classmethod
+    def from_config(cls, config: SpideyConfig) -> Self:
+        return cls(Path(config.target_dir or "files"))
+
+    def wants_body(self, content_type: ContentType) -> bool:
+        return True
+
+    async def apply(self, url: str, response: HttpResponse) -> dict[str, str]:
+        if not response.is_success:
+            return {}
+        name = file_name(url)
+        await asyncio.to_thread(write_atomically, self._target_dir / name, [response.body])
+        return {url: name}

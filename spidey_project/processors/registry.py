@@ -1,0 +1,66 @@
+"""Processors by name. A stored crawl holds names only; each process decides what they mean."""
+
+import json
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+from spidey_project.core.config import SpideyConfig
+from spidey_project.core.monoids import Monoid
+from spidey_project.errors import UsageError, describe, unknown
+from spidey_project.processors.base import BuiltinProcessor, Processor
+from spidey_project.processors.broken_link_detector import BrokenLinkDetector
+from spidey_project.processors.file_output import FileOutput
+from spidey_project.processors.link_checker import LinkChecker
+from spidey_project.processors.word_counter import WordCounter
+
+_CLASSES: tuple[type[BuiltinProcessor[Any]], ...] = (WordCounter, BrokenLinkDetector, FileOutput, LinkChecker)
+BUILTIN = {cls.name: cls for cls in _CLASSES}
+
+Processors = Mapping[str, Processor[Any]]
+
+
+def load_processors(config: SpideyConfig, setting: object) -> Processors:
+    """The processors that `config` names. `setting` is SPIDEY_PROCESSORS, as a dict or JSON."""
+    custom = _custom(setting)
+    processors: dict[str, Processor[Any]] = {}
+    for name in config.processor_names:
+        if name in custom:
+            processors[name] = _instantiate(name, custom[name])
+        elif name in BUILTIN:
+            processors[name] = BUILTIN[name].from_config(config)
+        else:
+            raise UsageError(f"processors: {unknown('processor', name, [*BUILTIN, *custom])}")
+    return processors
+
+
+def _custom(setting: object) -> Mapping[str, object]:
+    try:
+        custom = json.loads(setting) if setting and isinstance(setting, str) else setting or {}
+    except ValueError:
+        custom = None
+    if not isinstance(custom, Mapping):
+        raise UsageError('SPIDEY_PROCESSORS: expected JSON such as {"sizes": "my.module.Sizes"}')
+    for name in custom:
+        if name in BUILTIN or name.startswith("."):
+            raise UsageError(f"SPIDEY_PROCESSORS: the name {name!r} is reserved")
+    return custom
+
+
+def _instantiate(name: str, source: object) -> Processor[Any]:
+    try:
+        if isinstance(source, str):
+            # An installed command, unlike `python`, does not look for modules in the current folder.
+            if "" not in sys.path:
+                sys.path.append("")
+            module, _, attribute = source.replace(":", ".").rpartition(".")
+            source = getattr(import_module(module), attribute)
+        processor = source() if isinstance(source, type) else source
+    except Exception as error:
+        raise UsageError(f"cannot load the processor {name!r}: {describe(error)}") from error
+    if not isinstance(processor, Processor):
+        raise UsageError(f"the processor {name!r} is not a spidey_project.Processor")
+    if not isinstance(getattr(processor, "monoid", None), Monoid):
+        raise UsageError(f"the processor {name!r} has no monoid")
+    return processor

@@ -1,0 +1,1 @@
+"""From a stored crawl to its reports."""

@@ -1,0 +1,123 @@
+"""The summary at the end of a run."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from spidey_project.core.config import LINK_CHECKER
+from spidey_project.core.findings import Finding
+from spidey_project.core.jobs import State, Status
+from spidey_project.core.redirects import destination
+from spidey_project.core.urls import hide_password
+from spidey_project.processors.file_output import FileOutput
+from spidey_project.reports.model import Report
+from spidey_project.reports.text import by_page, counted, print_error, printable
+from spidey_project.store import DEFAULT_STORE
+
+_MOST_PLACES = 200
+_MOST_EXAMPLES = 5
+_BOLD, _RED, _GREEN, _YELLOW = "1", "31", "32", "33"
+
+
+def print_summary(report: Report, *, quiet: bool = False) -> None:
+    shown = report.findings
+    if quiet and report.config.fail_on == "new":
+        # Cron mails whatever is printed, and this run was asked about new breakage only.
+        failing = set(report.failing)
+        shown = [finding for finding in shown if finding.url in failing]
+    lines = _findings(shown) if quiet else _summary(report)
+    with suppress(BrokenPipeError):
+        if report.crawl.complete and report.error:
+            lines = iter(())
+        for line in lines:
+            print(line)
+        sys.stdout.flush()
+    if report.error:
+        print_error(report.error)
+    elif not report.crawl.complete:
+        store = report.config.store
+        option = f" --store {hide_password(store)}" if store and store != DEFAULT_STORE else ""
+        state = "cancelled" if report.crawl.status is Status.CANCELLED else "not finished"
+        print_error(f"the crawl is {state}; to go on: spidey resume {report.crawl.id}{option}")
+
+
+def _paint(text: str, style: str) -> str:
+    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return text if plain else f"\x1b[{style}m{text}\x1b[0m"
+
+
+def _summary(report: Report) -> Iterator[str]:
+    census = report.census
+    if report.findings:
+        yield from _findings(report.findings)
+        yield ""
+    states = ", ".join(
+        f"{census.states[state]:,} {state}" for state in (*list(State)[1:], State.READY) if census.states[state]
+    )
+    yield f"{_paint(counted(census.states.total(), 'page'), _BOLD)} to depth {max(census.depths, default=0)}: {states}"
+    if census.externals:
+        yield f"{counted(census.externals, 'external URL')} checked"
+    if cut_off := report.crawl.frontier.cut_off:
+        yield f"{counted(cut_off, 'link')} cut off by the depth limit; raise --max-depth to follow them"
+    if words := report.top_words(8):
+        yield f"Top words: {', '.join(f'{word} {count:,}' for word, count in words)}"
+    if FileOutput.name in report.results:
+        yield f"{counted(len(report.results[FileOutput.name]), 'file')} saved in {_short(report.config.target_dir)}"
+    yield from _troubles(report)
+    if report.checks_links:
+        yield _verdict(report)
+    if report.config.output_dir:
+        yield f"Reports: {_short(report.config.output_dir)}"
+
+
+def _troubles(report: Report) -> Iterator[str]:
+    census, found = report.census, {finding.url for finding in report.findings}
+    yield from _examples(f"Start URL {url} {problem}" for url, problem in report.start_problems.items())
+    yield from _examples(
+        f"Failed: {job.url}: {outcome.error} ({outcome.detail})"
+        for job, outcome in census.troubled
+        if outcome.state is State.FAILED and job.url not in found and job.url not in report.start_problems
+    )
+    if LINK_CHECKER not in report.results:
+        looping = (url for url in census.redirects if destination(url, census.redirects) is None)
+        yield from _examples(f"Redirect loop: {url}" for url in looping)
+
+
+def _examples(lines: Iterable[str]) -> Iterator[str]:
+    rest = iter(lines)
+    yield from map(printable, islice(rest, _MOST_EXAMPLES))
+    if more := sum(1 for _ in rest):
+        yield f"  and {more:,} more like these"
+
+
+def _verdict(report: Report) -> str:
+    broken, links = len(report.broken), report.changes["links"]
+    text = _paint(counted(broken, "broken link"), _RED) if broken else _paint("No broken links", _GREEN)
+    if report.has_history and (broken or links["fixed"]):
+        text += f" ({len(links['new']):,} new, {len(links['fixed']):,} fixed)"
+    unverified = len(report.findings) - broken
+    return f"{text}, {unverified:,} unverified" if unverified else text
+
+
+def _findings(findings: list[Finding]) -> Iterator[str]:
+    pages = by_page(findings)
+    room = _MOST_PLACES
+    for page, places in pages.items():
+        if room > 0:
+            yield _paint(printable(page), _BOLD)
+        for finding, (_, text, line) in places[: max(room, 0)]:
+            where = f"line {line}: " if line else ""
+            verdict = _paint(finding.verdict.verdict, _RED if finding.is_broken else _YELLOW)
+            label = f' "{printable(text)}"' if text else ""
+            yield f"  {where}{printable(finding.url)}{label} - {verdict} ({finding.reason})"
+        room -= len(places)
+    if room < 0:
+        yield f"and {counted(-room, 'more place')}, listed in the reports"
+
+
+def _short(folder: str | None) -> Path:
+    path = Path(folder or "")
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) and path != Path.cwd() else path

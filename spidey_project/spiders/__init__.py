@@ -1,0 +1,1 @@
+"""The spiders that `scrapy crawl` runs."""

@@ -1,0 +1,28 @@
+"""Where crawls and cached pages are kept."""
+
+from pathlib import Path
+
+from spidey_project.core.urls import hide_password
+from spidey_project.errors import UsageError
+from spidey_project.store.base import Store
+
+DEFAULT_STORE = "sqlite:///.spidey/spidey.db"
+# Private to the process, and gone when it is closed.
+TEMPORARY_STORE = "sqlite://"
+
+
+def open_store(url: str, *, create: bool = True) -> Store:
+    """Without `create`, a store that does not exist reads as an empty one, and no file is made."""
+    from spidey_project.store.sqlite import SqliteStore
+
+    if url == TEMPORARY_STORE:
+        return SqliteStore(None)
+    path = sqlite_path(url)
+    return SqliteStore(path if create or path.exists() else None)
+
+
+def sqlite_path(url: str) -> Path:
+    path = url.removeprefix("sqlite:///")
+    if not path or path == url:
+        raise UsageError(f"store: expected sqlite:///PATH or mongodb://HOST/NAME, not {hide_password(url)!r}")
+    return Path(path).expanduser()

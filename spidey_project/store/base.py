@@ -1,0 +1,167 @@
+"""The contract of a store. A back end keeps records and makes writes atomic; it decides nothing.
+
+Every method blocks, may be called from any thread, and raises StoreError if the store can't be used.
+Times are in seconds, on the store's own clock.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from spidey_project.core.jobs import Crawl, Frontier, Job, Lease, Page, Result, State, Status
+
+END = 2**62
+# A job that has lost this many workers is a suspect, and is claimed only on its own.
+SUSPECT = 2
+OPEN = "open"
+LEASED = "leased"
+
+
+class Crawls(Protocol):
+    def create(self, crawl: Crawl) -> Crawl:
+        """Add the crawl unless its id is taken. Either way, return the stored one."""
+
+    def get(self, crawl_id: str) -> Crawl | None: ...
+
+    def all(self, status: Status | None = None) -> list[Crawl]:
+        """Oldest first."""
+
+    def update(self, crawl_id: str, only_if: Status | None = None, **fields: Any) -> None:
+        """Set fields of the Crawl, its frontier aside."""
+
+    def advance(self, crawl_id: str, frontier: Frontier, **fields: Any) -> None:
+        """Publish a round, if the crawl is still at the one before."""
+
+    def delete(self, crawl_id: str) -> None:
+        """Drop a crawl with its jobs and values."""
+
+
+class Backlog(NamedTuple):
+    """What a round still has. It is done when it has none of these."""
+
+    open: bool
+    suspects: bool
+    leased: bool
+
+
+class Jobs(Protocol):
+    def add(self, crawl_id: str, jobs: Sequence[Job]) -> None:
+        """Add jobs as open. Adding one twice does nothing."""
+
+    def known(self, crawl_id: str, urls: Sequence[str], round: int, place: int) -> Collection[str]:
+        """Those of `urls` that are jobs before (round, place)."""
+
+    def claim(
+        self, crawl_id: str, round: int, worker: str, limit: int, seconds: float, *, suspects: bool = False
+    ) -> list[Lease]:
+        """Lease open jobs by turn, each with a new token: either suspects or the others."""
+
+    def commit(self, results: Sequence[Result]) -> None:
+        """Write each result whole if its token is current, and otherwise not at all."""
+
+    def renew(self, worker: str, seconds: float) -> None: ...
+
+    def release(self, worker: str, crawl_id: str | None = None) -> None:
+        """Reopen a worker's jobs at no cost to them."""
+
+    def reopen_expired(self, crawl_id: str) -> None:
+        """Reopen the jobs whose leases have ended, and count a lost worker against each."""
+
+    def backlog(self, crawl_id: str, round: int) -> Backlog: ...
+
+    def pages(self, crawl_id: str, start: int = 0, end: int = END, state: State | None = None) -> Iterator[Page]:
+        """Stream jobs in crawl order. An unfinished one has the outcome `ready`."""
+
+    def page(self, crawl_id: str, key: str) -> Page | None: ...
+
+    def values(self, crawl_id: str, name: str, start: int = 0, end: int = END) -> Iterator[tuple[int, bytes]]:
+        """Stream the places and values committed under `name`, in crawl order."""
+
+    def tally(self, crawl_id: str) -> Mapping[tuple[int, bool, str], int]:
+        """Job counts by depth, whether external, and OPEN, LEASED or the outcome's state."""
+
+
+@dataclass(frozen=True)
+class Worker:
+    id: str
+    machine: str
+    pid: int
+    # Tells the process from a later one with the same pid.
+    birth: str
+    # Pages a second, lately.
+    rate: float = 0
+    in_progress: int = 0
+    # The crawls that it works on.
+    crawls: Sequence[str] = ()
+    # Why it leaves some crawls alone, by crawl id.
+    skipped: Mapping[str, str] = field(default_factory=dict)
+
+
+class Workers(Protocol):
+    def announce(self, worker: Worker, seconds: float) -> None:
+        """Record a worker as live for this long."""
+
+    def all(self, *, live: bool) -> list[Worker]:
+        """The live workers, or those that fell silent."""
+
+    def remove(self, worker: str) -> None: ...
+
+
+class CachedPage(NamedTuple):
+    status: int
+    headers: Sequence[tuple[str, str]]
+    # False if the download stopped after the headers.
+    has_body: bool
+    # Compressed. None from a look-up that left it out.
+    body: bytes | None = None
+    age: float = 0
+
+
+class Cache(Protocol):
+    def get(self, keys: Sequence[bytes], *, bodies: bool) -> Mapping[bytes, CachedPage]: ...
+
+    def put(self, user: str, pages: Mapping[bytes, CachedPage]) -> None:
+        """Store pages as new, and as used by `user`."""
+
+    def use(self, user: str, keys: Sequence[bytes], *, revalidated: bool) -> None:
+        """Record that `user` used these pages. Revalidated ones are as new again."""
+
+    def drop(self, keys: Sequence[bytes]) -> None: ...
+
+    def forget(self, user: str) -> None:
+        """Drop the pages that only `user` used."""
+
+
+class Notes(Protocol):
+    """Values of any size, by key."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def put(self, key: str, value: bytes) -> None: ...
+
+    def delete(self, key: str) -> None: ...
+
+
+class Store(Protocol):
+    @property
+    def crawls(self) -> Crawls: ...
+
+    @property
+    def jobs(self) -> Jobs: ...
+
+    @property
+    def workers(self) -> Workers: ...
+
+    @property
+    def cache(self) -> Cache: ...
+
+    @property
+    def notes(self) -> Notes: ...
+
+    @property
+    def salt(self) -> bytes:
+        """Random, and fixed for the life of the store."""
+
+    def now(self) -> float: ...
+
+    def close(self) -> None: ...

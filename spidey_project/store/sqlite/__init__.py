@@ -1,0 +1,30 @@
+"""The embedded store: one SQLite file, shared by any number of processes on one machine."""
+
+import time
+from pathlib import Path
+
+from spidey_project.store.sqlite.cache import SqliteCache
+from spidey_project.store.sqlite.database import Database
+from spidey_project.store.sqlite.jobs import SqliteJobs
+from spidey_project.store.sqlite.records import SqliteCrawls, SqliteNotes, SqliteWorkers
+from spidey_project.store.sqlite.schema import APPLICATION_ID, MIGRATIONS
+
+
+class SqliteStore:
+    def __init__(self, path: Path | None) -> None:
+        self._db = Database(path, APPLICATION_ID, MIGRATIONS)
+        self.crawls = SqliteCrawls(self._db)
+        self.jobs = SqliteJobs(self._db)
+        self.workers = SqliteWorkers(self._db)
+        self.cache = SqliteCache(self._db)
+        self.notes = SqliteNotes(self._db)
+
+    @property
+    def salt(self) -> bytes:
+        return self.notes.get("salt") or b""
+
+    def now(self) -> float:
+        return time.time()
+
+    def close(self) -> None:
+        self._db.close()

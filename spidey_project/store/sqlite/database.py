@@ -1,0 +1,149 @@
+"""One SQLite connection: versions, transactions and errors."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from spidey_project.errors import StoreError
+
+_BUSY_SECONDS = 30
+_MAX_PARAMETERS = 4000
+_STREAM_ROWS = 1000
+_STREAM_BYTES = 1_000_000
+
+Row = tuple[Any, ...]
+
+
+class Database:
+    def __init__(self, path: Path | None, application_id: int, migrations: Sequence[str]) -> None:
+        """With no path, the database is temporary, and spills from memory to an unnamed file."""
+        self._name = str(path or "in memory")
+        self._lock = threading.RLock()
+        with self._guard():
+            if path:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = sqlite3.connect(
+                path or "", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+        try:
+            self._migrate(application_id, migrations)
+        except BaseException:
+            self.close()
+            raise
+
+    def _migrate(self, application_id: int, migrations: Sequence[str]) -> None:
+        if self._version(application_id, len(migrations)) < len(migrations):
+            self.run("PRAGMA page_size = 8192")
+            self.run("PRAGMA auto_vacuum = INCREMENTAL")
+            self._use_wal()
+            with self.transaction():
+                # Again, since another process may have got here first.
+                for script in migrations[self._version(application_id, len(migrations)) :]:
+                    for statement in script.split(";\n"):
+                        self.run(statement)
+                self.run(f"PRAGMA application_id = {application_id}")
+                self.run(f"PRAGMA user_version = {len(migrations)}")
+        # With WAL this survives any crash of the process. A power cut may lose the last commits, no more.
+        self.run("PRAGMA synchronous = NORMAL")
+        self.run("PRAGMA secure_delete = OFF")
+
+    def _version(self, application_id: int, newest: int) -> int:
+        [(owner, version, tables)] = self.run(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        )
+        if version > newest:
+            raise StoreError(
+                f"the store {self._name} has format {version}, newer than this Spidey's {newest}; upgrade Spidey"
+            )
+        if tables and owner != application_id:
+            raise StoreError(f"{self._name} is another program's database, not a Spidey store")
+        return int(version)
+
+    def _use_wal(self) -> None:
+        # SQLite does not wait for this lock when two processes create the file together.
+        give_up = time.monotonic() + _BUSY_SECONDS
+        with self._guard():
+            while True:
+                try:
+                    self._connection.execute("PRAGMA journal_mode = WAL")
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                        raise
+                    time.sleep(0.01)
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (sqlite3.Error, OSError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise StoreError(f"the store {self._name} is damaged: {error}") from error
+            reason = getattr(error, "strerror", None) or error
+            hint = "; is the disk full?" if code == sqlite3.SQLITE_IOERR else ""
+            raise StoreError(f"cannot use the store {self._name}: {reason}{hint}") from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._guard():
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._connection.commit()
+            except BaseException:
+                self._connection.rollback()
+                raise
+
+    def run(self, sql: str, *parameters: object) -> list[Row]:
+        with self._guard():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def run_rows(self, sql: str, rows: Sequence[Row], *parameters: object) -> list[Row]:
+        """Run `sql` with a list of row values in place of `{rows}`, which follows any other parameter.
+
+        `executemany` would give up the GIL for every row, and wait for the busy event loop to return it.
+        """
+        results: list[Row] = []
+        if rows:
+            marks = f"({','.join('?' * len(rows[0]))})"
+            size = _MAX_PARAMETERS // len(rows[0])
+            for start in range(0, len(rows), size):
+                part = rows[start : start + size]
+                statement = sql.replace("{rows}", ",".join([marks] * len(part)))
+                results += self.run(statement, *parameters, *chain.from_iterable(part))
+        return results
+
+    def stream(self, sql: str, after: object, *parameters: object) -> Iterator[Row]:
+        """Rows in short reads, so that no lock is held between them.
+
+        `sql` selects and orders by a key first, and its first parameter is the key to start after.
+        """
+        while True:
+            rows, size = [], 0
+            with self._guard():
+                cursor = self._connection.execute(sql, (after, *parameters))
+                for row in cursor:
+                    rows.append(row)
+                    size += len(row[-1]) if isinstance(row[-1], bytes | str) else 0
+                    if len(rows) == _STREAM_ROWS or size > _STREAM_BYTES:
+                        break
+                cursor.close()
+            yield from rows
+            if len(rows) < _STREAM_ROWS and size <= _STREAM_BYTES:
+                return
+            after = rows[-1][0]
+
+    def shrink(self) -> None:
+        with self._guard():
+            self._connection.executescript("PRAGMA incremental_vacuum")
+
+    def close(self) -> None:
+        with self._guard():
+            self._connection.close()

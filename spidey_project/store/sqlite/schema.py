@@ -1,0 +1,64 @@
+"""The file format. Its version is the number of migrations applied, so never edit a released one."""
+
+APPLICATION_ID = 0x53504459
+
+MIGRATIONS = (
+    """
+    CREATE TABLE crawls (
+        n INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        options TEXT NOT NULL,
+        series TEXT NOT NULL,
+        created REAL NOT NULL,
+        frontier TEXT NOT NULL,
+        status TEXT NOT NULL,
+        header_digest TEXT,
+        deadline REAL,
+        error TEXT,
+        exit_code INTEGER
+    );
+    CREATE TABLE jobs (
+        crawl INTEGER NOT NULL,
+        place INTEGER NOT NULL,
+        url TEXT NOT NULL,
+        depth INTEGER NOT NULL,
+        round INTEGER NOT NULL,
+        turn INTEGER NOT NULL,
+        parent INTEGER,
+        external INTEGER NOT NULL,
+        again INTEGER NOT NULL,
+        cookies TEXT,
+        created REAL NOT NULL,
+        state TEXT NOT NULL DEFAULT 'open',
+        token INTEGER NOT NULL DEFAULT 0,
+        lost INTEGER NOT NULL DEFAULT 0,
+        worker TEXT,
+        lease_end REAL,
+        outcome TEXT,
+        PRIMARY KEY (crawl, place)
+    ) WITHOUT ROWID;
+    CREATE UNIQUE INDEX jobs_by_key ON jobs (crawl, url, again);
+    CREATE INDEX jobs_open ON jobs (crawl, round, lost >= 2, turn) WHERE state = 'open';
+    CREATE INDEX jobs_leased ON jobs (crawl, worker) WHERE state = 'leased';
+    CREATE TABLE page_values (
+        crawl INTEGER NOT NULL,
+        name TEXT NOT NULL,
+        place INTEGER NOT NULL,
+        data BLOB NOT NULL,
+        UNIQUE (crawl, name, place)
+    );
+    CREATE TABLE workers (id TEXT PRIMARY KEY, record TEXT NOT NULL, live_until REAL NOT NULL);
+    CREATE TABLE cache (
+        n INTEGER PRIMARY KEY,
+        key BLOB NOT NULL UNIQUE,
+        stored REAL NOT NULL,
+        status INTEGER NOT NULL,
+        headers TEXT NOT NULL,
+        has_body INTEGER NOT NULL,
+        body BLOB
+    );
+    CREATE TABLE cache_uses (page INTEGER NOT NULL, user TEXT NOT NULL, PRIMARY KEY (page, user)) WITHOUT ROWID;
+    CREATE TABLE notes (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+    INSERT INTO notes VALUES ('salt', randomblob(16));
+    """,
+)

@@ -1,0 +1,61 @@
+"""One crawl's records, as the planner and the reports read them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from spidey_project.core.jobs import LINKS, Crawl, Job, Page, State
+from spidey_project.core.packing import decompress, unpack
+from spidey_project.store.base import END, Store
+
+
+class CrawlView:
+    def __init__(self, store: Store, crawl: Crawl) -> None:
+        self.store = store
+        self.crawl = crawl
+
+    def pages(self, start: int = 0, end: int = END, state: State | None = None) -> Iterator[Page]:
+        return self.store.jobs.pages(self.crawl.id, start, end, state)
+
+    def links(self, start: int = 0, end: int = END) -> Iterator[tuple[int, list[str]]]:
+        for place, data in self.store.jobs.values(self.crawl.id, LINKS, start, end):
+            yield place, decompress(data).decode().split("\n")
+
+    def known(self, urls: Sequence[str], round: int, place: int) -> Collection[str]:
+        return self.store.jobs.known(self.crawl.id, urls, round, place)
+
+    def add(self, jobs: Sequence[Job]) -> None:
+        self.store.jobs.add(self.crawl.id, jobs)
+
+    def values(self, name: str) -> Iterator[tuple[int, Any]]:
+        """The place and JSON value of each page that has one under `name`."""
+        return ((place, unpack(data)) for place, data in self.store.jobs.values(self.crawl.id, name))
+
+    def values_by_page(self, name: str) -> Iterator[tuple[Page, Any]]:
+        pages = self.pages()
+        for place, value in self.values(name):
+            yield next(page for page in pages if page.job.place == place), value
+
+    def visits(self) -> Iterator[Page]:
+        """Every URL once, in crawl order: a cookie walk's outcome replaces the redirect that led to it."""
+        slot: dict[str, Page] = {}
+        current = 0
+        for page in self.pages():
+            if page.job.slot != current:
+                yield from slot.values()
+                slot, current = {}, page.job.slot
+            slot[page.job.url] = page
+        yield from slot.values()
+
+    def own_pages(self) -> Iterator[Page]:
+        """The visits that are not external."""
+        return (page for page in self.visits() if not page.job.external)
+
+    def redirects(self) -> dict[str, str]:
+        """Where each redirecting URL leads, with the fragment if it names one."""
+        return {job.url: outcome.location for job, outcome in self.visits() if outcome.location}
+
+    def visit(self, url: str) -> Page | None:
+        return self.store.jobs.page(self.crawl.id, f"again {url}") or self.store.jobs.page(self.crawl.id, url)
+
+    def at(self, place: int | None) -> Page | None:
+        return None if place is None else next(self.pages(place, place + 1), None)

@@ -1,0 +1,95 @@
+import os
+import socket
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from spidey_project.cli import main
+from tests.site import Site
+from tests.support import Finished, Spidey, program
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+for name in list(os.environ):
+    if name.lower().endswith("_proxy") or name in (
+        "SPIDEY_STORE",
+        "SPIDEY_INDEX",
+        "SCRAPY_SETTINGS_MODULE",
+        "CONFIG_PATH",
+    ):
+        del os.environ[name]
+
+
+@pytest.fixture
+def serve():
+    """Starts sites. A second host is another loopback address: `serve(routes, host="127.0.0.2")`."""
+    sites = []
+
+    def start(routes=None, **options):
+        sites.append(Site(routes, **options))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def spidey_process(tmp_path):
+    command = Spidey(tmp_path)
+    yield command
+    command.close()
+
+
+class InProcess(Spidey):
+    """The same commands without a new interpreter for each, which would take most of a test's time."""
+
+    def __init__(self, folder, capsys):
+        super().__init__(folder)
+        self._capsys = capsys
+
+    def start(self, *arguments):
+        return main(list(map(str, arguments)))
+
+    def finish(self, code, folder=None, input=None):
+        out, err = self._capsys.readouterr()
+        assert "Traceback" not in err, err
+        return Finished(code, out, err, folder and self.folder / folder)
+
+
+@pytest.fixture
+def spidey(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    # Scrapy's log handler would outlive the test's captured stream.
+    monkeypatch.setattr("logging.root.handlers", [])
+    return InProcess(tmp_path, capsys)
+
+
+@pytest.fixture
+def names(monkeypatch):
+    """A mock resolver, for this process. `names[host] = address`; no other name resolves."""
+    known = {}
+    real = socket.getaddrinfo
+
+    def getaddrinfo(host, *arguments, **options):
+        address = known.get(host, host)
+        if not address.replace(".", "").isdigit():
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return real(address, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    return known
+
+
+@pytest.fixture
+def browser():
+    """A tab in the system's Chromium. Playwright's own event loop is in the way of in-process crawls."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = program("chromium", "apt-get install chromium")
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=offline) as app:
+        yield app.new_page()
