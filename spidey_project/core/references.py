@@ -13,10 +13,14 @@ from spidey_project.core.urls import resolve
 _MARK = "spidey-mark"
 _MARKS = re.compile(rf" {_MARK}=\d+ ")
 _LINKING_TAG = re.compile(
-    r"<(?:a|area|link|img|meta|object|source|video)(?=[\s/])|<[a-z][^\s/<>]*+(?=\s[^<>]{0,2000}?src)",
+    r"<(?:a|area|audio|embed|i?frame|img|input|link|meta|object|script|source|track|video)(?=[\s/])"
+    # Any other element may have a `src` too.
+    r"|<[a-z][^\s/<>]*+(?=\s[^<>]{0,2000}?src)",
     re.IGNORECASE,
 )
 _MAX_TEXT = 200
+_UNSEEN = frozenset({"script", "style", "template"})
+_SET_APART = re.compile(r"br|p|div|h[1-6]|li|d[dt]|t[dh]|figcaption|header|footer|section")
 
 
 def mark_tags(source: str) -> tuple[str, list[int]]:
@@ -60,7 +64,7 @@ def references(links: list[tuple[str, LexborNode]], lines: list[int], base: str,
 
 
 def _link_text(node: LexborNode) -> str:
-    text = node.text().strip() if node.tag == "a" else ""
+    text = _seen_text(node).strip() if node.tag == "a" else ""
     if not text:
         image = node.css_first("img[alt]") if node.tag == "a" else None
         attributes = (image or node).attributes
@@ -68,7 +72,23 @@ def _link_text(node: LexborNode) -> str:
     return " ".join(unmark(text).split())[:_MAX_TEXT]
 
 
+def _seen_text(link: LexborNode) -> str:
+    pieces = []
+    # A stack, since elements may nest deeper than Python recurses.
+    rest: list[LexborNode | str] = [link]
+    while rest:
+        node = rest.pop()
+        if isinstance(node, str):
+            pieces.append(node)
+        elif node.is_text_node:
+            pieces.append(node.text_content or "")
+        elif (tag := node.tag) and tag not in _UNSEEN:
+            children = list(node.iter(include_text=True))[::-1]
+            rest += (" ", *children, " ") if _SET_APART.fullmatch(tag) else children
+    return "".join(pieces)
+
+
 def anchors(tree: LexborHTMLParser) -> list[str]:
     ids = [node.id for node in tree.css("[id]")]
     names = [node.attrs.get("name") for node in tree.css("a[name]")]
-    return [anchor for anchor in dict.fromkeys(ids + names) if anchor]
+    return [unmark(anchor) for anchor in dict.fromkeys(ids + names) if anchor]
