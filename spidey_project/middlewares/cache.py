@@ -49,6 +49,8 @@ class CacheMiddleware:
             return response
         if response.status == 304 and visit.is_conditional:
             if cached := await self._serve(request, visit, cache, key, revalidated=True):
+                if _forbids_storing(response):
+                    cache.drop(key)
                 return cached
             # It was pruned in the meantime.
             visit.may_use_cache = visit.is_conditional = False
@@ -89,14 +91,17 @@ def _can_stand_in(page: CachedPage, visit: Visit) -> bool:
     return page.has_body or not _is_body_wanted(page, visit)
 
 
+def _forbids_storing(response: Response) -> bool:
+    return any(b"no-store" in value.lower() for value in response.headers.getlist("Cache-Control"))
+
+
 async def _to_cached(response: Response, visit: Visit) -> CachedPage | None:
     """None if the response must not be stored."""
-    pairs = header_pairs(response)
-    if any(name.lower() == "cache-control" and "no-store" in value.lower() for name, value in pairs):
+    if _forbids_storing(response):
         return None
     # A redirect's cookie may be what ends its loop.
     dropped = _NOT_KEPT - {"set-cookie"} if response.status in REDIRECT_STATUSES else _NOT_KEPT
-    pairs = [(name, value) for name, value in pairs if name.lower() not in dropped]
+    pairs = [(name, value) for name, value in header_pairs(response) if name.lower() not in dropped]
     if visit.policy.config.header:
         pairs = [(name, value) for name, value in pairs if not visit.policy.is_secret(value)]
     body = response.body
