@@ -37,7 +37,8 @@ def prune(store: Store, keep: float, series: str | None = None, spare: str | Non
     ]
     with Stores() as stores:
         for crawl in dropped:
-            if cache := stores.cache(crawl.options["cache"], store):
+            if (url := crawl.options["cache"]) != "off":
+                cache = stores.open(url, create=False) if url else store
                 cache.cache.forget(cache_user(crawl))
             store.notes.delete(changes_key(crawl.id))
             store.crawls.delete(crawl.id)

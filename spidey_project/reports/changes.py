@@ -14,7 +14,7 @@ from spidey_project.core.jobs import Outcome, State
 from spidey_project.core.packing import pack, unpack
 from spidey_project.core.redirects import destination
 from spidey_project.core.responses import is_success
-from spidey_project.core.urls import without_fragment
+from spidey_project.core.urls import authority_of, without_fragment
 from spidey_project.crawls.pruning import changes_key
 from spidey_project.processors.link_checker import stored_pages
 from spidey_project.reports.model import Changes, Report
@@ -127,9 +127,15 @@ class _Differ:
             yield from self.report.census.redirects.values()
 
     def _is_fine(self, url: str) -> bool:
-        final = destination(without_fragment(url), self.report.census.redirects)
-        page = self.now.visit(final) if final else None
-        return page is not None and page.outcome.state is State.FETCHED and not judge(page.outcome)
+        linked = without_fragment(url)
+        if (final := destination(linked, self.report.census.redirects)) is None:
+            return False
+        if (page := self.now.visit(final)) is None:
+            # It now redirects to somewhere that is not checked.
+            return final != linked and authority_of(final) not in self.report.crawl.frontier.unresponsive
+        # A page that answered but could not be read shows that it exists, and nothing about its anchors.
+        answered = page.outcome.status is not None if url == linked else page.outcome.state is State.FETCHED
+        return answered and not judge(page.outcome)
 
     def _is_settled(self, url: str) -> bool:
         """Whether this run saw the page or knows that it is gone, as opposed to hidden behind an outage."""
