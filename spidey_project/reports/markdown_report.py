@@ -7,6 +7,11 @@ from html import escape
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import by_page, counted, printable
 
+_PLAIN_URL = re.compile(r"https?://(?:[a-zA-Z0-9./:?=%#+,;-]|(?<=[a-zA-Z0-9])_)+(?<=[a-zA-Z0-9/])")
+_BRACKETABLE_URL = re.compile(r"https?://[\w./:?=%#+,;&@~!$*()'-]+", re.ASCII)
+# The last two keep a bare address from becoming a link.
+_SYNTAX = re.compile(r"[\\`*_\[\]()|~!$@#]|:(?=//)|(?<=www)\.", re.IGNORECASE)
+
 
 def render(report: Report) -> Iterator[str]:
     broken, pages = len(report.broken), report.census.states.total()
@@ -23,9 +28,11 @@ def render(report: Report) -> Iterator[str]:
 
 
 def _url(url: str) -> str:
-    """A plain URL is left for the renderer to link."""
-    return url if re.fullmatch(r"https?://[\w./:?=%#+,;-]+", url, re.ASCII) and "/_" not in url else _text(url)
+    """A plain URL is left for the renderer to link. Escapes would become part of that link, so others get brackets."""
+    if _PLAIN_URL.fullmatch(url):
+        return url
+    return f"<{url}>" if _BRACKETABLE_URL.fullmatch(url) else _text(url)
 
 
 def _text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]()|~!$@]|(?<!&)#", r"\\\g<0>", escape(printable(text), quote=False))
+    return _SYNTAX.sub(r"\\\g<0>", escape(printable(text), quote=False))

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -103,9 +104,13 @@ def _verdict(report: Report) -> str:
 
 
 def _findings(findings: list[Finding]) -> Iterator[str]:
-    pages = by_page(findings)
+    total = sum(len(finding.referrers) or 1 for finding in findings)
+    if total > _MOST_PLACES:
+        # One bad link in every page's footer must not crowd out the others.
+        share = max(1, min(_MOST_EXAMPLES, _MOST_PLACES // len(findings)))
+        findings = [replace(finding, referrers=finding.referrers[:share]) for finding in findings]
     room = _MOST_PLACES
-    for page, places in pages.items():
+    for page, places in by_page(findings).items():
         if room > 0:
             yield _paint(printable(page), _BOLD)
         for finding, (_, text, line) in places[: max(room, 0)]:
@@ -114,8 +119,8 @@ def _findings(findings: list[Finding]) -> Iterator[str]:
             label = f' "{printable(text)}"' if text else ""
             yield f"  {where}{printable(finding.url)}{label} - {verdict} ({finding.reason})"
         room -= len(places)
-    if room < 0:
-        yield f"and {counted(-room, 'more place')}, listed in the reports"
+    if left_out := total - (_MOST_PLACES - max(room, 0)):
+        yield f"and {counted(left_out, 'more place')}, listed in the reports"
 
 
 def _short(folder: str | None) -> Path:
