@@ -8,7 +8,9 @@ from pathlib import Path
 from spidey_project.crawls.inputs import read_text
 from spidey_project.errors import UsageError
 
-_NUMBER = re.compile(r"0[xX][0-9a-fA-F]+|[0-9]+")
+_NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,64}|[0-9]{1,64}")
+# Only ASCII white space ends a link, so only that may end a URL in the index.
+_FIELD = re.compile(r"\S+", re.ASCII)
 _CHUNK_BYTES = 1 << 20
 _MAX_URL_BYTES = 1 << 16
 _LINK = re.compile(rb"https?://\S*")
@@ -25,7 +27,7 @@ class Archive:
             raise UsageError(f"cannot read {pages}: {error.strerror}") from None
         self._ranges: dict[str, tuple[int, int]] = {}
         for number, line in enumerate(read_text(index).split("\n"), 1):
-            if not (fields := line.split()):
+            if not (fields := _FIELD.findall(line)):
                 continue
             if len(fields) != 3 or not all(map(_NUMBER.fullmatch, fields[1:])):
                 raise UsageError(f"{index}, line {number}: expected 'URL OFFSET LENGTH', not {line.strip()[:80]!r}")
