@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import logging
 from collections import defaultdict
 
 from scrapy.commands import crawl
@@ -10,6 +11,8 @@ from spidey_project.core.config import OPTIONS
 from spidey_project.errors import SpideyError, UsageError, unknown
 from spidey_project.reports.text import print_error
 from spidey_project.spiders.base import BaseSpider
+
+logger = logging.getLogger(__name__)
 
 
 class Command(crawl.Command):
@@ -36,6 +39,9 @@ class Command(crawl.Command):
             self.exitcode = self._crawl(args[0], opts)
         except SpideyError as error:
             print_error(error)
+            # Under scrapyd, the log file is all that a user sees of a job's output.
+            if self.settings and self.settings["LOG_FILE"]:
+                logger.error(error)
             self.exitcode = error.exit_code
 
     def _crawl(self, name: str, opts: argparse.Namespace) -> int:
@@ -43,6 +49,8 @@ class Command(crawl.Command):
         assert process
         if name not in process.spider_loader.list():
             raise UsageError(unknown("spider", name, process.spider_loader.list()))
+        if taken := opts.spargs.keys() & {"cls", "self", "crawler", "crawler_or_spidercls", "_run"}:
+            raise UsageError(unknown("option", taken.pop(), OPTIONS))
         crawler = process.create_crawler(name)
         crawling = process.crawl(crawler, **opts.spargs)
         process.start()

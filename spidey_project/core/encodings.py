@@ -9,6 +9,8 @@ from w3lib.encoding import read_bom, resolve_encoding, to_unicode
 _META_CANDIDATE = re.compile(rb"<meta[\s/][^<>]{0,4096}?charset[^>]{0,4096}>", re.IGNORECASE)
 _CONTENT_CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.IGNORECASE)
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.:-]+)""")
+_RAW_TEXT_TAG = re.compile(r"<(?=script|style|title|textarea)", re.IGNORECASE)
+_LABEL = re.compile(r"[\w.:-]+", re.ASCII)
 _PRESCAN_BYTES = 64 * 1024
 _DETECTION_BYTES = 256 * 1024
 # What browsers' detectors choose among, the likelier first.
@@ -35,9 +37,11 @@ def decode(body: bytes, charset: str | None, *, markup: bool) -> tuple[str, str]
 
 def declared_encoding(body: bytes) -> str | None:
     """The codec that a document names in a `<meta>`, or else in its XML declaration."""
-    # The parser knows a real tag from one in a comment or a script; the regex says how far to parse.
+    # The parser knows a real tag from one in a comment or an attribute; the regex says how far to parse.
     for candidate in islice(_META_CANDIDATE.finditer(body, 0, _PRESCAN_BYTES), 8):
-        for meta in LexborHTMLParser(body[: candidate.end()].decode("latin-1")).tags("meta"):
+        # A browser's prescan does not know that a script's content is text.
+        start = _RAW_TEXT_TAG.sub("<x", body[: candidate.end()].decode("latin-1"))
+        for meta in LexborHTMLParser(start).tags("meta"):
             if encoding := _from_label(_meta_label(meta.attributes)):
                 return encoding
     declaration = _XML_DECLARATION.match(body)
@@ -56,7 +60,7 @@ def _meta_label(attributes: dict[str, str | None]) -> str:
 def _from_label(label: str) -> str | None:
     if label.strip().lower() == "x-user-defined":
         return "cp1252"
-    encoding = resolve_encoding(label) if label else None
+    encoding = resolve_encoding(label) if _LABEL.fullmatch(label.strip()) else None
     # The label was just read as ASCII, so the document can't be UTF-16.
     return "utf-8" if encoding and encoding.startswith("utf-16") else encoding
 

@@ -21,6 +21,10 @@ class Monoid(Generic[T]):
     combine: Callable[[T, T], T]
     bulk: Callable[[Iterable[T]], T] | None = None
 
+    def __post_init__(self) -> None:
+        if not callable(self.identity):
+            raise TypeError("a Monoid's identity is a factory, such as `list` or `lambda: 0`")
+
     def fold(self, values: Iterable[T]) -> T:
         """Combine `values` in order."""
         if self.bulk:

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from functools import lru_cache
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
 from ada_url import join_url, normalize_url
 
@@ -102,6 +102,14 @@ def is_private(address: str) -> bool:
     """Whether an IP address is loopback, private, link-local or otherwise off the public internet."""
     ip = ip_address(address)
     return ip is not None and not (getattr(ip, "ipv4_mapped", None) or ip).is_global
+
+
+def split_login(url: str) -> tuple[str, bytes]:
+    """The URL without its `user:password@`, and those two as basic authentication joins them."""
+    match = re.match(r"(https?://)([^/?#:@]*):?([^/?#@]*)@", url)
+    if not match:
+        return url, b""
+    return match[1] + url[match.end() :], unquote_to_bytes(f"{match[2]}:{match[3]}")
 
 
 def hide_password(url: str) -> str:

@@ -11,7 +11,7 @@ from spidey_project.core.levels import plan_round
 from spidey_project.crawls.inputs import UserSettings, setting
 from spidey_project.crawls.machine import new_worker
 from spidey_project.crawls.runs import Run
-from spidey_project.errors import Cause, StoreError, UsageError
+from spidey_project.errors import Cause, StoreError
 from spidey_project.store.base import SUSPECT, Store
 from spidey_project.store.view import CrawlView
 
@@ -19,10 +19,7 @@ _HEARTBEAT_SECONDS = 1.0
 
 
 def lease_seconds(settings: UserSettings) -> float:
-    try:
-        return values.positive_duration(setting(settings, "SPIDEY_LEASE_SECONDS") or 30)
-    except ValueError as error:
-        raise UsageError(f"SPIDEY_LEASE_SECONDS: {error}") from None
+    return values.positive_duration(setting(settings, "SPIDEY_LEASE_SECONDS") or 30)
 
 
 class Dispatcher:

@@ -1,6 +1,8 @@
 """From what users type and save to a SpideyConfig."""
 
+import base64
 import codecs
+import logging
 import os
 import re
 import sys
@@ -9,9 +11,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from spidey_project.core import urls
+from spidey_project.core import urls, values
 from spidey_project.core.config import SpideyConfig, parse_option
 from spidey_project.errors import UsageError
+from spidey_project.files import check_writable
 from spidey_project.store import DEFAULT_STORE
 
 # Scrapy settings that stand in for an option that is not given.
@@ -25,6 +28,12 @@ SETTING_OPTIONS = {
     "ROBOTSTXT_OBEY": "obey_robots",
     "USER_AGENT": "user_agent",
 }
+_SETTING_PARSERS: Mapping[str, values.Parser[object]] = {
+    "CONCURRENT_REQUESTS": values.whole(0),
+    "LOG_LEVEL": lambda level: logging.NullHandler().setLevel(level),  # type: ignore[arg-type]
+    "SPIDEY_LEASE_SECONDS": values.positive_duration,
+    "SPIDEY_PROGRESS": values.boolean,
+}
 _ZERO_IS_UNSET = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE")
 
 # The Scrapy settings that the user set.
@@ -34,6 +43,20 @@ UserSettings = Mapping[str, Any]
 def setting(settings: UserSettings, name: str) -> Any:
     """One of Spidey's own settings, which may also be environment variables."""
     return settings.get(name) or os.environ.get(name) or None
+
+
+def check_settings(settings: UserSettings) -> None:
+    """Scrapy would meet a bad value much later, with a traceback."""
+    for name, parse in _SETTING_PARSERS.items():
+        try:
+            if (value := setting(settings, name) if name.startswith("SPIDEY") else settings.get(name)) is not None:
+                parse(value)
+        except ValueError as error:
+            raise UsageError(f"{name}: {error}") from None
+    feeds = settings.get("FEEDS")
+    for target in (*(feeds if isinstance(feeds, Mapping) else ()), settings.get("LOG_FILE")):
+        if target and not re.search("[:%]", str(target)):
+            check_writable(Path(target).parent)
 
 
 def store_url(given: str | None, settings: UserSettings) -> str:
@@ -57,18 +80,27 @@ def build_config(options: Mapping[str, Any]) -> SpideyConfig:
 
 
 def with_targets(config: SpideyConfig) -> SpideyConfig:
-    """`config` with the URLs of its `targets` file among its start URLs."""
-    if config.targets:
-        listed = []
-        for where, word in read_targets(config.targets):
-            try:
-                listed.append(urls.start_url(word))
-            except ValueError as error:
-                raise UsageError(f"{where}: {error}") from None
-        config = config.replace(url=(*config.url, *listed), targets=None)
-    if not config.url:
+    """`config` with the URLs of its `targets` file among its start URLs, and no password in any."""
+    listed = [_target(where, word) for where, word in read_targets(config.targets)] if config.targets else []
+    if not (start_urls := (*config.url, *listed)):
         raise UsageError("url: give at least one start URL")
-    return config
+    logins = [urls.split_login(url) for url in start_urls]
+    header = config.header
+    if any(login for _, login in logins):
+        if len({login for _, login in logins}) > 1:
+            raise UsageError("url: the start URLs must all have the same user and password, or none")
+        header += (f"Authorization: Basic {base64.b64encode(logins[0][1]).decode()}",)
+    return config.replace(url=[url for url, _ in logins], header=header, targets=None)
+
+
+def _target(where: str, word: str) -> str:
+    # A column heading or a title must not become a host to crawl.
+    if not re.match(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}", word):
+        raise UsageError(f"{where}: {word!r} is not a URL; start a comment with #")
+    try:
+        return urls.start_url(word)
+    except ValueError as error:
+        raise UsageError(f"{where}: {error}") from None
 
 
 def read_targets(path: str) -> Iterator[tuple[str, str]]:
@@ -76,7 +108,7 @@ def read_targets(path: str) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(read_text(path).splitlines(), 1):
         for word in re.sub(r"(^|\s)#.*", "", line.replace("\u200b", "")).split():
             # Spreadsheets quote cells, and end rows with separators.
-            if url := word.rstrip(",;").strip("\"'<>“”") if not word[0].isalnum() else word:
+            if url := re.sub(r"^[\"'<“](.*)[\"'>”]$", r"\1", word.strip(",;")):
                 yield f"{path}, line {number}", url
 
 

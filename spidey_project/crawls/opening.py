@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from spidey_project.core.config import SpideyConfig
-from spidey_project.crawls.inputs import UserSettings, setting, store_url
+from spidey_project.crawls.inputs import UserSettings, check_settings, setting, store_url
 from spidey_project.crawls.runs import Run, Stores, find_crawl, start_here, stored_config, with_folders
 from spidey_project.processors.registry import load_processors
 from spidey_project.store.base import Store
@@ -19,6 +19,7 @@ def open_run(
     hosts: list[str] | None = None,
 ) -> Run:
     """Create or resume the crawl. Raises SpideyError, before any request, if it can't run."""
+    check_settings(settings)
     custom = setting(settings, "SPIDEY_PROCESSORS")
     # A misspelt name should leave no store behind.
     load_processors(config, custom)

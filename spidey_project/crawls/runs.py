@@ -126,7 +126,7 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
     if crawl.series != wanted.series:
         before, now = stored_config(crawl).result_shape(), stored_config(wanted).result_shape()
         names = ", ".join(name for name in OPTIONS if before.get(name) != now.get(name))
-        raise UsageError(f"crawl {crawl.id} was started with another {names}; give the same, or a new crawl_id")
+        raise UsageError(f"crawl {crawl.id} was started with other options ({names}); give the same, or a new crawl_id")
     if crawl.header_digest != wanted.header_digest and (wanted.header_digest or not crawl.complete):
         raise UsageError(f"crawl {crawl.id} was started with other header values; give the same ones again")
     if crawl.complete:

@@ -1,3 +1,4 @@
+from spidey_project.core import values
 from spidey_project.extensions.base import CrawlExtension
 from spidey_project.reports.progress_bar import ProgressBar
 
@@ -7,7 +8,7 @@ class ProgressExtension(CrawlExtension):
 
     def spider_opened(self) -> None:
         self._bar = ProgressBar(self.spider.run.store, self.spider.run.crawl.id)
-        if self.spider.settings.getbool("SPIDEY_PROGRESS"):
+        if values.boolean(self.spider.settings["SPIDEY_PROGRESS"]):
             self._bar.start()
 
     async def spider_closed(self) -> None:

@@ -1,5 +1,6 @@
 """Processors by name. A stored crawl holds names only; each process decides what they mean."""
 
+import inspect
 import json
 import sys
 from collections.abc import Mapping
@@ -63,4 +64,6 @@ def _instantiate(name: str, source: object) -> Processor[Any]:
         raise UsageError(f"the processor {name!r} is not a spidey_project.Processor")
     if not isinstance(getattr(processor, "monoid", None), Monoid):
         raise UsageError(f"the processor {name!r} has no monoid")
+    if not inspect.iscoroutinefunction(processor.apply) or type(processor).apply is Processor.apply:
+        raise UsageError(f"the processor {name!r} must define `async def apply(self, url, response)`")
     return processor

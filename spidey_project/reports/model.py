@@ -81,6 +81,8 @@ class Report:
             page = self.view.visit(url)
             if page and (verdict := judge(page.outcome)):
                 parent = self.view.at(page.job.parent)
+                while parent and parent.outcome.location:
+                    parent = self.view.at(parent.job.parent)
                 found.append(Finding(url, verdict, [Referrer(parent.job.url)] if parent else []))
         return found
 

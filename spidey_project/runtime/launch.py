@@ -1,7 +1,6 @@
 """Running a spider in the current event loop, without Scrapy's process or a project folder."""
 
 import asyncio
-import logging
 import signal
 from collections.abc import Coroutine, Mapping
 from contextlib import suppress
@@ -69,6 +68,5 @@ def run_to_end(spider: type[Spider], settings: Mapping[str, Any], **arguments: A
 
     crawler = new_crawler(spider, settings)
     configure_logging(crawler.settings)
-    logging.getLogger("scrapy").setLevel(crawler.settings["LOG_LEVEL"])
     run_in_new_loop(run_crawler(crawler, handle_signals=True, **arguments))
     return crawler.spider

@@ -20,6 +20,10 @@ class BaseSpider(Spider):
     # Until the spider says otherwise, it was stopped before it could.
     exit_code = ExitCode.PAUSED
 
+    @property
+    def most_requests(self) -> int:
+        return self.settings.getint("CONCURRENT_REQUESTS") or 2**31
+
     def conclude(self, *, quiet: bool = False) -> int:
         """Tell the user how the run ended, and return the exit code."""
         return self.exit_code

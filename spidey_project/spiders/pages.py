@@ -33,8 +33,7 @@ class PageSpider(BaseSpider):
 
     def work_on(self, store: Store, workload: Workload) -> None:
         self.dispatcher = Dispatcher(store, lease_seconds(user_settings(self.settings)))
-        most_requests = self.settings.getint("CONCURRENT_REQUESTS") or 2**31
-        self.frontier = Frontier(self.dispatcher, workload, self._release, most_requests)
+        self.frontier = Frontier(self.dispatcher, workload, self._release, self.most_requests)
         self._parsers = Parsers()
         self._work: asyncio.Task[None] | None = None
         self._is_closing = False

@@ -64,6 +64,9 @@ class SpideySpider(PageSpider):
             elif self.error:
                 self.logger.debug("The crawl failed", exc_info=self.error)
                 print_error(describe(self.error))
+        if self.settings["LOG_FILE"] and self.exit_code:
+            cause = describe(self.error) if self.error else self.report and self.report.error
+            self.logger.warning("Exit code %d: %s", self.exit_code, cause or self.exit_code.name.lower())
         return self.exit_code
 
     def open(self, arguments: dict[str, Any]) -> Run:

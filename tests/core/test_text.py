@@ -1,0 +1,85 @@
+import codecs
+import unicodedata
+from itertools import groupby
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from w3lib.encoding import resolve_encoding
+
+from spidey_project import HttpResponse
+from spidey_project.core.documents import Part
+from spidey_project.core.encodings import declared_encoding
+from spidey_project.core.html import read_document
+from spidey_project.core.nesting import is_too_deep
+from spidey_project.core.responses import ContentType
+from spidey_project.core.words import split_words
+from tests.support import outside_data
+
+RUSSIAN = "Переговоры прошли в дружественной обстановке, и стороны договорились о новой встрече."
+
+
+@pytest.mark.parametrize("parts", [Part.WORDS, Part.WORDS | Part.LINKS | Part.REFERENCES])
+@pytest.mark.parametrize(
+    ("html", "words"),
+    [
+        ("<title>The title</title>Body", "The title Body"),
+        ("<b>un</b>tie<p>a</p>b<br>c<ul><li>d<li>e</ul><table><td>f<td>g</table>", "untie a b c d e f g"),
+        ("a<script>x</script>b <style>x</style><template><p>x</template>c<!-- x -->d", "ab cd"),
+        ("cafe\u0301 snake_case 42 don't a&nbsp;b हिन्दी —", "café snake_case 42 don t a b हिन्दी"),
+        ("<textarea><a href=x></textarea><svg><style>x</style><text>y</text></svg>", "a href x y"),
+        ("", ""),
+    ],
+)
+def test_words(html, words, parts):
+    assert read_document("http://site.test/", html.encode(), ContentType.parse("text/html"), parts).words == words
+
+
+@given(st.text())
+def test_a_word_is_a_run_of_letters_marks_digits_and_underscores(text):
+    def is_in_word(character):
+        return unicodedata.category(character).startswith(("L", "M", "Nd")) or character == "_"
+
+    runs = groupby(unicodedata.normalize("NFC", text), is_in_word)
+    assert split_words(text) == ["".join(run) for in_word, run in runs if in_word]
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "text"),
+    [
+        ("text/html; charset=koi8-r", codecs.BOM_UTF8 + "я".encode(), "я"),
+        ("text/html", "я".encode("utf-16"), "я"),
+        ('text/html; charset="koi8-r"', "<meta charset=utf-8>я".encode("koi8-r"), "я"),
+        ("text/html; charset=nonsense", "<meta charset=cp1251>я".encode("cp1251"), "я"),
+        ("text/html; charset=iso-8859-1", b"\x80", "€"),
+        ("text/plain", "<meta charset=cp1251>я".encode(), "я"),
+        ("text/html", RUSSIAN.encode("cp1251"), RUSSIAN),
+        ("text/html", "un café".encode("cp1252"), "café"),
+    ],
+)
+def test_text_is_decoded_by_bom_header_meta_utf8_then_detection(content_type, body, text):
+    assert HttpResponse(200, {"Content-Type": content_type}, body).text.endswith(text)
+
+
+def test_html5lib_encoding_cases():
+    files = sorted(outside_data("encodings").glob("*.dat"))
+    cases = [case.split(b"\n#encoding\n") for file in files for case in file.read_bytes().split(b"#data\n")[1:]]
+    assert len(cases) > 70
+    for body, label in cases:
+        found = "utf-8" if body.startswith(codecs.BOM_UTF8) else declared_encoding(body) or "cp1252"
+        assert found == resolve_encoding(label.decode().strip()), body[:300]
+
+
+@pytest.mark.parametrize(
+    ("html", "too_deep"),
+    [
+        ("<div>" * 100_000 + "</div>" * 100_000, True),
+        ("<DIV></x>" * 100_000, True),
+        ("<table><tr><td>" * 50_000, True),
+        ("<div><b>a</b></div>" * 50_000, False),
+        ("<ul>" + "<li><p>a<br><img src=a>" * 50_000, False),
+    ],
+    ids=range(5),
+)
+def test_nesting_guard(html, too_deep):
+    assert is_too_deep(html) is too_deep

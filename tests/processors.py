@@ -1,0 +1,52 @@
+"""Custom processors, as a user would write them."""
+
+import asyncio
+import json
+import operator
+import os
+import signal
+
+from spidey_project import Monoid, Processor
+
+
+class Paths(Processor[list[str]]):
+    """Its monoid is not commutative."""
+
+    name = "paths"
+    monoid = Monoid(identity=list, combine=operator.add)
+
+    async def apply(self, url, response):
+        return ["/" + url.split("/", 3)[3]]
+
+
+class Fussy(Paths):
+    name = "fussy"
+
+    async def apply(self, url, response):
+        if url.endswith("/bad"):
+            raise KeyError("no good")
+        if url.endswith("/stuck"):
+            await asyncio.sleep(600)
+        if url.endswith("/poison"):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return await super().apply(url, response)
+
+
+class Statuses(Processor[set[int]]):
+    name = "statuses"
+    monoid = Monoid(identity=set, combine=operator.or_)
+
+    async def apply(self, url, response):
+        return {response.status}
+
+
+class EncodedStatuses(Statuses):
+    def encode(self, value):
+        return sorted(value)
+
+    def decode(self, data):
+        return set(data)
+
+
+_CLASSES = {"paths": "Paths", "fussy": "Fussy", "statuses": "Statuses", "encoded": "EncodedStatuses"}
+CUSTOM = ("-s", "SPIDEY_PROCESSORS=" + json.dumps({name: f"{__name__}.{cls}" for name, cls in _CLASSES.items()}))
