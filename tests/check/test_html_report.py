@@ -1,0 +1,38 @@
+"""report.html in Chromium."""
+
+from html import escape
+
+from tests.site import Reply, page, redirect
+
+MARKUP = '</q></script><img src="/x" onerror="document.title=1"><script>document.title=1</script>'
+
+
+def test_the_report_filters_fits_a_phone_and_asks_nothing_of_the_network(serve, spidey_process, browser):
+    hostile = f'<a href="/{"long" * 60}">{escape(MARKUP)}</a><a href="http://[{escape(MARKUP)}">typo</a>'
+    links = ["/members", "/old", *(f"/gone-{n}" for n in range(150))]
+    site = serve({"/": page(*links, text=hostile), "/members": Reply(status=403), "/old": redirect("/")})
+    run = spidey_process.check(site.url(), "--processors", "word-counter")
+    address, requests, errors = (run.folder / "report.html").as_uri(), [], []
+    browser.on("request", lambda request: requests.append(request.url))
+    browser.on("pageerror", lambda error: errors.append(error))
+    browser.set_viewport_size({"width": 360, "height": 700})
+    browser.goto(address)
+    rows = browser.locator("#findings > li")
+
+    assert (rows.count(), browser.inner_text("#shown")) == (100, "153 of 153")
+    browser.click("#more")
+    assert rows.count() == 153
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 360
+    browser.fill("#filter", "GONE-14")
+    assert (rows.count(), browser.inner_text("#shown")) == (11, "11 of 153")
+    browser.select_option("#kind", "unverified")
+    assert rows.count() == 0
+    browser.fill("#filter", "")
+    assert site.url("/members") in rows.inner_text()
+
+    browser.select_option("#kind", "")
+    assert browser.locator("#findings q").first.text_content() == MARKUP
+    assert (browser.locator("img").count(), browser.locator("script").count()) == (0, 1)
+    assert browser.locator("figcaption").all_inner_texts() == ["Pages by depth", "Pages by status", "Top words"]
+    assert browser.locator("h2").all_inner_texts() == ["Findings", "Changes since the last run", "Redirects"]
+    assert (requests, errors) == ([address], [])
