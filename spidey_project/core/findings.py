@@ -28,6 +28,8 @@ def judge(outcome: Outcome) -> Verdict | None:
     status = outcome.status
     if outcome.state is State.BLOCKED:
         return Verdict(UNVERIFIED, "blocked", error=outcome.error)
+    if outcome.error == Cause.NOT_CACHED:
+        return Verdict(UNVERIFIED, "not-cached")
     if outcome.error in NETWORK_CAUSES:
         return Verdict(BROKEN, "unreachable", error=outcome.error)
     if outcome.error == Cause.INVALID_REDIRECT:

@@ -24,16 +24,9 @@ _BOLD, _RED, _GREEN, _YELLOW = "1", "31", "32", "33"
 
 
 def print_summary(report: Report, *, quiet: bool = False) -> None:
-    shown = report.findings
-    if quiet and report.config.fail_on == "new":
-        # Cron mails whatever is printed, and this run was asked about new breakage only.
-        failing = set(report.failing)
-        shown = [finding for finding in shown if finding.url in failing]
-    lines = _findings(shown) if quiet else _summary(report)
+    lines = _quiet_summary(report) if quiet else _summary(report)
     with suppress(BrokenPipeError):
-        if report.crawl.complete and report.error:
-            lines = iter(())
-        for line in lines:
+        for line in () if report.crawl.complete and report.error else lines:
             print(line)
         sys.stdout.flush()
     if report.error:
@@ -48,6 +41,16 @@ def print_summary(report: Report, *, quiet: bool = False) -> None:
 def _paint(text: str, style: str) -> str:
     plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     return text if plain else f"\x1b[{style}m{text}\x1b[0m"
+
+
+def _quiet_summary(report: Report) -> Iterator[str]:
+    if report.config.fail_on == "new":
+        # Cron mails whatever is printed, and this run was asked about new breakage only.
+        failing = set(report.failing)
+        yield from _findings([finding for finding in report.findings if finding.url in failing])
+    else:
+        yield from _findings(report.findings)
+        yield from _troubles(report)
 
 
 def _summary(report: Report) -> Iterator[str]:
@@ -97,6 +100,8 @@ def _examples(lines: Iterable[str]) -> Iterator[str]:
 def _verdict(report: Report) -> str:
     broken, links = len(report.broken), report.changes["links"]
     text = _paint(counted(broken, "broken link"), _RED) if broken else _paint("No broken links", _GREEN)
+    if not report.crawl.complete:
+        text += " so far"
     if report.has_history and (broken or links["fixed"]):
         text += f" ({len(links['new']):,} new, {len(links['fixed']):,} fixed)"
     unverified = len(report.findings) - broken

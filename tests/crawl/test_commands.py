@@ -6,7 +6,7 @@ from scrapy.exceptions import DropItem, IgnoreRequest
 
 from spidey_project.processors.file_output import file_name
 from tests.processors import CUSTOM
-from tests.site import free_port, page
+from tests.site import Raw, free_port, page
 
 
 @pytest.mark.parametrize(
@@ -126,6 +126,14 @@ def test_output_has_no_control_codes_and_quiet_prints_only_findings(serve, spide
     assert "\x1b" not in spidey.crawl(site.url()).out
     assert spidey.crawl(site.url("/fine"), "--quiet").out == ""
     assert spidey.crawl(site.url(), "--quiet").out.count("\n") == 2
+    site.routes["/gone"] = Raw([])
+    assert "connection-failed" in spidey.crawl(site.url(), "--quiet").out
+
+
+def test_an_offline_check_does_not_pass_links_that_it_could_not_try(serve, spidey):
+    site = serve({"/": page("/new")})
+    spidey.crawl(site.url(), "--max-depth", 0)
+    assert [each["kind"] for each in spidey.check(site.url(), "--offline").findings] == ["not-cached"]
 
 
 def test_the_demo(spidey):
