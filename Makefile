@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: crawl test lint egg clean
+.PHONY: crawl test lint bench egg clean
 
 # make crawl URL=https://site.test/ ARGS="--max-depth 2". With no URL it crawls the bundled demo site.
 crawl: $(VENV)/.installed
@@ -16,6 +16,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/pip install -q -e ".[bench]"
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # For scrapyd.
 egg: $(VENV)/.installed-dev

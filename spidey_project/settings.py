@@ -27,6 +27,7 @@ CONCURRENT_ITEMS = 1
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}
+DOWNLOADER = "spidey_project.downloader.Downloader"
 DOWNLOAD_HANDLERS = {
     "http": "spidey_project.handlers.HttpDownloadHandler",
     "https": "spidey_project.handlers.HttpDownloadHandler",

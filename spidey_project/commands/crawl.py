@@ -10,6 +10,7 @@ from scrapy.commands import crawl
 from spidey_project.core.config import OPTIONS
 from spidey_project.errors import SpideyError, UsageError, unknown
 from spidey_project.reports.text import print_error
+from spidey_project.runtime.tuning import tune_collector
 from spidey_project.spiders.base import BaseSpider
 
 logger = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ class Command(crawl.Command):
             raise UsageError(unknown("option", taken.pop(), OPTIONS))
         crawler = process.create_crawler(name)
         crawling = process.crawl(crawler, **opts.spargs)
+        tune_collector()
         process.start()
         if isinstance(crawling, asyncio.Task) and not crawling.cancelled():
             crawling.result()

@@ -7,11 +7,13 @@ from contextlib import suppress
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spidey_project.core.urls import resolve, without_fragment
+from spidey_project.core.urls import WEB_SCHEMES, resolve, without_fragment
 
 _LINKING = "[href],[src],[srcset],[poster],[data],[http-equiv]"
 _HREF_GROUPS = {"a": 0, "link": 1, "area": 3}
 _HINTS = frozenset({"preconnect", "dns-prefetch"})
+# Most links are paths that the URL parser would leave as they are, and it costs ten times this match.
+_PLAIN_PATH = re.compile(r"(/?[\w~-][\w.~-]*+(?:/[\w~-][\w.~-]*+)*+/?)#?", re.ASCII)
 _SRCSET_URL = re.compile(r"[ \t\n\f\r,]*([^ \t\n\f\r,][^ \t\n\f\r]*)")
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -26,13 +28,17 @@ def written_links(tree: LexborHTMLParser) -> list[tuple[str, LexborNode]]:
         if (identity := node.mem_id) == previous:
             continue
         previous = identity
-        tag, attributes = node.tag, node.attributes
+        tag = node.tag
+        if tag == "a" and "src" not in (view := node.attrs):
+            # The common case, without copying every attribute.
+            if "href" in view:
+                groups[0].append((view["href"] or "", node))
+            continue
+        attributes = node.attributes
         if "href" in attributes and tag in _HREF_GROUPS and not (tag == "link" and _is_hint(attributes)):
             groups[_HREF_GROUPS[tag]].append((attributes["href"] or "", node))
         if source := attributes.get("src"):
             groups[2].append((source, node))
-        if tag == "a":
-            continue
         if srcset := attributes.get("srcset"):
             groups[4] += ((url, node) for url in srcset_urls(srcset))
         if tag == "video" and (poster := attributes.get("poster")):
@@ -79,9 +85,13 @@ def base_url(tree: LexborHTMLParser, url: str) -> str:
 
 def distinct_links(hrefs: list[str], base: str, encoding: str) -> list[str]:
     """The http(s) URLs that `hrefs` name, without fragments or repeats."""
+    root, folder = _prefixes(base)
     found: dict[str, None] = {}
     # The bare `#` stays: without it, white space before it would be stripped.
-    for href in dict.fromkeys(href[: href.find("#") + 1] or href for href in hrefs):
+    for href in dict.fromkeys([href[: href.find("#") + 1] or href for href in hrefs]):
+        if root and (plain := _PLAIN_PATH.fullmatch(href)):
+            found[(root if href[0] == "/" else folder) + plain[1]] = None
+            continue
         try:
             url = resolve(base, href, encoding)
         except ValueError:
@@ -89,3 +99,14 @@ def distinct_links(hrefs: list[str], base: str, encoding: str) -> list[str]:
         if url:
             found[without_fragment(url)] = None
     return list(found)
+
+
+def _prefixes(base: str) -> tuple[str, str]:
+    """What goes before a plain absolute path and before a plain relative one."""
+    if not base.startswith(WEB_SCHEMES):
+        return "", ""
+    try:
+        folder = join_url(base, ".")
+    except ValueError:
+        return "", ""
+    return folder[: folder.index("/", len("https://"))], folder

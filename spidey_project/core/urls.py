@@ -68,6 +68,7 @@ def start_url(text: str) -> str:
     return without_fragment(url)
 
 
+@lru_cache(maxsize=1024)
 def host_of(url: str) -> str:
     """The host alone, in lower case. An IPv6 address keeps its brackets."""
     match = _ORIGIN.match(url)

@@ -1,5 +1,6 @@
 """What a word is: a run of Unicode letters, marks, digits and `_`, in NFC."""
 
+import re
 import unicodedata
 
 
@@ -12,18 +13,17 @@ class _Separators(dict[int, int]):
         return self[code]
 
 
+_NON_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
 _SEPARATORS = _Separators()
 _ASCII_SEPARATORS = bytes(_SEPARATORS[code] if code < 128 else code for code in range(256))
 
 
-def split_words(text: str) -> list[str]:
-    # Translating bytes is several times faster than a regex, and settles every ASCII word.
-    plain = text.isascii()
-    encoded = (text if plain else unicodedata.normalize("NFC", text)).encode(errors="replace")
-    tokens = encoded.translate(_ASCII_SEPARATORS).decode().split()
-    if plain:
-        return tokens
-    return " ".join(token if token.isascii() else token.translate(_SEPARATORS) for token in tokens).split()
+def only_words(text: str) -> str:
+    """The words of `text`, between spaces."""
+    if not text.isascii():
+        text = _NON_ASCII.sub(lambda run: run[0].translate(_SEPARATORS), unicodedata.normalize("NFC", text))
+    # Translating bytes is several times faster than a regex.
+    return text.encode().translate(_ASCII_SEPARATORS).strip().decode()
 
 
 def fold_case(words: str) -> str:

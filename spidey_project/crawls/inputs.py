@@ -32,6 +32,7 @@ _SETTING_PARSERS: Mapping[str, values.Parser[object]] = {
     "CONCURRENT_REQUESTS": values.whole(0),
     "LOG_LEVEL": lambda level: logging.NullHandler().setLevel(level),  # type: ignore[arg-type]
     "SPIDEY_LEASE_SECONDS": values.positive_duration,
+    "SPIDEY_PARSERS": values.whole(0),
     "SPIDEY_PROGRESS": values.boolean,
 }
 _ZERO_IS_UNSET = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE")

@@ -79,8 +79,7 @@ class CacheMiddleware:
 
 
 async def _get(visit: Visit, cache: PageCache, key: bytes, *, body: bool) -> CachedPage | None:
-    async with visit.policy.halt.guard():
-        return await cache.get(key, body=body)
+    return await visit.policy.halt.watch(cache.get(key, body=body))
 
 
 def _is_body_wanted(page: CachedPage, visit: Visit) -> bool:

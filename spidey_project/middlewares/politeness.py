@@ -13,7 +13,7 @@ from spidey_project.runtime.visit import headers_of, visit_of
 class PolitenessMiddleware:
     """Holds `concurrency`, `delay`, Crawl-delay and a 429's pause for each host.
 
-    Scrapy's download slots let a burst overrun their limit, so they are left wide open.
+    Scrapy's download slots let a burst overrun their limit, so they are not used.
     """
 
     def __init__(self) -> None:
@@ -23,10 +23,7 @@ class PolitenessMiddleware:
         visit = visit_of(request)
         config = visit.policy.config
         gate = self._gates[host_of(request.url)]
-        delay = max(config.delay, visit.crawl_delay)
-        if not gate.try_enter(config.concurrency, delay):
-            async with visit.policy.halt.guard():
-                await gate.enter(config.concurrency, delay)
+        await gate.enter(config.concurrency, max(config.delay, visit.crawl_delay), visit.policy.halt)
         visit.gate = gate
 
     def process_response(self, request: Request, response: Response) -> Response:

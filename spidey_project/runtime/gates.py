@@ -6,6 +6,8 @@ from collections import deque
 from time import monotonic
 from typing import NamedTuple
 
+from spidey_project.runtime.halt import Halt
+
 
 class _Waiter(NamedTuple):
     admitted: asyncio.Future[None]
@@ -23,20 +25,15 @@ class HostGate:
         self._waiters: deque[_Waiter] = deque()
         self._timer: asyncio.TimerHandle | None = None
 
-    def try_enter(self, limit: int, delay: float) -> bool:
-        if self._waiters or self.in_flight >= limit or self._wait_for(delay) > 0:
-            return False
-        self._admit()
-        return True
-
-    async def enter(self, limit: int, delay: float) -> None:
-        waiter = _Waiter(asyncio.get_running_loop().create_future(), limit, delay)
-        self._waiters.append(waiter)
+    async def enter(self, limit: int, delay: float, halt: Halt) -> None:
+        """Raises Halted."""
+        admitted = asyncio.get_running_loop().create_future()
+        self._waiters.append(_Waiter(admitted, limit, delay))
         self._advance()
         try:
-            await waiter.admitted
+            await halt.watch(admitted)
         except asyncio.CancelledError:
-            if not waiter.admitted.cancelled():
+            if not admitted.cancelled() and not admitted.exception():
                 self.leave()
             raise
 
@@ -62,7 +59,7 @@ class HostGate:
             self._timer = None
         while self._waiters:
             admitted, limit, delay = self._waiters[0]
-            if not admitted.cancelled():
+            if not admitted.done():
                 if self.in_flight >= limit:
                     return
                 if (wait := self._wait_for(delay)) > 0:

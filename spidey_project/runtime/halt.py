@@ -3,8 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any, TypeVar
 
 from scrapy.exceptions import IgnoreRequest
+
+T = TypeVar("T")
 
 
 class Halted(IgnoreRequest):
@@ -15,12 +18,27 @@ class Halt:
     def __init__(self) -> None:
         self.is_set = False
         self._waits: set[asyncio.Timeout] = set()
+        self._futures: set[asyncio.Future[Any]] = set()
 
     def set(self) -> None:
         self.is_set = True
         for wait in self._waits:
             if not wait.expired():
                 wait.reschedule(0)
+
+        for future in self._futures:
+            if not future.done():
+                future.set_exception(Halted())
+
+    async def watch(self, future: "asyncio.Future[T]") -> T:
+        """A cheaper `guard`, for a future that nobody else awaits."""
+        if self.is_set and not future.done():
+            future.set_exception(Halted())
+        self._futures.add(future)
+        try:
+            return await future
+        finally:
+            self._futures.discard(future)
 
     @asynccontextmanager
     async def guard(self, seconds: float | None = None) -> AsyncIterator[None]:

@@ -11,6 +11,8 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.utils.reactor import is_reactor_installed
 
+from spidey_project.runtime.tuning import tune_collector
+
 T = TypeVar("T")
 
 
@@ -68,5 +70,6 @@ def run_to_end(spider: type[Spider], settings: Mapping[str, Any], **arguments: A
 
     crawler = new_crawler(spider, settings)
     configure_logging(crawler.settings)
+    tune_collector()
     run_in_new_loop(run_crawler(crawler, handle_signals=True, **arguments))
     return crawler.spider

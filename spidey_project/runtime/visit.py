@@ -67,7 +67,7 @@ class Visit:
     may_use_cache: bool = True
 
     def request(self, url: str, **arguments: Any) -> Request:
-        meta = {_META_KEY: self, "verbatim_url": True, "download_slot": "spidey"}
+        meta = {_META_KEY: self, "verbatim_url": True}
         return Request(url, meta=meta, dont_filter=True, **arguments)
 
 

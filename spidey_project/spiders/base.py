@@ -29,17 +29,13 @@ class BaseSpider(Spider):
         return self.exit_code
 
     def take_over_settings(self) -> None:
-        """Override the settings that would break a crawl's guarantees, once they have been read as options."""
         settings = self.settings
-        forced = {
-            # Scrapy's on-disk queue is not crash-safe, and scrapyd may set it. The store does that job.
-            "JOBDIR": None,
-            "CONCURRENT_REQUESTS_PER_DOMAIN": 2**31,
-            "DOWNLOAD_DELAY": 0,
-        }
-        settings.setdict(forced, priority="cmdline")
+        # Scrapy's on-disk queue is not crash-safe, and scrapyd may set it. The store does that job.
+        settings.set("JOBDIR", None, priority="cmdline")
         # Each costs start-up time, or time for every request, even with nothing to do.
         if not settings.getdict("FEEDS") and not settings.get("FEED_URI"):
             settings["EXTENSIONS_BASE"]["scrapy.extensions.feedexport.FeedExporter"] = None
+        if settings["LOG_LEVEL"] == "WARNING":
+            settings["EXTENSIONS_BASE"]["scrapy.extensions.corestats.CoreStats"] = None
         if not getproxies().keys() & {"http", "https"}:
             settings.set("HTTPPROXY_ENABLED", False, priority="default")

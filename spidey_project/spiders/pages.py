@@ -20,7 +20,7 @@ from spidey_project.items import PageItem, PageWork
 from spidey_project.runtime.assignment import Assignment
 from spidey_project.runtime.frontier import TICK_SECONDS, Frontier, Workload
 from spidey_project.runtime.halt import Halted
-from spidey_project.runtime.parsers import Parsers
+from spidey_project.runtime.parsers import Parsers, default_processes
 from spidey_project.runtime.visit import HEADERS_ONLY, Visit, headers_of
 from spidey_project.spiders.base import BaseSpider, user_settings
 from spidey_project.store.base import Store
@@ -34,7 +34,7 @@ class PageSpider(BaseSpider):
     def work_on(self, store: Store, workload: Workload) -> None:
         self.dispatcher = Dispatcher(store, lease_seconds(user_settings(self.settings)))
         self.frontier = Frontier(self.dispatcher, workload, self._release, self.most_requests)
-        self._parsers = Parsers()
+        self._parsers = Parsers(self.settings.getint("SPIDEY_PARSERS", default_processes()))
         self._work: asyncio.Task[None] | None = None
         self._is_closing = False
         self.take_over_settings()
@@ -105,14 +105,15 @@ class PageSpider(BaseSpider):
             return
         work.outcome = fetched(status, headers, None if HEADERS_ONLY in response.flags else response.body)
         if not job.external:
-            document = await self._document(response, ContentType.parse(headers.get("content-type", "")), work)
+            document = await self._document(response, headers.get("content-type", ""), work)
             if (archive := work.assignment.run.archive) and status == 200:
                 document.links = "\n".join(await asyncio.to_thread(archive.links, job.url))
             work.response = ParsedResponse(status, headers, response.body, document)
             if document.links:
                 work.values[LINKS] = compress(document.links.encode())
 
-    async def _document(self, response: Response, content_type: ContentType, work: PageWork) -> Document:
+    async def _document(self, response: Response, header: str, work: PageWork) -> Document:
+        content_type = ContentType.parse(header)
         parts = work.assignment.parts | Part.LINKS
         if not is_success(response.status):
             follows = response.status >= 400 and work.assignment.run.config.follow_error_pages
@@ -123,7 +124,7 @@ class PageSpider(BaseSpider):
             parts = Part.NONE
         if not (parts and response.body):
             return Document()
-        return await self._parsers.read(work.lease.job.url, response.body, content_type, parts)
+        return await self._parsers.read(work.lease.job.url, response.body, header, parts, work.assignment.policy.halt)
 
     def fail(self, work: PageWork, error: BaseException, cause: Cause = Cause.PROCESSOR) -> None:
         """Make the page failed or blocked, or stop its crawl. `cause` is for errors that name none."""

@@ -13,7 +13,7 @@ from spidey_project.core.encodings import declared_encoding
 from spidey_project.core.html import read_document
 from spidey_project.core.nesting import is_too_deep
 from spidey_project.core.responses import ContentType
-from spidey_project.core.words import split_words
+from spidey_project.core.words import only_words
 from tests.support import outside_data
 
 RUSSIAN = "Переговоры прошли в дружественной обстановке, и стороны договорились о новой встрече."
@@ -32,7 +32,8 @@ RUSSIAN = "Переговоры прошли в дружественной об�
     ],
 )
 def test_words(html, words, parts):
-    assert read_document("http://site.test/", html.encode(), ContentType.parse("text/html"), parts).words == words
+    document = read_document("http://site.test/", html.encode(), ContentType.parse("text/html"), parts)
+    assert document.words.split() == words.split()
 
 
 @given(st.text())
@@ -41,7 +42,7 @@ def test_a_word_is_a_run_of_letters_marks_digits_and_underscores(text):
         return unicodedata.category(character).startswith(("L", "M", "Nd")) or character == "_"
 
     runs = groupby(unicodedata.normalize("NFC", text), is_in_word)
-    assert split_words(text) == ["".join(run) for in_word, run in runs if in_word]
+    assert only_words(text).split() == ["".join(run) for in_word, run in runs if in_word]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,17 @@
+"""`make bench`, or some of them: `make bench ARGS="latency scale"`. Run it on an otherwise idle machine."""
+
+import os
+import sys
+
+from benchmarks import crawling
+
+BENCHMARKS = {each.__name__: each for each in (crawling.peers, crawling.latency, crawling.scale)}
+
+# Without cached bytecode, start-up would be measured at twice what users see.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.stdout.reconfigure(line_buffering=True)
+if not set(sys.argv[1:]) <= BENCHMARKS.keys():
+    sys.exit(f"choose from: {' '.join(BENCHMARKS)}")
+for name in sys.argv[1:] or BENCHMARKS:
+    print(f"\n## {name}\n")
+    BENCHMARKS[name]()
