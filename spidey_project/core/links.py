@@ -28,17 +28,13 @@ def written_links(tree: LexborHTMLParser) -> list[tuple[str, LexborNode]]:
         if (identity := node.mem_id) == previous:
             continue
         previous = identity
-        tag = node.tag
-        if tag == "a" and "src" not in (view := node.attrs):
-            # The common case, without copying every attribute.
-            if "href" in view:
-                groups[0].append((view["href"] or "", node))
-            continue
-        attributes = node.attributes
+        tag, attributes = node.tag, node.attributes
         if "href" in attributes and tag in _HREF_GROUPS and not (tag == "link" and _is_hint(attributes)):
             groups[_HREF_GROUPS[tag]].append((attributes["href"] or "", node))
         if source := attributes.get("src"):
             groups[2].append((source, node))
+        if tag == "a":
+            continue
         if srcset := attributes.get("srcset"):
             groups[4] += ((url, node) for url in srcset_urls(srcset))
         if tag == "video" and (poster := attributes.get("poster")):
