@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: crawl test lint bench egg clean
+.PHONY: crawl test lint bench cluster egg clean
 
 # make crawl URL=https://site.test/ ARGS="--max-depth 2". With no URL it crawls the bundled demo site.
 crawl: $(VENV)/.installed
@@ -21,6 +21,10 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/pip install -q -e ".[bench]"
 	$(BIN)/python -m benchmarks $(ARGS)
 
+cluster: $(VENV)/.installed
+	@$(BIN)/pip install -q -e ".[mongo]"
+	@$(BIN)/python scripts/local_cluster.py
+
 # For scrapyd.
 egg: $(VENV)/.installed-dev
 	$(BIN)/python setup.py -q bdist_egg
@@ -37,5 +41,5 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/pip install -q -e ".[dev,mongo]"
 	@touch $@ $(VENV)/.installed

@@ -3,9 +3,11 @@
 import os
 import sys
 
-from benchmarks import crawling
+from benchmarks import cluster, crawling
 
-BENCHMARKS = {each.__name__: each for each in (crawling.peers, crawling.latency, crawling.scale)}
+BENCHMARKS = {
+    each.__name__: each for each in (crawling.peers, crawling.latency, crawling.scale, cluster.workers, cluster.queue)
+}
 
 # Without cached bytecode, start-up would be measured at twice what users see.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -22,6 +22,10 @@ class Downloader(downloader.Downloader):
         # As a callback, so that the engine takes the result over before it can see the downloader idle.
         return deferred_from_coro(download).addBoth(self._forget, request)
 
+    def needs_backout(self) -> bool:
+        """CONCURRENT_REQUESTS is that middleware's job too: a request that waits for its host must not count."""
+        return False
+
     def _forget(self, result: T, request: Request) -> T:
         self.active.remove(request)
         return result

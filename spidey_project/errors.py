@@ -1,8 +1,10 @@
 """Spidey's exceptions and exit codes. Every message is one line, fit to show a user."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import IntEnum, StrEnum
+from importlib import import_module
 
 
 class ExitCode(IntEnum):
@@ -100,3 +102,13 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
         return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
     choices = f"; choose from {', '.join(names)}" if 0 < len(names) <= 12 else ""
     return f"unknown {kind} {name!r}{choices}"
+
+
+def require(module: str, *, extra: str, purpose: str) -> None:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        # A driver's use of a deprecated name in its own dependencies is nothing that our user can act on.
+        with warnings.catch_warnings(action="ignore"):
+            import_module(module)
+    except ImportError:
+        raise SpideyError(f'{purpose} needs {module}; in Spidey\'s folder, run: pip install ".[{extra}]"') from None

@@ -1,12 +1,14 @@
 import os
 import socket
+from uuid import uuid4
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from scripts.local_cluster import INSTALL_HINT, ReplicaSet, find_mongod
 from spidey_project.cli import main
 from tests.site import Site
-from tests.support import Finished, Spidey, program
+from tests.support import Finished, Spidey, need, program
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -93,3 +95,25 @@ def browser():
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=offline) as app:
         yield app.new_page()
+
+
+@pytest.fixture(scope="session")
+def mongod():
+    need(find_mongod(), INSTALL_HINT)
+
+
+@pytest.fixture(scope="session")
+def one_member(mongod, tmp_path_factory):
+    with ReplicaSet(tmp_path_factory.mktemp("mongo"), 1) as members:
+        yield members
+
+
+@pytest.fixture
+def mongo_url(one_member):
+    return one_member.url(uuid4().hex)
+
+
+@pytest.fixture(params=["sqlite", "mongo"])
+def store_url(request, tmp_path):
+    """A new store of each kind."""
+    return f"sqlite:///{tmp_path}/store.db" if request.param == "sqlite" else request.getfixturevalue("mongo_url")

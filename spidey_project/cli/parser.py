@@ -20,6 +20,7 @@ def build_parser() -> Parser:
     spidey.add_argument("--version", action="version", version=f"Spidey {VERSION}")
     _add_crawling(spidey)
     _add_store_commands(spidey)
+    _add_cluster_commands(spidey)
     return spidey
 
 
@@ -71,6 +72,7 @@ def _add_store_commands(spidey: Parser) -> None:
 
     report = spidey.command("report", "write a crawl's reports from the store, with no request", "stored:report")
     report.add_argument("id", metavar="ID", help="the crawl's id")
+    report.add_argument("--wait", action="store_true", help="first wait for the workers to finish it")
     report.add_quiet()
     report.add_options(["output_dir", "target_dir", "formats"])
 
@@ -83,5 +85,25 @@ def _add_store_commands(spidey: Parser) -> None:
         help="complete runs to keep of each series",
     )
     for command in (status, report, prune):
+        command.add_options(["store"])
+        command.add_settings()
+
+
+def _add_cluster_commands(spidey: Parser) -> None:
+    worker = spidey.command("worker", "work on every crawl of the store, until stopped", "cluster:worker")
+    worker.add_argument("--idle-exit", metavar="TIME", help="end after this long with no crawl to work on")
+    worker.add_options(["header"])
+
+    submit = spidey.command("submit", "queue a crawl for the workers, and print its id", "cluster:submit")
+    submit.epilog = 'With - as the URL, it reads "URL [depth] URL [depth] ..." lines and queues a crawl of each URL.'
+    _add_crawl_options(submit)
+
+    cancel = spidey.command("cancel", "stop a crawl; its work is kept", "cluster:cancel")
+    retry = spidey.command(
+        "retry", "queue a new crawl that fetches only what failed, and print its id", "cluster:retry"
+    )
+    for command in (cancel, retry):
+        command.add_argument("id", metavar="ID", help="the crawl's id")
+    for command in (worker, cancel, retry):
         command.add_options(["store"])
         command.add_settings()

@@ -6,15 +6,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from spidey_project.cli.arguments import options_of, settings_of
+from spidey_project.core.jobs import Status
 from spidey_project.crawls import pruning
+from spidey_project.crawls.control import wait_for
 from spidey_project.crawls.inputs import store_url
 from spidey_project.crawls.opening import open_for_report
-from spidey_project.crawls.runs import Stores, find_crawl
-from spidey_project.crawls.status import store_status
+from spidey_project.crawls.runs import Run, Stores, find_crawl
+from spidey_project.crawls.status import live_workers, store_status
 from spidey_project.errors import ExitCode
+from spidey_project.reports.progress_bar import ProgressBar
 from spidey_project.reports.publish import publish
 from spidey_project.reports.terminal import print_summary
-from spidey_project.reports.text import counted, printable
+from spidey_project.reports.text import counted, print_error, printable
 from spidey_project.store.base import Store
 
 
@@ -64,9 +67,25 @@ def status(arguments: Namespace) -> int:
 def report(arguments: Namespace) -> int:
     with opened_store(arguments) as store:
         given = options_of(arguments) | {"store": url_of_store(arguments)}
-        published = publish(open_for_report(store, arguments.id, given, settings_of(arguments)))
+        settings = settings_of(arguments)
+        if arguments.wait:
+            # A processor that is missing here should be found before the wait, not after.
+            _wait(open_for_report(store, arguments.id, given, settings), quiet=arguments.quiet)
+        published = publish(open_for_report(store, arguments.id, given, settings))
         print_summary(published, quiet=arguments.quiet)
         return published.exit_code
+
+
+def _wait(run: Run, *, quiet: bool) -> None:
+    bar = ProgressBar(run.store, run.crawl.id)
+    if not quiet:
+        if run.crawl.status is Status.RUNNING and not live_workers(run.store):
+            print_error("waiting for a worker; start one with: spidey worker")
+        bar.start()
+    try:
+        wait_for(run.store, run.crawl.id)
+    finally:
+        bar.stop()
 
 
 def prune(arguments: Namespace) -> int:

@@ -5,6 +5,7 @@ from enum import Flag, auto
 from typing import NamedTuple
 
 from spidey_project.core.responses import HttpResponse
+from spidey_project.core.words import Words
 
 
 class Part(Flag):
@@ -30,8 +31,7 @@ class Reference(NamedTuple):
 class Document:
     # The distinct http(s) links without fragments, in link order, one a line.
     links: str = ""
-    # The words in order, between spaces.
-    words: str = ""
+    words: Words = ""
     references: list[Reference] = field(default_factory=list)
     anchors: list[str] = field(default_factory=list)
     title: str = ""

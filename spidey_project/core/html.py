@@ -7,7 +7,7 @@ from spidey_project.core.documents import Document, Part
 from spidey_project.core.encodings import decode
 from spidey_project.core.nesting import MAX_DEPTH, is_too_deep
 from spidey_project.core.responses import ContentType
-from spidey_project.core.words import only_words
+from spidey_project.core.words import page_words
 from spidey_project.errors import Cause, FetchError
 
 # Elements that a browser sets apart from their neighbours, so that they end a word.
@@ -26,7 +26,7 @@ def read_document(url: str, body: bytes, content_type: ContentType, parts: Part)
     """Parse HTML or plain text. Raises FetchError if the HTML is nested too deep."""
     source, encoding = decode(body, content_type.charset, markup=content_type.is_html)
     if not content_type.is_html:
-        return Document(words=only_words(source) if Part.WORDS in parts else "")
+        return Document(words=page_words(source) if Part.WORDS in parts else "")
     if is_too_deep(source):
         raise FetchError(Cause.TOO_DEEP, f"the HTML is nested over {MAX_DEPTH:,} deep")
 
@@ -45,7 +45,7 @@ def read_document(url: str, body: bytes, content_type: ContentType, parts: Part)
             document.references = references.references(written, lines, base, encoding)
             document.anchors = references.anchors(tree)
     if Part.WORDS in parts:
-        document.words = only_words(references.unmark(_visible_text(tree, " ")))
+        document.words = page_words(references.unmark(_visible_text(tree, " ")))
     return document
 
 

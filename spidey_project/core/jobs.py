@@ -131,10 +131,6 @@ class Frontier:
     hosts: list[str] = field(default_factory=list)
     unresponsive: list[str] = field(default_factory=list)
 
-    @classmethod
-    def from_stored(cls, stored: Mapping[str, Any]) -> "Frontier":
-        return cls(**{**stored, "stage": Stage(stored["stage"])})
-
 
 class Status(StrEnum):
     RUNNING = "running"
@@ -152,13 +148,20 @@ class Crawl:
     created: float
     frontier: Frontier = field(default_factory=Frontier)
     status: Status = Status.RUNNING
-    # A salted digest of the `header` option, if it was given.
+    # A salted digest of each `header` value, between commas.
     header_digest: str | None = None
     # When its time limit pauses it.
     deadline: float | None = None
     error: str | None = None
     # Set once the reports of the complete crawl have been written.
     exit_code: int | None = None
+    # The crawl whose good pages this one takes over without a request.
+    retry_of: str | None = None
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "Crawl":
+        frontier = Frontier(**{**stored["frontier"], "stage": Stage(stored["frontier"]["stage"])})
+        return cls(**{**stored, "frontier": frontier, "status": Status(stored["status"])})
 
     @property
     def complete(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -14,6 +15,8 @@ _HREF_GROUPS = {"a": 0, "link": 1, "area": 3}
 _HINTS = frozenset({"preconnect", "dns-prefetch"})
 # Most links are paths that the URL parser would leave as they are, and it costs ten times this match.
 _PLAIN_PATH = re.compile(r"(/?[\w~-][\w.~-]*+(?:/[\w~-][\w.~-]*+)*+/?)#?", re.ASCII)
+_BY_FOLDER = ("../", "/", "http://", "https://")
+_resolve_again = lru_cache(maxsize=4096)(resolve)
 _SRCSET_URL = re.compile(r"[ \t\n\f\r,]*([^ \t\n\f\r,][^ \t\n\f\r]*)")
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -89,7 +92,12 @@ def distinct_links(hrefs: list[str], base: str, encoding: str) -> list[str]:
             found[(root if href[0] == "/" else folder) + plain[1]] = None
             continue
         try:
-            url = resolve(base, href, encoding)
+            # A menu's links come again on every page of a folder.
+            url = (
+                _resolve_again(folder, href, encoding)
+                if root and href.startswith(_BY_FOLDER)
+                else resolve(base, href, encoding)
+            )
         except ValueError:
             continue
         if url:

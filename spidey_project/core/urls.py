@@ -114,4 +114,6 @@ def split_login(url: str) -> tuple[str, bytes]:
 
 
 def hide_password(url: str) -> str:
-    return re.sub(r"(://[^/:@]*:).*@", r"\1***@", url)
+    """Also in the options of a connection string."""
+    url = re.sub(r"(://[^/:@]*:).*@", r"\1***@", url)
+    return re.sub(r"(?i)([?&](?:\w*password|authMechanismProperties)=)[^&]*", r"\1***", url)

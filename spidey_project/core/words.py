@@ -2,6 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+# Counts, or words between spaces. A short text stays one string until the fold, because that is far
+# cheaper than counts to pass between processes, store and read back. A long one repeats itself enough
+# for counts to be smaller.
+Words = Mapping[str, int] | str
+_WORTH_COUNTING = 20_000
 
 
 class _Separators(dict[int, int]):
@@ -26,5 +34,20 @@ def only_words(text: str) -> str:
     return text.encode().translate(_ASCII_SEPARATORS).strip().decode()
 
 
-def fold_case(words: str) -> str:
-    return unicodedata.normalize("NFC", words.casefold())
+def page_words(text: str) -> Words:
+    words = only_words(text)
+    return dict(Counter(words.split())) if len(words) > _WORTH_COUNTING else words
+
+
+def count_words(values: Iterable[Words]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for words in values:
+        total.update(words.split() if isinstance(words, str) else words)
+    return total
+
+
+def fold_case(words: Words) -> Words:
+    folded: Counter[str] = Counter()
+    for word, count in count_words([words]).items():
+        folded[unicodedata.normalize("NFC", word.casefold())] += count
+    return folded

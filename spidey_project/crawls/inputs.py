@@ -82,7 +82,7 @@ def build_config(options: Mapping[str, Any]) -> SpideyConfig:
 
 def with_targets(config: SpideyConfig) -> SpideyConfig:
     """`config` with the URLs of its `targets` file among its start URLs, and no password in any."""
-    listed = [_target(where, word) for where, word in read_targets(config.targets)] if config.targets else []
+    listed = [listed_url(where, word) for where, word in read_targets(config.targets)] if config.targets else []
     if not (start_urls := (*config.url, *listed)):
         raise UsageError("url: give at least one start URL")
     logins = [urls.split_login(url) for url in start_urls]
@@ -94,7 +94,7 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     return config.replace(url=[url for url, _ in logins], header=header, targets=None)
 
 
-def _target(where: str, word: str) -> str:
+def listed_url(where: str, word: str) -> str:
     # A column heading or a title must not become a host to crawl.
     if not re.match(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}", word):
         raise UsageError(f"{where}: {word!r} is not a URL; start a comment with #")

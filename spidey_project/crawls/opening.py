@@ -7,6 +7,7 @@ from spidey_project.core.config import SpideyConfig
 from spidey_project.crawls.inputs import UserSettings, check_settings, setting, store_url
 from spidey_project.crawls.runs import Run, Stores, find_crawl, start_here, stored_config, with_folders
 from spidey_project.processors.registry import load_processors
+from spidey_project.store import is_server
 from spidey_project.store.base import Store
 
 
@@ -27,11 +28,13 @@ def open_run(
     store = stores.open(url)
     cache = stores.cache(config.cache, store)
     config = with_folders(config.replace(store=url), store, reports=reports)
-    return Run(store, start_here(store, config, hosts), config, load_processors(config, custom), cache)
+    # The reports of a crawl on a server may be written on any machine, so its files go by way of the store.
+    processors = load_processors(config.replace(target_dir=None) if is_server(url) else config, custom)
+    return Run(store, start_here(store, config, hosts), config, processors, cache)
 
 
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:
     """A stored crawl, to be reported and not changed. `given` are the options that say where to."""
     crawl = find_crawl(store, crawl_id)
-    config = with_folders(stored_config(crawl).replace(**given), store)
+    config = with_folders(stored_config(crawl).replace(**{"target_dir": None, **given}), store)
     return Run(store, crawl, config, load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))

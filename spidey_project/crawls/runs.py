@@ -88,10 +88,8 @@ def new_crawl_id() -> str:
 
 def header_digest(store: Store, headers: tuple[str, ...]) -> str | None:
     """Slow to compute, since a header may hold a weak password."""
-    if not headers:
-        return None
-    lines = sorted(f"{name.lower()}:{value}" for name, _, value in (line.partition(":") for line in headers))
-    return hashlib.pbkdf2_hmac("sha256", "\n".join(lines).encode(), store.salt, 100_000).hex()
+    lines = (f"{name.lower()}:{value}".encode() for name, _, value in (line.partition(":") for line in headers))
+    return ",".join(sorted({hashlib.pbkdf2_hmac("sha256", line, store.salt, 100_000).hex() for line in lines})) or None
 
 
 def with_folders(config: SpideyConfig, store: Store, *, reports: bool = True) -> SpideyConfig:
@@ -99,7 +97,11 @@ def with_folders(config: SpideyConfig, store: Store, *, reports: bool = True) ->
     crawl_id = config.crawl_id or new_crawl_id()
     earlier = crawl.options if (crawl := store.crawls.get(crawl_id)) else {}
     output_dir = Path(config.output_dir or earlier.get("output_dir") or Path("spidey-out", crawl_id))
-    target_dir = Path(config.target_dir or earlier.get("target_dir") or output_dir / "files")
+    saved_in = earlier.get("target_dir")
+    if crawl and crawl.complete and saved_in == str(Path(earlier["output_dir"] or "", "files")):
+        # The files lay beside the reports, so they go wherever those are written again.
+        saved_in = None
+    target_dir = Path(config.target_dir or saved_in or output_dir / "files")
     return config.replace(
         crawl_id=crawl_id,
         output_dir=output_dir.expanduser().absolute() if reports else None,

@@ -1,30 +1,72 @@
+import asyncio
+import math
 import time
 from collections import defaultdict
+from contextlib import suppress
+from typing import Self
 
-from scrapy import Request
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from spidey_project.core.backoff import back_off, retry_after
+from spidey_project.core.lanes import Grant
 from spidey_project.core.urls import host_of
+from spidey_project.crawls.hosts import negotiate
+from spidey_project.crawls.membership import Membership
+from spidey_project.errors import StoreError
 from spidey_project.runtime.gates import HostGate
 from spidey_project.runtime.visit import headers_of, visit_of
+from spidey_project.spiders.base import BaseSpider
+
+# How soon a worker learns of another's needs, and of a 429 that another met.
+_NEGOTIATION_SECONDS = 0.1
 
 
 class PolitenessMiddleware:
-    """Holds `concurrency`, `delay`, Crawl-delay and a 429's pause for each host.
+    """Holds `concurrency`, `delay`, Crawl-delay and a 429's pause for each host, across all workers.
 
     Scrapy's download slots let a burst overrun their limit, so they are not used.
     """
 
-    def __init__(self) -> None:
-        self._gates: defaultdict[str, HostGate] = defaultdict(HostGate)
+    def __init__(self, membership: Membership, most_requests: int) -> None:
+        self._membership = membership
+        # The limit for the whole process is one more gate, which needs no other worker's consent.
+        self._most_requests = most_requests
+        self._process_gate = HostGate(lambda: None)
+        self._process_gate.accept(Grant(most_requests), math.inf)
+        self._news = asyncio.Event()
+        self._gates: defaultdict[str, HostGate] = defaultdict(lambda: HostGate(self._news.set))
+        self._negotiating: asyncio.Task[None] | None = None
+        self._is_closing = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not isinstance(crawler.spider, BaseSpider):
+            raise NotConfigured
+        middleware = cls(crawler.spider.membership, crawler.spider.most_requests)
+        crawler.signals.connect(middleware.spider_closed, signals.spider_closed)
+        return middleware
 
     async def process_request(self, request: Request) -> None:
         visit = visit_of(request)
-        config = visit.policy.config
-        gate = self._gates[host_of(request.url)]
-        await gate.enter(config.concurrency, max(config.delay, visit.crawl_delay), visit.policy.halt)
-        visit.gate = gate
+        config, halt = visit.policy.config, visit.policy.halt
+        delay = max(config.delay, visit.crawl_delay)
+        self._negotiating = self._negotiating or asyncio.create_task(self._keep_negotiating())
+        while True:
+            gate = self._gates[host_of(request.url)]
+            # One at a time under a delay, or two could meet at the second gate and leave it together.
+            await gate.enter(1 if delay else config.concurrency, delay, halt)
+            try:
+                await self._process_gate.enter(self._most_requests, 0, halt)
+            except BaseException:
+                gate.leave()
+                raise
+            visit.gate = gate
+            if not gate.is_paused:
+                return
+            self._leave(request)
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = visit_of(request)
@@ -37,8 +79,39 @@ class PolitenessMiddleware:
     def process_exception(self, request: Request, exception: Exception) -> None:
         self._leave(request)
 
+    async def spider_closed(self) -> None:
+        self._is_closing = True
+        self._news.set()
+        if self._negotiating:
+            await self._negotiating
+
     def _leave(self, request: Request) -> None:
         visit = visit_of(request)
         if gate := visit.gate:
             visit.gate = None
             gate.leave()
+            self._process_gate.leave()
+
+    async def _keep_negotiating(self) -> None:
+        while not self._is_closing:
+            await self._negotiate()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_NEGOTIATION_SECONDS if self._gates else None):
+                    await self._news.wait()
+        await self._negotiate()
+
+    async def _negotiate(self) -> None:
+        self._news.clear()
+        member = self._membership
+        demands = {host: gate.demand(leaving=self._is_closing) for host, gate in self._gates.items()}
+        until = time.monotonic() + member.lease_seconds / 2
+        try:
+            grants = await asyncio.to_thread(negotiate, member.store, member.worker.id, demands)
+        except StoreError as error:
+            for gate in self._gates.values():
+                gate.refuse(error)
+            return
+        for host, grant in grants.items():
+            self._gates[host].accept(grant, until)
+            if not demands[host].wants and self._gates[host].is_unused:
+                del self._gates[host]

@@ -8,11 +8,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from spidey_project.core.config import LINK_CHECKER
+from spidey_project.core.packing import compress
 from spidey_project.errors import SpideyError
 from spidey_project.items import PageItem
 from spidey_project.processors.base import BuiltinProcessor, Processor
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
-from spidey_project.processors.file_output import FileOutput
+from spidey_project.processors.file_output import BODIES, FileOutput
 from spidey_project.processors.registry import BUILTIN, Processors
 from spidey_project.processors.word_counter import WordCounter
 from spidey_project.spiders.pages import PageSpider
@@ -94,6 +95,12 @@ class LinkCheckPipeline(ProcessorPipeline):
 
 class FileOutputPipeline(ProcessorPipeline):
     processor_name = FileOutput.name
+
+    async def _apply(self, name: str, processor: Processor[Any], item: PageItem) -> None:
+        await super()._apply(name, processor, item)
+        work = item.work
+        if work.response and name in work.values and isinstance(processor, FileOutput) and not processor.target_dir:
+            work.values[BODIES] = await asyncio.to_thread(compress, work.response.body)
 
 
 class CustomProcessorPipeline(ProcessorPipeline):

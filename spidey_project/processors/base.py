@@ -55,5 +55,5 @@ class BuiltinProcessor(Processor[T]):
         """The result, from the pages' values and whatever else the crawl knows."""
         return self.monoid.fold(values)
 
-    def deliver(self, view: CrawlView) -> None:
+    def deliver(self, view: CrawlView, config: SpideyConfig) -> None:
         """Put in place whatever the crawl yields besides its reports."""

@@ -5,16 +5,21 @@ import hashlib
 import operator
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
 
 from spidey_project.core.config import SpideyConfig
 from spidey_project.core.monoids import Monoid
+from spidey_project.core.packing import decompress
 from spidey_project.core.responses import ContentType, HttpResponse
 from spidey_project.core.urls import authority_of
 from spidey_project.files import write_atomically
 from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.store.view import CrawlView
+
+BODIES = ".files"
 
 _READABLE_BYTES = 120
 
@@ -35,12 +40,13 @@ class FileOutput(BuiltinProcessor[dict[str, str]]):
     name = "file-output"
     monoid = Monoid[dict[str, str]](identity=dict, combine=operator.or_, bulk=_merge)
 
-    def __init__(self, target_dir: Path) -> None:
-        self._target_dir = target_dir
+    def __init__(self, target_dir: str | None) -> None:
+        """With no folder, as on a worker, the pipeline commits each body under BODIES for `deliver`."""
+        self.target_dir = target_dir
 
     @classmethod
     def from_config(cls, config: SpideyConfig) -> Self:
-        return cls(Path(config.target_dir or "files"))
+        return cls(config.target_dir)
 
     def wants_body(self, content_type: ContentType) -> bool:
         return True
@@ -49,5 +55,18 @@ class FileOutput(BuiltinProcessor[dict[str, str]]):
         if not response.is_success:
             return {}
         name = file_name(url)
-        await asyncio.to_thread(write_atomically, self._target_dir / name, [response.body])
+        if self.target_dir:
+            await asyncio.to_thread(write_atomically, Path(self.target_dir, name), [response.body])
         return {url: name}
+
+    def deliver(self, view: CrawlView, config: SpideyConfig) -> None:
+        if not config.target_dir:
+            return
+        if (first_folder := view.crawl.options["target_dir"]) not in (None, config.target_dir):
+            for name in _merge(value for _, value in view.values(self.name)).values():
+                with suppress(FileNotFoundError), Path(first_folder, name).open("rb") as file:
+                    write_atomically(Path(config.target_dir, name), file)
+        pages = view.pages()
+        for place, body in view.store.jobs.values(view.crawl.id, BODIES):
+            url = next(job.url for job, _ in pages if job.place == place)
+            write_atomically(Path(config.target_dir, file_name(url)), [decompress(body)])

@@ -8,20 +8,9 @@ from spidey_project.core.config import SpideyConfig
 from spidey_project.core.documents import Part, document_of
 from spidey_project.core.monoids import Monoid
 from spidey_project.core.responses import ContentType, HttpResponse
-from spidey_project.core.words import fold_case
+from spidey_project.core.words import Words, count_words, fold_case
 from spidey_project.processors.base import BuiltinProcessor
 from spidey_project.store.view import CrawlView
-
-# Counts, or words between spaces. A page's words stay one string until the fold, because a string
-# is far cheaper than a Counter to pass between processes, store and read back.
-Words = Counter[str] | str
-
-
-def count_words(values: Iterable[Words]) -> Counter[str]:
-    total: Counter[str] = Counter()
-    for words in values:
-        total.update(words.split() if isinstance(words, str) else words)
-    return total
 
 
 class WordCounter(BuiltinProcessor[Words]):

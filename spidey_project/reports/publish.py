@@ -48,7 +48,7 @@ def publish(run: Run, results: dict[str, Any] | None = None) -> Report:
     report, comparison = assemble(run, results)
     for processor in run.processors.values():
         if isinstance(processor, BuiltinProcessor):
-            processor.deliver(report.view)
+            processor.deliver(report.view, run.config)
     if run.config.output_dir:
         folder = Path(run.config.output_dir)
         for format in dict.fromkeys(("json", *run.config.formats)):

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -23,19 +23,19 @@ _MOST_EXAMPLES = 5
 _BOLD, _RED, _GREEN, _YELLOW = "1", "31", "32", "33"
 
 
-def print_summary(report: Report, *, quiet: bool = False) -> None:
+def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], None] = print_error) -> None:
     lines = _quiet_summary(report) if quiet else _summary(report)
     with suppress(BrokenPipeError):
         for line in () if report.crawl.complete and report.error else lines:
             print(line)
         sys.stdout.flush()
     if report.error:
-        print_error(report.error)
+        tell(report.error)
     elif not report.crawl.complete:
         store = report.config.store
         option = f" --store {hide_password(store)}" if store and store != DEFAULT_STORE else ""
         state = "cancelled" if report.crawl.status is Status.CANCELLED else "not finished"
-        print_error(f"the crawl is {state}; to go on: spidey resume {report.crawl.id}{option}")
+        tell(f"the crawl is {state}; to go on: spidey resume {report.crawl.id}{option}")
 
 
 def _paint(text: str, style: str) -> str:

@@ -6,25 +6,18 @@ round, a window at a time.
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Protocol
 
 from spidey_project.core.jobs import Lease, Outcome, Result, Status
 from spidey_project.crawls.dispatcher import Dispatcher
 from spidey_project.crawls.runs import Run
+from spidey_project.crawls.workloads import Workload
 from spidey_project.errors import StoreError, describe
 from spidey_project.runtime.assignment import Assignment
 
 # The longest that a result waits to be committed, and that new work waits to be noticed.
 TICK_SECONDS = 0.1
-
-
-class Workload(Protocol):
-    def running(self) -> Sequence[Run]:
-        """The crawls to work on now, each with a fresh `crawl`. It blocks."""
-
-    def is_over(self, *, busy: bool) -> bool: ...
 
 
 class Frontier:
@@ -51,7 +44,7 @@ class Frontier:
     async def run(self) -> None:
         """Work until the workload is over or `stop` is called, then hand back what is left."""
         try:
-            await asyncio.to_thread(self._dispatcher.join)
+            await asyncio.to_thread(self._dispatcher.member.join)
             while not self.is_stopping:
                 await self._cycle()
         except Exception as error:
@@ -59,7 +52,7 @@ class Frontier:
         self.stop()
         try:
             await asyncio.to_thread(self._save, self._finished, list(self.assignments.values()))
-            await asyncio.to_thread(self._dispatcher.leave)
+            await asyncio.to_thread(self._dispatcher.member.leave)
         except StoreError as error:
             self.error = self.error or error
 

@@ -14,16 +14,16 @@ from spidey_project.core.jobs import LINKS, Lease, Outcome, State
 from spidey_project.core.outcomes import fetched, redirected
 from spidey_project.core.packing import compress
 from spidey_project.core.responses import REDIRECT_STATUSES, ContentType, is_success
-from spidey_project.crawls.dispatcher import Dispatcher, lease_seconds
+from spidey_project.crawls.dispatcher import Dispatcher
+from spidey_project.crawls.workloads import Workload
 from spidey_project.errors import BLOCKING_CAUSES, Cause, FetchError, OutputError, StoreError, describe
 from spidey_project.items import PageItem, PageWork
 from spidey_project.runtime.assignment import Assignment
-from spidey_project.runtime.frontier import TICK_SECONDS, Frontier, Workload
+from spidey_project.runtime.frontier import TICK_SECONDS, Frontier
 from spidey_project.runtime.halt import Halted
 from spidey_project.runtime.parsers import Parsers, default_processes
 from spidey_project.runtime.visit import HEADERS_ONLY, Visit, headers_of
-from spidey_project.spiders.base import BaseSpider, user_settings
-from spidey_project.store.base import Store
+from spidey_project.spiders.base import BaseSpider
 
 
 class PageSpider(BaseSpider):
@@ -31,13 +31,11 @@ class PageSpider(BaseSpider):
 
     frontier: Frontier
 
-    def work_on(self, store: Store, workload: Workload) -> None:
-        self.dispatcher = Dispatcher(store, lease_seconds(user_settings(self.settings)))
-        self.frontier = Frontier(self.dispatcher, workload, self._release, self.most_requests)
+    def work_on(self, workload: Workload) -> None:
+        self.frontier = Frontier(Dispatcher(self.membership), workload, self._release, self.most_requests)
         self._parsers = Parsers(self.settings.getint("SPIDEY_PARSERS", default_processes()))
         self._work: asyncio.Task[None] | None = None
         self._is_closing = False
-        self.take_over_settings()
         self.crawler.signals.connect(self._on_idle, signals.spider_idle)
         self.crawler.signals.connect(self._on_item_dropped, signals.item_dropped)
         self.crawler.signals.connect(self._on_item_error, signals.item_error)
@@ -53,6 +51,8 @@ class PageSpider(BaseSpider):
         # No signal tells that a shutdown has begun, and Scrapy would wait for every download.
         while self.crawler.engine.running and not work.done():
             await asyncio.wait([work], timeout=TICK_SECONDS)
+        if not work.done():
+            self.membership.store.stop_waiting()
         await self.settle()
         if self.crawler.engine.running and not self._is_closing:
             await self.crawler.engine.close_spider_async(reason="finished")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from spidey_project.core.urls import hide_password
-from spidey_project.errors import UsageError
+from spidey_project.errors import UsageError, require
 from spidey_project.store.base import Store
 
 DEFAULT_STORE = "sqlite:///.spidey/spidey.db"
@@ -13,12 +13,22 @@ TEMPORARY_STORE = "sqlite://"
 
 def open_store(url: str, *, create: bool = True) -> Store:
     """Without `create`, a store that does not exist reads as an empty one, and no file is made."""
+    if is_server(url):
+        require("pymongo", extra="mongo", purpose="a mongodb:// store")
+        from spidey_project.store.mongo import MongoStore
+
+        return MongoStore(url)
+
     from spidey_project.store.sqlite import SqliteStore
 
     if url == TEMPORARY_STORE:
         return SqliteStore(None)
     path = sqlite_path(url)
     return SqliteStore(path if create or path.exists() else None)
+
+
+def is_server(url: str) -> bool:
+    return url.startswith(("mongodb://", "mongodb+srv://"))
 
 
 def sqlite_path(url: str) -> Path:

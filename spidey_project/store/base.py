@@ -77,6 +77,9 @@ class Jobs(Protocol):
     def values(self, crawl_id: str, name: str, start: int = 0, end: int = END) -> Iterator[tuple[int, bytes]]:
         """Stream the places and values committed under `name`, in crawl order."""
 
+    def values_of(self, crawl_id: str, place: int) -> Mapping[str, bytes]:
+        """Every value of one page."""
+
     def tally(self, crawl_id: str) -> Mapping[tuple[int, bool, str], int]:
         """Job counts by depth, whether external, and OPEN, LEASED or the outcome's state."""
 
@@ -105,6 +108,16 @@ class Workers(Protocol):
         """The live workers, or those that fell silent."""
 
     def remove(self, worker: str) -> None: ...
+
+
+class Hosts(Protocol):
+    """A small JSON record for each host that is in use."""
+
+    def get(self, hosts: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
+        """The version and record of those that have one."""
+
+    def swap(self, host: str, version: str | None, record: Any) -> bool:
+        """Replace the record if it is still at `version`. None stands for having no record."""
 
 
 class CachedPage(NamedTuple):
@@ -153,6 +166,9 @@ class Store(Protocol):
     def workers(self) -> Workers: ...
 
     @property
+    def hosts(self) -> Hosts: ...
+
+    @property
     def cache(self) -> Cache: ...
 
     @property
@@ -163,5 +179,8 @@ class Store(Protocol):
         """Random, and fixed for the life of the store."""
 
     def now(self) -> float: ...
+
+    def stop_waiting(self) -> None:
+        """From now on, fail where it would have waited for an unavailable server."""
 
     def close(self) -> None: ...

@@ -30,11 +30,6 @@ class CrawlView:
         """The place and JSON value of each page that has one under `name`."""
         return ((place, unpack(data)) for place, data in self.store.jobs.values(self.crawl.id, name))
 
-    def values_by_page(self, name: str) -> Iterator[tuple[Page, Any]]:
-        pages = self.pages()
-        for place, value in self.values(name):
-            yield next(page for page in pages if page.job.place == place), value
-
     def visits(self) -> Iterator[Page]:
         """Every URL once, in crawl order: a cookie walk's outcome replaces the redirect that led to it."""
         slot: dict[str, Page] = {}

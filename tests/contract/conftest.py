@@ -4,11 +4,6 @@ from spidey_project.store import open_store
 
 
 @pytest.fixture
-def store_url(tmp_path):
-    return f"sqlite:///{tmp_path}/store.db"
-
-
-@pytest.fixture
 def store(store_url):
     opened = open_store(store_url)
     yield opened

@@ -113,6 +113,7 @@ def test_pages_and_values_stream_in_crawl_order(store):
     store.jobs.commit(results[::-1])
     assert [int(value) for _, value in store.jobs.values("a", "$a.b")] == list(range(2500))
     assert list(store.jobs.values("a", "$a.b", place_of(5), place_of(6))) == [(place_of(5), b"5")]
+    assert store.jobs.values_of("a", place_of(7)) == {"$a.b": b"7"}
     assert [page.outcome for page in store.jobs.pages("a", state=State.REDIRECTED)] == [moved]
     assert store.jobs.tally("a") == {(0, False, "fetched"): 2499, (0, False, "redirected"): 1}
 
@@ -158,3 +159,12 @@ def test_the_salt_is_fixed(store, store_url):
     other = open_store(store_url)
     assert len(store.salt) == 16 and other.salt == store.salt
     other.close()
+
+
+def test_a_host_record_is_swapped_only_from_its_current_version(store):
+    assert [store.hosts.swap("h.test", None, {"n": n}) for n in (1, 2)] == [True, False]
+    [(first, record)] = store.hosts.get(["h.test", "other.test"]).values()
+    assert record == {"n": 1}
+    assert [store.hosts.swap("h.test", first, new) for new in ({"n": 3}, {"n": 4}, None)] == [True, False, False]
+    assert store.hosts.swap("h.test", store.hosts.get(["h.test"])["h.test"][0], None)
+    assert store.hosts.get(["h.test"]) == {}

@@ -1,5 +1,6 @@
 import codecs
 import unicodedata
+from collections import Counter
 from itertools import groupby
 
 import pytest
@@ -13,7 +14,7 @@ from spidey_project.core.encodings import declared_encoding
 from spidey_project.core.html import read_document
 from spidey_project.core.nesting import is_too_deep
 from spidey_project.core.responses import ContentType
-from spidey_project.core.words import only_words
+from spidey_project.core.words import count_words, fold_case, only_words, page_words
 from tests.support import outside_data
 
 RUSSIAN = "Переговоры прошли в дружественной обстановке, и стороны договорились о новой встрече."
@@ -33,7 +34,7 @@ RUSSIAN = "Переговоры прошли в дружественной об�
 )
 def test_words(html, words, parts):
     document = read_document("http://site.test/", html.encode(), ContentType.parse("text/html"), parts)
-    assert document.words.split() == words.split()
+    assert count_words([document.words]) == Counter(words.split())
 
 
 @given(st.text())
@@ -84,3 +85,10 @@ def test_html5lib_encoding_cases():
 )
 def test_nesting_guard(html, too_deep):
     assert is_too_deep(html) is too_deep
+
+
+@pytest.mark.parametrize("repeats", [1, 10_000])
+def test_short_and_long_pages_count_alike(repeats):
+    words = page_words("The the Straße. " * repeats)
+    assert count_words([words]) == dict.fromkeys(["The", "the", "Straße"], repeats)
+    assert count_words([fold_case(words)]) == {"the": 2 * repeats, "strasse": repeats}

@@ -98,3 +98,13 @@ def test_the_proxy_in_the_environment_is_used(serve, spidey, names, monkeypatch)
     proxy = serve({"http://site.test/": "through"})
     monkeypatch.setenv("http_proxy", proxy.origin)
     assert spidey.crawl("http://site.test/").report["results"]["word-counter"] == {"through": 1}
+
+
+def test_concurrent_requests_limits_the_process_and_a_waiting_host_takes_none_of_it(serve, spidey):
+    paused = serve({"/": Reply(status=429, headers={"Retry-After": "120"})}, host="127.0.0.2")
+    site = serve()
+    site.fallback = page(delay=0.05)
+    urls = [*(paused.url(path) for path in ["/", *MANY[:6]]), *map(site.url, MANY[:6])]
+    paused.fallback = paused.routes["/"]
+    spidey.crawl(*urls, "--no-obey-robots", "--time-limit", 3, "-s", "CONCURRENT_REQUESTS=2")
+    assert (len(site.paths), site.most_in_flight) == (6, 2) and len(paused.paths) <= 2

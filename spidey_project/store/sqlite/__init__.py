@@ -6,7 +6,7 @@ from pathlib import Path
 from spidey_project.store.sqlite.cache import SqliteCache
 from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.jobs import SqliteJobs
-from spidey_project.store.sqlite.records import SqliteCrawls, SqliteNotes, SqliteWorkers
+from spidey_project.store.sqlite.records import SqliteCrawls, SqliteHosts, SqliteNotes, SqliteWorkers
 from spidey_project.store.sqlite.schema import APPLICATION_ID, MIGRATIONS
 
 
@@ -16,6 +16,7 @@ class SqliteStore:
         self.crawls = SqliteCrawls(self._db)
         self.jobs = SqliteJobs(self._db)
         self.workers = SqliteWorkers(self._db)
+        self.hosts = SqliteHosts(self._db)
         self.cache = SqliteCache(self._db)
         self.notes = SqliteNotes(self._db)
 
@@ -25,6 +26,9 @@ class SqliteStore:
 
     def now(self) -> float:
         return time.time()
+
+    def stop_waiting(self) -> None:
+        pass
 
     def close(self) -> None:
         self._db.close()

@@ -117,6 +117,16 @@ class SqliteJobs:
                   WHERE place > ? AND place < ? AND {_OF_CRAWL} AND name = ? ORDER BY place"""
         return self._db.stream(sql, start - 1, end, crawl_id, name)
 
+    def values_of(self, crawl_id: str, place: int) -> Mapping[str, bytes]:
+        # The index leads with the name, so it is walked from one name to the next.
+        values, name = {}, ""
+        while name := self._db.run(f"SELECT min(name) FROM page_values WHERE {_OF_CRAWL} AND name > ?", crawl_id, name)[
+            0
+        ][0]:
+            for _, data in self.values(crawl_id, name, place, place + 1):
+                values[name] = data
+        return values
+
     def tally(self, crawl_id: str) -> Mapping[tuple[int, bool, str], int]:
         sql = f"SELECT depth, external, state, count(*) FROM jobs WHERE {_OF_CRAWL} GROUP BY 1, 2, 3"
         return {(depth, bool(external), state): n for depth, external, state, n in self._db.run(sql, crawl_id)}

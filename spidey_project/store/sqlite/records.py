@@ -1,9 +1,11 @@
-"""Crawls, workers and notes in SQLite."""
+"""Crawls, workers, hosts and notes in SQLite."""
 
 import json
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from typing import Any
+from uuid import uuid4
 
 from spidey_project.core.jobs import Crawl, Frontier, Status
 from spidey_project.errors import StoreError
@@ -58,10 +60,7 @@ def _column(value: object) -> object:
 
 def _crawl(row: Row) -> Crawl:
     record = dict(zip(_FIELDS, row, strict=True))
-    record["options"] = from_json(record["options"])
-    record["frontier"] = Frontier.from_stored(from_json(record["frontier"]))
-    record["status"] = Status(record["status"])
-    return Crawl(**record)
+    return Crawl.from_stored(record | {name: from_json(record[name]) for name in ("options", "frontier")})
 
 
 def from_json(text: str) -> Any:
@@ -85,6 +84,25 @@ class SqliteWorkers:
 
     def remove(self, worker: str) -> None:
         self._db.run("DELETE FROM workers WHERE id = ?", worker)
+
+
+class SqliteHosts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def get(self, hosts: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
+        rows = self._db.run_rows("SELECT * FROM hosts WHERE host IN ({rows})", [(host,) for host in hosts])
+        return {host: (version, from_json(record)) for host, version, record in rows}
+
+    def swap(self, host: str, version: str | None, record: Any) -> bool:
+        with self._db.transaction():
+            if self._db.run("SELECT version FROM hosts WHERE host = ?", host) != ([(version,)] if version else []):
+                return False
+            if record is None:
+                self._db.run("DELETE FROM hosts WHERE host = ?", host)
+            else:
+                self._db.run("REPLACE INTO hosts VALUES (?, ?, ?)", host, uuid4().hex, json.dumps(record))
+        return True
 
 
 class SqliteNotes:

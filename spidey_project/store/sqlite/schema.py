@@ -15,7 +15,8 @@ MIGRATIONS = (
         header_digest TEXT,
         deadline REAL,
         error TEXT,
-        exit_code INTEGER
+        exit_code INTEGER,
+        retry_of TEXT
     );
     CREATE TABLE jobs (
         crawl INTEGER NOT NULL,
@@ -48,6 +49,7 @@ MIGRATIONS = (
         UNIQUE (crawl, name, place)
     );
     CREATE TABLE workers (id TEXT PRIMARY KEY, record TEXT NOT NULL, live_until REAL NOT NULL);
+    CREATE TABLE hosts (host TEXT PRIMARY KEY, version TEXT NOT NULL, record TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE cache (
         n INTEGER PRIMARY KEY,
         key BLOB NOT NULL UNIQUE,

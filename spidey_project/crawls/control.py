@@ -1,0 +1,61 @@
+"""What a client does to crawls that workers run."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from spidey_project.core.config import SpideyConfig
+from spidey_project.core.jobs import Crawl, Status
+from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, submit
+from spidey_project.errors import UsageError
+from spidey_project.store.base import Store
+
+_POLL_SECONDS = 0.1
+
+
+def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
+    if config.cache not in (None, "off"):
+        raise UsageError("cache: workers use their store's cache, so a submitted crawl can only turn it off")
+    earlier = store.crawls.get(config.crawl_id) if config.crawl_id else None
+    folders = {
+        name: Path(given).absolute() if (given := getattr(config, name)) else earlier and earlier.options[name]
+        for name in ("output_dir", "target_dir")
+    }
+    crawl = new_crawl(store, config.replace(**folders))
+    deadline = None if config.time_limit is None else crawl.created + config.time_limit
+    return submit(store, replace(crawl, deadline=deadline))
+
+
+def cancel(store: Store, crawl_id: str) -> None:
+    """Its work is kept, so it can still be reported and resumed."""
+    crawl = find_crawl(store, crawl_id)
+    if crawl.complete:
+        raise UsageError(f"crawl {crawl_id} is already complete")
+    store.crawls.update(crawl_id, only_if=crawl.status, status=Status.CANCELLED, error=None)
+
+
+def resume(store: Store, crawl_id: str) -> None:
+    crawl = find_crawl(store, crawl_id)
+    if not crawl.complete:
+        store.crawls.update(crawl_id, only_if=crawl.status, status=Status.RUNNING, error=None, deadline=None)
+
+
+def retry(store: Store, crawl_id: str) -> Crawl:
+    """A new crawl that takes over every page of this one that did not fail."""
+    earlier = find_crawl(store, crawl_id)
+    if earlier.status is Status.RUNNING:
+        raise UsageError(f"crawl {crawl_id} is still running; wait for it or cancel it first")
+    crawl = new_crawl(store, stored_config(earlier).replace(crawl_id=None, output_dir=None))
+    return store.crawls.create(replace(crawl, header_digest=earlier.header_digest, retry_of=earlier.id))
+
+
+def pause_if_due(store: Store, crawl: Crawl) -> bool:
+    if is_due := crawl.deadline is not None and store.now() >= crawl.deadline:
+        store.crawls.update(crawl.id, only_if=Status.RUNNING, status=Status.PAUSED)
+    return is_due
+
+
+def wait_for(store: Store, crawl_id: str) -> None:
+    while (crawl := find_crawl(store, crawl_id)).status is Status.RUNNING:
+        pause_if_due(store, crawl)
+        time.sleep(_POLL_SECONDS)

@@ -1,0 +1,117 @@
+"""Crawls, workers, hosts and notes in MongoDB."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+from uuid import uuid4
+
+from pymongo.client_session import ClientSession
+from pymongo.errors import DuplicateKeyError
+
+from spidey_project.core.jobs import Crawl, Frontier, Status
+from spidey_project.store.base import Worker
+from spidey_project.store.mongo.database import Database, Document, in_seconds, literals
+
+# A crawl is hidden first and removed last, so that a crash leaves no crawl with half its jobs.
+_VISIBLE = {"deleting": {"$ne": True}}
+
+
+class MongoCrawls:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._crawls = db.db.crawls
+
+    def create(self, crawl: Crawl) -> Crawl:
+        if self._db.call(lambda session: self._crawls.find_one({"_id": crawl.id, "deleting": True}, session=session)):
+            self.delete(crawl.id)
+        new = {"$setOnInsert": asdict(crawl)}
+        self._db.call(lambda session: self._crawls.update_one({"_id": crawl.id}, new, upsert=True, session=session))
+        return self.get(crawl.id) or crawl
+
+    def get(self, crawl_id: str) -> Crawl | None:
+        return next(iter(self._find({"_id": crawl_id})), None)
+
+    def all(self, status: Status | None = None) -> list[Crawl]:
+        return sorted(self._find({"status": status} if status else {}), key=lambda crawl: crawl.created)
+
+    def _find(self, query: Document) -> list[Crawl]:
+        found = self._db.call(lambda session: list(self._crawls.find(query | _VISIBLE, {"_id": 0}, session=session)))
+        return [Crawl.from_stored(document) for document in found]
+
+    def update(self, crawl_id: str, only_if: Status | None = None, **fields: Any) -> None:
+        self._set({"_id": crawl_id} | ({"status": only_if} if only_if else {}), fields)
+
+    def advance(self, crawl_id: str, frontier: Frontier, **fields: Any) -> None:
+        self._set({"_id": crawl_id, "frontier.round": frontier.round - 1}, fields | {"frontier": asdict(frontier)})
+
+    def _set(self, query: Mapping[str, Any], fields: Document) -> None:
+        self._db.call(lambda session: self._crawls.update_one(query, {"$set": fields}, session=session))
+
+    def delete(self, crawl_id: str) -> None:
+        self._set({"_id": crawl_id}, {"deleting": True})
+        self._db.call(lambda session: self._db.db.jobs.delete_many({"crawl": crawl_id}, session=session))
+        self._db.drop_chunks([f"crawl/{crawl_id}"])
+        self._db.call(lambda session: self._crawls.delete_one({"_id": crawl_id, "deleting": True}, session=session))
+
+
+class MongoWorkers:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._workers = db.db.workers
+
+    def announce(self, worker: Worker, seconds: float) -> None:
+        update = [{"$set": literals({"record": json.dumps(asdict(worker))}) | {"live_until": in_seconds(seconds)}}]
+        self._db.call(lambda session: self._workers.update_one({"_id": worker.id}, update, True, session=session))
+
+    def all(self, *, live: bool) -> list[Worker]:
+        query = {"$expr": {"$gt" if live else "$lte": ["$live_until", in_seconds()]}}
+        found = self._db.call(lambda session: list(self._workers.find(query, session=session).sort("_id")))
+        return [Worker(**json.loads(document["record"])) for document in found]
+
+    def remove(self, worker: str) -> None:
+        self._db.call(lambda session: self._workers.delete_one({"_id": worker}, session=session))
+
+
+class MongoHosts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._hosts = db.db.hosts
+
+    def get(self, hosts: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
+        found = self._db.call(lambda session: list(self._hosts.find({"_id": {"$in": hosts}}, session=session)))
+        return {document["_id"]: (document["version"], document["record"]) for document in found}
+
+    def swap(self, host: str, version: str | None, record: Any) -> bool:
+        old, new = {"_id": host, "version": version}, {"_id": host, "version": uuid4().hex, "record": record}
+
+        def swap(session: ClientSession) -> bool:
+            if record is None:
+                return self._hosts.delete_one(old, session=session).deleted_count > 0
+            try:
+                result = self._hosts.replace_one(old, new, upsert=version is None, session=session)
+            except DuplicateKeyError:
+                return False
+            return result.matched_count > 0 or result.upserted_id is not None
+
+        return self._db.call(swap)
+
+
+class MongoNotes:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._notes = db.db.notes
+
+    def get(self, key: str) -> bytes | None:
+        found = self._db.call(lambda session: self._notes.find_one({"_id": key}, session=session))
+        return self._db.fetch_whole(found["value"]) if found else None
+
+    def put(self, key: str, value: bytes) -> None:
+        note = {"value": self._db.keep(f"note/{key}", value)}
+        old = self._db.call(lambda s: self._notes.find_one_and_replace({"_id": key}, note, upsert=True, session=s))
+        if old and isinstance(old["value"], dict):
+            self._db.drop_chunks([f"note/{key}"], but=note.values())
+
+    def delete(self, key: str) -> None:
+        self._db.call(lambda session: self._notes.delete_one({"_id": key}, session=session))
+        self._db.drop_chunks([f"note/{key}"])

@@ -1,0 +1,32 @@
+"""The format. Its version is the number of migrations applied, so never edit a released one.
+
+Two processes may run a migration at once, and a crash may cut one short, so each must be safe to repeat.
+"""
+
+from pymongo import IndexModel
+from pymongo.client_session import ClientSession
+from pymongo.database import Database
+
+from spidey_project.store.mongo.database import Document
+
+
+def _partial(name: str, only: Document, *keys: str) -> IndexModel:
+    return IndexModel(list(keys), name=name, partialFilterExpression=only)
+
+
+def _create_crawl_indexes(db: Database[Document], session: ClientSession) -> None:
+    jobs = [
+        IndexModel(["crawl", "key"], name="by_key", unique=True),
+        IndexModel(["crawl", "depth", "external", "state"], name="tally"),
+        _partial("open", {"state": "open"}, "crawl", "round", "suspect", "turn"),
+        _partial("leased", {"state": "leased"}, "worker", "crawl"),
+        # A job stays put in this one as it goes from open to leased and back, so no scan can miss it.
+        _partial("unfinished", {"unfinished": True}, "crawl", "round"),
+    ]
+    db.jobs.create_indexes(jobs, session=session)
+    db.crawls.create_index("status", session=session)
+    db.cache.create_index("users", session=session)
+    db.chunks.create_index("owner", session=session)
+
+
+MIGRATIONS = (_create_crawl_indexes,)

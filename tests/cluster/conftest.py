@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from spidey_project.store import open_store
+from tests.reference import random_site, routes_for
+from tests.site import page
+from tests.support import wait_until
+
+EVERYTHING = ("--max-depth", "inf", "--processors", "word-counter,link-checker,file-output")
+
+
+class Cluster:
+    """Real worker processes on one store, and the client commands."""
+
+    def __init__(self, spidey, url):
+        self.spidey, self.url = spidey, url
+
+    def __call__(self, *arguments, **options):
+        return self.spidey(*arguments, "--store", self.url, **options)
+
+    def workers(self, count, *options, lease=30):
+        """Returns once they have joined."""
+        command = ("worker", "--store", self.url, "-s", f"SPIDEY_LEASE_SECONDS={lease}", *options)
+        started = [self.spidey.start(*command) for _ in range(count)]
+        store = open_store(self.url)
+        wait_until(lambda: {each.pid for each in started} <= {worker.pid for worker in store.workers.all(live=True)})
+        store.close()
+        return started
+
+    def submit(self, *arguments):
+        submitted = self("submit", *arguments)
+        assert submitted.code == 0, submitted.err
+        [crawl_id] = submitted.out.splitlines()
+        return crawl_id
+
+    def report(self, crawl_id, *options):
+        return self.spidey.reporting("report", crawl_id, "--wait", "--store", self.url, *options)
+
+    def status(self, *crawl_id):
+        return json.loads(self("status", "--json", *crawl_id).out)
+
+
+@pytest.fixture
+def cluster(spidey_process, store_url):
+    return Cluster(spidey_process, store_url)
+
+
+@pytest.fixture
+def tangle(serve, spidey_process):
+    """A random site, with the report that one process on SQLite gives for it."""
+    site = serve(routes_for(random_site(5, size=260), 5, most_delay=0))
+    site.routes["/0"] = page(*(f"/{number}" for number in range(30)))
+    site.alone = spidey_process.crawl(site.url("/0"), *EVERYTHING, "--store", "sqlite:///alone.db")
+    site.hits.clear()
+    site.delay = 0.1
+    return site
