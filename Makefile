@@ -41,5 +41,5 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[dev,mongo]"
+	$(BIN)/pip install -q -e ".[dev,mongo,manticore]"
 	@touch $@ $(VENV)/.installed

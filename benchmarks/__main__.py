@@ -3,10 +3,19 @@
 import os
 import sys
 
-from benchmarks import cluster, crawling
+from benchmarks import cluster, crawling, feeds
 
 BENCHMARKS = {
-    each.__name__: each for each in (crawling.peers, crawling.latency, crawling.scale, cluster.workers, cluster.queue)
+    each.__name__: each
+    for each in (
+        crawling.peers,
+        crawling.latency,
+        crawling.scale,
+        cluster.workers,
+        cluster.queue,
+        feeds.feeds,
+        feeds.search,
+    )
 }
 
 # Without cached bytecode, start-up would be measured at twice what users see.

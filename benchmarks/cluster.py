@@ -2,9 +2,8 @@
 
 import subprocess
 import time
-from statistics import median
 
-from benchmarks.measuring import generated_site, measure, scratch, slow_server, spidey_crawl
+from benchmarks.measuring import generated_site, measure, milliseconds, scratch, slow_server, spidey_crawl
 from scripts.local_cluster import ReplicaSet
 from spidey_project.core.jobs import Crawl, Job, place_of
 from spidey_project.store import open_store
@@ -42,15 +41,6 @@ def workers():
         print(f"Generated site: SQLite {sqlite:.1f} s, MongoDB {mongo:.1f} s, {sqlite / mongo:.0%} of the rate")
 
 
-def _milliseconds(operation):
-    times = []
-    for _ in range(40):
-        began = time.perf_counter()
-        operation()
-        times.append(time.perf_counter() - began)
-    return median(times) * 1000
-
-
 def queue():
     print("| store | jobs | claim 100, ms | is the round done, ms |\n|---|---|---|---|")
     with scratch() as folder, ReplicaSet(folder, 1) as members:
@@ -70,8 +60,8 @@ def _queue_costs(store):
     # Lets the store finish writing what was just added.
     time.sleep(5)
     workers = iter(range(40))
-    claim = _milliseconds(lambda: store.jobs.claim("c", 0, str(next(workers)), 100, 30))
-    done = _milliseconds(lambda: store.jobs.backlog("c", 0))
+    claim = milliseconds(lambda: store.jobs.claim("c", 0, str(next(workers)), 100, 30))
+    done = milliseconds(lambda: store.jobs.backlog("c", 0))
     for worker in range(40):
         store.jobs.release(str(worker))
     return claim, done

@@ -5,9 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -49,6 +51,11 @@ def measure(command, folder):
     if process.returncode:
         sys.exit(f"{command} failed:\n{(folder / 'output').read_text()[-2000:]}")
     return Measured(seconds, peak)
+
+
+def milliseconds(operation):
+    """The median of 40 runs."""
+    return median(timeit.repeat(operation, number=1, repeat=40)) * 1000
 
 
 def spidey_crawl(url, *options):

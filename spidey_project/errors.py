@@ -66,6 +66,10 @@ class StoreError(SpideyError):
     """The store can't be opened, read or written."""
 
 
+class SearchError(SpideyError):
+    """The search server can't be used."""
+
+
 class OutputError(SpideyError):
     """A saved file or a report can't be written."""
 

@@ -54,6 +54,7 @@ ITEM_PIPELINES_BASE = {
     "spidey_project.pipelines.processors.WordCountPipeline": 10,
     "spidey_project.pipelines.processors.BrokenLinkPipeline": 20,
     "spidey_project.pipelines.processors.LinkCheckPipeline": 30,
+    "spidey_project.pipelines.processors.SearchIndexPipeline": 40,
     "spidey_project.pipelines.processors.CustomProcessorPipeline": 50,
     # After the other processors, so that a page that fails in one leaves no file.
     "spidey_project.pipelines.processors.FileOutputPipeline": 90,

@@ -22,6 +22,8 @@ _GROUPS = {
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
+        # Whether `-word` is an argument, as an exclusion in a query is.
+        self.takes_dashed_words = False
         self.commands: dict[str, Parser] = {}
         super().__init__(allow_abbrev=False, **settings)
 
@@ -35,6 +37,9 @@ class Parser(argparse.ArgumentParser):
         return command
 
     def parse_command(self, words: Sequence[str]) -> argparse.Namespace:
+        if self.takes_dashed_words:
+            is_flag = re.compile(r"-[hs]$|-s[A-Z_]+=|--($|[a-z][a-z-]*($|=))").match
+            words = [f" {word}" if word.startswith("-") and not is_flag(word) else word for word in words]
         if not self.commands:
             arguments, extra = self.parse_known_intermixed_args(words)
             if extra and extra[0].startswith("-"):
@@ -86,6 +91,11 @@ class Parser(argparse.ArgumentParser):
 
     def add_quiet(self) -> None:
         self.add_argument("-q", "--quiet", action="store_true", help="print only errors and findings")
+
+    def add_feeds_config(self) -> None:
+        self.add_argument(
+            "--config", metavar="FILE", help="the feeds: YAML, OPML or a list of URLs (default: CONFIG_PATH)"
+        )
 
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON")

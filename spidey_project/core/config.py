@@ -120,6 +120,9 @@ class SpideyConfig:
         None, values.crawl_id, "ID", "name the crawl; an unfinished one resumes", stored=False
     )
     cache: str | None = option(None, values.text, "URL", "a store for the page cache, or off", fallback="the store")
+    index: str | None = option(
+        None, values.text, "URL", "the search index", fallback="SPIDEY_INDEX or the embedded one", stored=False
+    )
     cache_ttl: float = option(0, values.duration, "TIME", "use a cached page this young with no request")
     offline: bool = switch(False, "use the cache alone", **_SHAPES)
     keep: float = option(30, values.whole(1, "all"), "N", "complete runs of a series to keep, or all")

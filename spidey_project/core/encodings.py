@@ -31,7 +31,7 @@ def decode(body: bytes, charset: str | None, *, markup: bool) -> tuple[str, str]
             return body.decode(), "utf-8"
         except UnicodeDecodeError:
             pass
-    encoding = encoding or _detect(body)
+    encoding = encoding or detect_encoding(body)
     return to_unicode(body, encoding), encoding
 
 
@@ -44,6 +44,10 @@ def declared_encoding(body: bytes) -> str | None:
         for meta in LexborHTMLParser(start).tags("meta"):
             if encoding := _from_label(_meta_label(meta.attributes)):
                 return encoding
+    return xml_encoding(body)
+
+
+def xml_encoding(body: bytes) -> str | None:
     declaration = _XML_DECLARATION.match(body)
     return _from_label(declaration[1].decode()) if declaration else None
 
@@ -65,7 +69,7 @@ def _from_label(label: str) -> str | None:
     return "utf-8" if encoding and encoding.startswith("utf-16") else encoding
 
 
-def _detect(body: bytes) -> str:
+def detect_encoding(body: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # Markup is ASCII in all of these, and would drown the evidence.

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
 from typing import TypeVar
 
 from spidey_project.core import urls
@@ -128,3 +129,30 @@ def crawl_id(value: object) -> str:
     if not re.fullmatch(r"\w[\w.+:-]{0,99}", str(value)):
         raise ValueError(f"expected up to 100 letters, digits and . _ + : -, not {value!r}")
     return str(value)
+
+
+def language(value: object) -> str:
+    if not (code := language_code(value)):
+        raise ValueError(f"expected a language code such as en or ru, not {value!r}")
+    return code
+
+
+def language_code(tag: object) -> str:
+    """`pt` for `pt-BR`, and nothing for what is no language tag."""
+    code = str(tag or "").strip().lower().replace("_", "-").partition("-")[0]
+    return code if code.isascii() and code.isalpha() and len(code) in (2, 3) else ""
+
+
+def moment(value: object) -> datetime:
+    """An ISO 8601 date or time, in UTC unless it says otherwise."""
+    try:
+        parsed = datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        raise ValueError(f"expected a date such as 2026-03-17, not {value!r}") from None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC)
+
+
+def last_moment(value: object) -> datetime:
+    """A date stands for its last second."""
+    is_date = len(str(value).strip()) <= len("2026-03-17")
+    return moment(value).replace(hour=23, minute=59, second=59) if is_date else moment(value)

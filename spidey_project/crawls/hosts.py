@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from spidey_project.core.lanes import Demand, Grant, share
+from spidey_project.crawls.status import live_workers
 from spidey_project.store.base import Store
 
 
@@ -11,7 +12,7 @@ def negotiate(store: Store, worker: str, demands: Mapping[str, Demand]) -> dict[
     while pending := [host for host in demands if host not in grants]:
         found, now = store.hosts.get(pending), store.now()
         is_shared = any(entry["id"] != worker for _, record in found.values() for entry in record["workers"])
-        live = {each.id for each in store.workers.all(live=True)} if is_shared else set()
+        live = {each.id for each in live_workers(store)} if is_shared else set()
         for host in pending:
             version, record = found.get(host, (None, None))
             new, grant = share(record, worker, demands[host], live, now)

@@ -106,7 +106,11 @@ def listed_url(where: str, word: str) -> str:
 
 def read_targets(path: str) -> Iterator[tuple[str, str]]:
     """Each URL in a targets file, with its place for messages."""
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    return listed_words(read_text(path), path)
+
+
+def listed_words(text: str, path: str) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(text.splitlines(), 1):
         for word in re.sub(r"(^|\s)#.*", "", line.replace("\u200b", "")).split():
             # Spreadsheets quote cells, and end rows with separators.
             if url := re.sub(r"^[\"'<“](.*)[\"'>”]$", r"\1", word.strip(",;")):
@@ -119,18 +123,20 @@ def read_text(path: str) -> str:
         data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8"
     try:
-        text = data.decode(encoding)
+        text = data.decode(text_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{path}, line {line}: not UTF-8 or UTF-16 text; save the file as UTF-8") from None
     return re.sub(r"\r\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
+
+
+def text_encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in start[:2]:
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return "utf-8"
 
 
 def _read_config(path: str) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def open_run(
     url = store_url(config.store, settings)
     store = stores.open(url)
     cache = stores.cache(config.cache, store)
-    config = with_folders(config.replace(store=url), store, reports=reports)
+    config = with_folders(_with_index(config.replace(store=url), settings), store, reports=reports)
     # The reports of a crawl on a server may be written on any machine, so its files go by way of the store.
     processors = load_processors(config.replace(target_dir=None) if is_server(url) else config, custom)
     return Run(store, start_here(store, config, hosts), config, processors, cache)
@@ -36,5 +36,9 @@ def open_run(
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:
     """A stored crawl, to be reported and not changed. `given` are the options that say where to."""
     crawl = find_crawl(store, crawl_id)
-    config = with_folders(stored_config(crawl).replace(**{"target_dir": None, **given}), store)
+    config = with_folders(_with_index(stored_config(crawl).replace(**{"target_dir": None, **given}), settings), store)
     return Run(store, crawl, config, load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))
+
+
+def _with_index(config: SpideyConfig, settings: UserSettings) -> SpideyConfig:
+    return config.replace(index=config.index or setting(settings, "SPIDEY_INDEX"))

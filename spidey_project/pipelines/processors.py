@@ -15,6 +15,7 @@ from spidey_project.processors.base import BuiltinProcessor, Processor
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import BODIES, FileOutput
 from spidey_project.processors.registry import BUILTIN, Processors
+from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.word_counter import WordCounter
 from spidey_project.spiders.pages import PageSpider
 from spidey_project.spiders.spidey import SpideySpider
@@ -91,6 +92,10 @@ class BrokenLinkPipeline(ProcessorPipeline):
 
 class LinkCheckPipeline(ProcessorPipeline):
     processor_name = LINK_CHECKER
+
+
+class SearchIndexPipeline(ProcessorPipeline):
+    processor_name = SearchIndex.name
 
 
 class FileOutputPipeline(ProcessorPipeline):

@@ -14,9 +14,16 @@ from spidey_project.processors.base import BuiltinProcessor, Processor
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.link_checker import LinkChecker
+from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.word_counter import WordCounter
 
-_CLASSES: tuple[type[BuiltinProcessor[Any]], ...] = (WordCounter, BrokenLinkDetector, FileOutput, LinkChecker)
+_CLASSES: tuple[type[BuiltinProcessor[Any]], ...] = (
+    WordCounter,
+    BrokenLinkDetector,
+    FileOutput,
+    LinkChecker,
+    SearchIndex,
+)
 BUILTIN = {cls.name: cls for cls in _CLASSES}
 
 Processors = Mapping[str, Processor[Any]]

@@ -20,7 +20,7 @@ from spidey_project.store import DEFAULT_STORE
 
 _MOST_PLACES = 200
 _MOST_EXAMPLES = 5
-_BOLD, _RED, _GREEN, _YELLOW = "1", "31", "32", "33"
+BOLD, RED, GREEN, YELLOW = "1", "31", "32", "33"
 
 
 def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], None] = print_error) -> None:
@@ -38,9 +38,11 @@ def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], 
         tell(f"the crawl is {state}; to go on: spidey resume {report.crawl.id}{option}")
 
 
-def _paint(text: str, style: str) -> str:
-    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return text if plain else f"\x1b[{style}m{text}\x1b[0m"
+def paint(text: str, style: str, plain: str | None = None) -> str:
+    """`text` in colour on a terminal, and otherwise `plain` or itself."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return plain or text
+    return f"\x1b[{style}m{text}\x1b[0m"
 
 
 def _quiet_summary(report: Report) -> Iterator[str]:
@@ -61,7 +63,7 @@ def _summary(report: Report) -> Iterator[str]:
     states = ", ".join(
         f"{census.states[state]:,} {state}" for state in (*list(State)[1:], State.READY) if census.states[state]
     )
-    yield f"{_paint(counted(census.states.total(), 'page'), _BOLD)} to depth {max(census.depths, default=0)}: {states}"
+    yield f"{paint(counted(census.states.total(), 'page'), BOLD)} to depth {max(census.depths, default=0)}: {states}"
     if census.externals:
         yield f"{counted(census.externals, 'external URL')} checked"
     if cut_off := report.crawl.frontier.cut_off:
@@ -99,7 +101,7 @@ def _examples(lines: Iterable[str]) -> Iterator[str]:
 
 def _verdict(report: Report) -> str:
     broken, links = len(report.broken), report.changes["links"]
-    text = _paint(counted(broken, "broken link"), _RED) if broken else _paint("No broken links", _GREEN)
+    text = paint(counted(broken, "broken link"), RED) if broken else paint("No broken links", GREEN)
     if not report.crawl.complete:
         text += " so far"
     if report.has_history and (broken or links["fixed"]):
@@ -117,10 +119,10 @@ def _findings(findings: list[Finding]) -> Iterator[str]:
     room = _MOST_PLACES
     for page, places in by_page(findings).items():
         if room > 0:
-            yield _paint(printable(page), _BOLD)
+            yield paint(printable(page), BOLD)
         for finding, (_, text, line) in places[: max(room, 0)]:
             where = f"line {line}: " if line else ""
-            verdict = _paint(finding.verdict.verdict, _RED if finding.is_broken else _YELLOW)
+            verdict = paint(finding.verdict.verdict, RED if finding.is_broken else YELLOW)
             label = f' "{printable(text)}"' if text else ""
             yield f"  {where}{printable(finding.url)}{label} - {verdict} ({finding.reason})"
         room -= len(places)

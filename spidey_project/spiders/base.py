@@ -1,11 +1,13 @@
 """What every Spidey spider shares."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import AsyncIterator, Mapping
 from typing import Any, Self
 from urllib.request import getproxies
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from spidey_project.crawls.membership import Membership
@@ -27,7 +29,12 @@ def only_arguments(arguments: Mapping[str, Any], *valid: str) -> None:
         raise UsageError(unknown("option", name, valid))
 
 
+_SHUTDOWN_POLL_SECONDS = 0.1
+
+
 class BaseSpider(Spider):
+    """Runs one long task, `work`, and closes when that ends."""
+
     membership: Membership
 
     def __init__(self, name: str | None = None) -> None:
@@ -36,6 +43,8 @@ class BaseSpider(Spider):
         self.error: Exception | None = None
         # Until the spider says otherwise, it was stopped before it could.
         self.exit_code = ExitCode.PAUSED
+        self._work: asyncio.Task[None] | None = None
+        self._is_closing = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -46,6 +55,7 @@ class BaseSpider(Spider):
             spider.stores.close()
             raise
         spider.trim_settings()
+        crawler.signals.connect(spider.on_idle, signals.spider_idle)
         return spider
 
     def open(self, arguments: dict[str, Any]) -> None:
@@ -58,6 +68,41 @@ class BaseSpider(Spider):
     @property
     def most_requests(self) -> int:
         return self.settings.getint("CONCURRENT_REQUESTS") or 2**31
+
+    async def work(self) -> None:
+        """It raises nothing, and leaves the store in order."""
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        """Make `work` end soon."""
+        raise NotImplementedError
+
+    async def start(self) -> AsyncIterator[Any]:
+        # Requests are not yielded from here: while `start` runs, Scrapy never reports that it is idle.
+        self._work = asyncio.create_task(self.work())
+        self._closer = asyncio.create_task(self._close_when_done(self._work))
+        return
+        yield
+
+    def on_idle(self) -> None:
+        raise DontCloseSpider
+
+    async def _close_when_done(self, work: asyncio.Task[None]) -> None:
+        # No signal tells that a shutdown has begun, and Scrapy would wait for every download.
+        while self.crawler.engine.running and not work.done():
+            await asyncio.wait([work], timeout=_SHUTDOWN_POLL_SECONDS)
+        if not work.done():
+            self.membership.store.stop_waiting()
+        await self.settle()
+        if self.crawler.engine.running and not self._is_closing:
+            await self.crawler.engine.close_spider_async(reason="finished")
+
+    async def settle(self, *, closing: bool = False) -> None:
+        """Stop working, and return once everything finished is committed and the rest handed back."""
+        self._is_closing |= closing
+        self.stop()
+        if self._work:
+            await asyncio.shield(self._work)
 
     def conclude(self, *, quiet: bool = False) -> int:
         """Tell the user how the run ended, close the stores, and return the exit code."""

@@ -1,11 +1,9 @@
 """The spider side of a job: from a lease to a request, and from its response to an item."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from typing import Any
 
 from scrapy import signals
-from scrapy.exceptions import DontCloseSpider, IgnoreRequest
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
@@ -19,7 +17,7 @@ from spidey_project.crawls.workloads import Workload
 from spidey_project.errors import BLOCKING_CAUSES, Cause, FetchError, OutputError, StoreError, describe
 from spidey_project.items import PageItem, PageWork
 from spidey_project.runtime.assignment import Assignment
-from spidey_project.runtime.frontier import TICK_SECONDS, Frontier
+from spidey_project.runtime.frontier import Frontier
 from spidey_project.runtime.halt import Halted
 from spidey_project.runtime.parsers import Parsers, default_processes
 from spidey_project.runtime.visit import HEADERS_ONLY, Visit, headers_of
@@ -34,36 +32,15 @@ class PageSpider(BaseSpider):
     def work_on(self, workload: Workload) -> None:
         self.frontier = Frontier(Dispatcher(self.membership), workload, self._release, self.most_requests)
         self._parsers = Parsers(self.settings.getint("SPIDEY_PARSERS", default_processes()))
-        self._work: asyncio.Task[None] | None = None
-        self._is_closing = False
-        self.crawler.signals.connect(self._on_idle, signals.spider_idle)
         self.crawler.signals.connect(self._on_item_dropped, signals.item_dropped)
         self.crawler.signals.connect(self._on_item_error, signals.item_error)
 
-    async def start(self) -> AsyncIterator[Any]:
-        # Not yielded from here: while `start` runs, Scrapy never reports that it is idle.
-        self._work = asyncio.create_task(self.frontier.run())
-        self._closer = asyncio.create_task(self._close_when_done(self._work))
-        return
-        yield
-
-    async def _close_when_done(self, work: asyncio.Task[None]) -> None:
-        # No signal tells that a shutdown has begun, and Scrapy would wait for every download.
-        while self.crawler.engine.running and not work.done():
-            await asyncio.wait([work], timeout=TICK_SECONDS)
-        if not work.done():
-            self.membership.store.stop_waiting()
-        await self.settle()
-        if self.crawler.engine.running and not self._is_closing:
-            await self.crawler.engine.close_spider_async(reason="finished")
-
-    async def settle(self, *, closing: bool = False) -> None:
-        """Stop working, and return once everything finished is committed and the rest handed back."""
-        self._is_closing |= closing
-        self.frontier.stop()
-        if self._work:
-            await asyncio.shield(self._work)
+    async def work(self) -> None:
+        await self.frontier.run()
         await self._parsers.close()
+
+    def stop(self) -> None:
+        self.frontier.stop()
 
     def _release(self, assignment: Assignment, lease: Lease) -> None:
         job = lease.job
@@ -152,14 +129,14 @@ class PageSpider(BaseSpider):
             self.fail(item.work, failure.value)
             self.commit(item.work)
 
-    def _on_idle(self) -> None:
+    def on_idle(self) -> None:
         """Scrapy has nothing left, so a lease that is still held was lost by one of its components."""
         for assignment in list(self.frontier.assignments.values()):
             for lease in list(assignment.held):
                 work = PageWork(assignment, lease)
                 self.fail(work, FetchError(Cause.DROPPED, "a Scrapy component dropped its request or item"))
                 self.commit(work)
-        raise DontCloseSpider
+        super().on_idle()
 
 
 def _no_body(content_type: ContentType) -> bool:

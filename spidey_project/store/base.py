@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from spidey_project.core.entries import Entry
 from spidey_project.core.jobs import Crawl, Frontier, Job, Lease, Page, Result, State, Status
 
 END = 2**62
@@ -155,6 +156,44 @@ class Notes(Protocol):
     def delete(self, key: str) -> None: ...
 
 
+class Change(NamedTuple):
+    entry: Entry
+    version: int
+
+
+class Entries(Protocol):
+    """Feeds and their entries. Each search index has a queue of the entries that changed."""
+
+    def feeds(self) -> Mapping[str, Any]:
+        """A JSON record for each feed's URL."""
+
+    def put_feeds(self, records: Mapping[str, Any]) -> None: ...
+
+    def put(self, entries: Sequence[Entry]) -> None:
+        """Add or replace entries by key. Each is queued for every index in the same write."""
+
+    def get(self, keys: Sequence[str]) -> Mapping[str, Entry]: ...
+
+    def linking(self, feed: str, urls: Sequence[str]) -> list[Entry]: ...
+
+    def all(self) -> Iterator[Entry]:
+        """Stream them by key."""
+
+    def counts(self) -> Mapping[str, int]:
+        """By feed."""
+
+    def due(self, now: float, feed: str | None = None) -> list[tuple[str, str]]:
+        """The feed and key of each entry whose article is to be fetched by `now`."""
+
+    def subscribe(self, index: str, *, anew: bool = False) -> None:
+        """Give an index a queue. If it is new, or `anew`, every entry is queued."""
+
+    def changes(self, index: str, limit: int) -> list[Change]: ...
+
+    def indexed(self, index: str, changes: Sequence[Change]) -> None:
+        """Take entries off the queue. Any that has changed since is queued, even if another took it off."""
+
+
 class Store(Protocol):
     @property
     def crawls(self) -> Crawls: ...
@@ -170,6 +209,9 @@ class Store(Protocol):
 
     @property
     def cache(self) -> Cache: ...
+
+    @property
+    def entries(self) -> Entries: ...
 
     @property
     def notes(self) -> Notes: ...

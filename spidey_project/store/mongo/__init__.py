@@ -9,6 +9,7 @@ from pymongo.client_session import ClientSession
 from spidey_project.errors import StoreError
 from spidey_project.store.mongo.cache import MongoCache
 from spidey_project.store.mongo.database import Database, Document
+from spidey_project.store.mongo.entries import MongoEntries
 from spidey_project.store.mongo.jobs import MongoJobs
 from spidey_project.store.mongo.records import MongoCrawls, MongoHosts, MongoNotes, MongoWorkers
 from spidey_project.store.mongo.schema import MIGRATIONS
@@ -27,6 +28,7 @@ class MongoStore:
         self.workers = MongoWorkers(self._db)
         self.hosts = MongoHosts(self._db)
         self.cache = MongoCache(self._db)
+        self.entries = MongoEntries(self._db)
         self.notes = MongoNotes(self._db)
 
     def _migrate(self) -> Document:

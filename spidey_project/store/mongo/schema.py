@@ -29,4 +29,9 @@ def _create_crawl_indexes(db: Database[Document], session: ClientSession) -> Non
     db.chunks.create_index("owner", session=session)
 
 
-MIGRATIONS = (_create_crawl_indexes,)
+def _create_entry_indexes(db: Database[Document], session: ClientSession) -> None:
+    entries = [IndexModel(["feed", "url"], name="by_link"), IndexModel("due"), IndexModel("waits_for")]
+    db.entries.create_indexes(entries, session=session)
+
+
+MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes)

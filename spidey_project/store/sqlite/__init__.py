@@ -5,6 +5,7 @@ from pathlib import Path
 
 from spidey_project.store.sqlite.cache import SqliteCache
 from spidey_project.store.sqlite.database import Database
+from spidey_project.store.sqlite.entries import SqliteEntries
 from spidey_project.store.sqlite.jobs import SqliteJobs
 from spidey_project.store.sqlite.records import SqliteCrawls, SqliteHosts, SqliteNotes, SqliteWorkers
 from spidey_project.store.sqlite.schema import APPLICATION_ID, MIGRATIONS
@@ -18,6 +19,7 @@ class SqliteStore:
         self.workers = SqliteWorkers(self._db)
         self.hosts = SqliteHosts(self._db)
         self.cache = SqliteCache(self._db)
+        self.entries = SqliteEntries(self._db)
         self.notes = SqliteNotes(self._db)
 
     @property

@@ -63,4 +63,19 @@ MIGRATIONS = (
     CREATE TABLE notes (key TEXT PRIMARY KEY, value BLOB NOT NULL);
     INSERT INTO notes VALUES ('salt', randomblob(16));
     """,
+    """
+    CREATE TABLE feeds (url TEXT PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE entries (
+        key TEXT PRIMARY KEY,
+        feed TEXT NOT NULL,
+        url TEXT NOT NULL,
+        due REAL,
+        version INTEGER NOT NULL DEFAULT 1,
+        data BLOB NOT NULL
+    );
+    CREATE INDEX entries_by_link ON entries (feed, url);
+    CREATE INDEX entries_due ON entries (due, feed) WHERE due IS NOT NULL;
+    CREATE TABLE indexes (name TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE index_queue (name TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (name, key)) WITHOUT ROWID;
+    """,
 )

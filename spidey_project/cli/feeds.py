@@ -1,0 +1,129 @@
+"""`feeds ...` and `search`."""
+
+import io
+import json
+import shutil
+import sys
+import tempfile
+from argparse import Namespace
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from spidey_project.cli.arguments import options_of, settings_of
+from spidey_project.cli.stored import opened_store, print_table, url_of_store
+from spidey_project.crawls.inputs import setting, text_encoding
+from spidey_project.errors import ExitCode, SearchError, UsageError
+from spidey_project.feeds import backup
+from spidey_project.feeds.health import feed_health
+from spidey_project.reports.terminal import BOLD, YELLOW, paint
+from spidey_project.reports.text import print_error, printable
+from spidey_project.search.query import Filters
+from spidey_project.search.service import Search, open_index
+from spidey_project.store.base import Store
+
+
+def index_url(arguments: Namespace) -> str | None:
+    settings = settings_of(arguments)
+    given: str | None = getattr(arguments, "index", None) or setting(settings, "SPIDEY_INDEX")
+    if path := arguments.config or setting(settings, "CONFIG_PATH"):
+        from spidey_project.feeds.config_files import load_config
+
+        return load_config(path).index_url(given)
+    return given
+
+
+@contextmanager
+def _opened_search(arguments: Namespace, *, create: bool = False) -> Iterator[tuple[Store, Search]]:
+    url = index_url(arguments)
+    with (
+        opened_store(arguments, create=create) as store,
+        closing(open_index(url, store, url_of_store(arguments))) as index,
+    ):
+        yield store, Search(store, index)
+
+
+def poll(arguments: Namespace) -> int:
+    from spidey_project.runtime.launch import run_to_end
+    from spidey_project.spiders.feeds import FeedsSpider
+
+    spider = run_to_end(FeedsSpider, settings_of(arguments), **options_of(arguments), once=arguments.once)
+    return int(spider.conclude(quiet=arguments.quiet))
+
+
+def list_feeds(arguments: Namespace) -> int:
+    with opened_store(arguments) as store:
+        feeds = feed_health(store)
+    if arguments.json:
+        print(json.dumps(feeds, indent=1))
+    elif feeds:
+        rows = [
+            (each["url"], each["entries"], each["last_success"] or "never", each["last_error"] or "") for each in feeds
+        ]
+        print_table(("FEED", "ENTRIES", "LAST SUCCESS", "LAST ERROR"), rows)
+    else:
+        print("No feeds in this store. Poll some with: spidey feeds poll --config feeds.yaml --once")
+    return ExitCode.COMPLETE
+
+
+def export(arguments: Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    with opened_store(arguments) as store:
+        sys.stdout.writelines(f"{line}\n" for line in backup.export_lines(store))
+    return ExitCode.COMPLETE
+
+
+def import_file(arguments: Namespace) -> int:
+    """The file is read twice, so that one with a mistake changes nothing."""
+    name = arguments.file
+    with ExitStack() as files:
+        try:
+            # A copy, since a pipe can be read only once.
+            file = files.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(sys.stdin.buffer if name == "-" else files.enter_context(Path(name).open("rb")), file)
+            file.seek(0)
+            lines = io.TextIOWrapper(file, text_encoding(file.read(2)).replace("utf-8", "utf-8-sig"))
+            lines.seek(0)
+            deque(backup.read_entries(lines, name), maxlen=0)
+        except (OSError, UnicodeDecodeError) as error:
+            raise UsageError(f"cannot read {name}: {getattr(error, 'strerror', None) or 'it is not UTF-8'}") from None
+        lines.seek(0)
+        store, search = files.enter_context(_opened_search(arguments, create=True))
+        print(f"Entries imported: {backup.import_entries(store, backup.read_entries(lines, name)):,}.")
+        try:
+            search.catch_up()
+        except SearchError as error:
+            print_error(f"{error}; the entries are indexed later")
+    return ExitCode.COMPLETE
+
+
+def reindex(arguments: Namespace) -> int:
+    with _opened_search(arguments) as (store, search):
+        # Against an empty store, which may be a mistyped one, it would only wipe the index.
+        print(f"Entries indexed: {search.rebuild() if store.entries.counts() else 0:,}.")
+    return ExitCode.COMPLETE
+
+
+def search(arguments: Namespace) -> int:
+    filters = Filters(arguments.lang, arguments.resource_id, arguments.since, arguments.until)
+    with _opened_search(arguments) as (_, service):
+        service.catch_up()
+        hits = service.find(" ".join(arguments.query), filters, arguments.limit, arguments.offset)
+    if arguments.json:
+        print(
+            json.dumps([hit.to_json() for hit in hits], indent=1, ensure_ascii=sys.stdout.encoding.lower() != "utf-8")
+        )
+        return ExitCode.COMPLETE
+    for hit in hits:
+        entry = hit.entry
+        print(paint(printable(entry.title or entry.url), BOLD))
+        print("  ".join(filter(None, (printable(entry.url), (entry.published or "")[:10], entry.language))))
+        runs = ((printable(text), matched) for text, matched in hit.snippet.runs)
+        print(
+            "".join(paint(text, YELLOW, plain=f"**{text}**") if matched else text for text, matched in runs), end="\n\n"
+        )
+    if not hits:
+        print("Nothing found.")
+    return ExitCode.COMPLETE

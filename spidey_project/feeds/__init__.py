@@ -1,0 +1,1 @@
+"""News feeds: their configuration, parsing, articles and updates, with no Scrapy."""

@@ -1,0 +1,42 @@
+"""An article's text from its page."""
+
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+from spidey_project.core.html import html_to_text, main_text, paragraphs
+from spidey_project.core.nesting import is_too_deep
+from spidey_project.feeds.config import Site
+
+
+class ArticleText(NamedTuple):
+    """A field that was not found is empty."""
+
+    content: str = ""
+    title: str = ""
+    author: str = ""
+    number: str = ""
+
+
+def extract_article(html: str, site: Site) -> ArticleText:
+    """By the site's selectors where they match, and otherwise by general main-text extraction."""
+    if is_too_deep(html):
+        return ArticleText()
+    tree = LexborHTMLParser(html)
+
+    def texts(selector: str) -> list[str]:
+        nodes = {node.mem_id: node for node in tree.css(selector)} if selector else {}
+        return list(filter(None, (html_to_text(node.html or "") for node in nodes.values())))
+
+    title, author, number = (
+        " ".join("".join(texts(each)[:1]).split()) for each in (site.title, site.author, site.number)
+    )
+    content = "\n\n".join(texts(site.content)) or _general_text(html) or main_text(tree)
+    return ArticleText(content, title, author, number)
+
+
+def _general_text(html: str) -> str:
+    # It takes about a second to load, and a round with nothing new never needs it.
+    import trafilatura
+
+    return paragraphs((trafilatura.extract(html, include_comments=False) or "").replace("\n", "\n\n"))

@@ -1,0 +1,161 @@
+"""The feeds configuration, checked key by key."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from spidey_project.core import chunks, values
+from spidey_project.core.urls import host_of, split_login
+from spidey_project.errors import UsageError, unknown
+
+
+@dataclass(frozen=True)
+class Site:
+    title: str = ""
+    content: str = ""
+    author: str = ""
+    number: str = ""
+    # Between two of its pages.
+    delay: float = 0
+    # Defaults for its feeds.
+    resource_id: int | None = None
+    min_update_gap: float = 0
+
+
+@dataclass(frozen=True)
+class Feed:
+    url: str
+    lang: str = ""
+    resource_id: int | None = None
+    user_agent: str | None = None
+    fetch_articles: str = "auto"
+    min_update_gap: float = 0
+    # The `user:password` that the URL was written with.
+    login: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True)
+class FeedsConfig:
+    feeds: tuple[Feed, ...] = ()
+    sites: Mapping[str, Site] = field(default_factory=dict)
+    workers: int = 5
+    delay: float = 600
+    random_delay: float = 0
+    chunk_sizes: tuple[int, int] = (chunks.LEAST, chunks.MOST)
+    index: str | None = None
+    manticore_index: str | None = None
+    timeout: float = 30
+    max_size: int = 20_000_000
+    retries_on_error: int = 0
+    allow_private: bool = False
+
+    def index_url(self, given: str | None) -> str | None:
+        """`given`, or this file's index, with this file's table if the URL names none."""
+        url = given or self.index
+        if url and self.manticore_index and url.startswith("manticore://") and url.rstrip("/").count("/") == 2:
+            return f"{url.rstrip('/')}/{self.manticore_index}"
+        return url
+
+
+def site_of(url: str, sites: Mapping[str, Site]) -> Site:
+    """The entry for the host, or else for the nearest domain above it."""
+    host = host_of(url)
+    while host and host not in sites:
+        host = host.partition(".")[2]
+    return sites.get(host, Site())
+
+
+def _selector(value: object) -> str:
+    try:
+        LexborHTMLParser("").css(values.text(value))
+    except SelectolaxError:
+        raise ValueError(f"{value!r} is not a CSS selector") from None
+    return str(value)
+
+
+def _as_is(value: object) -> object:
+    return value
+
+
+_Keys = Mapping[str, values.Parser[Any]]
+_FEED_DEFAULTS: _Keys = {"user_agent": values.text, "fetch_articles": values.choice("auto", "always", "never")}
+_SOURCE: _Keys = {"resource_id": values.whole(0), "min_update_gap": values.duration}
+_FEED: _Keys = {"url": values.start_url, "lang": values.language, **_SOURCE, **_FEED_DEFAULTS}
+_SITE: _Keys = {
+    **dict.fromkeys(("title", "content", "author", "number"), _selector),
+    "delay": values.duration,
+    **_SOURCE,
+}
+_SPLITTER: _Keys = {"opt_chunk_size": values.whole(1), "max_chunk_size": values.whole(1)}
+_IGNORED = ("env", "entry_chan_buffer")
+_TOP: _Keys = {
+    "workers": values.whole(1),
+    "delay": values.positive_duration,
+    "random_delay": values.duration,
+    "index": values.text,
+    "manticore_index": values.text,
+    "timeout": values.positive_duration,
+    "max_size": values.size,
+    "retries_on_error": values.whole(0),
+    "allow_private": values.boolean,
+    **_FEED_DEFAULTS,
+    **dict.fromkeys(("parsers", "sites", "splitter", *_IGNORED), _as_is),
+}
+
+
+def _section(data: object, keys: _Keys, path: str) -> dict[str, Any]:
+    """The keys that have a value, parsed. `path` leads each message."""
+    if not isinstance(data, Mapping):
+        raise UsageError(f"{path}expected keys and values, such as {next(iter(keys))}: ...")
+    parsed = {}
+    for key, value in data.items():
+        if key not in keys:
+            raise UsageError(path + unknown("key", str(key), keys))
+        try:
+            if value not in ("", "~", "null"):
+                parsed[key] = keys[key](value)
+        except ValueError as error:
+            raise UsageError(f"{path}{key}: {error}") from None
+    return parsed
+
+
+def _sites(data: object) -> dict[str, Site]:
+    if not isinstance(data, Mapping):
+        raise UsageError("sites: expected a host, then its selectors")
+    sites = {}
+    for host, keys in data.items():
+        site = Site(**_section(keys, _SITE, f"sites: {host}: "))
+        try:
+            sites[values.domain(host)] = site
+        except ValueError as error:
+            raise UsageError(f"sites: {error}") from None
+    return sites
+
+
+def parse_config(data: object, presets: object) -> FeedsConfig:
+    """Raises UsageError, naming the key."""
+    top = _section(data, _TOP, "")
+    sites = _sites(presets) | _sites(top.pop("sites", {}))
+    sizes = _section(top.pop("splitter", {}), _SPLITTER, "splitter: ")
+    most = sizes.get("max_chunk_size", max(chunks.MOST, 2 * sizes.get("opt_chunk_size", 0)))
+    least = sizes.get("opt_chunk_size", min(chunks.LEAST, max(1, most // 2)))
+    if least > most:
+        raise UsageError("splitter: opt_chunk_size is above max_chunk_size")
+    defaults = {key: top.pop(key) for key in _FEED_DEFAULTS if key in top}
+    listed = top.pop("parsers", None)
+    if not listed or not isinstance(listed, list):
+        raise UsageError("parsers: expected a list of feeds, each with a url")
+    feeds: dict[str, Feed] = {}
+    for number, each in enumerate(listed, 1):
+        keys = _section({"url": each} if isinstance(each, str) else each, _FEED, f"parsers, feed {number}: ")
+        if "url" not in keys:
+            raise UsageError(f"parsers, feed {number}: url is missing")
+        url, login = split_login(keys.pop("url"))
+        site = site_of(url, sites)
+        feed = Feed(url, **{key: getattr(site, key) for key in _SOURCE} | defaults | keys, login=login)
+        if feeds.setdefault(url, feed) != feed:
+            raise UsageError(f"parsers, feed {number}: {url} is listed twice, with different settings")
+    rest = {key: value for key, value in top.items() if key not in _IGNORED}
+    return FeedsConfig(tuple(feeds.values()), sites, chunk_sizes=(least, most), **rest)

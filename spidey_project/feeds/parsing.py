@@ -1,0 +1,140 @@
+"""RSS, Atom and JSON Feed as one list of items."""
+
+import io
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from spidey_project.core.entries import digest_of
+from spidey_project.core.html import html_to_text, paragraphs
+from spidey_project.core.urls import WEB_SCHEMES, resolve
+from spidey_project.core.values import language_code
+from spidey_project.errors import SpideyError
+from spidey_project.feeds.dates import parse_date
+from spidey_project.feeds.repair import decode_feed, repair_xml
+
+
+class NotAFeedError(SpideyError):
+    def __str__(self) -> str:
+        return "the answer is not an RSS, Atom or JSON feed"
+
+
+@dataclass(frozen=True)
+class Item:
+    """What a feed says of an entry, as plain text."""
+
+    url: str = ""
+    guid: str = ""
+    title: str = ""
+    summary: str = ""
+    # Empty if the feed has only a teaser.
+    content: str = ""
+    author: str = ""
+    language: str = ""
+    published: str | None = None
+    updated: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return digest_of(self.title, self.summary, self.content, self.author)
+
+    @property
+    def identifier(self) -> str:
+        """Its guid, or the nearest thing to one."""
+        return self.guid or digest_of(self.title or self.summary or self.content, self.published)
+
+
+def parse_feed(body: bytes, url: str, charset: str | None = None) -> list[Item]:
+    """Raises NotAFeedError. It opens nothing, whatever the feed says."""
+    text = decode_feed(body, charset)
+    return _json_items(text, url) if text.lstrip().startswith("{") else _xml_items(text, url)
+
+
+def _link(base: str, href: object, guid: str) -> str:
+    with suppress(ValueError):
+        if isinstance(href, str) and href.strip():
+            return resolve(base, href) or ""
+        if guid.startswith(WEB_SCHEMES):
+            return resolve(base, guid) or ""
+    return ""
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _xml_items(text: str, url: str) -> list[Item]:
+    import feedparser
+
+    if (document := repair_xml(text)) is None:
+        raise NotAFeedError
+    # A stream, because feedparser would open a string as a path or a URL.
+    stream = io.BytesIO(document.encode(errors="replace"))
+    headers = {"content-location": url, "content-type": "application/xml; charset=utf-8"}
+    parsed = feedparser.parse(stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False)
+    if not parsed.entries and parsed.bozo:
+        raise NotAFeedError
+    return [_xml_item(entry, parsed.feed, url, document) for entry in parsed.entries]
+
+
+def _xml_item(entry: Any, feed: Any, url: str, document: str) -> Item:
+    # As a plain dict, since feedparser's own answers for a missing key with another's value.
+    fields = dict(dict.items(entry))
+    guid = fields.get("id") or ""
+    # feedparser resolves a guid such as `7` against the feed's URL, which would invent a link.
+    permalink = guid if guid and re.split("[&?]", guid)[0] in document else ""
+    links = (link.get("href") for link in fields.get("links", ()) if link.get("rel") == "alternate")
+    content = max(map(_text_of, fields.get("content", ())), key=len, default="")
+    published, updated = parse_date(fields.get("published")), parse_date(fields.get("updated"))
+    return Item(
+        url=_link(url, next(filter(None, links), None), permalink),
+        guid=guid,
+        title=_line(_text_of(fields.get("title_detail"))),
+        summary=_text_of(fields.get("summary_detail")),
+        content=content,
+        author=_line(html_to_text(fields.get("author_detail", {}).get("name") or fields.get("author") or "")),
+        language=language_code(fields.get("title_detail", {}).get("language") or feed.get("language")),
+        published=published or updated,
+        updated=updated,
+    )
+
+
+def _text_of(detail: Mapping[str, Any] | None) -> str:
+    if not detail or not (detail.get("type") or "text/").startswith(("text/", "application/xhtml")):
+        return ""
+    value = detail.get("value") or ""
+    return html_to_text(value) if "html" in (detail.get("type") or "") else paragraphs(value)
+
+
+def _json_items(text: str, url: str) -> list[Item]:
+    try:
+        feed = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        raise NotAFeedError from None
+    if not isinstance(feed.get("items"), list):
+        raise NotAFeedError
+    return [_json_item(item, feed, url) for item in feed["items"] if isinstance(item, dict)]
+
+
+def _json_item(item: dict[str, Any], feed: dict[str, Any], url: str) -> Item:
+    def string(source: object, key: str) -> str:
+        value = source.get(key) if isinstance(source, dict) else None
+        return re.sub(r"[\ud800-\udfff]", "\ufffd", str(value)) if isinstance(value, str | int | float) else ""
+
+    people = item.get("authors") or item.get("author") or feed.get("authors") or feed.get("author")
+    names = (string(person, "name") for person in (people if isinstance(people, list) else [people]))
+    published, updated = parse_date(item.get("date_published")), parse_date(item.get("date_modified"))
+    return Item(
+        url=_link(url, string(item, "url") or string(item, "external_url"), string(item, "id")),
+        guid=string(item, "id"),
+        title=_line(paragraphs(string(item, "title"))),
+        summary=paragraphs(string(item, "summary")),
+        content=html_to_text(string(item, "content_html")) or paragraphs(string(item, "content_text")),
+        author=_line(", ".join(filter(None, names))),
+        language=language_code(item.get("language") or feed.get("language")),
+        published=published or updated,
+        updated=updated,
+    )

@@ -1,0 +1,100 @@
+"""Keeping an index in step with its store, and answering queries."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spidey_project.core.entries import Entry
+from spidey_project.core.urls import hide_password
+from spidey_project.errors import UsageError, require
+from spidey_project.search.analysis import Indexed
+from spidey_project.search.base import Index, Match
+from spidey_project.search.fts5 import Fts5Index
+from spidey_project.search.query import Filters, Query, parse_query
+from spidey_project.search.snippets import Snippet, snippet_of
+from spidey_project.store import TEMPORARY_STORE, is_server, sqlite_path
+from spidey_project.store.base import Store
+
+_BATCH = 200
+
+
+@dataclass(frozen=True)
+class Hit:
+    entry: Entry
+    snippet: Snippet
+    score: float
+
+    def to_json(self) -> dict[str, Any]:
+        entry = self.entry
+        return {
+            "url": entry.url,
+            "title": entry.title,
+            "snippet": self.snippet.html,
+            "language": entry.language,
+            "published": entry.published,
+            "chunk": self.snippet.chunk,
+            "score": float(f"{self.score:.6g}"),
+        }
+
+
+def open_index(url: str | None, store: Store, store_url: str) -> Index:
+    """With no `url`, the embedded index: beside a SQLite store, or in .spidey for a server's."""
+    if url and url.startswith("manticore://"):
+        require("pymysql", extra="manticore", purpose="a manticore:// index")
+        from spidey_project.search.manticore import ManticoreIndex
+
+        return ManticoreIndex(url)
+    if url:
+        if not url.startswith("sqlite:///"):
+            raise UsageError(f"index: expected manticore://HOST:PORT or sqlite:///PATH, not {hide_password(url)!r}")
+        return Fts5Index(sqlite_path(url))
+    if is_server(store_url):
+        return Fts5Index(Path(".spidey", f"{store.salt.hex()[:12]}.index.db"))
+    path = None if store_url == TEMPORARY_STORE else sqlite_path(store_url)
+    return Fts5Index(path.with_suffix(f".index{path.suffix}") if path and path.exists() else None)
+
+
+class Search:
+    """The index only finds and ranks. What a hit shows comes from the store."""
+
+    def __init__(self, store: Store, index: Index) -> None:
+        self._entries = store.entries
+        self.index = index
+
+    def catch_up(self, most: float = float("inf")) -> int:
+        """Index the entries that changed, up to about `most`, and return how many. If the index is down, they wait."""
+        name, count = self.index.identity(), 0
+        self._entries.subscribe(name)
+        while count < most and (changes := self._entries.changes(name, _BATCH)):
+            self.index.replace([Indexed.of(entry) for entry, _ in changes])
+            self._entries.indexed(name, changes)
+            count += len(changes)
+        return count
+
+    def rebuild(self) -> int:
+        # Queued before, in case of a crash, and after, in case a poller emptied the queue in between.
+        self._entries.subscribe(self.index.identity(), anew=True)
+        self.index.clear()
+        self._entries.subscribe(self.index.identity(), anew=True)
+        return self.catch_up()
+
+    def find(self, text: str, filters: Filters, limit: int, offset: int = 0) -> list[Hit]:
+        """A query with nothing to look for, such as exclusions alone, has no hits."""
+        query = parse_query(text, [filters.language] if filters.language else self.index.languages())
+        matches = self._stories(query, filters, offset + limit)[offset:] if query.required and limit else []
+        entries = self._entries.get([match.key for match in matches])
+        return [
+            Hit(entries[key], snippet_of(entries[key], query), score) for key, _, score in matches if key in entries
+        ]
+
+    def _stories(self, query: Query, filters: Filters, count: int) -> list[Match]:
+        """The best entry of each story."""
+        asked = min(count * 2, 1000)
+        while True:
+            matches = self.index.search(query, filters, asked)
+            best: dict[str, Match] = {}
+            for match in matches:
+                best.setdefault(match.story, match)
+            if len(best) >= count or len(matches) < asked:
+                return list(best.values())[:count]
+            asked *= 4

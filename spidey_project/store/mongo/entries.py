@@ -1,0 +1,96 @@
+"""Feeds, entries and the indexes' queues in MongoDB. An entry lists the indexes that it waits for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from pymongo import ReplaceOne, UpdateOne
+
+from spidey_project.core.entries import Article, Entry
+from spidey_project.store.base import Change
+from spidey_project.store.mongo.database import Database, Document
+
+
+class MongoEntries:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._entries = db.db.entries
+
+    def _find(self, collection: str, query: Document, fields: Document | None = None, limit: int = 0) -> list[Document]:
+        return self._db.call(
+            lambda session: list(self._db.db[collection].find(query, fields, limit=limit, session=session))
+        )
+
+    def _write(self, collection: str, writes: Sequence[Any]) -> None:
+        if writes:
+            self._db.call(lambda session: self._db.db[collection].bulk_write(writes, session=session))
+
+    def _entry(self, document: Document) -> Entry:
+        return Entry.unpacked(self._db.fetch_whole(document["data"]))
+
+    def feeds(self) -> Mapping[str, Any]:
+        return {feed["_id"]: feed["record"] for feed in self._find("feeds", {})}
+
+    def put_feeds(self, records: Mapping[str, Any]) -> None:
+        self._write("feeds", [ReplaceOne({"_id": url}, {"record": each}, True) for url, each in records.items()])
+
+    def put(self, entries: Sequence[Entry]) -> None:
+        indexes = self._indexes()
+        kept = {entry.key: self._db.keep(f"entry/{entry.key}", entry.packed()) for entry in entries}
+        writes = []
+        for entry in entries:
+            due = entry.retry_at if entry.article == Article.DUE else None
+            fields = {"feed": entry.feed, "url": entry.url, "due": due, "data": kept[entry.key]}
+            update = {"$set": fields, "$inc": {"version": 1}, "$addToSet": {"waits_for": {"$each": indexes}}}
+            writes.append(UpdateOne({"_id": entry.key}, update, upsert=True))
+        self._write("entries", writes)
+        self._db.drop_chunks([f"entry/{key}" for key in kept], but=kept.values())
+        # An index that subscribed just now may have queued everything before these arrived.
+        for index in set(self._indexes()) - set(indexes):
+            self._queue(index, {"_id": {"$in": list(kept)}})
+
+    def _indexes(self) -> list[str]:
+        return [index["_id"] for index in self._find("indexes", {})]
+
+    def _queue(self, index: str, query: Document) -> None:
+        self._db.call(
+            lambda session: self._entries.update_many(query, {"$addToSet": {"waits_for": index}}, session=session)
+        )
+
+    def get(self, keys: Sequence[str]) -> Mapping[str, Entry]:
+        return {each["_id"]: self._entry(each) for each in self._find("entries", {"_id": {"$in": keys}})}
+
+    def linking(self, feed: str, urls: Sequence[str]) -> list[Entry]:
+        return list(map(self._entry, self._find("entries", {"feed": feed, "url": {"$in": urls}})))
+
+    def all(self) -> Iterator[Entry]:
+        return map(self._entry, self._db.stream("entries", {}, {"data": 1}, "", "\U0010ffff"))
+
+    def counts(self) -> Mapping[str, int]:
+        pipeline: list[Document] = [{"$group": {"_id": "$feed", "count": {"$sum": 1}}}]
+        groups = self._db.call(lambda session: list(self._entries.aggregate(pipeline, hint="by_link", session=session)))
+        return {group["_id"]: group["count"] for group in groups}
+
+    def due(self, now: float, feed: str | None = None) -> list[tuple[str, str]]:
+        query: Document = {"due": {"$lte": now}} if feed is None else {"due": {"$lte": now}, "feed": feed}
+        return [(each["feed"], each["_id"]) for each in self._find("entries", query, {"feed": 1})]
+
+    def subscribe(self, index: str, *, anew: bool = False) -> None:
+        if anew or not self._find("indexes", {"_id": index, "queued": True}):
+            self._write("indexes", [ReplaceOne({"_id": index}, {"queued": False}, upsert=True)])
+            self._queue(index, {})
+            self._write("indexes", [ReplaceOne({"_id": index}, {"queued": True})])
+
+    def changes(self, index: str, limit: int) -> list[Change]:
+        return [
+            Change(self._entry(each), each["version"])
+            for each in self._find("entries", {"waits_for": index}, None, limit)
+        ]
+
+    def indexed(self, index: str, changes: Sequence[Change]) -> None:
+        writes = []
+        for entry, version in changes:
+            writes.append(UpdateOne({"_id": entry.key, "version": version}, {"$pull": {"waits_for": index}}))
+            writes.append(
+                UpdateOne({"_id": entry.key, "version": {"$ne": version}}, {"$addToSet": {"waits_for": index}})
+            )
+        self._write("entries", writes)

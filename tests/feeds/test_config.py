@@ -1,0 +1,43 @@
+import pytest
+
+from spidey_project.feeds.config_files import load_config
+
+FEED = "parsers:\n  - url: http://127.0.0.1:9/rss\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"worker: 5\n{FEED}", ["'worker'", "'workers'"]),
+        (f"{FEED}    lnag: ru\n", ["feed 1", "'lnag'"]),
+        (f"{FEED}delay: often\n", ["delay", "often"]),
+        (f"{FEED}delay: 1m\ndelay: 2m\n", ["line 4", "delay"]),
+        (f"{FEED}  - {{url: [\n", ["line 4"]),
+        (f"{FEED}sites: {{news.test: {{content: 'p['}}}}\n", ["news.test", "content"]),
+        (f"{FEED}splitter: {{opt_chunk_size: 9, max_chunk_size: 5}}\n", ["opt_chunk_size"]),
+        (f"{FEED}index: elastic://127.0.0.1\n", ["index"]),
+        ("parsers:\n  - lang: ru\n", ["feed 1", "url"]),
+        ("", ["parsers"]),
+        ("http://127.0.0.1:9/rss\nnonsense\n", ["line 2"]),
+    ],
+)
+def test_a_mistake_is_named(spidey, tmp_path, text, words):
+    (tmp_path / "feeds.yaml").write_text(text)
+    spidey("feeds", "poll", "--once", "--config", "feeds.yaml").assert_one_line(2, *words)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# news\nhttp://a.test/?x&y\n\nb.test/rss\n",
+        '<?xml version="1.0"?><opml><body><outline text="A & B"><outline xmlUrl="http://a.test/?x&amp;y"/>'
+        '<outline xmlUrl="https://b.test/rss"/></outline></body></opml>',
+        "env: prod\nentry_chan_buffer: 9\nindex:\nparsers: [{url: 'http://a.test/?x&y', lang: no}, b.test/rss]\n",
+    ],
+)
+def test_every_kind_of_file(tmp_path, text):
+    (tmp_path / "feeds").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert [feed.url for feed in load_config(str(tmp_path / "feeds")).feeds] == [
+        "http://a.test/?x&y",
+        "https://b.test/rss",
+    ]
