@@ -11,6 +11,7 @@ import psutil
 
 from benchmarks.measuring import measure, milliseconds, resident_megabytes, scratch
 from spidey_project.core.entries import Entry
+from spidey_project.files import write_atomically
 from spidey_project.search.query import Filters
 from spidey_project.search.service import Search, open_index
 from spidey_project.store import open_store
@@ -26,7 +27,7 @@ def _write_feeds(root, count, revision=0):
             {"title": f"Story {n}", "link": f"/{feed}/{n}", "content": prose(n, 5)}
             for n in range(revision, revision + 10)
         )
-        (root / f"{feed}.xml").write_text(rss(*items).body)
+        write_atomically(root / f"{feed}.xml", [rss(*items).body.encode()])
 
 
 def _subscribe(folder, origin, count, **keys):

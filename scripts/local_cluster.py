@@ -11,13 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pymongo import MongoClient
-from pymongo.errors import PyMongoError
+# The driver warns of a name that its own dependency has deprecated.
+with warnings.catch_warnings(action="ignore"):
+    from pymongo import MongoClient
+    from pymongo.errors import PyMongoError
 
 INSTALL_HINT = "micromamba create -y -p .services -c conda-forge mongodb"
 # With MongoDB's defaults, starting takes 14 s and an election 11 s.

@@ -22,6 +22,7 @@ def build_parser() -> Parser:
     _add_store_commands(spidey)
     _add_cluster_commands(spidey)
     _add_feed_commands(spidey)
+    _add_serve(spidey)
     return spidey
 
 
@@ -141,3 +142,26 @@ def _add_feed_commands(spidey: Parser) -> None:
         command.add_feeds_config()
         command.add_options(["store"] if command in (listing, export) else ["store", "index"])
         command.add_settings()
+
+
+def _add_serve(spidey: Parser) -> None:
+    serve = spidey.command("serve", "start and explore crawls, and search, in a browser", "serve:serve")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
+    serve.add_argument("--port", type=checked(values.whole(0)), default=8000, help="0 takes a free one (default: 8000)")
+    serve.add_argument("--token", help="what visitors must give; needed beyond loopback (default: SPIDEY_TOKEN)")
+    serve.add_argument(
+        "--allowed-host",
+        action="append",
+        default=[],
+        type=checked(values.domain),
+        metavar="NAME",
+        help="another name to answer to",
+    )
+    serve.add_argument(
+        "--worker",
+        action=argparse.BooleanOptionalAction,
+        help="run a worker too (default: on for SQLite, off for MongoDB)",
+    )
+    serve.add_feeds_config()
+    serve.add_options(["header", "store", "index"])
+    serve.add_settings()

@@ -69,6 +69,11 @@ class Finding:
         detail = None if kind == "missing-anchor" else error or status
         return f"{kind}, {detail}" if detail else kind
 
+    def mentions(self, text: str) -> bool:
+        """Whether `text`, in lower case, is anywhere in it."""
+        own = f"{self.url} {self.verdict.verdict} {self.reason}"
+        return text in own.lower() or any(text in f"{page} {label}".lower() for page, label, _ in self.referrers)
+
     def to_json(self) -> dict[str, Any]:
         verdict, kind, status, _ = self.verdict
         referrers = [referrer._asdict() for referrer in self.referrers]

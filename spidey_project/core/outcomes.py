@@ -1,4 +1,4 @@
-"""From a response to the outcome that is stored for it."""
+"""From a response to what is stored for it."""
 
 import hashlib
 
@@ -24,3 +24,9 @@ def redirected(url: str, status: int, headers: Headers) -> Outcome:
     except ValueError:
         raise FetchError(Cause.INVALID_REDIRECT, f"Location is {location!r}", status) from None
     return Outcome(State.REDIRECTED, status, target, cookies=parse_cookies(url, headers.getlist("set-cookie")))
+
+
+def cache_key(url: str, user_agent: str | None, header_digest: str | None, *, with_cookies: bool) -> bytes:
+    """A page is served from the cache only to a request that would have been the same."""
+    variant = f"{user_agent or ''}\n{header_digest or ''}\n{with_cookies:d}\n{url}"
+    return hashlib.sha256(variant.encode()).digest()[:16]

@@ -20,6 +20,10 @@ def changes_key(crawl_id: str) -> str:
     return f"changes/{crawl_id}"
 
 
+def overview_key(crawl_id: str) -> str:
+    return f"overview/{crawl_id}"
+
+
 def prune(store: Store, keep: float, series: str | None = None, spare: str | None = None) -> list[Crawl]:
     """Keep the newest `keep` complete runs of each series, or of one, and return those dropped.
 
@@ -41,5 +45,6 @@ def prune(store: Store, keep: float, series: str | None = None, spare: str | Non
                 cache = stores.open(url, create=False) if url else store
                 cache.cache.forget(cache_user(crawl))
             store.notes.delete(changes_key(crawl.id))
+            store.notes.delete(overview_key(crawl.id))
             store.crawls.delete(crawl.id)
     return dropped

@@ -151,10 +151,16 @@ def start_here(store: Store, config: SpideyConfig, hosts: list[str] | None = Non
     for folder in folders:
         check_writable(folder)
     crawl = submit(store, new_crawl(store, config, hosts))
-    for worker in store.workers.all(live=True) + store.workers.all(live=False):
-        if has_died_here(worker):
-            store.jobs.release(worker.id)
-            store.workers.remove(worker.id)
-            for folder in folders:
-                remove_leftovers(folder)
+    if reclaim_from_dead(store):
+        for folder in folders:
+            remove_leftovers(folder)
     return crawl
+
+
+def reclaim_from_dead(store: Store) -> bool:
+    """Take back the leases of this machine's dead processes at no cost to their pages. True if there were any."""
+    dead = list(filter(has_died_here, store.workers.all(live=True) + store.workers.all(live=False)))
+    for worker in dead:
+        store.jobs.release(worker.id)
+        store.workers.remove(worker.id)
+    return bool(dead)

@@ -77,9 +77,13 @@ def why_waiting(crawl: Crawl, workers: list[Worker]) -> str | None:
     return f"no worker is on it; run `spidey worker` or `spidey resume {crawl.id}`"
 
 
+def crawl_status(store: Store, crawl: Crawl, workers: list[Worker]) -> dict[str, Any]:
+    return Progress.of(store, crawl).to_json() | {"waiting": why_waiting(crawl, workers)}
+
+
 def store_status(store: Store, crawls: list[Crawl]) -> dict[str, Any]:
     workers = live_workers(store)
     return {
-        "crawls": [Progress.of(store, crawl).to_json() | {"waiting": why_waiting(crawl, workers)} for crawl in crawls],
+        "crawls": [crawl_status(store, crawl, workers) for crawl in crawls],
         "workers": [{name: value for name, value in asdict(each).items() if name != "birth"} for each in workers],
     }

@@ -16,6 +16,7 @@ class FeedState:
     error: str | None = None
     # In a row.
     failures: int = 0
+    resource_id: int | None = None
     # The next four describe the last document whose entries were saved.
     etag: str | None = None
     modified: str | None = None
@@ -24,9 +25,13 @@ class FeedState:
     settings: str | None = None
 
 
+def feed_states(store: Store) -> dict[str, FeedState]:
+    return {url: FeedState(**record) for url, record in store.entries.feeds().items()}
+
+
 def feed_health(store: Store) -> list[dict[str, Any]]:
-    records, counts = store.entries.feeds(), store.entries.counts()
-    states = {url: FeedState(**records.get(url, {})) for url in sorted({*records, *counts} - {CRAWLED})}
+    polled, counts = feed_states(store), store.entries.counts()
+    states = {url: polled.get(url, FeedState()) for url in sorted({*polled, *counts} - {CRAWLED})}
     return [
         {
             "url": url,

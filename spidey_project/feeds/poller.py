@@ -111,7 +111,7 @@ class Poller:
             logger.warning("The feed %s failed: %s", feed.url, describe(error))
             self.counts["failed feeds"] += 1
             state = replace(state, error=describe(error)[:500], failures=state.failures + 1)
-        self._states[feed.url] = replace(state, last_poll=time.time())
+        self._states[feed.url] = replace(state, last_poll=time.time(), resource_id=feed.resource_id)
         self._unsaved.add(feed.url)
         if feed.url in self._with_articles and feed.fetch_articles != "never":
             await self._fetch_articles(feed, client)

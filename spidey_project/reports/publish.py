@@ -16,6 +16,7 @@ from spidey_project.files import write_atomically
 from spidey_project.processors.base import BuiltinProcessor
 from spidey_project.reports import changes
 from spidey_project.reports.model import Report
+from spidey_project.reports.overview import save_overview
 from spidey_project.version import VERSION
 
 FILE_NAMES = {
@@ -58,6 +59,7 @@ def publish(run: Run, results: dict[str, Any] | None = None) -> Report:
     if report.crawl.complete:
         if not report.error:
             changes.record(report, comparison)
+        save_overview(report)
         run.store.crawls.update(report.crawl.id, exit_code=int(report.exit_code))
     prune(run.store, run.config.keep, report.crawl.series, spare=report.crawl.id)
     return report

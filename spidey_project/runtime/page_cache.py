@@ -1,11 +1,11 @@
 """One crawl's use of the page cache, with look-ups and writes in batches."""
 
 import asyncio
-import hashlib
 from collections import deque
 from collections.abc import Iterator
 from typing import TypeVar
 
+from spidey_project.core.outcomes import cache_key
 from spidey_project.store.base import Cache, CachedPage
 
 T = TypeVar("T")
@@ -15,8 +15,8 @@ class PageCache:
     def __init__(self, cache: Cache, user: str, user_agent: str | None, header_digest: str | None) -> None:
         self._cache = cache
         self._user = user
-        self._agent = user_agent or ""
-        self._header_digest = header_digest or ""
+        self._agent = user_agent
+        self._header_digest = header_digest
         # Keyed by whether bodies are wanted.
         self._lookups: dict[bool, list[tuple[bytes, asyncio.Future[CachedPage | None]]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -26,8 +26,7 @@ class PageCache:
         self._dropped: deque[bytes] = deque()
 
     def key(self, url: str, *, with_headers: bool, with_cookies: bool) -> bytes:
-        variant = f"{self._agent}\n{self._header_digest if with_headers else ''}\n{with_cookies:d}\n{url}"
-        return hashlib.sha256(variant.encode()).digest()[:16]
+        return cache_key(url, self._agent, self._header_digest if with_headers else None, with_cookies=with_cookies)
 
     def get(self, key: bytes, *, body: bool) -> "asyncio.Future[CachedPage | None]":
         """Look-ups made in one turn of the event loop share a query."""

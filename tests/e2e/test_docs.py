@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.feeds.documents import rss
 from tests.site import page
 from tests.support import ROOT, environment
 
@@ -23,6 +24,7 @@ def test_examples_run(doc, serve, tmp_path):
     site = serve(
         {"/": page("/docs/", text="<title>Home</title>A spider spins silk."), "/docs/": page("/", text="Docs")}
     )
+    site.routes["/rss"] = rss({"title": "Spiders spin silk", "link": "/docs/", "content": "A spider spins silk."})
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = environment(PATH=path, SCRAPY_SETTINGS_MODULE="spidey_project.settings")
     for language, title, text in BLOCK.findall(doc.read_text().replace("https://site.test/", site.url())):

@@ -1,0 +1,46 @@
+"""`serve`."""
+
+import platform
+from argparse import Namespace
+from contextlib import closing
+
+from spidey_project.cli.arguments import options_of, settings_of
+from spidey_project.cli.feeds import index_url
+from spidey_project.cli.stored import opened_store, url_of_store
+from spidey_project.crawls.inputs import check_settings, setting
+from spidey_project.crawls.runs import reclaim_from_dead
+from spidey_project.errors import ExitCode, UsageError
+from spidey_project.runtime.launch import run_in_new_loop
+from spidey_project.search.service import Search, open_index
+from spidey_project.store import is_server
+from spidey_project.web import server
+from spidey_project.web.guards import Guard, is_loopback
+from spidey_project.web.service import Service
+
+
+def serve(arguments: Namespace) -> int:
+    index, host = index_url(arguments), arguments.host.strip("[]").lower()
+    settings = settings_of(arguments) | {"SPIDEY_INDEX": index}
+    check_settings(settings)
+    token, is_public = arguments.token or setting(settings, "SPIDEY_TOKEN"), not is_loopback(host)
+    if not token and (is_public or arguments.allowed_host):
+        raise UsageError("serving beyond loopback needs a token: set SPIDEY_TOKEN or give --token")
+    if arguments.port > 65535:
+        raise UsageError("--port: expected a number up to 65535")
+    own_names = {host, platform.node().lower()} if is_public else set()
+    guard = Guard(token, frozenset({*own_names, *arguments.allowed_host}), any_address=is_public)
+    url = url_of_store(arguments)
+    has_worker = not is_server(url) if arguments.worker is None else arguments.worker
+    worker = {"store": url, "header": options_of(arguments).get("header")} if has_worker else None
+    with (
+        server.listen(host, arguments.port) as listener,
+        opened_store(arguments, create=True) as store,
+        closing(open_index(index, store, url)) as opened,
+    ):
+        reclaim_from_dead(store)
+        shown = f"[{host}]" if ":" in host else host
+        print(f"Spidey is at http://{shown}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
+        run_in_new_loop(
+            server.serve(Service(store, url, Search(store, opened), settings), guard, listener, settings, worker)
+        )
+    return ExitCode.COMPLETE

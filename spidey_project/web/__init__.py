@@ -1,0 +1,1 @@
+"""`spidey serve`: the web page and its JSON API."""

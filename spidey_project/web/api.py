@@ -1,0 +1,104 @@
+"""The JSON API."""
+
+from itertools import islice
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, HTTPException, Query
+from fastapi.responses import StreamingResponse
+
+from spidey_project.core import values
+from spidey_project.core.config import OPTIONS
+from spidey_project.crawls import control
+from spidey_project.crawls.status import crawl_status, live_workers, store_status
+from spidey_project.errors import UsageError
+from spidey_project.feeds.health import feed_health
+from spidey_project.reports.publish import FILE_NAMES, render
+from spidey_project.search.query import Filters
+from spidey_project.web.service import SERVER_OPTIONS, Served
+
+router = APIRouter(prefix="/api")
+
+Json = dict[str, Any]
+Offset = Annotated[int, Query(ge=0, le=10_000_000)]
+_MEDIA_TYPES = {"json": "application/json", "html": "text/html", "csv": "text/csv", "junit": "application/xml"}
+_OPTIONS_SCHEMA = {
+    "required": ["url"],
+    "properties": {name: {"description": spec.help} for name, spec in OPTIONS.items() if name not in SERVER_OPTIONS},
+}
+
+
+def search_filters(lang: str = "", resource_id: str = "", since: str = "", until: str = "") -> Filters:
+    """An empty value, as a form sends, is no filter."""
+
+    def parsed(name: str, parse: values.Parser[Any], text: str) -> Any:
+        try:
+            return parse(text) if text else None
+        except ValueError as error:
+            raise UsageError(f"{name}: {error}") from None
+
+    return Filters(
+        parsed("lang", values.language, lang),
+        parsed("resource_id", values.whole(0), resource_id),
+        parsed("since", values.moment, since),
+        parsed("until", values.last_moment, until),
+    )
+
+
+@router.post("/crawls", status_code=201)
+def start_crawl(options: Annotated[Json, Body(json_schema_extra=_OPTIONS_SCHEMA)], service: Served) -> Json:
+    """Start a crawl. The answer has its `crawl_id`."""
+    return get_crawl(service.start(options).id, service)
+
+
+@router.get("/crawls")
+def list_crawls(service: Served) -> Json:
+    """Every crawl and the live workers, as `spidey status --json` gives them."""
+    return store_status(service.store, service.store.crawls.all())
+
+
+@router.get("/crawls/{crawl_id}")
+def get_crawl(crawl_id: str, service: Served) -> Json:
+    """Its `status`, whether it is `complete`, and its `jobs` by state."""
+    return crawl_status(service.store, service.crawl(crawl_id), live_workers(service.store))
+
+
+@router.post("/crawls/{crawl_id}/cancel")
+def cancel_crawl(crawl_id: str, service: Served) -> Json:
+    control.cancel(service.store, service.crawl(crawl_id).id)
+    return get_crawl(crawl_id, service)
+
+
+@router.post("/crawls/{crawl_id}/resume")
+def resume_crawl(crawl_id: str, service: Served) -> Json:
+    control.resume(service.store, service.crawl(crawl_id).id)
+    return get_crawl(crawl_id, service)
+
+
+@router.get("/crawls/{crawl_id}/report")
+def get_report(crawl_id: str, service: Served, format: str = "json") -> StreamingResponse:
+    """report.json as it stands, or the report in the format `html`, `csv`, `junit` or `markdown`."""
+    if format not in FILE_NAMES:
+        raise HTTPException(422, f"format: choose from {', '.join(FILE_NAMES)}")
+    chunks = iter(render(service.full_report(service.crawl(crawl_id)), format))
+    # Each chunk costs a trip to a thread, and a report has one for every page.
+    batches = iter(lambda: b"".join(islice(chunks, 1000)), b"")
+    download = {"Content-Disposition": f'attachment; filename="{FILE_NAMES[format]}"'}
+    return StreamingResponse(batches, headers=download, media_type=_MEDIA_TYPES.get(format, "text/markdown"))
+
+
+@router.get("/feeds")
+def list_feeds(service: Served) -> list[Json]:
+    """As `spidey feeds list --json` gives them."""
+    return feed_health(service.store)
+
+
+@router.get("/search")
+def search(
+    q: str,
+    service: Served,
+    filters: Annotated[Filters, Depends(search_filters)],
+    limit: Annotated[int, Query(ge=0, le=1000)] = 10,
+    offset: Offset = 0,
+) -> list[Json]:
+    """Hits, best first, as `spidey search --json` gives them."""
+    return [hit.to_json() for hit in service.find(q, filters, limit, offset)]

@@ -1,0 +1,36 @@
+"""The application: routes, guards and how errors are answered."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from spidey_project.errors import SpideyError, UsageError
+from spidey_project.version import VERSION
+from spidey_project.web import api, crawl_pages, other_pages
+from spidey_project.web.guards import Guard
+from spidey_project.web.rendering import problem
+from spidey_project.web.service import Service
+
+
+def create_app(service: Service, guard: Guard) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from another host.
+    app = FastAPI(title="Spidey", version=VERSION, docs_url=None, redoc_url=None)
+    app.state.service, app.state.guard = service, guard
+    app.middleware("http")(guard)
+    for module in (api, crawl_pages, other_pages):
+        app.include_router(module.router)
+
+    @app.exception_handler(SpideyError)
+    def refuse(request: Request, error: SpideyError) -> Response:
+        return problem(request, 422 if isinstance(error, UsageError) else 503, str(error))
+
+    @app.exception_handler(HTTPException)
+    def explain(request: Request, error: HTTPException) -> Response:
+        return problem(request, error.status_code, error.detail)
+
+    @app.exception_handler(RequestValidationError)
+    def name_the_field(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        return problem(request, 422, f"{first['loc'][-1] if first['loc'][0] != 'body' else 'body'}: {first['msg']}")
+
+    return app

@@ -1,0 +1,66 @@
+"""Running the web server, with its chores and its local worker."""
+
+import asyncio
+import signal
+import socket
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import uvicorn
+
+from spidey_project.errors import SpideyError, describe
+from spidey_project.runtime.launch import new_crawler, run_crawler
+from spidey_project.spiders.worker import WorkerSpider
+from spidey_project.web.app import create_app
+from spidey_project.web.guards import Guard
+from spidey_project.web.service import Service
+
+_CHORE_SECONDS = 0.5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (while")[0]
+        raise SpideyError(f"cannot listen on {host}, port {port}: {reason}") from None
+
+
+async def serve(
+    service: Service,
+    guard: Guard,
+    listener: socket.socket,
+    settings: Mapping[str, Any],
+    worker: Mapping[str, Any] | None,
+) -> None:
+    """Until SIGINT or SIGTERM. `worker` holds the local worker's arguments, if there is to be one."""
+    config = uvicorn.Config(create_app(service, guard), log_level="warning", timeout_graceful_shutdown=2, ws="none")
+    server, stopping = uvicorn.Server(config), threading.Event()
+    # uvicorn raises a signal again once it has shut down, which would end the process before the worker.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, server.handle_exit)
+    threading.Thread(target=_do_chores, args=(service, stopping), name="spidey-chores", daemon=True).start()
+    crawler = new_crawler(WorkerSpider, settings)
+    working = asyncio.create_task(run_crawler(crawler, **worker) if worker else asyncio.Event().wait())
+    # A page whose worker has failed would take crawls and never run them.
+    working.add_done_callback(lambda _: setattr(server, "should_exit", True))
+    try:
+        await server.serve([listener])
+    finally:
+        stopping.set()
+        working.cancel()
+        with suppress(asyncio.CancelledError):
+            await working
+    if isinstance(crawler.spider, WorkerSpider):
+        crawler.spider.stores.close()
+        if crawler.spider.error:
+            raise SpideyError(f"the local worker failed: {describe(crawler.spider.error)}")
+
+
+def _do_chores(service: Service, stopping: threading.Event) -> None:
+    while not stopping.wait(_CHORE_SECONDS):
+        # The pages say what is wrong when someone looks.
+        with suppress(SpideyError):
+            service.tend()

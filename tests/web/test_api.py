@@ -1,0 +1,110 @@
+import signal
+
+import pytest
+
+from tests.site import page
+from tests.support import wait_until
+
+
+def finished(server, **options):
+    started = server.post("/api/crawls", json=options)
+    assert started.status_code == 201, started.text
+    path = f"/api/crawls/{started.json()['crawl_id']}"
+    wait_until(lambda: server.get(path).json()["exit_code"] is not None)
+    return path
+
+
+def test_the_api_gives_the_command_lines_report_and_search(start_server, store_url, spidey_process, serve):
+    site = serve({"/": page("/a", "/gone", text="Spiders spin"), "/a": "silk"})
+    is_cluster = store_url.startswith("mongodb")
+    server = start_server("--store", store_url)
+    if is_cluster:
+        assert server.get("/api/crawls").json() == {"crawls": [], "workers": []}
+        spidey_process.start("worker", "--store", store_url)
+    processors = ["word-counter", "link-checker", "search-index", "file-output"]
+    path = finished(server, url=site.url(), max_depth=2, processors=processors)
+
+    assert server.get(path).json()["complete"] is True
+    expected = spidey_process.crawl(site.url(), "--processors", ",".join(processors))
+    assert server.get(f"{path}/report").content == expected.report_bytes
+    assert server.get(f"{path}/report?format=csv").text.startswith("url,verdict")
+    assert [hit["snippet"] for hit in server.get("/api/search?q=spider").json()] == ["<mark>Spiders</mark> spin"]
+    assert len(list(spidey_process.folder.glob("spidey-out/web/*/files/*"))) == 2
+    for rest in (
+        "",
+        "/tree",
+        f"/tree?url={site.url()}",
+        f"/page?url={site.url()}",
+        f"/finding?url={site.url('/gone')}",
+    ):
+        assert site.url() in server.get(path.removeprefix("/api") + rest).raise_for_status().text
+
+    del site.routes["/a"]
+    assert (
+        "Newly broken (1)" in server.get(finished(server, url=site.url(), max_depth=2, processors=processors)[4:]).text
+    )
+    server.process.send_signal(signal.SIGTERM)
+    stopped = spidey_process.finish(server.process)
+    assert (stopped.code, stopped.err) == (0, "")
+
+
+def test_mistakes_are_named(server, spidey_process):
+    def refusal(response):
+        return response.status_code, response.json()["detail"]
+
+    assert "max_depth" in refusal(server.post("/api/crawls", json={"url": "127.0.0.1:9", "max_dept": 1}))[1]
+    for body in (
+        {},
+        [],
+        {"url": "file:///etc/passwd"},
+        {"url": "127.0.0.1:9", "processors": "os.system"},
+        {"url": {"a": 1}},
+    ):
+        assert server.post("/api/crawls", json=body).status_code == 422
+    assert [refusal(server.get(path))[0] for path in ("/api/crawls/no", "/api/search", "/api/search?q=a&since=x")] == [
+        404,
+        422,
+        422,
+    ]
+    assert server.get("/crawls/no").status_code == 404 and server.get("/api/crawls").json()["crawls"] == []
+    assert {"/api/crawls", "/api/crawls/{crawl_id}/report", "/api/search"} <= server.get("/openapi.json").json()[
+        "paths"
+    ].keys()
+    spidey_process("serve", "--port", server.base_url.port).assert_one_line(1, "cannot listen")
+
+
+def test_options_that_name_a_path_or_a_store_are_refused(server):
+    for name in ("config", "targets", "store", "cache", "index", "output_dir", "target_dir"):
+        options = {"url": "127.0.0.1:9", name: "sqlite:///x"}
+        for response in (server.post("/api/crawls", json=options), server.post("/", data=options)):
+            assert response.status_code == 422 and name in response.text
+    assert server.post("/api/crawls", json={"url": "127.0.0.1:9", "crawl_id": "../x"}).status_code == 422
+    assert server.get("/api/crawls").json()["crawls"] == []
+
+
+def test_a_cross_origin_post_and_an_unexpected_host_are_refused(server):
+    options = {"url": "127.0.0.1:9"}
+    others = [{"Origin": each} for each in ("http://evil.test", "null", "http://127.0.0.1:1")]
+    for headers in (*others, {"Sec-Fetch-Site": "cross-site"}):
+        assert server.post("/api/crawls", json=options, headers=headers).status_code == 403
+        assert server.post("/", data=options, headers=headers).status_code == 403
+    for host in ("evil.test", "localhost.evil.test", "evil.test@localhost", "192.0.2.1"):
+        assert server.get("/api/crawls", headers={"Host": host}).status_code == 403
+    assert server.get("/", headers={"Host": "localhost:8000"}).status_code == 200
+    assert server.post("/api/crawls", json=options, headers={"Origin": server.origin}).status_code == 201
+
+
+@pytest.mark.parametrize("options", [["--host", "0.0.0.0"], ["--allowed-host", "spidey.test"]])
+def test_beyond_loopback_a_token_is_required(spidey_process, options):
+    spidey_process("serve", "--port", 0, *options).assert_one_line(2, "token")
+
+
+def test_the_token(start_server):
+    server = start_server("--token", "s3cret", "--allowed-host", "spidey.test")
+    assert [server.get(path).status_code for path in ("/", "/api/crawls", "/openapi.json", "/search")] == [401] * 4
+    assert server.get("/api/crawls", headers={"Authorization": "Bearer wrong"}).status_code == 401
+    assert (
+        server.get("/api/crawls", headers={"Authorization": "Bearer s3cret", "Host": "spidey.test"}).status_code == 200
+    )
+    assert server.post("/login", data={"token": "wrong"}).status_code == 401
+    assert server.post("/login", data={"token": "s3cret"}, follow_redirects=True).status_code == 200
