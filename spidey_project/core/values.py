@@ -85,7 +85,7 @@ def several(parse_one: Parser[T], separator: str) -> Parser[tuple[T, ...]]:
     """A list, or text that the regular expression `separator` divides. Repeats are dropped."""
 
     def parse(value: object) -> tuple[T, ...]:
-        items = [value] if isinstance(value, str) or not isinstance(value, Iterable) else value
+        items = [value] if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable) else value
         parts: list[object] = []
         for item in items:
             parts += filter(None, re.split(separator, item)) if type(item) is str else [item]

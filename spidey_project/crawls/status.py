@@ -9,6 +9,8 @@ from spidey_project.core.jobs import Crawl, Stage, State, Status
 from spidey_project.crawls.machine import has_died_here
 from spidey_project.store.base import LEASED, OPEN, Store, Worker
 
+# A worker tells of a new crawl only with its next heartbeat.
+_NOTICE_SECONDS = 3
 _JOB_STATES = {OPEN: "open", LEASED: "in_progress", State.FAILED: "failed"}
 
 
@@ -68,17 +70,19 @@ def live_workers(store: Store) -> list[Worker]:
     return [worker for worker in store.workers.all(live=True) if not has_died_here(worker)]
 
 
-def why_waiting(crawl: Crawl, workers: list[Worker]) -> str | None:
+def why_waiting(store: Store, crawl: Crawl, workers: list[Worker]) -> str | None:
     """Why nobody works on a running crawl."""
     if crawl.status is not Status.RUNNING or any(crawl.id in worker.crawls for worker in workers):
         return None
     if reasons := sorted({worker.skipped[crawl.id] for worker in workers if crawl.id in worker.skipped}):
         return f"left alone by the live workers: {'; '.join(reasons)}"
+    if workers and store.now() - crawl.created < _NOTICE_SECONDS:
+        return None
     return f"no worker is on it; run `spidey worker` or `spidey resume {crawl.id}`"
 
 
 def crawl_status(store: Store, crawl: Crawl, workers: list[Worker]) -> dict[str, Any]:
-    return Progress.of(store, crawl).to_json() | {"waiting": why_waiting(crawl, workers)}
+    return Progress.of(store, crawl).to_json() | {"waiting": why_waiting(store, crawl, workers)}
 
 
 def store_status(store: Store, crawls: list[Crawl]) -> dict[str, Any]:

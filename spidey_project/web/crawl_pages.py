@@ -70,7 +70,7 @@ def crawl_page(crawl_id: str, request: Request, service: Served, q: str = "", of
     if crawl.status is Status.RUNNING:
         progress = Progress.of(store, crawl)
         latest = browsing.latest_pages(CrawlView(store, crawl), progress, 12)
-        waiting = why_waiting(crawl, live_workers(store)) if store.now() - crawl.created > 3 else None
+        waiting = why_waiting(store, crawl, live_workers(store))
         return render("running.html", crawl=crawl, progress=progress, latest=latest, waiting=waiting)
     if (report := service.overview(crawl)) is None:
         return render("running.html", crawl=crawl, progress=None)

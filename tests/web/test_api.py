@@ -58,7 +58,7 @@ def test_mistakes_are_named(server, spidey_process):
         [],
         {"url": "file:///etc/passwd"},
         {"url": "127.0.0.1:9", "processors": "os.system"},
-        {"url": {"a": 1}},
+        {"url": {"127.0.0.1:9": 1}},
     ):
         assert server.post("/api/crawls", json=body).status_code == 422
     assert [refusal(server.get(path))[0] for path in ("/api/crawls/no", "/api/search", "/api/search?q=a&since=x")] == [
