@@ -134,7 +134,9 @@ class ReplicaSet:
 def main() -> None:
     if not find_mongod():
         sys.exit(f"mongod is not installed. One way to get it: {INSTALL_HINT}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too, since a shell starts background jobs with it ignored.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
     print("Starting three MongoDB members...", flush=True)
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory() as folder, ReplicaSet(Path(folder), 3) as members:
         command = [sys.executable, "-m", "spidey_project", "worker", "--store", members.url()]

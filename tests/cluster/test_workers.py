@@ -78,7 +78,7 @@ def test_a_worker_leaves_alone_what_it_lacks_and_status_says_why(cluster, serve)
     custom = cluster.submit(site.url(), "--processors", "paths", *CUSTOM)
     secret = cluster.submit(site.url(), "--header", "A: secret")
     cluster.workers(1, "--header", "A: wrong")
-    wait_until(lambda: "paths" in cluster.status(custom)["waiting"])
+    wait_until(lambda: "paths" in (cluster.status(custom)["waiting"] or ""))
     assert "header" in cluster.status(secret)["waiting"] and site.hits == []
 
     arguments = ("crawl", "worker", f"-astore={cluster.url}", "-aheader=B: other", "-aheader=A: secret", *CUSTOM)
