@@ -38,7 +38,7 @@ def _cut(text: str, start: int, least: int, most: int) -> int:
             if earliest <= end <= latest and rest >= least and not text[end - 1].isspace():
                 return end
     # No boundary suits both sides. Falling short by part of a word is better than cutting the word.
-    near = max(1, least // 20)
+    near = max(1, least // 2)
     spaces = [each.start() for each in _BOUNDARIES[-1].finditer(text, max(start + 1, earliest - near), latest + near)]
     fitting = [end for end in spaces if end - start <= most]
     return min(fitting, key=lambda end: max(earliest - end, end - latest), default=latest)

@@ -3,7 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTHS = ["january", "february", "march", "april", "may", "june"]
+_MONTHS += ["july", "august", "september", "october", "november", "december"]
 _RUSSIAN_MONTHS = ["янв", "фев", "мар", "апр", "мая", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"]
 # In hours. CST and the other American ones are RFC 822's; ambiguous names such as IST are left out.
 _ZONES = {
@@ -38,7 +39,7 @@ _DAYS = (
 )
 _TIME = (
     r"(?:[t\s,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?\s*(?P<half>[ap]m)?)?"
-    r"\s*(?P<zone>[^\W\d]*)\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?:\s*\(\w+\))?"
+    r"\s*(?P<zone>[^\W\d]*)\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?)?(?:\s*\(\w+\))?"
 )
 _FORMS = [re.compile(_WEEKDAY + day + _TIME) for day in _DAYS]
 
@@ -53,6 +54,8 @@ def parse_date(text: object) -> str | None:
         year = int(match["year"])
         year += 0 if len(match["year"]) == 4 else 2000 if year < 50 else 1900
         hour = int(match["hour"] or 0)
+        if match["half"] and hour > 12 and (match["half"] == "am" or hour > 23):
+            return None
         if match["half"]:
             hour = hour % 12 + (12 if match["half"] == "pm" else 0)
         clock = (hour, int(match["minute"] or 0), min(59, int(match["second"] or 0)))
@@ -66,7 +69,11 @@ def parse_date(text: object) -> str | None:
 def _month(text: str) -> int:
     if text.isdecimal():
         return int(text)
-    return (_MONTHS + _RUSSIAN_MONTHS).index(text[:3].replace("май", "мая")) % 12 + 1
+    # Three letters alone would take the Finnish November, marraskuu, for March.
+    for number, name in enumerate(_MONTHS, 1):
+        if name.startswith(text):
+            return number
+    return _RUSSIAN_MONTHS.index(text[:3].replace("май", "мая")) + 1
 
 
 def _zone(match: re.Match[str]) -> timezone:

@@ -32,3 +32,8 @@ def test_cuts_prefer_paragraphs_then_sentences_then_words():
         assert len(chunks) > 2 and all(each.endswith(ending) and 1800 <= len(each) <= 3600 for each in chunks)
     assert all(re.fullmatch(r"(spider ?)+", chunk) for chunk in split_text("spider " * 2000))
     assert sorted(map(len, split_text("x" * 3601))) == [1800, 1801] and split_text("x" * 3600) == ["x" * 3600]
+
+
+def test_a_long_word_across_the_only_place_to_cut_stays_whole():
+    text = "word " * 320 + "x" * 420 + " word" * 320
+    assert " ".join(split_text(text)) == text
