@@ -56,10 +56,10 @@ def _service_memory(count=20):
         _subscribe(folder, origin, count, delay=0.3)
         service = psutil.Popen(POLL, cwd=folder, env=environment())
         try:
-            for rounds in range(1, 111):
+            for rounds in range(1, 401):
                 wait_until(lambda n=rounds: (folder / "access.log").read_text().count("\n") >= n * count)
                 _write_feeds(root, count, rounds)
-                if rounds in (10, 60, 110):
+                if rounds in (10, 100, 200, 400):
                     print(f"After {rounds} rounds of {count} changing feeds: {resident_megabytes(service):.0f} MB")
         finally:
             service.terminate()

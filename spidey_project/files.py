@@ -43,3 +43,11 @@ def check_writable(folder: Path) -> None:
         probe.unlink()
     except OSError as error:
         raise OutputError.writing(folder, error) from error
+
+
+def user_path(path: str | Path) -> Path:
+    """With `~` expanded. An unknown `~name` stays as it is, as in a shell."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        return Path(path)

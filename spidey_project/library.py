@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, overload
 
@@ -51,8 +52,20 @@ def crawl_sync(url: Urls, config: SpideyConfig | None = None, processor: Process
     """`crawl`, blocking. Inside a running event loop, as in a notebook, it uses a thread."""
     if not _is_loop_running():
         return run_in_new_loop(crawl(url, config, processor))
+    interrupted = threading.Event()
+
+    async def crawl_unless_interrupted() -> Any:
+        crawling = asyncio.create_task(crawl(url, config, processor))
+        while not (crawling.done() or interrupted.is_set()):
+            await asyncio.wait([crawling], timeout=0.1)
+        crawling.cancel()
+        return await crawling
+
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(run_in_new_loop, crawl(url, config, processor)).result()
+        try:
+            return thread.submit(run_in_new_loop, crawl_unless_interrupted()).result()
+        finally:
+            interrupted.set()
 
 
 def _is_loop_running() -> bool:

@@ -74,7 +74,11 @@ class SpideyConfig:
     allow_private: bool = switch(False, "let a public site lead to private addresses", **_SHAPES)
 
     processors: tuple[str, ...] = option(
-        ("word-counter", "broken-link-detector"), _names, "NAMES", "any of word-counter, broken-link-detector, file-output, link-checker, search-index, or your own", **_SHAPES_MANY
+        ("word-counter", "broken-link-detector"),
+        _names,
+        "NAMES",
+        "any of word-counter, broken-link-detector, file-output, link-checker, search-index, or your own",
+        **_SHAPES_MANY,
     )
     fold_case: bool = switch(False, "count 'The' and 'the' as one word", **_SHAPES)
     target_dir: str | None = option(None, values.text, "DIR", "where file-output writes", fallback="OUTPUT_DIR/files")

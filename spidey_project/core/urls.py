@@ -62,9 +62,9 @@ def start_url(text: str) -> str:
             local = host == "localhost" or host.endswith(".localhost") or ip_address(host)
             url = normalize_url(f"{'http' if local else 'https'}://{text}")
     except ValueError:
-        raise ValueError(f"{text!r} is not a valid URL") from None
+        raise ValueError(f"{hide_password(text)!r} is not a valid URL") from None
     if not url.startswith(WEB_SCHEMES):
-        raise ValueError(f"{text!r} is not an http or https URL")
+        raise ValueError(f"{hide_password(text)!r} is not an http or https URL")
     return without_fragment(url)
 
 
@@ -115,5 +115,5 @@ def split_login(url: str) -> tuple[str, bytes]:
 
 def hide_password(url: str) -> str:
     """Also in the options of a connection string."""
-    url = re.sub(r"(://[^/:@]*:).*@", r"\1***@", url)
+    url = re.sub(r"((?:^|://)[^/:@]*:)(?!//).*@", r"\1***@", url)
     return re.sub(r"(?i)([?&](?:\w*password|authMechanismProperties)=)[^&]*", r"\1***", url)

@@ -2,12 +2,12 @@
 
 import time
 from dataclasses import replace
-from pathlib import Path
 
 from spidey_project.core.config import SpideyConfig
 from spidey_project.core.jobs import Crawl, Status
 from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, submit
 from spidey_project.errors import UsageError
+from spidey_project.files import user_path
 from spidey_project.store.base import Store
 
 _POLL_SECONDS = 0.1
@@ -18,7 +18,7 @@ def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
         raise UsageError("cache: workers use their store's cache, so a submitted crawl can only turn it off")
     earlier = store.crawls.get(config.crawl_id) if config.crawl_id else None
     folders = {
-        name: Path(given).absolute() if (given := getattr(config, name)) else earlier and earlier.options[name]
+        name: user_path(given).absolute() if (given := getattr(config, name)) else earlier and earlier.options[name]
         for name in ("output_dir", "target_dir")
     }
     crawl = new_crawl(store, config.replace(**folders))

@@ -22,7 +22,8 @@ class Dispatcher:
     def __init__(self, member: Membership) -> None:
         self.member = member
         self.store = member.store
-        self._has_suspect = False
+        # The crawl whose suspect this worker is running, or is finishing its other jobs for.
+        self._with_suspect: str | None = None
 
     def hand_back(self, crawl_id: str) -> None:
         self.store.jobs.release(self.member.worker.id, crawl_id)
@@ -37,14 +38,17 @@ class Dispatcher:
         """New leases, up to each crawl's `room`. It keeps each run's `crawl` up to date."""
         self.member.crawls = [run.crawl.id for run in runs]
         busy = sum(held.values())
-        self._has_suspect &= busy > 0
+        if self._with_suspect and busy:
+            return []
+        runs = sorted(runs, key=lambda run: run.crawl.id != self._with_suspect)
+        self._with_suspect = None
         leases: list[Lease] = []
-        for run in () if self._has_suspect else runs:
+        for run in runs:
             crawl_id = run.crawl.id
             found = self._claim(run, room[crawl_id], is_holding=held[crawl_id] > 0)
             if found is None:
                 # A suspect is next. It runs alone, so that if this worker dies too, the page is to blame.
-                self._has_suspect = True
+                self._with_suspect = crawl_id
                 leases = leases if busy or leases else self._claim_suspect(run.crawl)
                 break
             leases += found

@@ -14,7 +14,7 @@ from typing import Any
 from spidey_project.core import urls, values
 from spidey_project.core.config import SpideyConfig, parse_option
 from spidey_project.errors import UsageError
-from spidey_project.files import check_writable
+from spidey_project.files import check_writable, user_path
 from spidey_project.store import DEFAULT_STORE
 
 # Scrapy settings that stand in for an option that is not given.
@@ -97,7 +97,7 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
 def listed_url(where: str, word: str) -> str:
     # A column heading or a title must not become a host to crawl.
     if not re.match(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}", word):
-        raise UsageError(f"{where}: {word!r} is not a URL; start a comment with #")
+        raise UsageError(f"{where}: {urls.hide_password(word)!r} is not a URL; start a comment with #")
     try:
         return urls.start_url(word)
     except ValueError as error:
@@ -120,7 +120,7 @@ def listed_words(text: str, path: str) -> Iterator[tuple[str, str]]:
 def read_text(path: str) -> str:
     """A text file as any editor saves it. `-` is standard input."""
     try:
-        data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+        data = sys.stdin.buffer.read() if path == "-" else user_path(path).read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     try:

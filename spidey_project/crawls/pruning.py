@@ -1,10 +1,11 @@
 """Dropping old crawls, and the cached pages that only they used."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 from spidey_project.core.jobs import Crawl
 from spidey_project.crawls.runs import Stores
-from spidey_project.errors import ExitCode
+from spidey_project.errors import ExitCode, SpideyError
 from spidey_project.store.base import Store
 
 # An unfinished crawl holds work that someone may resume, so a small `keep` does not reach it.
@@ -24,10 +25,13 @@ def overview_key(crawl_id: str) -> str:
     return f"overview/{crawl_id}"
 
 
-def prune(store: Store, keep: float, series: str | None = None, spare: str | None = None) -> list[Crawl]:
+def prune(
+    store: Store, keep: float, series: str | None = None, spare: str | None = None, cache: Store | None = None
+) -> list[Crawl]:
     """Keep the newest `keep` complete runs of each series, or of one, and return those dropped.
 
     Runs that failed are counted apart, so that a site's long outage can't push out its last good run.
+    `cache` is one that they may have used without recording it, because its URL has a password.
     """
     kinds: defaultdict[tuple[str, bool, bool], list[Crawl]] = defaultdict(list)
     for crawl in reversed(store.crawls.all()):
@@ -41,9 +45,12 @@ def prune(store: Store, keep: float, series: str | None = None, spare: str | Non
     ]
     with Stores() as stores:
         for crawl in dropped:
-            if (url := crawl.options["cache"]) != "off":
-                cache = stores.open(url, create=False) if url else store
-                cache.cache.forget(cache_user(crawl))
+            # Another store's cache may be gone for good, and must not keep this store from being pruned.
+            with suppress(SpideyError):
+                if (url := crawl.options["cache"]) not in (None, "off"):
+                    stores.open(url, create=False).cache.forget(cache_user(crawl))
+            for each in {store, cache or store}:
+                each.cache.forget(cache_user(crawl))
             store.notes.delete(changes_key(crawl.id))
             store.notes.delete(overview_key(crawl.id))
             store.crawls.delete(crawl.id)

@@ -15,7 +15,7 @@ from spidey_project.core.urls import host_of
 from spidey_project.crawls.archive import Archive
 from spidey_project.crawls.machine import has_died_here
 from spidey_project.errors import UsageError, unknown
-from spidey_project.files import check_writable, remove_leftovers
+from spidey_project.files import check_writable, remove_leftovers, user_path
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.keeping import StoredValues
 from spidey_project.processors.registry import Processors
@@ -104,8 +104,8 @@ def with_folders(config: SpideyConfig, store: Store, *, reports: bool = True) ->
     target_dir = Path(config.target_dir or saved_in or output_dir / "files")
     return config.replace(
         crawl_id=crawl_id,
-        output_dir=output_dir.expanduser().absolute() if reports else None,
-        target_dir=target_dir.expanduser().absolute() if FileOutput.name in config.processors else None,
+        output_dir=user_path(output_dir).absolute() if reports else None,
+        target_dir=user_path(target_dir).absolute() if FileOutput.name in config.processors else None,
     )
 
 

@@ -3,9 +3,21 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone
 
-_MONTHS = ["january", "february", "march", "april", "may", "june"]
-_MONTHS += ["july", "august", "september", "october", "november", "december"]
-_RUSSIAN_MONTHS = ["янв", "фев", "мар", "апр", "мая", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"]
+# In English, Russian, German, French, Spanish and Portuguese.
+_MONTHS = (
+    "january январь января januar janvier enero janeiro",
+    "february февраль февраля februar février febrero fevereiro",
+    "march марта märz mars marzo março",
+    "april апрель апреля avril abril",
+    "may май мая mai mayo maio",
+    "june июнь июня juni juin junio junho",
+    "july июль июля juli juillet julio julho",
+    "august августа août agosto",
+    "september сентябрь сентября septembre septiembre setembro",
+    "october октябрь октября oktober octobre octubre outubro",
+    "november ноябрь ноября novembre noviembre novembro",
+    "december декабрь декабря dezember décembre diciembre dezembro",
+)
 # In hours. CST and the other American ones are RFC 822's; ambiguous names such as IST are left out.
 _ZONES = {
     **dict.fromkeys(("", "z", "ut", "utc", "gmt", "wet"), 0),
@@ -69,15 +81,15 @@ def parse_date(text: object) -> str | None:
 def _month(text: str) -> int:
     if text.isdecimal():
         return int(text)
-    # Three letters alone would take the Finnish November, marraskuu, for March.
-    for number, name in enumerate(_MONTHS, 1):
-        if name.startswith(text):
-            return number
-    return _RUSSIAN_MONTHS.index(text[:3].replace("май", "мая")) + 1
+    # It must begin the name of exactly one month: `jui` is two, and Finnish November is no `mar`.
+    [month] = (number for number, names in enumerate(_MONTHS, 1) if f" {text}" in f" {names}")
+    return month
 
 
 def _zone(match: re.Match[str]) -> timezone:
     if not match["sign"]:
         return timezone(timedelta(hours=_ZONES[match["zone"]]))
+    if _ZONES[match["zone"]]:
+        raise ValueError("an offset from a zone that is not UTC")
     offset = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
     return timezone(-offset if match["sign"] == "-" else offset)

@@ -6,22 +6,20 @@ import logging
 import math
 import random
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol
 
 from spidey_project.core.backoff import back_off
 from spidey_project.core.entries import Article, Entry, digest_of
-from spidey_project.core.html import paragraphs
 from spidey_project.core.responses import HttpResponse
-from spidey_project.core.urls import host_of
-from spidey_project.errors import SearchError, SpideyError, StoreError, describe
+from spidey_project.errors import StoreError, describe
 from spidey_project.feeds import updates
-from spidey_project.feeds.articles import ArticleText, extract_article
-from spidey_project.feeds.config import Feed, FeedsConfig, Site, site_of
+from spidey_project.feeds.article_fetcher import ArticleFetcher
+from spidey_project.feeds.client import Client, require_success
+from spidey_project.feeds.config import Feed, FeedsConfig
 from spidey_project.feeds.health import FeedState
+from spidey_project.feeds.indexer import Indexer
 from spidey_project.feeds.parsing import parse_feed
 from spidey_project.search.service import Search
 from spidey_project.store.base import Store
@@ -30,21 +28,6 @@ logger = logging.getLogger(__name__)
 
 _LONGEST_BACK_OFF = 6 * 3600
 _SAVE_SECONDS = 0.5
-_INDEX_RETRY_SECONDS = 3
-_INDEX_STEP = 1000
-
-
-class Client(Protocol):
-    """Fetches for one poll of one feed. Both methods follow redirects, and raise FetchError."""
-
-    async def feed(self, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
-        """The final URL, and its response."""
-
-    async def article(self, url: str, delay: float) -> HttpResponse: ...
-
-
-class _RefusedError(SpideyError):
-    pass
 
 
 class Poller:
@@ -54,19 +37,15 @@ class Poller:
         self.counts: Counter[str] = Counter()
         self._config = config
         self._entries = store.entries
-        self._search = search
+        self._indexer = Indexer(search)
+        self._articles = ArticleFetcher(config, store.entries, self.counts, self._indexer.wake)
         self._client = client
         self._downloads = asyncio.Semaphore(most_requests)
-        self._workers = asyncio.Semaphore(config.workers)
         # Parsing is bound by the processor, and takes many times a document's size in memory.
         self._parsing = asyncio.Semaphore(2)
-        # So that a site with a long delay holds one worker, not all.
-        self._slow_sites: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._states: dict[str, FeedState] = {}
         self._unsaved: set[str] = set()
         self._with_articles: set[str] = set()
-        self._is_index_behind = True
-        self._is_index_down = False
 
     async def run(self, *, once: bool) -> None:
         """Raises StoreError. It may be cancelled at any point, and loses nothing."""
@@ -75,7 +54,7 @@ class Poller:
         self._with_articles = {feed for feed, _ in await asyncio.to_thread(self._entries.due, math.inf)}
         try:
             async with asyncio.TaskGroup() as tasks:
-                chores = [tasks.create_task(chore()) for chore in (self._keep_saving, self._keep_indexing)]
+                chores = [tasks.create_task(chore()) for chore in (self._keep_saving, self._indexer.keep_up)]
                 tend = self._poll if once else self._keep_polling
                 await asyncio.wait([tasks.create_task(tend(feed)) for feed in self._config.feeds])
                 for chore in chores:
@@ -84,9 +63,7 @@ class Poller:
             raise _first(errors) from None
         finally:
             await self._save_states()
-        self._is_index_behind = True
-        while self._is_index_behind and await self._index():
-            pass
+        await self._indexer.finish()
 
     async def _keep_polling(self, feed: Feed) -> None:
         config = self._config
@@ -114,7 +91,7 @@ class Poller:
         self._states[feed.url] = replace(state, last_poll=time.time(), resource_id=feed.resource_id)
         self._unsaved.add(feed.url)
         if feed.url in self._with_articles and feed.fetch_articles != "never":
-            await self._fetch_articles(feed, client)
+            await self._articles.fetch_due(feed, client)
 
     async def _read(self, feed: Feed, client: Client, state: FeedState) -> FeedState:
         """The state with new validators, which are returned only once the entries are saved."""
@@ -125,14 +102,13 @@ class Poller:
             url, response = await client.feed({name: value for name, value in conditions.items() if value})
             if response.status == 304:
                 return state
-            if not response.is_success:
-                raise _RefusedError(f"the server answered {response.status}")
+            require_success(response)
             document = hashlib.sha256(response.body).hexdigest()
             if document != state.document:
                 async with self._parsing:
                     changed = await asyncio.to_thread(self._save_items, feed, url, response)
                 self.counts["entries"] += len(changed)
-                self._is_index_behind |= bool(changed)
+                self._indexer.wake()
                 if any(entry.article == Article.DUE for entry in changed):
                     self._with_articles.add(feed.url)
         headers = response.headers
@@ -145,39 +121,6 @@ class Poller:
             self._entries.put(changed)
         return changed
 
-    async def _fetch_articles(self, feed: Feed, client: Client) -> None:
-        keys = iter([key for _, key in await asyncio.to_thread(self._entries.due, time.time(), feed.url)])
-
-        async def work() -> None:
-            for key in keys:
-                await self._fetch_article((await asyncio.to_thread(self._entries.get, [key]))[key], client)
-
-        async with asyncio.TaskGroup() as tasks:
-            for _ in range(self._config.workers):
-                tasks.create_task(work())
-
-    async def _fetch_article(self, entry: Entry, client: Client) -> None:
-        site = site_of(entry.url, self._config.sites)
-        turn: AbstractAsyncContextManager[None] = self._slow_sites[host_of(entry.url)] if site.delay else nullcontext()
-        async with turn, self._workers:
-            try:
-                text = await asyncio.to_thread(_article_text, await client.article(entry.url, site.delay), site)
-                new = updates.with_article(entry, text, self._config.chunk_sizes)
-                self.counts["articles"] += 1
-            except StoreError:
-                raise
-            except Exception as error:
-                logger.info("The article %s failed: %s", entry.url, describe(error))
-                new = updates.after_failure(entry, time.time())
-                self.counts["failed articles"] += 1
-            await asyncio.to_thread(self._replace, entry, new)
-        self._is_index_behind = True
-
-    def _replace(self, old: Entry, new: Entry) -> None:
-        # Another poller, such as an overlapping cron job, may have stored a newer revision meanwhile.
-        if self._entries.get([old.key]).get(old.key) == old:
-            self._entries.put([new])
-
     async def _keep_saving(self) -> None:
         while True:
             await asyncio.sleep(_SAVE_SECONDS)
@@ -187,37 +130,6 @@ class Poller:
         if self._unsaved:
             urls, self._unsaved = self._unsaved, set()
             await asyncio.to_thread(self._entries.put_feeds, {url: vars(self._states[url]) for url in urls})
-
-    async def _keep_indexing(self) -> None:
-        while True:
-            is_up = await self._index() if self._is_index_behind else True
-            await asyncio.sleep(_INDEX_RETRY_SECONDS if not is_up else 0 if self._is_index_behind else _SAVE_SECONDS)
-
-    async def _index(self) -> bool:
-        """Take one step, and tell whether the index is up."""
-        self._is_index_behind = False
-        try:
-            count = await asyncio.to_thread(self._search.catch_up, _INDEX_STEP)
-        except SearchError as error:
-            if not self._is_index_down:
-                logger.warning("%s. Entries wait in the store, and are indexed later.", error)
-            self._is_index_behind = self._is_index_down = True
-            return False
-        self._is_index_behind |= count >= _INDEX_STEP
-        self._is_index_down = False
-        return True
-
-
-def _article_text(response: HttpResponse, site: Site) -> ArticleText:
-    if not response.is_success:
-        raise _RefusedError(f"the server answered {response.status}")
-    if response.content_type.is_html:
-        text = extract_article(response.text, site)
-    else:
-        text = ArticleText(paragraphs(response.text) if response.content_type == "text/plain" else "")
-    if not text.content:
-        raise _RefusedError("the page has no text")
-    return text
 
 
 def _first(error: Exception) -> Exception:

@@ -102,6 +102,10 @@ async def _to_cached(response: Response, visit: Visit) -> CachedPage | None:
     dropped = _NOT_KEPT - {"set-cookie"} if response.status in REDIRECT_STATUSES else _NOT_KEPT
     pairs = [(name, value) for name, value in header_pairs(response) if name.lower() not in dropped]
     if visit.policy.config.header:
+        echoes = {name.lower() for name, value in pairs if visit.policy.is_secret(value)}
+        if echoes & {"content-type", "location"}:
+            # Without these it would stand in as another page.
+            return None
         pairs = [(name, value) for name, value in pairs if not visit.policy.is_secret(value)]
     body = response.body
     packed = await asyncio.to_thread(compress, body) if len(body) > _THREAD_BYTES else compress(body)

@@ -73,7 +73,8 @@ class ProcessorPipeline:
     async def close_spider(self) -> None:
         spider = self.spider
         await spider.settle(closing=True)
-        if isinstance(spider, SpideySpider) and not spider.frontier.error:
+        # Other workers may still add to an unfinished crawl, so that is folded only once it is paused.
+        if isinstance(spider, SpideySpider) and spider.run.crawl.complete and not spider.frontier.error:
             try:
                 for name in self.names(spider.run.processors):
                     spider.results[name] = await asyncio.to_thread(spider.run.fold, name)

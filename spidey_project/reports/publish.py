@@ -30,8 +30,11 @@ FILE_NAMES = {
 
 def assemble(run: Run, results: dict[str, Any] | None = None) -> tuple[Report, changes.Comparison]:
     """The report of a crawl as it stands. Results that are not given are folded here."""
-    results = results or {}
+    results, was_complete = results or {}, run.view().crawl.complete
     report = Report(run, {name: results[name] if name in results else run.fold(name) for name in run.processors})
+    if report.crawl.complete and not was_complete:
+        # Workers finished it during the fold, which may have missed their last pages.
+        return assemble(run)
     comparison = changes.compare(report)
     report.changes, report.has_history = comparison.changes, comparison.has_history
     report.failing = comparison.failing(run.config.fail_on, run.config.fail_after)
@@ -61,7 +64,7 @@ def publish(run: Run, results: dict[str, Any] | None = None) -> Report:
             changes.record(report, comparison)
         save_overview(report)
         run.store.crawls.update(report.crawl.id, exit_code=int(report.exit_code))
-    prune(run.store, run.config.keep, report.crawl.series, spare=report.crawl.id)
+    prune(run.store, run.config.keep, report.crawl.series, spare=report.crawl.id, cache=run.cache)
     return report
 
 

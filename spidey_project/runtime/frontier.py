@@ -8,6 +8,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 
 from spidey_project.core.jobs import Lease, Outcome, Result, Status
 from spidey_project.crawls.dispatcher import Dispatcher
@@ -50,11 +51,12 @@ class Frontier:
         except Exception as error:
             self.error = error
         self.stop()
-        try:
-            await asyncio.to_thread(self._save, self._finished, list(self.assignments.values()))
-            await asyncio.to_thread(self._dispatcher.member.leave)
-        except StoreError as error:
-            self.error = self.error or error
+        save = partial(self._save, self._finished, list(self.assignments.values()))
+        for last_step in (save, self._dispatcher.member.leave):
+            try:
+                await asyncio.to_thread(last_step)
+            except StoreError as error:
+                self.error = self.error or error
 
     def stop(self) -> None:
         self.is_stopping = True

@@ -1,6 +1,7 @@
 """What a request carries for Spidey's middlewares, under one typed `meta` key."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +23,14 @@ _META_KEY = "spidey"
 HEADERS_ONLY = "headers-only"
 
 
+def _secret_parts(name: str, value: str) -> list[str]:
+    """A server may repeat one cookie of several, or a token without its scheme."""
+    if name.lower().startswith(("accept", "content-", "referer", "origin", "host", "user-agent", "cache-")):
+        return []
+    parts = (part.rstrip("=").rpartition("=")[2] for part in re.split(r"[;\s]+", value.removeprefix("Bearer ")))
+    return [part for part in parts if len(part) >= 6]
+
+
 class FetchPolicy:
     """How one crawl fetches. A worker has one for each crawl that it works on."""
 
@@ -35,6 +44,7 @@ class FetchPolicy:
         self.starts_public: asyncio.Future[bool] | None = None
         self._trusted = trusted_origins(config.url) if config.header else frozenset()
         self._headers = [(name, value) for name, _, value in (line.partition(": ") for line in config.header)]
+        self._secrets = {part for name, value in self._headers for part in _secret_parts(name, value)}
 
     def headers_for(self, url: str) -> list[tuple[str, str]]:
         """The `header` values. They never enter a Request, which other components may log."""
@@ -42,7 +52,7 @@ class FetchPolicy:
 
     def is_secret(self, text: str) -> bool:
         """Whether a server's `text` repeats a `header` value, and so must not be stored."""
-        return any(len(value) >= 6 and value in text for _, value in self._headers)
+        return any(secret in text for secret in self._secrets)
 
 
 @dataclass(slots=True)

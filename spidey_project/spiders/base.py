@@ -89,13 +89,16 @@ class BaseSpider(Spider):
 
     async def _close_when_done(self, work: asyncio.Task[None]) -> None:
         # No signal tells that a shutdown has begun, and Scrapy would wait for every download.
-        while self.crawler.engine.running and not work.done():
+        while self.crawler.crawling and not work.done():
             await asyncio.wait([work], timeout=_SHUTDOWN_POLL_SECONDS)
         if not work.done():
             self.membership.store.stop_waiting()
         await self.settle()
         if self.crawler.engine.running and not self._is_closing:
             await self.crawler.engine.close_spider_async(reason="finished")
+        # A signal that came while the spider opened has stopped the crawler, but not its engine.
+        if self.crawler.engine.running and not self.crawler.crawling:
+            await self.crawler.engine.stop_async()
 
     async def settle(self, *, closing: bool = False) -> None:
         """Stop working, and return once everything finished is committed and the rest handed back."""

@@ -73,7 +73,9 @@ class FeedsSpider(BaseSpider):
 
     def conclude(self, *, quiet: bool = False) -> int:
         counts = self._poller.counts
-        if self._once and not (quiet or self.error):
+        if self.exit_code is ExitCode.PAUSED:
+            self.tell("the round was stopped; the next one goes on from here")
+        elif self._once and not (quiet or self.error):
             print(
                 f"{counted(len(self._config.feeds), 'feed')} polled, {counts['failed feeds']:,} failed. "
                 f"Entries new or updated: {counts['entries']:,}. "

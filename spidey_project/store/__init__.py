@@ -4,6 +4,7 @@ from pathlib import Path
 
 from spidey_project.core.urls import hide_password
 from spidey_project.errors import UsageError, require
+from spidey_project.files import user_path
 from spidey_project.store.base import Store
 
 DEFAULT_STORE = "sqlite:///.spidey/spidey.db"
@@ -35,4 +36,4 @@ def sqlite_path(url: str) -> Path:
     path = url.removeprefix("sqlite:///")
     if not path or path == url:
         raise UsageError(f"store: expected sqlite:///PATH or mongodb://HOST/NAME, not {hide_password(url)!r}")
-    return Path(path).expanduser()
+    return user_path(path)

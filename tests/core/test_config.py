@@ -78,3 +78,9 @@ def test_a_stray_word_in_targets_is_no_host(tmp_path, stray):
 def test_a_password_in_a_start_url_becomes_a_header():
     config = build_config({"url": "http://me:p%40ss@a.test/x@y"})
     assert (config.url, config.header) == (("http://a.test/x@y",), ("Authorization: Basic bWU6cEBzcw==",))
+
+
+@pytest.mark.parametrize("url", ["https://me:hun#ter2@site.test", "ftp://me:hunter2@site.test", "me:hunter2@site.test"])
+def test_a_bad_start_url_is_quoted_without_its_password(url):
+    with pytest.raises(UsageError, match=r"me:\*\*\*@site.test"):
+        SpideyConfig(url=url)

@@ -19,6 +19,7 @@ from tests.site import Raw, free_port, page
         (["--config", "absent.toml"], ["absent.toml"]),
         (["--store", "postgres://u:secret@db.test/x"], ["store", "u:***@"]),
         (["-s", "SPIDEY_LEASE_SECONDS=x"], ["SPIDEY_LEASE_SECONDS"]),
+        (["--targets", "~no-such-user/t"], ["~no-such-user"]),
         (["-s", "oops"], ["NAME=VALUE"]),
         (["-s", "CONCURRENT_REQUESTS=many"], ["CONCURRENT_REQUESTS"]),
         (["-s", "LOG_LEVEL=loud"], ["LOG_LEVEL"]),
@@ -174,3 +175,11 @@ def test_every_way_out_of_scrapy_settles_its_page(serve, spidey):
     run = spidey.crawl(site.url(), *settings, "-s", "LOG_ENABLED=0")
     assert [path for path, entry in run.pages.items() if entry["state"] == "failed"] == lost
     assert run.code == 0 and "/child" in run.pages
+
+
+def test_a_cache_that_is_gone_does_not_stop_pruning(serve, spidey, tmp_path):
+    site = serve({"/": "home"})
+    spidey.crawl(site.url(), "--cache", "sqlite:///cache.db")
+    (tmp_path / "cache.db").write_text("no longer a store" * 99)
+    assert spidey.crawl(site.url(), "--keep", 1).code == 0
+    assert len(json.loads(spidey("status", "--json").out)["crawls"]) == 1

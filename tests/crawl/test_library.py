@@ -1,5 +1,8 @@
 import asyncio
 import operator
+import os
+import signal
+import threading
 
 import pytest
 
@@ -70,3 +73,18 @@ def test_cancelling_the_call_stops_the_crawl(serve):
         return asyncio.all_tasks()
 
     assert len(asyncio.run(give_up())) == 1
+
+
+def test_an_interrupt_in_a_notebook_stops_the_crawl(serve):
+    def interrupt(hit):
+        os.kill(os.getpid(), signal.SIGUSR1)
+        return page(delay=600)
+
+    async def cell():
+        crawl_sync(serve({"/": interrupt}).url(), SpideyConfig(timeout=600), Paths())
+
+    before = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        asyncio.run(cell())
+    signal.signal(signal.SIGUSR1, before)
+    assert not [thread for thread in threading.enumerate() if thread.name == "spidey-heartbeat"]

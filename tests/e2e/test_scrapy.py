@@ -76,3 +76,13 @@ def test_light_commands_do_not_import_scrapy(spidey_process, command):
     run = spidey_process(*command, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in run.err.splitlines()}
     assert run.code == 0 and "argparse" in imported and not imported & {"scrapy", "twisted", "aiohttp"}
+
+
+def test_a_signal_while_the_spider_opens_pauses_the_crawl(serve, scrapy, spidey_process, tmp_path):
+    os.mkfifo(tmp_path / "targets")
+    site = serve({"/": page(delay=600)})
+    process = scrapy.start(targets="targets", timeout=600)
+    with (tmp_path / "targets").open("w") as targets:
+        process.terminate()
+        targets.write(site.url())
+    assert spidey_process.finish(process).code == 4

@@ -14,6 +14,7 @@ from spidey_project.store.mongo.database import DUPLICATE_KEY, Database, Documen
 
 # Workers that claim at once pick the same jobs, and the losers look again.
 _CLAIM_ATTEMPTS = 4
+_URLS_PER_QUERY = 1000
 _LEASE_FIELDS = ["worker", "claim", "lease_end"]
 _NO_VALUES = {"values": 0}
 
@@ -50,7 +51,12 @@ class MongoJobs:
         self._db.call(insert)
 
     def known(self, crawl_id: str, urls: Sequence[str], round: int, place: int) -> Collection[str]:
-        found = self._find({"crawl": crawl_id, "key": {"$in": urls}}, {"key": 1, "round": 1, "place": 1}, "by_key")
+        # In parts, since one page's links may outgrow a query.
+        parts = (urls[start : start + _URLS_PER_QUERY] for start in range(0, len(urls), _URLS_PER_QUERY))
+        fields = {"key": 1, "round": 1, "place": 1}
+        found = (
+            job for part in parts for job in self._find({"crawl": crawl_id, "key": {"$in": part}}, fields, "by_key")
+        )
         return {job["key"] for job in found if (job["round"], job["place"]) < (round, place)}
 
     def _find(self, query: Document, projection: Document, index: str, limit: int = 0) -> list[Document]:

@@ -1,0 +1,21 @@
+"""What the poller needs from a downloader."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from spidey_project.core.responses import HttpResponse
+from spidey_project.errors import SpideyError
+
+
+class Client(Protocol):
+    """Fetches for one poll of one feed. Both methods follow redirects, and raise FetchError."""
+
+    async def feed(self, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
+        """The final URL, and its response."""
+
+    async def article(self, url: str, delay: float) -> HttpResponse: ...
+
+
+def require_success(response: HttpResponse) -> None:
+    if not response.is_success:
+        raise SpideyError(f"the server answered {response.status}")

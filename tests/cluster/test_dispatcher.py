@@ -1,0 +1,59 @@
+"""Races between workers, played out step by step."""
+
+import pytest
+
+from spidey_project import Monoid, SpideyConfig
+from spidey_project.core.jobs import Outcome, Result, State
+from spidey_project.core.packing import pack
+from spidey_project.crawls.control import submit_for_workers
+from spidey_project.crawls.dispatcher import Dispatcher
+from spidey_project.crawls.membership import Membership
+from spidey_project.crawls.runs import Run
+from spidey_project.reports.publish import assemble
+from spidey_project.store import TEMPORARY_STORE, open_store
+from tests.processors import Paths
+
+
+@pytest.fixture
+def dispatcher():
+    store = open_store(TEMPORARY_STORE)
+    yield Dispatcher(Membership(store, {}))
+    store.close()
+
+
+def new_run(store, name, pages):
+    config = SpideyConfig(url=[f"http://site.test/{number}" for number in range(pages)], crawl_id=name)
+    return Run(store, submit_for_workers(store, config), config, {})
+
+
+def claim(dispatcher, *runs):
+    names = [run.crawl.id for run in runs]
+    return dispatcher.claim(runs, dict.fromkeys(names, 0), dict.fromkeys(names, 1))
+
+
+def test_a_suspect_gets_its_turn_beside_a_busy_older_crawl(dispatcher):
+    store = dispatcher.store
+    busy, waiting = new_run(store, "busy", 9), new_run(store, "waiting", 1)
+    claim(dispatcher, waiting)
+    for _ in range(2):
+        store.jobs.renew(dispatcher.member.worker.id, -1)
+        store.jobs.reopen_expired("waiting")
+        store.jobs.claim("waiting", 0, dispatcher.member.worker.id, 1, 30)
+    turns = [[lease.crawl_id for lease in claim(dispatcher, busy, waiting)] for _ in range(2)]
+    assert turns == [["busy"], ["waiting"]]
+
+
+def test_a_crawl_that_finishes_during_its_fold_is_folded_again(dispatcher):
+    run = new_run(dispatcher.store, "c", 1)
+    last = claim(dispatcher, run)
+
+    def fold_while_a_worker_finishes(values):
+        folded = [path for value in values for path in value]
+        dispatcher.commit([Result(lease, Outcome(State.FETCHED, 200), {"paths": pack(["/0"])}) for lease in last])
+        claim(dispatcher, run)
+        return folded
+
+    run.processors = {"paths": Paths()}
+    run.processors["paths"].monoid = Monoid(list, list.__add__, bulk=fold_while_a_worker_finishes)
+    report, _ = assemble(run)
+    assert (report.crawl.complete, report.results) == (True, {"paths": ["/0"]})
