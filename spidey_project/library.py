@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, overload
@@ -13,6 +14,7 @@ from spidey_project.crawls.runs import Stores
 from spidey_project.errors import SpideyError, UsageError
 from spidey_project.processors.base import Processor
 from spidey_project.processors.keeping import LiveValues
+from spidey_project.processors.registry import BUILTIN
 from spidey_project.reports.model import Report
 from spidey_project.runtime.launch import new_crawler, run_crawler, run_in_new_loop
 from spidey_project.spiders.spidey import SpideySpider
@@ -40,7 +42,9 @@ async def crawl(url: Urls, config: SpideyConfig | None = None, processor: Proces
         return {name: report.encoded(name) for name in report.results}
     if not isinstance(processor, Processor):
         raise UsageError(f"expected an instance of a Processor, not {processor!r}")
-    name = processor.name or type(processor).__name__
+    # Here any name will do, even one that the command line reserves or could not spell.
+    name = re.sub(r"[\s,]+|^\.", "-", processor.name or type(processor).__name__)
+    name = f"custom-{name}" if name in BUILTIN else name
     return (await _crawl(config.replace(processors=[name]), {name: processor})).results[name]
 
 

@@ -88,3 +88,10 @@ def test_an_interrupt_in_a_notebook_stops_the_crawl(serve):
         asyncio.run(cell())
     signal.signal(signal.SIGUSR1, before)
     assert not [thread for thread in threading.enumerate() if thread.name == "spidey-heartbeat"]
+
+
+@pytest.mark.parametrize("name", ["word-counter", "my paths, all", ""])
+def test_a_processor_may_have_any_name(serve, name):
+    processor = Paths()
+    processor.name = name
+    assert crawl_sync(serve({"/": "home"}).url(), None, processor) == ["/"]
