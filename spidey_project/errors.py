@@ -67,7 +67,7 @@ class StoreError(SpideyError):
 
 
 class SearchError(SpideyError):
-    """The search server can't be used."""
+    """The search index can't be used."""
 
 
 class OutputError(SpideyError):

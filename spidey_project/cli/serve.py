@@ -1,12 +1,14 @@
 """`serve`."""
 
 import platform
+import re
 from argparse import Namespace
 from contextlib import closing
 
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.feeds import index_url
 from spidey_project.cli.stored import opened_store, url_of_store
+from spidey_project.core.config import parse_option
 from spidey_project.crawls.inputs import check_settings, setting
 from spidey_project.crawls.runs import reclaim_from_dead
 from spidey_project.errors import ExitCode, UsageError
@@ -25,13 +27,16 @@ def serve(arguments: Namespace) -> int:
     token, is_public = arguments.token or setting(settings, "SPIDEY_TOKEN"), not is_loopback(host)
     if not token and (is_public or arguments.allowed_host):
         raise UsageError("serving beyond loopback needs a token: set SPIDEY_TOKEN or give --token")
+    if token and not re.fullmatch(r"[!-~]+", token):
+        raise UsageError("token: use ASCII letters, digits and punctuation, with no spaces")
     if arguments.port > 65535:
         raise UsageError("--port: expected a number up to 65535")
     own_names = {host, platform.node().lower()} if is_public else set()
     guard = Guard(token, frozenset({*own_names, *arguments.allowed_host}), any_address=is_public)
     url = url_of_store(arguments)
     has_worker = not is_server(url) if arguments.worker is None else arguments.worker
-    worker = {"store": url, "header": options_of(arguments).get("header")} if has_worker else None
+    headers = parse_option("header", options_of(arguments).get("header"))
+    worker = {"store": url, "header": headers} if has_worker else None
     with (
         server.listen(host, arguments.port) as listener,
         opened_store(arguments, create=True) as store,
@@ -41,6 +46,12 @@ def serve(arguments: Namespace) -> int:
         shown = f"[{host}]" if ":" in host else host
         print(f"Spidey is at http://{shown}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
         run_in_new_loop(
-            server.serve(Service(store, url, Search(store, opened), settings), guard, listener, settings, worker)
+            server.serve(
+                Service(store, url, Search(store, opened), settings, headers if has_worker else None),
+                guard,
+                listener,
+                settings,
+                worker,
+            )
         )
     return ExitCode.COMPLETE

@@ -135,7 +135,7 @@ class SpideyConfig:
         ("json", "html"), _formats, "NAMES", f"reports to write: {', '.join(FORMATS)}", repeatable=True
     )
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, /, **options: Any) -> None:
         parsed = {name: parse_option(name, value) for name, value in options.items()}
         for name, spec in OPTIONS.items():
             object.__setattr__(self, name, parsed.get(name, spec.default))

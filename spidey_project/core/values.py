@@ -23,7 +23,7 @@ def text(value: object) -> str:
     if hasattr(value, "__fspath__"):
         value = str(value)
     if not isinstance(value, str) or not value.strip() or re.search(r"[\x00-\x1f\ud800-\udfff]", value):
-        raise ValueError(f"expected one line of text, not {value!r}")
+        raise ValueError(f"expected one line of text, not {urls.hide_password(repr(value))}")
     return value
 
 
@@ -107,7 +107,7 @@ def pattern(value: object) -> str:
     source = text(value.pattern if isinstance(value, re.Pattern) else value)
     try:
         re.compile(source)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{source!r} is not a regular expression: {error}") from None
     return source
 

@@ -7,8 +7,10 @@ from itertools import islice
 
 from spidey_project.core.chunks import split_text
 from spidey_project.core.entries import CRAWLED, Entry, digest_of
+from spidey_project.core.values import language_code
 from spidey_project.errors import UsageError
 from spidey_project.feeds.dates import parse_date
+from spidey_project.feeds.health import feed_states
 from spidey_project.store.base import Store
 
 FORMAT = 1
@@ -34,6 +36,8 @@ def read_entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
 
 
 def import_entries(store: Store, entries: Iterator[Entry]) -> int:
+    # An older backup turns entries back, so the next poll must not take their feeds as unchanged.
+    store.entries.put_feeds({url: vars(replace(state, settings=None)) for url, state in feed_states(store).items()})
     count = 0
     while batch := list(islice(entries, 200)):
         store.entries.put(batch)
@@ -61,6 +65,7 @@ def _entry(record: object) -> Entry:
     return replace(
         entry,
         key=entry.key or digest_of(entry.feed, entry.url, "" if entry.url else entry.title),
+        language=language_code(entry.language),
         chunks=entry.chunks or split_text(entry.content),
         published=parse_date(entry.published),
         updated=parse_date(entry.updated),

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urljoin
 
 from spidey_project.core.entries import digest_of
 from spidey_project.core.html import html_to_text, paragraphs
-from spidey_project.core.urls import WEB_SCHEMES, resolve
+from spidey_project.core.urls import WEB_SCHEMES, origin_of, resolve
 from spidey_project.core.values import language_code
 from spidey_project.errors import SpideyError
 from spidey_project.feeds.dates import parse_date
@@ -91,7 +92,7 @@ def _xml_item(entry: Any, feed: Any, url: str, document: str) -> Item:
     published, updated = parse_date(fields.get("published")), parse_date(fields.get("updated"))
     return Item(
         url=_link(url, next(filter(None, links), None), permalink),
-        guid=guid,
+        guid=permalink or guid.removeprefix(urljoin(url, ".")).removeprefix(origin_of(url)),
         title=_line(_text_of(fields.get("title_detail"))),
         summary=_text_of(fields.get("summary_detail")),
         content=content,

@@ -31,7 +31,10 @@ def _pair(feed: Feed, items: Sequence[Item], stored: Sequence[Entry]) -> Iterato
     by_link: defaultdict[str, dict[str, Item]] = defaultdict(dict)
     known: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
     for item in items:
-        by_link[item.url].setdefault(item.identifier, item)
+        first = by_link[item.url].setdefault(item.identifier, item)
+        if not item.guid and first.fingerprint != item.fingerprint:
+            # Alerts often have no guid, and differ only in their text.
+            by_link[item.url].setdefault(digest_of(item.identifier, item.fingerprint), item)
     for entry in stored:
         known[entry.url][entry.guid] = entry
     keys = {entry.key for entry in stored}

@@ -58,7 +58,7 @@ class _Stems(dict[str, str]):
 def _stemmer(language: str) -> Stemmer.Stemmer | None:
     try:
         return Stemmer.Stemmer(language, 0)
-    except KeyError:
+    except (KeyError, UnicodeError):
         return None
 
 

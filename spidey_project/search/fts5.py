@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from spidey_project.errors import SearchError, SpideyError
 from spidey_project.search.analysis import Indexed
 from spidey_project.search.base import TITLE_WEIGHT, Match, conditions, seconds_of
 from spidey_project.search.query import Clause, Filters, Query
@@ -32,9 +33,15 @@ def match_expression(query: Query) -> str:
     return f"({required}) NOT ({' OR '.join(map(clause, query.excluded))})" if query.excluded else required
 
 
+class _IndexFile(Database):
+    def failure(self, message: str) -> SpideyError:
+        advice = "; delete it, and it is rebuilt" if "is damaged" in message else ""
+        return SearchError(message.replace("the store", "the index", 1) + advice)
+
+
 class Fts5Index:
     def __init__(self, path: Path | None) -> None:
-        self._db = Database(path, _APPLICATION_ID, _MIGRATIONS)
+        self._db = _IndexFile(path, _APPLICATION_ID, _MIGRATIONS)
 
     def identity(self) -> str:
         return str(self._db.run("SELECT name FROM identity")[0][0])

@@ -23,7 +23,7 @@ _COLUMNS = "title text indexed, body text indexed, forms text indexed, entry_key
 _COLUMNS += "language string, resource_id bigint, published bigint"
 # It has no NULL.
 _NONE = -(2**62)
-# The server refuses packets over 8 MB unless it is told otherwise.
+# The server refuses packets over 8 MB unless it is told otherwise, and one refused entry would block the queue.
 _STATEMENT_CHARACTERS = 1_000_000
 
 
@@ -66,9 +66,10 @@ class ManticoreIndex:
         full = [row for row in rows if not row.is_empty]
         for row in full:
             numbers = (_NONE if each is None else each for each in (row.resource_id, seconds_of(row.published)))
-            batch.append((_id(row), row.title, row.body, row.forms, row.key, row.story, row.language, *numbers))
-            size += len(row.body) + len(row.forms)
-            if size > _STATEMENT_CHARACTERS or row is full[-1]:
+            texts = (row.title[:10_000], row.body[:_STATEMENT_CHARACTERS], row.forms[: _STATEMENT_CHARACTERS // 3])
+            batch.append((_id(row), *texts, row.key, row.story, row.language, *numbers))
+            size += sum(map(len, texts))
+            if size > _STATEMENT_CHARACTERS // 2 or row is full[-1]:
                 columns = "id, title, body, forms, entry_key, story, language, resource_id, published"
                 self._run(f"REPLACE INTO {self._table} ({columns}) VALUES {','.join(['%s'] * len(batch))}", *batch)
                 batch, size = [], 0

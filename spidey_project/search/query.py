@@ -36,11 +36,12 @@ def parse_query(text: str, languages: Iterable[str]) -> Query:
     for part in _PART.finditer(text):
         words = words_of(part["quoted"] or part["bare"] or "")
         clauses = []
-        if words and part["bare"] and re.search(r"\w\*+\W*$", part["bare"]):
+        is_starred = bool(words and part["bare"] and re.search(r"\w\*+\W*$", part["bare"]))
+        if is_starred and not (part["minus"] and len(words) > 1):
             clauses.append(Clause(((form_of(words.pop()),),), is_prefix=True))
         # Required, `covid-19` is two words anywhere. Excluded, it is the two together.
         if words and (part["quoted"] or part["minus"]):
-            clauses += [] if clauses else [phrase(words)]
+            clauses.append(phrase(words))
         else:
             clauses += [phrase([word]) for word in words]
         side = query.excluded if part["minus"] else query.required

@@ -60,15 +60,19 @@ class Search:
     def __init__(self, store: Store, index: Index) -> None:
         self._entries = store.entries
         self.index = index
+        self._may_be_emptied = True
 
     def catch_up(self, most: float = float("inf")) -> int:
         """Index the entries that changed, up to about `most`, and return how many. If the index is down, they wait."""
         name, count = self.index.identity(), 0
-        self._entries.subscribe(name)
+        # A server that is new to us, or was down, may have lost its table.
+        is_emptied, self._may_be_emptied = self._may_be_emptied and not self.index.languages(), True
+        self._entries.subscribe(name, anew=is_emptied)
         while count < most and (changes := self._entries.changes(name, _BATCH)):
             self.index.replace([Indexed.of(entry) for entry, _ in changes])
             self._entries.indexed(name, changes)
             count += len(changes)
+        self._may_be_emptied = False
         return count
 
     def rebuild(self) -> int:

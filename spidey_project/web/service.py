@@ -17,7 +17,7 @@ from spidey_project.crawls import control
 from spidey_project.crawls.inputs import UserSettings, setting, with_targets
 from spidey_project.crawls.opening import open_for_report
 from spidey_project.crawls.runs import Run, new_crawl_id, stored_config
-from spidey_project.errors import SpideyError, UsageError
+from spidey_project.errors import StoreError, UsageError, describe
 from spidey_project.processors.registry import BUILTIN, load_processors
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import load_overview
@@ -38,7 +38,11 @@ _INDEXED_PER_QUERY = 200
 class Service:
     """Every method blocks."""
 
-    def __init__(self, store: Store, store_url: str, search: Search, settings: UserSettings) -> None:
+    def __init__(
+        self, store: Store, store_url: str, search: Search, settings: UserSettings, headers: tuple[str, ...] | None
+    ) -> None:
+        """`headers` are the local worker's values, if there is a local worker."""
+        self._headers = headers
         self.store = store
         self.search = search
         self._store_url = store_url
@@ -60,6 +64,8 @@ class Service:
                 raise UsageError(f"{name}: an option that names a path or a store can't be set from here")
         config = with_targets(SpideyConfig(**options))
         load_processors(config, setting(self._settings, "SPIDEY_PROCESSORS"))
+        if self._headers is not None and not set(config.header) <= set(self._headers):
+            raise UsageError("header: a header or password is never stored, so give it to `spidey serve --header` too")
         crawl_id = config.crawl_id or new_crawl_id()
         return control.submit_for_workers(
             self.store, config.replace(crawl_id=crawl_id, output_dir=self._output / crawl_id)
@@ -96,8 +102,11 @@ class Service:
                 self._tended.add((crawl.id, crawl.created))
                 try:
                     publish(self._run(crawl))
-                except SpideyError as error:
-                    logger.error("The reports of %s were not written: %s", crawl.id, error)
+                except StoreError:
+                    self._tended.discard((crawl.id, crawl.created))
+                    raise
+                except Exception as error:
+                    logger.error("The reports of %s were not written: %s", crawl.id, describe(error))
         self.search.catch_up(10 * _INDEXED_PER_QUERY)
 
     def _run(self, crawl: Crawl) -> Run:

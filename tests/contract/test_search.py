@@ -56,6 +56,7 @@ def search(request, tmp_path):
         store.entries.put(ENTRIES)
         service = Search(store, index)
         service.rebuild()
+        service.store = store
         service.put = lambda *entries: (store.entries.put(entries), service.catch_up())
         service.keys = lambda text, **filters: [hit.entry.key for hit in service.find(text, Filters(**filters), 50)]
         yield service
@@ -155,3 +156,10 @@ def test_no_query_is_an_error_or_anything_but_words(search, text):
     terms = [term for clause in query.required + query.excluded for run in clause.alternatives for term in run]
     assert all(term and not (each.isascii() and not (each.isalnum() or each == "_")) for term in terms for each in term)
     assert search.keys("alpha") == ["long"]
+
+
+def test_an_emptied_index_is_filled_again_and_a_huge_entry_blocks_nothing(search):
+    search.put(entry("huge", *["переговоры " * 300] * 2000, title="Giant", language="ru"))
+    search.index.clear()
+    Search(search.store, search.index).catch_up()
+    assert [search.keys(text) for text in ("giant -x-19*", "alpha -omega-gam*")] == [["huge"], ["long"]]

@@ -120,3 +120,10 @@ def test_the_presets_and_the_example_config():
     page += "<div class=announcement__text><p>A</div>"
     site = site_of(config.feeds[2].url, config.sites)
     assert (extract_article(page, site), site.delay) == (("A", "T", "", "5"), 10)
+
+
+def test_a_guid_does_not_change_when_its_feed_moves():
+    feed = b"<rss><channel><item><guid>7</guid></item><item><guid>/a/8</guid></item></channel></rss>"
+    for url in (URL, "https://moved.test/rss"):
+        assert [item.guid.lstrip("/") for item in parse_feed(feed, url)] == ["7", "a/8"]
+    assert parse_feed(feed, URL) == parse_feed(feed, URL.replace("http:", "https:"))

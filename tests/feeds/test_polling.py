@@ -201,3 +201,18 @@ def test_the_python_manual_is_searchable(spidey_process, tmp_path):
         spidey_process.crawl(f"{origin}/index.html", "--max-depth", "inf", "--processors", "search-index")
     hits = json.loads(spidey_process("search", "asyncio gather", "--json", "--limit", 3).out)
     assert f"{origin}/library/asyncio-task.html" in [hit["url"] for hit in hits]
+
+
+def test_a_poll_brings_an_old_backup_up_to_date_and_a_damaged_index_says_what_to_do(local, serve, tmp_path):
+    site = serve({"/rss": rss(TEASER | {"content": "Old."}, ETag="1")})
+    local.subscribe(site.url("/rss"))
+    local.poll()
+    odd = '{"url": "http://news.test/", "content": "odd", "language": "русский"}\n'
+    (tmp_path / "backup").write_text(local("feeds", "export").out + odd)
+    site.routes["/rss"] = rss(TEASER | {"content": "New."}, ETag="2")
+    local.poll()
+    local("feeds", "import", "backup")
+    local.poll()
+    assert [len(local.search(word)) for word in ("old", "new", "odd")] == [0, 1, 1]
+    (tmp_path / "news.index.db").write_text("garbage" * 999)
+    local("search", "new").assert_one_line(1, "index", "delete it")

@@ -60,3 +60,8 @@ def test_a_dead_article_is_tried_ever_more_rarely():
         entry = after_failure(entry, now=0)
         waits.append(entry.retry_at)
     assert waits[:10] == [0] * 9 + [3600] and waits[-1] == 7 * 86400
+
+
+def test_items_with_no_guid_that_differ_only_in_their_text_are_all_kept():
+    alerts = [replace(ITEM, guid="", summary=text) for text in ("North", "South", "North")]
+    assert after(alerts, alerts) == ["Title", "Title"]

@@ -66,6 +66,8 @@ def test_mistakes_are_named(server, spidey_process):
         422,
         422,
     ]
+    for extra in ({"self": 1}, {"include": "a{99999999999}"}, {"header": "A: b"}):
+        assert server.post("/api/crawls", json={"url": "127.0.0.1:9", **extra}).status_code == 422
     assert server.get("/crawls/no").status_code == 404 and server.get("/api/crawls").json()["crawls"] == []
     assert {"/api/crawls", "/api/crawls/{crawl_id}/report", "/api/search"} <= server.get("/openapi.json").json()[
         "paths"
@@ -94,7 +96,7 @@ def test_a_cross_origin_post_and_an_unexpected_host_are_refused(server):
     assert server.post("/api/crawls", json=options, headers={"Origin": server.origin}).status_code == 201
 
 
-@pytest.mark.parametrize("options", [["--host", "0.0.0.0"], ["--allowed-host", "spidey.test"]])
+@pytest.mark.parametrize("options", [["--host", "0.0.0.0"], ["--allowed-host", "spidey.test"], ["--token", "пароль"]])
 def test_beyond_loopback_a_token_is_required(spidey_process, options):
     spidey_process("serve", "--port", 0, *options).assert_one_line(2, "token")
 

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from spidey_project.errors import StoreError
+from spidey_project.errors import SpideyError, StoreError
 
 _BUSY_SECONDS = 30
 _MAX_PARAMETERS = 4000
@@ -77,6 +77,9 @@ class Database:
                         raise
                     time.sleep(0.01)
 
+    def failure(self, message: str) -> SpideyError:
+        return StoreError(message)
+
     @contextmanager
     def _guard(self) -> Iterator[None]:
         try:
@@ -85,10 +88,10 @@ class Database:
         except (sqlite3.Error, OSError) as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise StoreError(f"the store {self._name} is damaged: {error}") from error
+                raise self.failure(f"the store {self._name} is damaged: {error}") from error
             reason = getattr(error, "strerror", None) or error
             hint = "; is the disk full?" if code == sqlite3.SQLITE_IOERR else ""
-            raise StoreError(f"cannot use the store {self._name}: {reason}{hint}") from error
+            raise self.failure(f"cannot use the store {self._name}: {reason}{hint}") from error
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
