@@ -12,6 +12,8 @@ from typing import Any
 from spidey_project.errors import SpideyError, StoreError
 
 _BUSY_SECONDS = 30
+# Every batch size makes another statement, and a cached one keeps its last rows in memory.
+_CACHED_STATEMENTS = 16
 _MAX_PARAMETERS = 4000
 _STREAM_ROWS = 1000
 _STREAM_BYTES = 1_000_000
@@ -28,7 +30,11 @@ class Database:
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
-                path or "", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path or "",
+                timeout=_BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=_CACHED_STATEMENTS,
             )
         try:
             self._migrate(application_id, migrations)
