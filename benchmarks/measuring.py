@@ -14,7 +14,7 @@ from statistics import median
 import psutil
 
 from benchmarks.make_site import write_site
-from tests.site import free_port
+from scripts.local_cluster import free_port
 from tests.support import ROOT, SPIDEY, environment, server_process
 
 

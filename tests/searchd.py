@@ -3,8 +3,8 @@
 import subprocess
 from contextlib import ExitStack
 
+from scripts.local_cluster import free_port
 from spidey_project.search.manticore import CHARSET_TABLE
-from tests.site import free_port
 from tests.support import program, server_process
 
 

@@ -1,7 +1,6 @@
 """A real HTTP server on loopback whose answers a test scripts, and which records what it was asked."""
 
 import contextlib
-import socket
 import threading
 import time
 from dataclasses import dataclass, field
@@ -48,12 +47,6 @@ def in_turn(*replies):
     """Each reply once, then the last for ever."""
     rest = list(replies)
     return lambda hit: rest.pop(0) if len(rest) > 1 else rest[0]
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class _Handler(BaseHTTPRequestHandler):

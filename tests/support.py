@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.site import free_port
+from scripts.local_cluster import free_port
 
 ROOT = Path(__file__).parent.parent
 SPIDEY = [sys.executable, "-m", "spidey_project"]

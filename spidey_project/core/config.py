@@ -183,10 +183,7 @@ def parse_option(name: str, value: object) -> Any:
         raise UsageError(unknown("option", name, OPTIONS))
     if value is None:
         return OPTIONS[name].default
-    try:
-        return OPTIONS[name].parse(value)
-    except ValueError as error:
-        raise UsageError(f"{name}: {error}") from None
+    return values.named(name, OPTIONS[name].parse, value)
 
 
 def _plain(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from base64 import b64encode
 from functools import lru_cache
 from urllib.parse import quote, unquote_to_bytes
 
@@ -111,6 +112,10 @@ def split_login(url: str) -> tuple[str, bytes]:
     if not match:
         return url, b""
     return match[1] + url[match.end() :], unquote_to_bytes(f"{match[2]}:{match[3]}")
+
+
+def login_header(login: bytes) -> str:
+    return f"Authorization: Basic {b64encode(login).decode()}"
 
 
 def hide_password(url: str) -> str:

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from spidey_project.core import urls
-from spidey_project.errors import unknown
+from spidey_project.errors import UsageError, unknown
 
 T = TypeVar("T")
 Parser = Callable[[object], T]
@@ -17,6 +17,14 @@ _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _BYTES = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1024, "mi": 1024**2, "gi": 1024**3}
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~\w-]+):[ \t]*([^\x00-\x08\x0a-\x1f\x7f]*)", re.ASCII)
+
+
+def named(name: str, parse: Callable[[Any], T], value: object) -> T:
+    """Parse a value, or raise a UsageError that says whose it is."""
+    try:
+        return parse(value)
+    except ValueError as error:
+        raise UsageError(f"{name}: {error}") from None
 
 
 def text(value: object) -> str:

@@ -1,6 +1,5 @@
 """From what users type and save to a SpideyConfig."""
 
-import base64
 import codecs
 import logging
 import os
@@ -49,11 +48,8 @@ def setting(settings: UserSettings, name: str) -> Any:
 def check_settings(settings: UserSettings) -> None:
     """Scrapy would meet a bad value much later, with a traceback."""
     for name, parse in _SETTING_PARSERS.items():
-        try:
-            if (value := setting(settings, name) if name.startswith("SPIDEY") else settings.get(name)) is not None:
-                parse(value)
-        except ValueError as error:
-            raise UsageError(f"{name}: {error}") from None
+        if (value := setting(settings, name) if name.startswith("SPIDEY") else settings.get(name)) is not None:
+            values.named(name, parse, value)
     feeds = settings.get("FEEDS")
     for target in (*(feeds if isinstance(feeds, Mapping) else ()), settings.get("LOG_FILE")):
         if target and not re.search("[:%]", str(target)):
@@ -90,7 +86,7 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     if any(login for _, login in logins):
         if len({login for _, login in logins}) > 1:
             raise UsageError("url: the start URLs must all have the same user and password, or none")
-        header += (f"Authorization: Basic {base64.b64encode(logins[0][1]).decode()}",)
+        header += (urls.login_header(logins[0][1]),)
     return config.replace(url=[url for url, _ in logins], header=header, targets=None)
 
 
@@ -98,10 +94,7 @@ def listed_url(where: str, word: str) -> str:
     # A column heading or a title must not become a host to crawl.
     if not re.match(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}", word):
         raise UsageError(f"{where}: {urls.hide_password(word)!r} is not a URL; start a comment with #")
-    try:
-        return urls.start_url(word)
-    except ValueError as error:
-        raise UsageError(f"{where}: {error}") from None
+    return values.named(where, urls.start_url, word)
 
 
 def read_targets(path: str) -> Iterator[tuple[str, str]]:

@@ -113,11 +113,8 @@ def _section(data: object, keys: _Keys, path: str) -> dict[str, Any]:
     for key, value in data.items():
         if key not in keys:
             raise UsageError(path + unknown("key", str(key), keys))
-        try:
-            if value not in ("", "~", "null"):
-                parsed[key] = keys[key](value)
-        except ValueError as error:
-            raise UsageError(f"{path}{key}: {error}") from None
+        if value not in ("", "~", "null"):
+            parsed[key] = values.named(f"{path}{key}", keys[key], value)
     return parsed
 
 
@@ -127,10 +124,7 @@ def _sites(data: object) -> dict[str, Site]:
     sites = {}
     for host, keys in data.items():
         site = Site(**_section(keys, _SITE, f"sites: {host}: "))
-        try:
-            sites[values.domain(host)] = site
-        except ValueError as error:
-            raise UsageError(f"sites: {error}") from None
+        sites[values.named("sites", values.domain, host)] = site
     return sites
 
 

@@ -1,6 +1,5 @@
 """Fetching feeds and articles through the crawler's downloader."""
 
-from base64 import b64encode
 from collections.abc import Callable, Mapping
 from functools import cache
 
@@ -10,7 +9,7 @@ from spidey_project.core.config import SpideyConfig
 from spidey_project.core.jobs import MAX_HOPS, Cookie
 from spidey_project.core.outcomes import redirected
 from spidey_project.core.responses import REDIRECT_STATUSES, ContentType, HttpResponse
-from spidey_project.core.urls import WEB_SCHEMES, origin_of
+from spidey_project.core.urls import WEB_SCHEMES, login_header, origin_of
 from spidey_project.errors import Cause, FetchError
 from spidey_project.feeds.config import Feed, FeedsConfig
 from spidey_project.runtime.halt import Halt
@@ -45,7 +44,7 @@ class FeedClient:
         options |= {
             name: getattr(config, name) for name in ("timeout", "max_size", "retries_on_error", "allow_private")
         }
-        header = f"Authorization: Basic {b64encode(feed.login).decode()}" if feed.login else None
+        header = login_header(feed.login) if feed.login else None
         policy = FetchPolicy(_options(url=origin_of(feed.url), user_agent=feed.user_agent, header=header, **options))
         policy.halt = self._halt
         return policy

@@ -27,10 +27,7 @@ class FeedsSpider(BaseSpider):
         check_settings(settings)
         if not (path := arguments.get("config") or setting(settings, "CONFIG_PATH")):
             raise UsageError("config: name the feeds file, or set CONFIG_PATH")
-        try:
-            self._once = values.boolean(arguments.get("once", True))
-        except ValueError as error:
-            raise UsageError(f"once: {error}") from None
+        self._once = values.named("once", values.boolean, arguments.get("once", True))
         config = self._config = load_config(path)
         url = store_url(arguments.get("store"), settings)
         self.use_store(store := self.stores.open(url))

@@ -6,7 +6,7 @@ from spidey_project.core import values
 from spidey_project.core.config import SpideyConfig
 from spidey_project.crawls.inputs import check_settings, store_url
 from spidey_project.crawls.workloads import EveryCrawl
-from spidey_project.errors import ExitCode, UsageError
+from spidey_project.errors import ExitCode
 from spidey_project.spiders.base import only_arguments, user_settings
 from spidey_project.spiders.pages import PageSpider
 
@@ -18,10 +18,8 @@ class WorkerSpider(PageSpider):
         only_arguments(arguments, "store", "header", "idle_exit")
         settings = user_settings(self.settings)
         check_settings(settings)
-        try:
-            idle_exit = None if (seconds := arguments.get("idle_exit")) is None else values.duration(seconds)
-        except ValueError as error:
-            raise UsageError(f"idle_exit: {error}") from None
+        seconds = arguments.get("idle_exit")
+        idle_exit = None if seconds is None else values.named("idle_exit", values.duration, seconds)
         config = SpideyConfig(store=arguments.get("store"), header=arguments.get("header"))
         self.use_store(self.stores.open(store_url(config.store, settings)))
         self.work_on(EveryCrawl(self.membership, settings, config.header, idle_exit))

@@ -10,7 +10,6 @@ from spidey_project.core import values
 from spidey_project.core.config import OPTIONS
 from spidey_project.crawls import control
 from spidey_project.crawls.status import crawl_status, live_workers, store_status
-from spidey_project.errors import UsageError
 from spidey_project.feeds.health import feed_health
 from spidey_project.reports.publish import FILE_NAMES, render
 from spidey_project.search.query import Filters
@@ -31,10 +30,7 @@ def search_filters(lang: str = "", resource_id: str = "", since: str = "", until
     """An empty value, as a form sends, is no filter."""
 
     def parsed(name: str, parse: values.Parser[Any], text: str) -> Any:
-        try:
-            return parse(text) if text else None
-        except ValueError as error:
-            raise UsageError(f"{name}: {error}") from None
+        return values.named(name, parse, text) if text else None
 
     return Filters(
         parsed("lang", values.language, lang),

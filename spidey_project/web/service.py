@@ -84,8 +84,10 @@ class Service:
                 threading.Thread(target=self._prepare, args=(crawl, self._reports[key]), daemon=True).start()
             self._reports.move_to_end(key)
             future = self._reports[key]
-            if len(self._reports) > _REPORTS_KEPT or (future.done() and future.exception()):
-                self._reports.pop(next(iter(self._reports)) if len(self._reports) > _REPORTS_KEPT else key)
+            if future.done() and future.exception():
+                del self._reports[key]
+            elif len(self._reports) > _REPORTS_KEPT:
+                self._reports.popitem(last=False)
         with suppress(TimeoutError):
             return future.result(_PATIENCE_SECONDS)
         return None

@@ -6,10 +6,9 @@ import sys
 import pytest
 from pymongo import MongoClient
 
-from scripts.local_cluster import Member, ReplicaSet, eventually
+from scripts.local_cluster import Member, ReplicaSet, eventually, free_port
 from spidey_project.store import open_store
 from tests.cluster.conftest import EVERYTHING, Cluster
-from tests.site import free_port
 from tests.support import ROOT, is_listening, wait_until
 
 pytestmark = pytest.mark.xdist_group("replica-sets")

@@ -4,9 +4,10 @@ import sqlite3
 import pytest
 from scrapy.exceptions import DropItem, IgnoreRequest
 
+from scripts.local_cluster import free_port
 from spidey_project.processors.file_output import file_name
 from tests.processors import CUSTOM
-from tests.site import Raw, free_port, page
+from tests.site import Raw, page
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.site import free_port, page
+from scripts.local_cluster import free_port
+from tests.site import page
 from tests.support import ROOT, program, server_process, wait_until
 
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

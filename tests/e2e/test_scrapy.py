@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.site import free_port, page
+from scripts.local_cluster import free_port
+from tests.site import page
 from tests.support import SCRAPY, need, wait_until
 
 PROJECT = {"SCRAPY_SETTINGS_MODULE": "spidey_project.settings"}

@@ -5,10 +5,11 @@ from itertools import chain, repeat
 
 import pytest
 
+from scripts.local_cluster import free_port
 from spidey_project.search.manticore import ManticoreIndex
 from tests.feeds.documents import article, prose, rss
 from tests.searchd import Searchd
-from tests.site import Raw, Reply, free_port, page, redirect
+from tests.site import Raw, Reply, page, redirect
 from tests.support import SCRAPY, manual, nginx, outside_data, wait_until
 
 TEASER = {"title": "Talks", "link": "/a", "description": "A teaser."}
