@@ -5,7 +5,7 @@ import time
 
 from benchmarks.measuring import generated_site, measure, milliseconds, scratch, slow_server, spidey_crawl
 from scripts.local_cluster import ReplicaSet
-from spidey_project.core.jobs import Crawl, Job, place_of
+from spidey_project.plan.jobs import Crawl, Job, place_of
 from spidey_project.store import open_store
 from tests.support import SPIDEY, environment, nginx, wait_until
 

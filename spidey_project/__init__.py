@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from spidey_project.version import VERSION
 
 if TYPE_CHECKING:
-    from spidey_project.core.config import SpideyConfig
-    from spidey_project.core.monoids import Monoid, check_monoid_laws
-    from spidey_project.core.responses import ContentType, HttpResponse
     from spidey_project.errors import FetchError, SpideyError, UsageError
     from spidey_project.library import crawl, crawl_sync
+    from spidey_project.net.responses import ContentType, HttpResponse
+    from spidey_project.options.config import SpideyConfig
     from spidey_project.processors.base import Processor
+    from spidey_project.processors.monoids import Monoid, check_monoid_laws
 
 __version__ = VERSION
 __all__ = [
@@ -30,15 +30,15 @@ __all__ = [
 
 # Imported on first use, so that `spidey status` and the parser processes never load Scrapy.
 _HOMES = {
-    "ContentType": "core.responses",
+    "ContentType": "net.responses",
     "FetchError": "errors",
-    "HttpResponse": "core.responses",
-    "Monoid": "core.monoids",
+    "HttpResponse": "net.responses",
+    "Monoid": "processors.monoids",
     "Processor": "processors.base",
-    "SpideyConfig": "core.config",
+    "SpideyConfig": "options.config",
     "SpideyError": "errors",
     "UsageError": "errors",
-    "check_monoid_laws": "core.monoids",
+    "check_monoid_laws": "processors.monoids",
     "crawl": "library",
     "crawl_sync": "library",
 }

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from spidey_project.core.documents import ParsedResponse
-from spidey_project.core.jobs import Lease, Outcome
+from spidey_project.plan.jobs import Lease, Outcome
+from spidey_project.readers.documents import ParsedResponse
 
 if TYPE_CHECKING:
-    from spidey_project.runtime.assignment import Assignment
+    from spidey_project.worker.assignment import Assignment
 
 
 @dataclass(slots=True)

@@ -7,16 +7,16 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, overload
 
-from spidey_project.core.config import SpideyConfig
-from spidey_project.crawls.inputs import with_targets
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Stores
 from spidey_project.errors import SpideyError, UsageError
+from spidey_project.launch import new_crawler, run_crawler, run_in_new_loop
+from spidey_project.options.config import SpideyConfig
+from spidey_project.options.inputs import with_targets
 from spidey_project.processors.base import Processor
 from spidey_project.processors.keeping import LiveValues
 from spidey_project.processors.registry import BUILTIN
 from spidey_project.reports.model import Report
-from spidey_project.runtime.launch import new_crawler, run_crawler, run_in_new_loop
 from spidey_project.spiders.spidey import SpideySpider
 from spidey_project.store import TEMPORARY_STORE
 

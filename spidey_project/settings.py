@@ -1,4 +1,4 @@
-"""Scrapy settings. Options that belong to a crawl are in core/config.py."""
+"""Scrapy settings. Options that belong to a crawl are in options/config.py."""
 
 from importlib.util import find_spec
 
@@ -27,10 +27,10 @@ CONCURRENT_ITEMS = 1
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}
-DOWNLOADER = "spidey_project.downloader.Downloader"
+DOWNLOADER = "spidey_project.download.downloader.Downloader"
 DOWNLOAD_HANDLERS = {
-    "http": "spidey_project.handlers.HttpDownloadHandler",
-    "https": "spidey_project.handlers.HttpDownloadHandler",
+    "http": "spidey_project.download.http.HttpDownloadHandler",
+    "https": "spidey_project.download.http.HttpDownloadHandler",
     "data": None,
     "file": None,
     "ftp": None,

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from spidey_project.cli.parser import build_parser
 from spidey_project.errors import ExitCode, SpideyError
-from spidey_project.runtime.tuning import tune_collector
+from spidey_project.tuning import tune_collector
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from spidey_project.core import values
-from spidey_project.core.config import OPTIONS
 from spidey_project.errors import UsageError, describe, unknown
+from spidey_project.options import values
+from spidey_project.options.config import OPTIONS
 
 # The option that opens each group in `--help`.
 _GROUPS = {

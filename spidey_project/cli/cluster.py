@@ -8,17 +8,18 @@ from typing import Any
 
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.stored import opened_store
-from spidey_project.core.config import SpideyConfig
 from spidey_project.crawls import control
-from spidey_project.crawls.inputs import build_config, given_options, listed_url, setting, store_url
 from spidey_project.crawls.runs import Stores
 from spidey_project.errors import ExitCode, UsageError
+from spidey_project.options.config import SpideyConfig
+from spidey_project.options.inputs import build_config, given_options, listed_url, setting
 from spidey_project.processors.registry import load_processors
 from spidey_project.reports.text import print_error
+from spidey_project.store import store_url
 
 
 def worker(arguments: Namespace) -> int:
-    from spidey_project.runtime.launch import run_to_end
+    from spidey_project.launch import run_to_end
     from spidey_project.spiders.worker import WorkerSpider
 
     spider = run_to_end(WorkerSpider, settings_of(arguments), **options_of(arguments), idle_exit=arguments.idle_exit)

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from spidey_project.cli.arguments import options_of, settings_of
-from spidey_project.core.config import SpideyConfig
-from spidey_project.crawls.inputs import UserSettings, build_config, given_options, store_url
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Run, Stores, find_crawl
 from spidey_project.errors import UsageError
+from spidey_project.options.config import SpideyConfig
+from spidey_project.options.inputs import UserSettings, build_config, given_options
+from spidey_project.store import store_url
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
 
@@ -37,7 +38,7 @@ def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> in
 
 def run_spider(run: Run, settings: UserSettings) -> Any:
     # Only now, so that bad usage is reported without waiting for Scrapy to load.
-    from spidey_project.runtime.launch import run_to_end
+    from spidey_project.launch import run_to_end
     from spidey_project.spiders.spidey import SpideySpider
 
     return run_to_end(SpideySpider, settings, _run=run)

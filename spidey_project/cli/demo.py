@@ -8,7 +8,7 @@ from importlib import resources
 
 from spidey_project.cli.arguments import options_of
 from spidey_project.cli.crawling import run_here
-from spidey_project.core.config import SpideyConfig
+from spidey_project.options.config import SpideyConfig
 
 _REDIRECTS = {"/webs": "/orb-webs.html"}
 

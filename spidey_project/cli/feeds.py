@@ -13,10 +13,10 @@ from pathlib import Path
 
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.stored import opened_store, print_table, url_of_store
-from spidey_project.crawls.inputs import setting, text_encoding
 from spidey_project.errors import ExitCode, SearchError, UsageError
 from spidey_project.feeds import backup
 from spidey_project.feeds.health import feed_health
+from spidey_project.options.inputs import setting, text_encoding
 from spidey_project.reports.terminal import BOLD, YELLOW, paint
 from spidey_project.reports.text import print_error, printable
 from spidey_project.search.query import Filters
@@ -45,7 +45,7 @@ def _opened_search(arguments: Namespace, *, create: bool = False) -> Iterator[tu
 
 
 def poll(arguments: Namespace) -> int:
-    from spidey_project.runtime.launch import run_to_end
+    from spidey_project.launch import run_to_end
     from spidey_project.spiders.feeds import FeedsSpider
 
     spider = run_to_end(FeedsSpider, settings_of(arguments), **options_of(arguments), once=arguments.once)

@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Mapping
 
 from spidey_project.cli.arguments import Parser, checked
-from spidey_project.core import values
-from spidey_project.core.config import CHECK_DEFAULTS, OPTIONS
+from spidey_project.options import values
+from spidey_project.options.config import CHECK_DEFAULTS, OPTIONS
 from spidey_project.version import VERSION
 
 _CRAWL_OPTIONS = [name for name in OPTIONS if name != "url"]

@@ -5,15 +5,15 @@ from argparse import Namespace
 
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.crawling import run_spider
-from spidey_project.core.config import SpideyConfig
-from spidey_project.core.jobs import State
-from spidey_project.core.scope import Scope
-from spidey_project.core.urls import WEB_SCHEMES, ExactUrl
 from spidey_project.crawls.archive import Archive
-from spidey_project.crawls.inputs import read_targets
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Run, Stores
 from spidey_project.errors import ExitCode, UsageError
+from spidey_project.net.urls import WEB_SCHEMES, ExactUrl
+from spidey_project.options.config import SpideyConfig
+from spidey_project.options.inputs import read_targets
+from spidey_project.plan.jobs import State
+from spidey_project.plan.scope import Scope
 from spidey_project.reports.text import printable
 from spidey_project.store import TEMPORARY_STORE
 

@@ -8,11 +8,11 @@ from contextlib import closing
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.feeds import index_url
 from spidey_project.cli.stored import opened_store, url_of_store
-from spidey_project.core.config import parse_option
-from spidey_project.crawls.inputs import check_settings, setting
 from spidey_project.crawls.runs import reclaim_from_dead
 from spidey_project.errors import ExitCode, UsageError
-from spidey_project.runtime.launch import run_in_new_loop
+from spidey_project.launch import run_in_new_loop
+from spidey_project.options.config import parse_option
+from spidey_project.options.inputs import check_settings, setting
 from spidey_project.search.service import Search, open_index
 from spidey_project.store import is_server
 from spidey_project.web import server

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from spidey_project.cli.arguments import options_of, settings_of
-from spidey_project.core.jobs import Status
 from spidey_project.crawls import pruning
 from spidey_project.crawls.control import wait_for
-from spidey_project.crawls.inputs import store_url
 from spidey_project.crawls.opening import open_for_report
 from spidey_project.crawls.runs import Run, Stores, find_crawl
 from spidey_project.crawls.status import live_workers, store_status
 from spidey_project.errors import ExitCode
+from spidey_project.plan.jobs import Status
 from spidey_project.reports.progress_bar import ProgressBar
 from spidey_project.reports.publish import publish
 from spidey_project.reports.terminal import print_summary
 from spidey_project.reports.text import counted, print_error, printable
+from spidey_project.store import store_url
 from spidey_project.store.base import Store
 
 

@@ -7,11 +7,11 @@ from collections import defaultdict
 
 from scrapy.commands import crawl
 
-from spidey_project.core.config import OPTIONS
 from spidey_project.errors import SpideyError, UsageError, unknown
+from spidey_project.options.config import OPTIONS
 from spidey_project.reports.text import print_error
-from spidey_project.runtime.tuning import tune_collector
 from spidey_project.spiders.base import BaseSpider
+from spidey_project.tuning import tune_collector
 
 logger = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@
 import time
 from dataclasses import replace
 
-from spidey_project.core.config import SpideyConfig
-from spidey_project.core.jobs import Crawl, Status
 from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, submit
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
+from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.store.base import Store
 
 _POLL_SECONDS = 0.1

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spidey_project.core.config import SpideyConfig
-from spidey_project.crawls.inputs import UserSettings, check_settings, setting, store_url
 from spidey_project.crawls.runs import Run, Stores, find_crawl, start_here, stored_config, with_folders
+from spidey_project.options.config import SpideyConfig
+from spidey_project.options.inputs import UserSettings, check_settings, setting
 from spidey_project.processors.registry import load_processors
-from spidey_project.store import is_server
+from spidey_project.store import is_server, store_url
 from spidey_project.store.base import Store
 
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from spidey_project.core.jobs import Crawl
 from spidey_project.crawls.runs import Stores
 from spidey_project.errors import ExitCode, SpideyError
+from spidey_project.plan.jobs import Crawl
 from spidey_project.store.base import Store
 
 # An unfinished crawl holds work that someone may resume, so a small `keep` does not reach it.

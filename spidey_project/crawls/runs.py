@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from spidey_project.core.config import OPTIONS, SpideyConfig
-from spidey_project.core.jobs import Crawl, Frontier, Status
-from spidey_project.core.urls import host_of
 from spidey_project.crawls.archive import Archive
 from spidey_project.crawls.machine import has_died_here
 from spidey_project.errors import UsageError, unknown
 from spidey_project.files import check_writable, remove_leftovers, user_path
+from spidey_project.net.urls import host_of
+from spidey_project.options.config import OPTIONS, SpideyConfig
+from spidey_project.plan.jobs import Crawl, Frontier, Status
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.keeping import StoredValues
 from spidey_project.processors.registry import Processors

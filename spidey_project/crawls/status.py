@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from spidey_project.core.jobs import Crawl, Stage, State, Status
 from spidey_project.crawls.machine import has_died_here
+from spidey_project.plan.jobs import Crawl, Stage, State, Status
 from spidey_project.store.base import LEASED, OPEN, Store, Worker
 
 # A worker tells of a new crawl only with its next heartbeat.

@@ -2,9 +2,9 @@ import asyncio
 
 from scrapy import signals
 
-from spidey_project.core.jobs import Status
 from spidey_project.errors import ExitCode, SpideyError, describe
 from spidey_project.extensions.base import CrawlExtension
+from spidey_project.plan.jobs import Status
 from spidey_project.reports.publish import publish, publish_failure
 
 

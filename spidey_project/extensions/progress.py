@@ -1,5 +1,5 @@
-from spidey_project.core import values
 from spidey_project.extensions.base import CrawlExtension
+from spidey_project.options import values
 from spidey_project.reports.progress_bar import ProgressBar
 
 

@@ -7,16 +7,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 
-from spidey_project.core.entries import Entry
-from spidey_project.core.html import paragraphs
-from spidey_project.core.responses import HttpResponse
-from spidey_project.core.urls import host_of
 from spidey_project.errors import SpideyError, StoreError, describe
 from spidey_project.feeds import updates
 from spidey_project.feeds.articles import ArticleText, extract_article
 from spidey_project.feeds.client import Client, require_success
 from spidey_project.feeds.config import Feed, FeedsConfig, Site, site_of
+from spidey_project.net.responses import HttpResponse
+from spidey_project.net.urls import host_of
+from spidey_project.readers.html import paragraphs
 from spidey_project.store.base import Entries
+from spidey_project.store.entries import Entry
 
 logger = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from spidey_project.core.html import html_to_text, main_text, paragraphs
-from spidey_project.core.nesting import is_too_deep
 from spidey_project.feeds.config import Site
+from spidey_project.readers.html import html_to_text, main_text, paragraphs
+from spidey_project.readers.nesting import is_too_deep
 
 
 class ArticleText(NamedTuple):

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from spidey_project.core.chunks import split_text
-from spidey_project.core.entries import CRAWLED, Entry, digest_of
-from spidey_project.core.values import language_code
 from spidey_project.errors import UsageError
 from spidey_project.feeds.dates import parse_date
 from spidey_project.feeds.health import feed_states
+from spidey_project.options.values import language_code
+from spidey_project.search.chunks import split_text
 from spidey_project.store.base import Store
+from spidey_project.store.entries import CRAWLED, Entry, digest_of
 
 FORMAT = 1
 _BLANK = {name: value for name, value in vars(Entry()).items() if name not in ("failures", "retry_at")}

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from spidey_project.core.responses import HttpResponse
 from spidey_project.errors import SpideyError
+from spidey_project.net.responses import HttpResponse
 
 
 class Client(Protocol):

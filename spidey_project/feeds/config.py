@@ -6,9 +6,10 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from spidey_project.core import chunks, values
-from spidey_project.core.urls import host_of, split_login
 from spidey_project.errors import UsageError, unknown
+from spidey_project.net.urls import host_of, split_login
+from spidey_project.options import values
+from spidey_project.search import chunks
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Any
 import yaml
 from selectolax.lexbor import LexborHTMLParser
 
-from spidey_project.core.values import language_code
-from spidey_project.crawls.inputs import listed_url, listed_words, read_text
 from spidey_project.errors import UsageError
 from spidey_project.feeds.config import FeedsConfig, parse_config
+from spidey_project.options.inputs import listed_url, listed_words, read_text
+from spidey_project.options.values import language_code
 
 _FIRST_LINE = re.compile(r"^[ \t]*([^#\s].*)", re.MULTILINE)
 _YAML_START = re.compile(r"""---|[{%-]|["']?\w+["']?\s*:(\s|$)""")

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from spidey_project.core.entries import CRAWLED
 from spidey_project.crawls.status import timestamp
 from spidey_project.store.base import Store
+from spidey_project.store.entries import CRAWLED
 
 
 @dataclass(frozen=True)

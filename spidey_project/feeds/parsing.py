@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin
 
-from spidey_project.core.entries import digest_of
-from spidey_project.core.html import html_to_text, paragraphs
-from spidey_project.core.urls import WEB_SCHEMES, origin_of, resolve
-from spidey_project.core.values import language_code
 from spidey_project.errors import SpideyError
 from spidey_project.feeds.dates import parse_date
 from spidey_project.feeds.repair import decode_feed, repair_xml
+from spidey_project.net.urls import WEB_SCHEMES, origin_of, resolve
+from spidey_project.options.values import language_code
+from spidey_project.readers.html import html_to_text, paragraphs
+from spidey_project.store.entries import digest_of
 
 
 class NotAFeedError(SpideyError):

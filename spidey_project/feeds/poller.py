@@ -10,9 +10,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from spidey_project.core.backoff import back_off
-from spidey_project.core.entries import Article, Entry, digest_of
-from spidey_project.core.responses import HttpResponse
 from spidey_project.errors import StoreError, describe
 from spidey_project.feeds import updates
 from spidey_project.feeds.article_fetcher import ArticleFetcher
@@ -21,8 +18,11 @@ from spidey_project.feeds.config import Feed, FeedsConfig
 from spidey_project.feeds.health import FeedState
 from spidey_project.feeds.indexer import Indexer
 from spidey_project.feeds.parsing import parse_feed
+from spidey_project.net.backoff import back_off
+from spidey_project.net.responses import HttpResponse
 from spidey_project.search.service import Search
 from spidey_project.store.base import Store
+from spidey_project.store.entries import Article, Entry, digest_of
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from html.entities import html5
 
 from w3lib.encoding import read_bom, resolve_encoding, to_unicode
 
-from spidey_project.core.encodings import detect_encoding, xml_encoding
+from spidey_project.net.encodings import detect_encoding, xml_encoding
 
 _CONTROLS = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?:[0-8bcef]|1[\da-f]));", re.I

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from spidey_project.core.backoff import back_off
-from spidey_project.core.chunks import split_text
-from spidey_project.core.entries import Article, Entry, digest_of
 from spidey_project.feeds.articles import ArticleText
 from spidey_project.feeds.config import Feed
 from spidey_project.feeds.parsing import Item
+from spidey_project.net.backoff import back_off
+from spidey_project.search.chunks import split_text
+from spidey_project.store.entries import Article, Entry, digest_of
 
 # A failed article is tried at every poll this many times, then ever more rarely.
 _PROMPT_TRIES = 10

@@ -6,9 +6,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from spidey_project.core.content_codings import too_large
 from spidey_project.crawls.archive import Archive
-from spidey_project.runtime.visit import HEADERS_ONLY, visit_of
+from spidey_project.download.content_codings import too_large
+from spidey_project.download.visit import HEADERS_ONLY, visit_of
 
 
 class ArchiveMiddleware:

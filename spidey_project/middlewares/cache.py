@@ -3,13 +3,13 @@ import asyncio
 from scrapy import Request
 from scrapy.http import Response
 
-from spidey_project.core.content_codings import too_large
-from spidey_project.core.packing import compress, decompress
-from spidey_project.core.responses import REDIRECT_STATUSES, ContentType, Headers, is_success
+from spidey_project.download.content_codings import too_large
+from spidey_project.download.page_cache import PageCache
+from spidey_project.download.visit import HEADERS_ONLY, Visit, header_pairs, visit_of
 from spidey_project.errors import Cause, FetchError
-from spidey_project.runtime.page_cache import PageCache
-from spidey_project.runtime.visit import HEADERS_ONLY, Visit, header_pairs, visit_of
+from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers, is_success
 from spidey_project.store.base import CachedPage
+from spidey_project.store.packing import compress, decompress
 
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 # These describe one exchange, not the page.

@@ -5,8 +5,8 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import offsite
 from scrapy.exceptions import IgnoreRequest
 
-from spidey_project.core.urls import host_of
-from spidey_project.runtime.visit import visit_of
+from spidey_project.download.visit import visit_of
+from spidey_project.net.urls import host_of
 
 
 class OffsiteMiddleware(offsite.OffsiteMiddleware):

@@ -10,15 +10,15 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from spidey_project.core.backoff import back_off, retry_after
-from spidey_project.core.lanes import Grant
-from spidey_project.core.urls import host_of
-from spidey_project.crawls.hosts import negotiate
-from spidey_project.crawls.membership import Membership
+from spidey_project.download.gates import HostGate
+from spidey_project.download.lanes import Grant
+from spidey_project.download.visit import headers_of, visit_of
 from spidey_project.errors import StoreError
-from spidey_project.runtime.gates import HostGate
-from spidey_project.runtime.visit import headers_of, visit_of
+from spidey_project.net.backoff import back_off, retry_after
+from spidey_project.net.urls import host_of
 from spidey_project.spiders.base import BaseSpider
+from spidey_project.worker.hosts import negotiate
+from spidey_project.worker.membership import Membership
 
 # How soon a worker learns of another's needs, and of a 429 that another met.
 _NEGOTIATION_SECONDS = 0.1

@@ -6,9 +6,9 @@ from scrapy.downloadermiddlewares import retry
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from spidey_project.core.backoff import back_off, retry_after
+from spidey_project.download.visit import Visit, headers_of, visit_of
 from spidey_project.errors import NETWORK_CAUSES, FetchError
-from spidey_project.runtime.visit import Visit, headers_of, visit_of
+from spidey_project.net.backoff import back_off, retry_after
 
 RATE_LIMIT_RETRIES = 3
 

@@ -6,10 +6,10 @@ from protego import Protego
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from spidey_project.core.responses import REDIRECT_STATUSES, is_success
-from spidey_project.core.urls import host_of, origin_of, resolve, without_fragment
+from spidey_project.download.visit import FetchPolicy, Visit, headers_of, visit_of
 from spidey_project.errors import NETWORK_CAUSES, Cause, FetchError
-from spidey_project.runtime.visit import FetchPolicy, Visit, headers_of, visit_of
+from spidey_project.net.responses import REDIRECT_STATUSES, is_success
+from spidey_project.net.urls import host_of, origin_of, resolve, without_fragment
 
 _MAX_REDIRECTS = 5
 # One external link is not worth holding a whole check for longer.

@@ -7,10 +7,9 @@ from typing import Any, ClassVar, Self
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from spidey_project.core.config import LINK_CHECKER
-from spidey_project.core.packing import compress
 from spidey_project.errors import SpideyError
 from spidey_project.items import PageItem
+from spidey_project.options.config import LINK_CHECKER
 from spidey_project.processors.base import BuiltinProcessor, Processor
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import BODIES, FileOutput
@@ -19,6 +18,7 @@ from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.word_counter import WordCounter
 from spidey_project.spiders.pages import PageSpider
 from spidey_project.spiders.spidey import SpideySpider
+from spidey_project.store.packing import compress
 
 
 class ProcessorPipeline:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from spidey_project.core.config import SpideyConfig
-from spidey_project.core.documents import Part
-from spidey_project.core.monoids import Monoid
-from spidey_project.core.responses import ContentType, HttpResponse
+from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.options.config import SpideyConfig
+from spidey_project.processors.monoids import Monoid
+from spidey_project.readers.documents import Part
 from spidey_project.store.view import CrawlView
 
 T = TypeVar("T")

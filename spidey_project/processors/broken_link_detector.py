@@ -1,8 +1,8 @@
 """`broken-link-detector`: the URLs that answered 404."""
 
-from spidey_project.core.monoids import list_monoid
-from spidey_project.core.responses import HttpResponse
+from spidey_project.net.responses import HttpResponse
 from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.processors.monoids import list_monoid
 
 
 class BrokenLinkDetector(BuiltinProcessor[list[str]]):

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
 
-from spidey_project.core.config import SpideyConfig
-from spidey_project.core.monoids import Monoid
-from spidey_project.core.packing import decompress
-from spidey_project.core.responses import ContentType, HttpResponse
-from spidey_project.core.urls import authority_of
 from spidey_project.files import write_atomically
+from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.net.urls import authority_of
+from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.processors.monoids import Monoid
+from spidey_project.store.packing import decompress
 from spidey_project.store.view import CrawlView
 
 BODIES = ".files"

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from spidey_project.core.packing import pack, unpack
 from spidey_project.errors import SpideyError, describe
 from spidey_project.processors.base import BuiltinProcessor, Processor
+from spidey_project.store.packing import pack, unpack
 from spidey_project.store.view import CrawlView
 
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 from urllib.parse import unquote
 
-from spidey_project.core import findings
-from spidey_project.core.config import LINK_CHECKER, SpideyConfig
-from spidey_project.core.documents import Part, document_of
-from spidey_project.core.findings import Finding, Referrer, Verdict
-from spidey_project.core.monoids import list_monoid
-from spidey_project.core.redirects import destination
-from spidey_project.core.responses import HttpResponse
-from spidey_project.core.scope import Scope
-from spidey_project.core.urls import authority_of, without_fragment
+from spidey_project.net.responses import HttpResponse
+from spidey_project.net.urls import authority_of, without_fragment
+from spidey_project.options.config import LINK_CHECKER, SpideyConfig
+from spidey_project.plan.redirects import destination
+from spidey_project.plan.scope import Scope
+from spidey_project.processors import findings
 from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.processors.findings import Finding, Referrer, Verdict
+from spidey_project.processors.monoids import list_monoid
+from spidey_project.readers.documents import Part, document_of
 from spidey_project.store.view import CrawlView
 
 # An HTML page's URL, its references and, if links into it can be checked, its anchors.

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from spidey_project.core.config import SpideyConfig
-from spidey_project.core.monoids import Monoid
 from spidey_project.errors import UsageError, describe, unknown
+from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.base import BuiltinProcessor, Processor
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.link_checker import LinkChecker
+from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.word_counter import WordCounter
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import islice
 
-from spidey_project.core.chunks import split_text
-from spidey_project.core.config import SpideyConfig
-from spidey_project.core.documents import Part, document_of
-from spidey_project.core.entries import CRAWLED, Entry, digest_of
-from spidey_project.core.monoids import list_monoid
-from spidey_project.core.responses import ContentType, HttpResponse
-from spidey_project.core.values import language_code
 from spidey_project.errors import SearchError
+from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.options.config import SpideyConfig
+from spidey_project.options.values import language_code
 from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.processors.monoids import list_monoid
+from spidey_project.readers.documents import Part, document_of
+from spidey_project.search.chunks import split_text
 from spidey_project.store import TEMPORARY_STORE
+from spidey_project.store.entries import CRAWLED, Entry, digest_of
 from spidey_project.store.view import CrawlView
 
 logger = logging.getLogger(__name__)

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Self
 
-from spidey_project.core.config import SpideyConfig
-from spidey_project.core.documents import Part, document_of
-from spidey_project.core.monoids import Monoid
-from spidey_project.core.responses import ContentType, HttpResponse
-from spidey_project.core.words import Words, count_words, fold_case
+from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.processors.monoids import Monoid
+from spidey_project.readers.documents import Part, document_of
+from spidey_project.readers.words import Words, count_words, fold_case
 from spidey_project.store.view import CrawlView
 
 

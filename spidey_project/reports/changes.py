@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from spidey_project.core.config import LINK_CHECKER
-from spidey_project.core.findings import judge
-from spidey_project.core.jobs import Outcome, State
-from spidey_project.core.packing import pack, unpack
-from spidey_project.core.redirects import destination
-from spidey_project.core.responses import is_success
-from spidey_project.core.urls import authority_of, without_fragment
 from spidey_project.crawls.pruning import changes_key
+from spidey_project.net.responses import is_success
+from spidey_project.net.urls import authority_of, without_fragment
+from spidey_project.options.config import LINK_CHECKER
+from spidey_project.plan.jobs import Outcome, State
+from spidey_project.plan.redirects import destination
+from spidey_project.processors.findings import judge
 from spidey_project.processors.link_checker import stored_pages
 from spidey_project.reports.model import Changes, Report
+from spidey_project.store.packing import pack, unpack
 from spidey_project.store.view import CrawlView
 
 # By URL: its `streak` of broken runs, and its `referrers`.

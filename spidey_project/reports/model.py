@@ -6,14 +6,14 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from spidey_project.core.config import LINK_CHECKER, SpideyConfig
-from spidey_project.core.findings import Finding, Referrer, judge
-from spidey_project.core.jobs import Outcome, Page, State, place_of
-from spidey_project.core.redirects import destination
-from spidey_project.core.responses import is_success
 from spidey_project.crawls.runs import Run
 from spidey_project.errors import Cause, ExitCode, SpideyError, describe
+from spidey_project.net.responses import is_success
+from spidey_project.options.config import LINK_CHECKER, SpideyConfig
+from spidey_project.plan.jobs import Outcome, Page, State, place_of
+from spidey_project.plan.redirects import destination
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
+from spidey_project.processors.findings import Finding, Referrer, judge
 from spidey_project.processors.word_counter import WordCounter
 
 Changes = dict[str, dict[str, list[str]]]

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from spidey_project.core.config import LINK_CHECKER
-from spidey_project.core.findings import Finding, Referrer, Verdict
-from spidey_project.core.jobs import Job, Outcome, Page
-from spidey_project.core.packing import pack, unpack
 from spidey_project.crawls.pruning import overview_key
 from spidey_project.crawls.runs import Run
+from spidey_project.options.config import LINK_CHECKER
+from spidey_project.plan.jobs import Job, Outcome, Page
+from spidey_project.processors.findings import Finding, Referrer, Verdict
 from spidey_project.processors.word_counter import WordCounter
 from spidey_project.reports.model import Census, Report
+from spidey_project.store.packing import pack, unpack
 
 _TOP_WORDS = 100
 

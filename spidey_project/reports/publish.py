@@ -42,7 +42,7 @@ def assemble(run: Run, results: dict[str, Any] | None = None) -> tuple[Report, c
 
 
 def render(report: Report, format: str) -> Iterable[bytes]:
-    chunks = import_module(f"spidey_project.reports.{format}_report").render(report)
+    chunks = import_module(f"spidey_project.reports.formats.{format}").render(report)
     # A lone surrogate can only be inside a JSON string, where this writes its escape.
     return (chunk.encode(errors="backslashreplace") for chunk in chunks)
 

@@ -4,7 +4,7 @@ from functools import cache
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from spidey_project.core.urls import WEB_SCHEMES
+from spidey_project.net.urls import WEB_SCHEMES
 from spidey_project.reports.text import counted, printable
 
 

@@ -8,12 +8,12 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from spidey_project.core.config import LINK_CHECKER
-from spidey_project.core.findings import Finding
-from spidey_project.core.jobs import State, Status
-from spidey_project.core.redirects import destination
-from spidey_project.core.urls import hide_password
+from spidey_project.net.urls import hide_password
+from spidey_project.options.config import LINK_CHECKER
+from spidey_project.plan.jobs import State, Status
+from spidey_project.plan.redirects import destination
 from spidey_project.processors.file_output import FileOutput
+from spidey_project.processors.findings import Finding
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import by_page, counted, print_error, printable
 from spidey_project.store import DEFAULT_STORE

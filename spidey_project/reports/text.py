@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable
 
-from spidey_project.core.findings import Finding, Referrer
+from spidey_project.processors.findings import Finding, Referrer
 
 # Control codes, overrides of the writing direction, and what XML forbids.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import Stemmer
 
-from spidey_project.core.entries import Entry
-from spidey_project.core.words import only_words
+from spidey_project.readers.words import only_words
+from spidey_project.store.entries import Entry
 
 # Stands between two chunks, so that no phrase spans them. No word gives this term, since a term is
 # folded and this letter is not.

@@ -9,12 +9,12 @@ from urllib.parse import unquote, urlsplit
 
 import pymysql
 
-from spidey_project.core.entries import digest_of
-from spidey_project.core.urls import hide_password
 from spidey_project.errors import SearchError, UsageError
+from spidey_project.net.urls import hide_password
 from spidey_project.search.analysis import Indexed
 from spidey_project.search.base import TITLE_WEIGHT, Match, conditions, seconds_of
 from spidey_project.search.query import Clause, Filters, Query
+from spidey_project.store.entries import digest_of
 
 DEFAULT_TABLE = "feed"
 # Terms arrive folded and stemmed, so the server only has to split at spaces.

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from spidey_project.core.entries import Entry
-from spidey_project.core.urls import hide_password
 from spidey_project.errors import UsageError, require
+from spidey_project.net.urls import hide_password
 from spidey_project.search.analysis import Indexed
 from spidey_project.search.base import Index, Match
 from spidey_project.search.fts5 import Fts5Index
@@ -14,6 +13,7 @@ from spidey_project.search.query import Filters, Query, parse_query
 from spidey_project.search.snippets import Snippet, snippet_of
 from spidey_project.store import TEMPORARY_STORE, is_server, sqlite_path
 from spidey_project.store.base import Store
+from spidey_project.store.entries import Entry
 
 _BATCH = 200
 

@@ -4,10 +4,10 @@ import unicodedata
 from html import escape
 from typing import NamedTuple
 
-from spidey_project.core.entries import Entry
-from spidey_project.core.words import blank_separators
+from spidey_project.readers.words import blank_separators
 from spidey_project.search.analysis import form_of, stems_in
 from spidey_project.search.query import Query
+from spidey_project.store.entries import Entry
 
 _WORDS_BEFORE, _WORDS_SHOWN = 8, 32
 _LONGEST_PASSAGE = 600

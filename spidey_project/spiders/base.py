@@ -10,11 +10,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from spidey_project.crawls.membership import Membership
 from spidey_project.crawls.runs import Stores
 from spidey_project.errors import ExitCode, UsageError, describe, unknown
 from spidey_project.reports.text import print_error
 from spidey_project.store.base import Store
+from spidey_project.worker.membership import Membership
 
 
 def user_settings(settings: BaseSettings) -> Mapping[str, Any]:

@@ -4,12 +4,13 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from spidey_project.core import values
-from spidey_project.crawls.inputs import check_settings, setting, store_url
+from spidey_project.download.halt import Halt
 from spidey_project.errors import ExitCode, SpideyError, UsageError
+from spidey_project.options import values
+from spidey_project.options.inputs import check_settings, setting
 from spidey_project.reports.text import counted
-from spidey_project.runtime.halt import Halt
 from spidey_project.spiders.base import BaseSpider, only_arguments, user_settings
+from spidey_project.store import store_url
 
 
 class FeedsSpider(BaseSpider):
@@ -17,9 +18,9 @@ class FeedsSpider(BaseSpider):
 
     def open(self, arguments: dict[str, Any]) -> None:
         # `scrapy crawl` loads every spider, and the others need none of this.
+        from spidey_project.download.feed_client import FeedClient
         from spidey_project.feeds.config_files import load_config
         from spidey_project.feeds.poller import Poller
-        from spidey_project.runtime.feed_client import FeedClient
         from spidey_project.search.service import Search, open_index
 
         only_arguments(arguments, "config", "store", "index", "once")

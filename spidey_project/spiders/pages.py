@@ -7,30 +7,30 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from spidey_project.core.documents import Document, ParsedResponse, Part
-from spidey_project.core.jobs import LINKS, Lease, Outcome, State
-from spidey_project.core.outcomes import fetched, redirected
-from spidey_project.core.packing import compress
-from spidey_project.core.responses import REDIRECT_STATUSES, ContentType, is_success
-from spidey_project.crawls.dispatcher import Dispatcher
-from spidey_project.crawls.workloads import Workload
+from spidey_project.download.halt import Halted
+from spidey_project.download.visit import HEADERS_ONLY, Visit, headers_of
 from spidey_project.errors import BLOCKING_CAUSES, Cause, FetchError, OutputError, StoreError, describe
 from spidey_project.items import PageItem, PageWork
-from spidey_project.runtime.assignment import Assignment
-from spidey_project.runtime.frontier import Frontier
-from spidey_project.runtime.halt import Halted
-from spidey_project.runtime.parsers import Parsers, default_processes
-from spidey_project.runtime.visit import HEADERS_ONLY, Visit, headers_of
+from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, is_success
+from spidey_project.plan.jobs import LINKS, Lease, Outcome, State
+from spidey_project.plan.outcomes import fetched, redirected
+from spidey_project.readers.documents import Document, ParsedResponse, Part
 from spidey_project.spiders.base import BaseSpider
+from spidey_project.store.packing import compress
+from spidey_project.worker.assignment import Assignment
+from spidey_project.worker.dispatcher import Dispatcher
+from spidey_project.worker.parsers import Parsers, default_processes
+from spidey_project.worker.pump import Pump
+from spidey_project.worker.workloads import Workload
 
 
 class PageSpider(BaseSpider):
     """Works through the jobs of a Workload. It yields no requests: links go to the store with their page."""
 
-    frontier: Frontier
+    frontier: Pump
 
     def work_on(self, workload: Workload) -> None:
-        self.frontier = Frontier(Dispatcher(self.membership), workload, self._release, self.most_requests)
+        self.frontier = Pump(Dispatcher(self.membership), workload, self._release, self.most_requests)
         self._parsers = Parsers(self.settings.getint("SPIDEY_PARSERS", default_processes()))
         self.crawler.signals.connect(self._on_item_dropped, signals.item_dropped)
         self.crawler.signals.connect(self._on_item_error, signals.item_error)

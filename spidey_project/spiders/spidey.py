@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from spidey_project.crawls.inputs import build_config, given_options
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Run
-from spidey_project.crawls.workloads import OneCrawl
 from spidey_project.errors import SpideyError
+from spidey_project.options.inputs import build_config, given_options
 from spidey_project.reports.model import Report
 from spidey_project.reports.publish import publish_failure
 from spidey_project.reports.terminal import print_summary
 from spidey_project.spiders.base import user_settings
 from spidey_project.spiders.pages import PageSpider
+from spidey_project.worker.workloads import OneCrawl
 
 
 class SpideySpider(PageSpider):

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from spidey_project.core.urls import hide_password
 from spidey_project.errors import UsageError, require
 from spidey_project.files import user_path
+from spidey_project.net.urls import hide_password
+from spidey_project.options.inputs import UserSettings, setting
 from spidey_project.store.base import Store
 
 DEFAULT_STORE = "sqlite:///.spidey/spidey.db"
@@ -26,6 +27,10 @@ def open_store(url: str, *, create: bool = True) -> Store:
         return SqliteStore(None)
     path = sqlite_path(url)
     return SqliteStore(path if create or path.exists() else None)
+
+
+def store_url(given: str | None, settings: UserSettings) -> str:
+    return str(given or setting(settings, "SPIDEY_STORE") or DEFAULT_STORE)
 
 
 def is_server(url: str) -> bool:

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from spidey_project.core.entries import Entry
-from spidey_project.core.jobs import Crawl, Frontier, Job, Lease, Page, Result, State, Status
+from spidey_project.plan.jobs import Crawl, Frontier, Job, Lease, Page, Result, State, Status
+from spidey_project.store.entries import Entry
 
 END = 2**62
 # A job that has lost this many workers is a suspect, and is claimed only on its own.

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from spidey_project.core.jobs import LINKS, Crawl, Job, Page, State
-from spidey_project.core.packing import decompress, unpack
+from spidey_project.plan.jobs import LINKS, Crawl, Job, Page, State
 from spidey_project.store.base import END, Store
+from spidey_project.store.packing import decompress, unpack
 
 
 class CrawlView:

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Depends, HTTPException, Query
 from fastapi.responses import StreamingResponse
 
-from spidey_project.core import values
-from spidey_project.core.config import OPTIONS
 from spidey_project.crawls import control
 from spidey_project.crawls.status import crawl_status, live_workers, store_status
 from spidey_project.feeds.health import feed_health
+from spidey_project.options import values
+from spidey_project.options.config import OPTIONS
 from spidey_project.reports.publish import FILE_NAMES, render
 from spidey_project.search.query import Filters
 from spidey_project.web.service import SERVER_OPTIONS, Served

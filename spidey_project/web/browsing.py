@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice, takewhile
 
-from spidey_project.core.jobs import Page, State, place_of
-from spidey_project.core.outcomes import cache_key
-from spidey_project.core.packing import decompress
-from spidey_project.core.responses import Headers, HttpResponse
 from spidey_project.crawls.status import Progress
+from spidey_project.net.responses import Headers, HttpResponse
+from spidey_project.plan.jobs import Page, State, place_of
+from spidey_project.plan.outcomes import cache_key
+from spidey_project.store.packing import decompress
 from spidey_project.store.view import CrawlView
 
 

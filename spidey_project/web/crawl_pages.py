@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from spidey_project.core.config import CHECK_DEFAULTS, LINK_CHECKER, OPTIONS
-from spidey_project.core.jobs import Page, Status
 from spidey_project.crawls import control
 from spidey_project.crawls.status import Progress, live_workers, why_waiting
 from spidey_project.errors import UsageError
+from spidey_project.options.config import CHECK_DEFAULTS, LINK_CHECKER, OPTIONS
+from spidey_project.plan.jobs import Page, Status
 from spidey_project.store.view import CrawlView
 from spidey_project.web import browsing
 from spidey_project.web.api import Offset

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fastapi import Request, Response
 
-from spidey_project.core.urls import host_of, ip_address
+from spidey_project.net.urls import host_of, ip_address
 from spidey_project.web.rendering import problem, render
 
 COOKIE = "spidey_token"

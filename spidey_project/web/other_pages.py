@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from spidey_project.core.jobs import Status
-from spidey_project.core.urls import host_of
 from spidey_project.crawls.status import store_status
 from spidey_project.errors import SearchError
 from spidey_project.feeds.health import feed_health, feed_states
+from spidey_project.net.urls import host_of
+from spidey_project.plan.jobs import Status
 from spidey_project.search.query import Filters
 from spidey_project.web.api import Offset, search_filters
 from spidey_project.web.guards import COOKIE

@@ -11,7 +11,7 @@ from typing import Any
 import uvicorn
 
 from spidey_project.errors import SpideyError, describe
-from spidey_project.runtime.launch import new_crawler, run_crawler
+from spidey_project.launch import new_crawler, run_crawler
 from spidey_project.spiders.worker import WorkerSpider
 from spidey_project.web.app import create_app
 from spidey_project.web.guards import Guard

@@ -11,13 +11,13 @@ from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 
-from spidey_project.core.config import SpideyConfig
-from spidey_project.core.jobs import Crawl, Status
 from spidey_project.crawls import control
-from spidey_project.crawls.inputs import UserSettings, setting, with_targets
 from spidey_project.crawls.opening import open_for_report
 from spidey_project.crawls.runs import Run, new_crawl_id, stored_config
 from spidey_project.errors import StoreError, UsageError, describe
+from spidey_project.options.config import SpideyConfig
+from spidey_project.options.inputs import UserSettings, setting, with_targets
+from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.processors.registry import BUILTIN, load_processors
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import load_overview

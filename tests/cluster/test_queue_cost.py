@@ -1,6 +1,6 @@
 from pymongo import MongoClient
 
-from spidey_project.core.jobs import Crawl, Job, Outcome, Result, State, place_of
+from spidey_project.plan.jobs import Crawl, Job, Outcome, Result, State, place_of
 from spidey_project.store import open_store
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from spidey_project.core.jobs import Cookie, Crawl, Frontier, Job, Outcome, Result, State, Status, place_of
+from spidey_project.plan.jobs import Cookie, Crawl, Frontier, Job, Outcome, Result, State, Status, place_of
 from spidey_project.store import open_store
 from spidey_project.store.base import Backlog, CachedPage, Worker
 

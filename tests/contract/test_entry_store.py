@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from spidey_project.core.entries import Article, Entry
+from spidey_project.store.entries import Article, Entry
 
 A = Entry("http://news.test/a", "A", key="a", feed="f", article=Article.DUE, retry_at=5)
 B = Entry("http://news.test/b", "B", key="b", feed="f")

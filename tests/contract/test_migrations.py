@@ -1,6 +1,6 @@
-from spidey_project.core.entries import Entry
-from spidey_project.core.jobs import Crawl
+from spidey_project.plan.jobs import Crawl
 from spidey_project.store import open_store
+from spidey_project.store.entries import Entry
 from spidey_project.store.mongo import schema as mongo
 from spidey_project.store.sqlite import schema as sqlite
 

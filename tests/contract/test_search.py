@@ -8,11 +8,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from spidey_project.core import values
-from spidey_project.core.entries import Entry
+from spidey_project.options import values
 from spidey_project.search.query import Filters, parse_query
 from spidey_project.search.service import Search, open_index
 from spidey_project.store import TEMPORARY_STORE, open_store
+from spidey_project.store.entries import Entry
 from tests.searchd import Searchd
 
 

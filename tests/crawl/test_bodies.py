@@ -7,7 +7,7 @@ from itertools import chain, repeat
 import brotli
 import pytest
 
-from spidey_project.core.packing import zstd
+from spidey_project.store.packing import zstd
 from tests.site import Raw, Reply, page
 from tests.support import program
 

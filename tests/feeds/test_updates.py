@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from spidey_project.core.entries import Article
 from spidey_project.feeds.articles import ArticleText
 from spidey_project.feeds.config import Feed
 from spidey_project.feeds.parsing import Item
 from spidey_project.feeds.updates import after_failure, changed_entries, with_article
+from spidey_project.store.entries import Article
 
 FEED, SIZES = Feed("http://news.test/rss"), (1800, 3600)
 ITEM = Item("http://news.test/a", "1", "Title", "Teaser", updated="2021-03-17T08:00:00+00:00")

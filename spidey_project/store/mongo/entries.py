@@ -5,8 +5,8 @@ from typing import Any
 
 from pymongo import ReplaceOne, UpdateOne
 
-from spidey_project.core.entries import Article, Entry
 from spidey_project.store.base import Change
+from spidey_project.store.entries import Article, Entry
 from spidey_project.store.mongo.database import Database, Document
 
 

@@ -8,7 +8,7 @@ from pymongo import UpdateOne
 from pymongo.client_session import ClientSession
 from pymongo.errors import BulkWriteError
 
-from spidey_project.core.jobs import Cookie, Job, Lease, Outcome, Page, Result, State
+from spidey_project.plan.jobs import Cookie, Job, Lease, Outcome, Page, Result, State
 from spidey_project.store.base import END, LEASED, OPEN, SUSPECT, Backlog
 from spidey_project.store.mongo.database import DUPLICATE_KEY, Database, Document, in_seconds, literals
 

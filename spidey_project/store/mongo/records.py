@@ -9,7 +9,7 @@ from uuid import uuid4
 from pymongo.client_session import ClientSession
 from pymongo.errors import DuplicateKeyError
 
-from spidey_project.core.jobs import Crawl, Frontier, Status
+from spidey_project.plan.jobs import Crawl, Frontier, Status
 from spidey_project.store.base import Worker
 from spidey_project.store.mongo.database import Database, Document, in_seconds, literals
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from spidey_project.core.entries import Article, Entry
 from spidey_project.store.base import Change
+from spidey_project.store.entries import Article, Entry
 from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.records import from_json
 

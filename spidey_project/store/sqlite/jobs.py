@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from spidey_project.core.jobs import Cookie, Job, Lease, Outcome, Page, Result, State
+from spidey_project.plan.jobs import Cookie, Job, Lease, Outcome, Page, Result, State
 from spidey_project.store.base import END, SUSPECT, Backlog
 from spidey_project.store.sqlite.database import Database, Row
 from spidey_project.store.sqlite.records import from_json

@@ -1,1 +1,0 @@
-"""Rules and values, with no Scrapy, I/O or clock."""

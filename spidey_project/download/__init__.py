@@ -1,0 +1,1 @@
+"""Fetching: the downloader, its transports, and what the middlewares share."""

@@ -1,0 +1,77 @@
+"""One crawl's use of the page cache, with look-ups and writes in batches."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator
+from typing import TypeVar
+
+from spidey_project.plan.outcomes import cache_key
+from spidey_project.store.base import Cache, CachedPage
+
+T = TypeVar("T")
+
+
+class PageCache:
+    def __init__(self, cache: Cache, user: str, user_agent: str | None, header_digest: str | None) -> None:
+        self._cache = cache
+        self._user = user
+        self._agent = user_agent
+        self._header_digest = header_digest
+        # Keyed by whether bodies are wanted.
+        self._lookups: dict[bool, list[tuple[bytes, asyncio.Future[CachedPage | None]]]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        # Filled on the event loop and emptied in a thread.
+        self._new: deque[tuple[bytes, CachedPage]] = deque()
+        self._used: deque[tuple[bytes, bool]] = deque()
+        self._dropped: deque[bytes] = deque()
+
+    def key(self, url: str, *, with_headers: bool, with_cookies: bool) -> bytes:
+        return cache_key(url, self._agent, self._header_digest if with_headers else None, with_cookies=with_cookies)
+
+    def get(self, key: bytes, *, body: bool) -> "asyncio.Future[CachedPage | None]":
+        """Look-ups made in one turn of the event loop share a query."""
+        if body not in self._lookups:
+            self._lookups[body] = []
+            task = asyncio.create_task(self._look_up(bodies=body))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        found: asyncio.Future[CachedPage | None] = asyncio.get_running_loop().create_future()
+        self._lookups[body].append((key, found))
+        return found
+
+    async def _look_up(self, *, bodies: bool) -> None:
+        batch = self._lookups.pop(bodies)
+        try:
+            pages = await asyncio.to_thread(self._cache.get, [key for key, _ in batch], bodies=bodies)
+        except Exception as error:
+            for _, found in batch:
+                if not found.done():
+                    found.set_exception(error)
+        else:
+            for key, found in batch:
+                if not found.done():
+                    found.set_result(pages.get(key))
+
+    def put(self, key: bytes, page: CachedPage) -> None:
+        self._new.append((key, page))
+
+    def use(self, key: bytes, *, revalidated: bool) -> None:
+        self._used.append((key, revalidated))
+
+    def drop(self, key: bytes) -> None:
+        self._dropped.append(key)
+
+    def flush(self) -> None:
+        """Write what has gathered. It blocks."""
+        if new := dict(_drain(self._new)):
+            self._cache.put(self._user, new)
+        used = list(_drain(self._used))
+        for revalidated in {revalidated for _, revalidated in used}:
+            keys = [key for key, each in used if each == revalidated]
+            self._cache.use(self._user, keys, revalidated=revalidated)
+        if dropped := list(_drain(self._dropped)):
+            self._cache.drop(dropped)
+
+
+def _drain(queue: deque[T]) -> Iterator[T]:
+    return (queue.popleft() for _ in range(len(queue)))

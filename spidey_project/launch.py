@@ -1,0 +1,75 @@
+"""Running a spider in the current event loop, without Scrapy's process or a project folder."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.settings import Settings
+from scrapy.utils.reactor import is_reactor_installed
+
+from spidey_project.tuning import tune_collector
+
+T = TypeVar("T")
+
+
+def new_crawler(spider: type[Spider], overrides: Mapping[str, Any]) -> Crawler:
+    settings = Settings()
+    settings.setmodule("spidey_project.settings", priority="project")
+    if is_reactor_installed():
+        # The host program's choice. Spidey uses only asyncio either way.
+        settings.setdict({"TWISTED_REACTOR_ENABLED": True, "TWISTED_REACTOR": None}, priority="project")
+    settings.setdict(dict(overrides), priority="cmdline")
+    return Crawler(spider, settings)
+
+
+async def run_crawler(crawler: Crawler, *, handle_signals: bool = False, **arguments: Any) -> None:
+    """Cancelling this, or SIGINT or SIGTERM if they are handled, stops the crawl in good order."""
+    loop = asyncio.get_running_loop()
+    crawling = asyncio.create_task(crawler.crawl_async(**arguments))
+    stopping: list[asyncio.Task[None]] = []
+
+    async def stop() -> None:
+        # Stopping a crawler that is still opening its spider has no effect.
+        while not (crawling.done() or (crawler.spider and crawler.engine.running)):
+            await asyncio.sleep(0.01)
+        await crawler.stop_async()
+
+    def on_signal(number: signal.Signals) -> None:
+        # A second one ends the process at once, which the store survives.
+        loop.remove_signal_handler(number)
+        signal.signal(number, signal.SIG_DFL)
+        stopping.append(asyncio.create_task(stop()))
+
+    for number in (signal.SIGINT, signal.SIGTERM) if handle_signals else ():
+        with suppress(NotImplementedError):
+            loop.add_signal_handler(number, on_signal, number)
+    try:
+        await asyncio.shield(crawling)
+    except asyncio.CancelledError:
+        await stop()
+        await crawling
+        raise
+
+
+def run_in_new_loop(coroutine: Coroutine[Any, Any, T]) -> T:
+    try:
+        from uvloop import new_event_loop
+    except ImportError:
+        return asyncio.run(coroutine)
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+        return runner.run(coroutine)
+
+
+def run_to_end(spider: type[Spider], settings: Mapping[str, Any], **arguments: Any) -> Any:
+    """Run a spider as a command does, and return it."""
+    from scrapy.utils.log import configure_logging
+
+    crawler = new_crawler(spider, settings)
+    configure_logging(crawler.settings)
+    tune_collector()
+    run_in_new_loop(run_crawler(crawler, handle_signals=True, **arguments))
+    return crawler.spider

@@ -1,0 +1,1 @@
+"""URLs and responses as values. It has no I/O and no clock."""

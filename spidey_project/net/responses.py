@@ -1,0 +1,95 @@
+"""The response that processors see."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+
+_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s;,"']+)""", re.IGNORECASE)
+
+
+def is_success(status: int | None) -> bool:
+    return status is not None and 200 <= status < 300
+
+
+class ContentType(str):
+    """A parsed Content-Type header. As a string it is the MIME type, empty if there was no header."""
+
+    charset: str | None = None
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def parse(header: str) -> "ContentType":
+        parsed = ContentType(re.split("[;,]", header, maxsplit=1)[0].strip().lower())
+        if match := _CHARSET.search(header):
+            parsed.charset = match[1].lower()
+        return parsed
+
+    @property
+    def mime_type(self) -> str:
+        return str(self)
+
+    @property
+    def is_html(self) -> bool:
+        return self in ("text/html", "application/xhtml+xml")
+
+
+class Headers(Mapping[str, str]):
+    """Header values by name, in any case. A repeated header's values are joined by commas."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
+        self._values: dict[str, list[str]] = {}
+        for name, value in pairs:
+            self._values.setdefault(name.lower(), []).append(value)
+
+    def __getitem__(self, name: str) -> str:
+        return ", ".join(self._values[name.lower()])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def getlist(self, name: str) -> list[str]:
+        return self._values.get(name.lower(), [])
+
+
+@dataclass(frozen=True)
+class HttpResponse:
+    """One response. `body` is decompressed, and empty if no processor wanted it."""
+
+    status: int
+    headers: Mapping[str, str] = field(default_factory=Headers)
+    body: bytes = field(default=b"", repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.headers, Headers):
+            object.__setattr__(self, "headers", Headers(self.headers.items()))
+
+    @property
+    def content_type(self) -> ContentType:
+        return ContentType.parse(self.headers.get("content-type", ""))
+
+    @cached_property
+    def text(self) -> str:
+        from spidey_project.net.encodings import decode
+
+        return decode(self.body, self.content_type.charset, markup=self.content_type.is_html)[0]
+
+    @property
+    def is_success(self) -> bool:
+        return is_success(self.status)
+
+    @property
+    def is_client_error(self) -> bool:
+        return 400 <= self.status < 500
+
+    @property
+    def is_server_error(self) -> bool:
+        return 500 <= self.status < 600

@@ -1,0 +1,192 @@
+"""Every crawl option, defined once for `-a`, flags, TOML and Python."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from spidey_project.errors import UsageError, unknown
+from spidey_project.net.urls import hide_password
+from spidey_project.options import values
+from spidey_project.version import VERSION
+
+FORMATS = ("json", "html", "csv", "junit", "markdown")
+LINK_CHECKER = "link-checker"
+CHECK_DEFAULTS: Mapping[str, object] = {
+    "processors": LINK_CHECKER,
+    "max_depth": "inf",
+    "check_external": True,
+    "check_anchors": True,
+    "retries_on_error": 2,
+    "fail_on": "broken",
+}
+
+
+@dataclass(frozen=True)
+class Option:
+    default: Any
+    parse: values.Parser[Any]
+    metavar: str
+    help: str
+    # Two runs are the same crawl, or in one series, only if they agree on every such option.
+    shapes_result: bool = False
+    repeatable: bool = False
+    stored: bool = True
+    # What not giving it means, where that is no plain value.
+    fallback: str = ""
+
+
+def option(default: Any, parse: values.Parser[Any], metavar: str, help: str, **traits: Any) -> Any:
+    spec = Option(default, parse, metavar, help, **traits)
+    return field(default=default, repr=spec.stored, metadata={"option": spec})
+
+
+def switch(default: bool, help: str, **traits: bool) -> Any:
+    return option(default, values.boolean, "", help, **traits)
+
+
+_urls = values.several(values.start_url, r"\s+")
+_domains = values.several(values.domain, r"[\s,]+")
+_patterns = values.several(values.pattern, r"\r?\n")
+_names = values.several(values.text, r"[\s,]+")
+_formats = values.several(values.choice(*FORMATS), r"[\s,]+")
+_SHAPES = {"shapes_result": True}
+_SHAPES_MANY = {"shapes_result": True, "repeatable": True}
+
+
+@dataclass(frozen=True, init=False)
+class SpideyConfig:
+    """The options of a crawl. Each takes its Python value or the text of the command line."""
+
+    url: tuple[str, ...] = option((), _urls, "URL", "start URLs", **_SHAPES_MANY)
+    targets: str | None = option(
+        None, values.text, "FILE", "a file of start URLs, one a line; - is standard input", stored=False
+    )
+    max_depth: float = option(5, values.whole(0, "inf"), "N", "0 is the start URLs alone; inf is no limit", **_SHAPES)
+    max_pages: int | None = option(None, values.whole(1), "N", "admit only the first N pages", **_SHAPES)
+    same_domain_only: bool = switch(True, "follow links only to the start URLs' hosts", **_SHAPES)
+    allowed_domain: tuple[str, ...] = option(
+        (), _domains, "DOMAIN", "also follow this domain and its subdomains", **_SHAPES_MANY
+    )
+    include: tuple[str, ...] = option((), _patterns, "REGEX", "follow only URLs that match", **_SHAPES_MANY)
+    exclude: tuple[str, ...] = option((), _patterns, "REGEX", "never request URLs that match", **_SHAPES_MANY)
+    follow_error_pages: bool = switch(False, "take links from 4xx and 5xx HTML too", **_SHAPES)
+    allow_private: bool = switch(False, "let a public site lead to private addresses", **_SHAPES)
+
+    processors: tuple[str, ...] = option(
+        ("word-counter", "broken-link-detector"),
+        _names,
+        "NAMES",
+        "any of word-counter, broken-link-detector, file-output, link-checker, search-index, or your own",
+        **_SHAPES_MANY,
+    )
+    fold_case: bool = switch(False, "count 'The' and 'the' as one word", **_SHAPES)
+    target_dir: str | None = option(None, values.text, "DIR", "where file-output writes", fallback="OUTPUT_DIR/files")
+    check_external: bool = switch(False, "request links that leave the scope, once", **_SHAPES)
+    check_anchors: bool = switch(False, "check that #fragments exist in their targets", **_SHAPES)
+    fail_on: str = option(
+        "never", values.choice("never", "broken", "new"), "WHEN", "exit 3 on findings: never, broken or new"
+    )
+    fail_after: int = option(1, values.whole(1), "N", "a link fails the run once broken N runs in a row")
+
+    concurrency: int = option(8, values.whole(1), "N", "most requests in flight to one host")
+    delay: float = option(0, values.duration, "TIME", "least time between two requests to one host")
+    timeout: float = option(30, values.positive_duration, "TIME", "time allowed for one whole response")
+    time_limit: float | None = option(
+        None, values.duration, "TIME", "pause the crawl after this long: 90s, 10m, 2h", stored=False
+    )
+    max_size: int = option(100_000_000, values.size, "SIZE", "largest body, decompressed", **_SHAPES)
+    tolerate_errors: bool = switch(True, "go on when a fetch or a processor fails")
+    retries_on_error: int = option(0, values.whole(0), "N", "more tries after a network failure or a 5xx")
+    obey_robots: bool = switch(True, "obey robots.txt and its Crawl-delay", **_SHAPES)
+    header: tuple[str, ...] = option(
+        (),
+        values.headers,
+        "'NAME: VALUE'",
+        "send this to the start URLs' sites",
+        repeatable=True,
+        stored=False,
+    )
+    user_agent: str | None = option(
+        None, values.text, "TEXT", "the User-Agent header", fallback="Spidey/VERSION", **_SHAPES
+    )
+    verify_tls: bool = switch(True, "check TLS certificates", **_SHAPES)
+
+    store: str | None = option(
+        None,
+        values.text,
+        "URL",
+        "where crawls are kept",
+        fallback="SPIDEY_STORE or sqlite:///.spidey/spidey.db",
+        stored=False,
+    )
+    crawl_id: str | None = option(
+        None, values.crawl_id, "ID", "name the crawl; an unfinished one resumes", stored=False
+    )
+    cache: str | None = option(None, values.text, "URL", "a store for the page cache, or off", fallback="the store")
+    index: str | None = option(
+        None, values.text, "URL", "the search index", fallback="SPIDEY_INDEX or the embedded one", stored=False
+    )
+    cache_ttl: float = option(0, values.duration, "TIME", "use a cached page this young with no request")
+    offline: bool = switch(False, "use the cache alone", **_SHAPES)
+    keep: float = option(30, values.whole(1, "all"), "N", "complete runs of a series to keep, or all")
+    output_dir: str | None = option(None, values.text, "DIR", "where reports go", fallback="spidey-out/CRAWL_ID")
+    formats: tuple[str, ...] = option(
+        ("json", "html"), _formats, "NAMES", f"reports to write: {', '.join(FORMATS)}", repeatable=True
+    )
+
+    def __init__(self, /, **options: Any) -> None:
+        parsed = {name: parse_option(name, value) for name, value in options.items()}
+        for name, spec in OPTIONS.items():
+            object.__setattr__(self, name, parsed.get(name, spec.default))
+        if self.offline and self.cache == "off":
+            raise UsageError("offline needs the cache, which is off")
+
+    @property
+    def agent(self) -> str:
+        return self.user_agent or f"Spidey/{VERSION}"
+
+    @property
+    def processor_names(self) -> tuple[str, ...]:
+        """`processors`, and the link checker if another option would do nothing without it."""
+        implied = self.check_external or self.check_anchors or self.fail_on != "never"
+        return (*self.processors, LINK_CHECKER) if implied and LINK_CHECKER not in self.processors else self.processors
+
+    def to_stored(self) -> dict[str, Any]:
+        """The options that a store keeps, as JSON values and with no secret."""
+        stored = {name: _plain(getattr(self, name)) for name, spec in OPTIONS.items() if spec.stored}
+        if self.cache and hide_password(self.cache) != self.cache:
+            stored["cache"] = None
+        return stored
+
+    def result_shape(self) -> dict[str, Any]:
+        """The result-changing options that are not at their defaults.
+
+        Leaving out defaults keeps a series whole when a later version adds an option.
+        """
+        shape = {
+            name: _plain(getattr(self, name))
+            for name, spec in OPTIONS.items()
+            if spec.shapes_result and getattr(self, name) != spec.default
+        }
+        return shape | {"processors": sorted(self.processor_names)}
+
+    def replace(self, **options: Any) -> "SpideyConfig":
+        return SpideyConfig(**{name: getattr(self, name) for name in OPTIONS} | options)
+
+
+OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(SpideyConfig)}
+
+
+def parse_option(name: str, value: object) -> Any:
+    if name not in OPTIONS:
+        raise UsageError(unknown("option", name, OPTIONS))
+    if value is None:
+        return OPTIONS[name].default
+    return values.named(name, OPTIONS[name].parse, value)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(value)
+    return "inf" if value == math.inf else value

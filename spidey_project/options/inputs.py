@@ -1,0 +1,137 @@
+"""From what users type and save to a SpideyConfig."""
+
+import codecs
+import logging
+import os
+import re
+import sys
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from spidey_project.errors import UsageError
+from spidey_project.files import check_writable, user_path
+from spidey_project.net import urls
+from spidey_project.options import values
+from spidey_project.options.config import SpideyConfig, parse_option
+
+# Scrapy settings that stand in for an option that is not given.
+SETTING_OPTIONS = {
+    "DEPTH_LIMIT": "max_depth",
+    "CONCURRENT_REQUESTS_PER_DOMAIN": "concurrency",
+    "DOWNLOAD_DELAY": "delay",
+    "DOWNLOAD_TIMEOUT": "timeout",
+    "DOWNLOAD_MAXSIZE": "max_size",
+    "RETRY_TIMES": "retries_on_error",
+    "ROBOTSTXT_OBEY": "obey_robots",
+    "USER_AGENT": "user_agent",
+}
+_SETTING_PARSERS: Mapping[str, values.Parser[object]] = {
+    "CONCURRENT_REQUESTS": values.whole(0),
+    "LOG_LEVEL": lambda level: logging.NullHandler().setLevel(level),  # type: ignore[arg-type]
+    "SPIDEY_LEASE_SECONDS": values.positive_duration,
+    "SPIDEY_PARSERS": values.whole(0),
+    "SPIDEY_PROGRESS": values.boolean,
+}
+_ZERO_IS_UNSET = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE")
+
+# The Scrapy settings that the user set.
+UserSettings = Mapping[str, Any]
+
+
+def setting(settings: UserSettings, name: str) -> Any:
+    """One of Spidey's own settings, which may also be environment variables."""
+    return settings.get(name) or os.environ.get(name) or None
+
+
+def check_settings(settings: UserSettings) -> None:
+    """Scrapy would meet a bad value much later, with a traceback."""
+    for name, parse in _SETTING_PARSERS.items():
+        if (value := setting(settings, name) if name.startswith("SPIDEY") else settings.get(name)) is not None:
+            values.named(name, parse, value)
+    feeds = settings.get("FEEDS")
+    for target in (*(feeds if isinstance(feeds, Mapping) else ()), settings.get("LOG_FILE")):
+        if target and not re.search("[:%]", str(target)):
+            check_writable(Path(target).parent)
+
+
+def given_options(arguments: Mapping[str, Any], settings: UserSettings) -> dict[str, Any]:
+    """The options that the user gave: arguments over the `config` file over Scrapy settings."""
+    options = {
+        option: settings[name]
+        for name, option in SETTING_OPTIONS.items()
+        if name in settings and not (name in _ZERO_IS_UNSET and str(settings[name]) == "0")
+    }
+    if path := arguments.get("config"):
+        options |= _read_config(path)
+    return options | {name: value for name, value in arguments.items() if name != "config"}
+
+
+def build_config(options: Mapping[str, Any]) -> SpideyConfig:
+    return with_targets(SpideyConfig(**options))
+
+
+def with_targets(config: SpideyConfig) -> SpideyConfig:
+    """`config` with the URLs of its `targets` file among its start URLs, and no password in any."""
+    listed = [listed_url(where, word) for where, word in read_targets(config.targets)] if config.targets else []
+    if not (start_urls := (*config.url, *listed)):
+        raise UsageError("url: give at least one start URL")
+    logins = [urls.split_login(url) for url in start_urls]
+    header = config.header
+    if any(login for _, login in logins):
+        if len({login for _, login in logins}) > 1:
+            raise UsageError("url: the start URLs must all have the same user and password, or none")
+        header += (urls.login_header(logins[0][1]),)
+    return config.replace(url=[url for url, _ in logins], header=header, targets=None)
+
+
+def listed_url(where: str, word: str) -> str:
+    # A column heading or a title must not become a host to crawl.
+    if not re.match(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}", word):
+        raise UsageError(f"{where}: {urls.hide_password(word)!r} is not a URL; start a comment with #")
+    return values.named(where, urls.start_url, word)
+
+
+def read_targets(path: str) -> Iterator[tuple[str, str]]:
+    """Each URL in a targets file, with its place for messages."""
+    return listed_words(read_text(path), path)
+
+
+def listed_words(text: str, path: str) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(text.splitlines(), 1):
+        for word in re.sub(r"(^|\s)#.*", "", line.replace("\u200b", "")).split():
+            # Spreadsheets quote cells, and end rows with separators.
+            if url := re.sub(r"^[\"'<“](.*)[\"'>”]$", r"\1", word.strip(",;")):
+                yield f"{path}, line {number}", url
+
+
+def read_text(path: str) -> str:
+    """A text file as any editor saves it. `-` is standard input."""
+    try:
+        data = sys.stdin.buffer.read() if path == "-" else user_path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        text = data.decode(text_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{path}, line {line}: not UTF-8 or UTF-16 text; save the file as UTF-8") from None
+    return re.sub(r"\r\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
+
+
+def text_encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if b"\0" in start[:2]:
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return "utf-8"
+
+
+def _read_config(path: str) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        options = {name.replace("-", "_"): value for name, value in tomllib.loads(text).items()}
+        return {name: parse_option(name, value) for name, value in options.items()}
+    except (tomllib.TOMLDecodeError, UsageError) as error:
+        raise UsageError(f"{path}: {error}") from None

@@ -1,0 +1,166 @@
+"""Parsers for option values. Each takes text or the Python value, and raises ValueError."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from spidey_project.errors import UsageError, unknown
+from spidey_project.net import urls
+
+T = TypeVar("T")
+Parser = Callable[[object], T]
+
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_BYTES = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1024, "mi": 1024**2, "gi": 1024**3}
+_NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
+_HEADER = re.compile(r"([!#$%&'*+.^_`|~\w-]+):[ \t]*([^\x00-\x08\x0a-\x1f\x7f]*)", re.ASCII)
+
+
+def named(name: str, parse: Callable[[Any], T], value: object) -> T:
+    """Parse a value, or raise a UsageError that says whose it is."""
+    try:
+        return parse(value)
+    except ValueError as error:
+        raise UsageError(f"{name}: {error}") from None
+
+
+def text(value: object) -> str:
+    if hasattr(value, "__fspath__"):
+        value = str(value)
+    if not isinstance(value, str) or not value.strip() or re.search(r"[\x00-\x1f\ud800-\udfff]", value):
+        raise ValueError(f"expected one line of text, not {urls.hide_password(repr(value))}")
+    return value
+
+
+def boolean(value: object) -> bool:
+    try:
+        return _BOOLEANS[str(value).strip().lower()]
+    except KeyError:
+        raise ValueError(f"expected true or false, not {value!r}") from None
+
+
+def whole(least: int, unlimited: str | None = None) -> Parser[float]:
+    """A whole number, or infinity for the word `unlimited`."""
+
+    def parse(value: object) -> float:
+        word = str(value).strip().lower()
+        if unlimited and word in (unlimited, "inf"):
+            return math.inf
+        if not re.fullmatch(r"[0-9]{1,15}", word) or int(word) < least:
+            or_else = f" or {unlimited!r}" if unlimited else ""
+            raise ValueError(f"expected a whole number from {least} up{or_else}, not {value!r}")
+        return int(word)
+
+    return parse
+
+
+def duration(value: object) -> float:
+    """Seconds, from `90`, `90s`, `10m` or `1h30m`."""
+    if type(value) in (int, float) and isinstance(value, int | float) and 0 <= value < math.inf:
+        return float(value)
+    words = re.sub(r"(?<=[a-z]) +| +(?=[a-z])", "", str(value).strip().lower())
+    if not re.fullmatch(rf"{_NUMBER}|(?:{_NUMBER}(?:ms|[smhd]))+", words):
+        raise ValueError(f"expected seconds or a time such as 90s, 10m or 2h, not {value!r}")
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(rf"{_NUMBER}([a-z]*)", words))
+
+
+def positive_duration(value: object) -> float:
+    if not (seconds := duration(value)):
+        raise ValueError("expected a time above zero")
+    return seconds
+
+
+def size(value: object) -> int:
+    match = re.fullmatch(rf"{_NUMBER} ?((?:[kmg]i?)?)b?", str(value).strip().lower())
+    if not match or not (count := round(float(match[1]) * _BYTES[match[2]])):
+        raise ValueError(f"expected bytes or a size such as 500kB or 100MB, not {value!r}")
+    return count
+
+
+def choice(*valid: str) -> Parser[str]:
+    def parse(value: object) -> str:
+        if (word := str(value).strip().lower()) not in valid:
+            raise ValueError(unknown("value", str(value), valid))
+        return word
+
+    return parse
+
+
+def several(parse_one: Parser[T], separator: str) -> Parser[tuple[T, ...]]:
+    """A list, or text that the regular expression `separator` divides. Repeats are dropped."""
+
+    def parse(value: object) -> tuple[T, ...]:
+        items = [value] if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable) else value
+        parts: list[object] = []
+        for item in items:
+            parts += filter(None, re.split(separator, item)) if type(item) is str else [item]
+        return tuple(dict.fromkeys(map(parse_one, parts)))
+
+    return parse
+
+
+def start_url(value: object) -> str:
+    return value if isinstance(value, urls.ExactUrl) else urls.start_url(text(value))
+
+
+def domain(value: object) -> str:
+    name = text(value).removeprefix("*").removeprefix(".")
+    return urls.host_of(urls.start_url(name))
+
+
+def pattern(value: object) -> str:
+    source = text(value.pattern if isinstance(value, re.Pattern) else value)
+    try:
+        re.compile(source)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{source!r} is not a regular expression: {error}") from None
+    return source
+
+
+def headers(value: object) -> tuple[str, ...]:
+    def parse_one(line: object) -> str:
+        if not (match := _HEADER.fullmatch(str(line).strip())):
+            # The text is left out of the message: it may be a secret.
+            raise ValueError("expected 'Name: value'")
+        return f"{match[1]}: {match[2]}"
+
+    if isinstance(value, Mapping):
+        value = [f"{name}: {content}" for name, content in value.items()]
+    return several(parse_one, r"\r?\n")(value)
+
+
+def crawl_id(value: object) -> str:
+    # An id names a folder, so it must be safe as one.
+    if not re.fullmatch(r"\w[\w.+:-]{0,99}", str(value)):
+        raise ValueError(f"expected up to 100 letters, digits and . _ + : -, not {value!r}")
+    return str(value)
+
+
+def language(value: object) -> str:
+    if not (code := language_code(value)):
+        raise ValueError(f"expected a language code such as en or ru, not {value!r}")
+    return code
+
+
+def language_code(tag: object) -> str:
+    """`pt` for `pt-BR`, and nothing for what is no language tag."""
+    code = str(tag or "").strip().lower().replace("_", "-").partition("-")[0]
+    return code if code.isascii() and code.isalpha() and len(code) in (2, 3) else ""
+
+
+def moment(value: object) -> datetime:
+    """An ISO 8601 date or time, in UTC unless it says otherwise."""
+    try:
+        parsed = datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        raise ValueError(f"expected a date such as 2026-03-17, not {value!r}") from None
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC)
+
+
+def last_moment(value: object) -> datetime:
+    """A date stands for its last second."""
+    is_date = len(str(value).strip()) <= len("2026-03-17")
+    return moment(value).replace(hour=23, minute=59, second=59) if is_date else moment(value)

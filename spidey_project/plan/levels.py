@@ -1,0 +1,232 @@
+"""The planner: from the finished rounds of a crawl to its next one.
+
+It depends on nothing but those rounds, so workers that race to close a round plan the same jobs.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+from spidey_project.errors import Cause
+from spidey_project.net.urls import WEB_SCHEMES, authority_of, host_of
+from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import MAX_HOPS, Frontier, Job, Page, Stage, State, place_of
+from spidey_project.plan.redirects import loops
+from spidey_project.plan.scope import Scope
+
+SCOUTS_PER_HOST = 5
+
+_BATCH = 2000
+_REMEMBERED_URLS = 100_000
+
+
+class Mention(NamedTuple):
+    url: str
+    parent: int | None
+    depth: int
+
+
+class Ledger(Protocol):
+    """One crawl's jobs. They come in crawl order, from the place `start` up to the place `end`."""
+
+    def pages(self, start: int, end: int, state: State | None = None) -> Iterator[Page]: ...
+
+    def links(self, start: int, end: int) -> Iterator[tuple[int, list[str]]]:
+        """The place and links of each page that has any."""
+
+    def known(self, urls: Sequence[str], round: int, place: int) -> Collection[str]:
+        """Those of `urls` that are jobs of a round before `round`, or of that round and before `place`.
+
+        Later jobs are the half-written work of another closer, and must not count.
+        """
+
+    def add(self, jobs: Sequence[Job]) -> None:
+        """Add the jobs that are not there yet."""
+
+
+def plan_round(config: SpideyConfig, frontier: Frontier, ledger: Ledger) -> Frontier:
+    """Add the jobs that follow the finished round of `frontier`, and return the frontier that opens them."""
+    return _Planner(config, frontier, ledger).plan()
+
+
+class _Planner:
+    def __init__(self, config: SpideyConfig, frontier: Frontier, ledger: Ledger) -> None:
+        self.config = config
+        self.last = frontier
+        self.ledger = ledger
+        self.round = frontier.round + 1
+        self.next = replace(frontier, round=self.round)
+        self.scope = Scope(config, frontier.hosts)
+        self.turns: Counter[str] = Counter()
+        # A slow closer must not see what others have done since, so every read ends with this level.
+        self.level = place_of(frontier.level_slot), place_of(frontier.next_slot)
+
+    def plan(self) -> Frontier:
+        if self.round == 0:
+            self._open_level([[Mention(url, None, 0) for url in self.config.url]], Stage.PAGES)
+            return self.next
+        level = self.ledger.pages(*self.level, State.REDIRECTED)
+        redirects = [page for page in level if page.job.round < self.round]
+        if not (
+            self._follow(redirects)
+            or self._walk_cookie_loops(redirects)
+            or self._descend()
+            or self._scout()
+            or self._check_externals()
+        ):
+            self.next = replace(self.next, stage=Stage.DONE)
+        return self.next
+
+    def _follow(self, redirects: list[Page]) -> bool:
+        """Admit the new targets of the last round's redirects."""
+        sources: dict[str, Job] = {}
+        for job, outcome in redirects:
+            if job.round == self.last.round and job.hop < MAX_HOPS and self._follows(job, outcome.redirect_to):
+                sources.setdefault(outcome.redirect_to, job)
+        known = self.ledger.known(list(sources), self.round, 0)
+        self.next = replace(self.next, hosts=sorted(self.scope.hosts))
+        return self._add(
+            self._successor(job, job.hop + 1)._replace(url=url, parent=job.place, again=False)
+            for url, job in sources.items()
+            if url not in known
+        )
+
+    def _follows(self, job: Job, target: str) -> bool:
+        if not target.startswith(WEB_SCHEMES):
+            return False
+        if job.external:
+            return not self.scope.excludes(target) and authority_of(target) not in self.last.unresponsive
+        if job.depth == 0:
+            return self.scope.follow_start_redirect(job.url, target)
+        return target in self.scope
+
+    def _walk_cookie_loops(self, redirects: list[Page]) -> bool:
+        """Once a level, visit the URLs of each loop that set a cookie again, with its cookies."""
+        if self.last.walked:
+            return False
+        pages = {page.job.url: page for page in redirects}
+        walks = []
+        for loop in loops({url: page.outcome.redirect_to for url, page in pages.items()}):
+            if cookies := tuple(cookie for url in loop for cookie in pages[url].outcome.cookies):
+                jobs = (pages[url].job for url in loop)
+                walks += [self._successor(job, job.hop)._replace(again=True, cookies=cookies) for job in jobs]
+        self.next = replace(self.next, walked=True)
+        return self._add(sorted(walks))
+
+    def _successor(self, job: Job, hop: int) -> Job:
+        return job._replace(place=place_of(job.slot, hop, self.round - self.last.level_round), round=self.round)
+
+    def _descend(self) -> bool:
+        if self.last.stage is not Stage.PAGES:
+            return False
+        level = ((urls, place, self.last.depth) for place, urls in self.ledger.links(*self.level))
+        new = self._unseen(level, self.scope.__contains__)
+        if self.last.depth >= self.config.max_depth:
+            self.next = replace(self.next, cut_off=len({hash(each.url) for batch in new for each in batch}))
+            return False
+        return self._open_level(new, Stage.PAGES)
+
+    def _scout(self) -> bool:
+        if self.last.stage is not Stage.PAGES or not self.config.check_external:
+            return False
+        met: Counter[str] = Counter()
+
+        def is_scout(mention: Mention) -> bool:
+            host = authority_of(mention.url)
+            met[host] += 1
+            return met[host] <= SCOUTS_PER_HOST
+
+        return self._open_level((list(filter(is_scout, batch)) for batch in self._externals()), Stage.SCOUTS)
+
+    def _check_externals(self) -> bool:
+        if self.last.stage is not Stage.SCOUTS:
+            return False
+        timeouts = Counter(
+            authority_of(job.url)
+            for job, outcome in self.ledger.pages(*self.level, State.FAILED)
+            if job.round == self.last.level_round and outcome.error == Cause.TIMEOUT
+        )
+        silent = {host for host, count in timeouts.items() if count == SCOUTS_PER_HOST}
+        self.next = replace(self.next, unresponsive=sorted(silent))
+        rest = ([each for each in batch if authority_of(each.url) not in silent] for batch in self._externals())
+        return self._open_level(rest, Stage.EXTERNALS)
+
+    def _externals(self) -> Iterator[list[Mention]]:
+        """Links and redirects that leave the scope.
+
+        They wait until every page is done. Then no slow host holds up a level, and no URL is first
+        checked as an external one and later needed as a page.
+        """
+
+        def is_external(url: str) -> bool:
+            return url.startswith(WEB_SCHEMES) and url not in self.scope and not self.scope.excludes(url)
+
+        def pages() -> Iterator[tuple[list[str], int, int]]:
+            links = self.ledger.links(0, self.level[1])
+            linking = next(links, None)
+            for job, outcome in self.ledger.pages(0, self.level[1]):
+                if linking and linking[0] == job.place:
+                    if job.depth < self.config.max_depth:
+                        yield linking[1], job.place, job.depth
+                    linking = next(links, None)
+                elif outcome.location and not job.external and job.depth > 0 and job.hop < MAX_HOPS:
+                    yield [outcome.redirect_to], job.place, job.depth
+
+        return self._unseen(pages(), is_external)
+
+    def _unseen(
+        self, pages: Iterable[tuple[list[str], int, int]], wanted: Callable[[str], bool]
+    ) -> Iterator[list[Mention]]:
+        """The first mention of each wanted URL that is no job yet. Add each batch before taking the next."""
+        # This only saves questions to the ledger, so it may forget, and memory stays flat.
+        met: set[str] = set()
+        batch: list[Mention] = []
+
+        def new() -> list[Mention]:
+            known = self.ledger.known([each.url for each in batch], self.round, place_of(self.next.next_slot))
+            return [each for each in batch if each.url not in known]
+
+        for urls, place, depth in pages:
+            if not met.issuperset(urls):
+                batch += (Mention(url, place, depth + 1) for url in urls if url not in met and wanted(url))
+                met.update(urls)
+            if len(batch) >= _BATCH or len(met) > _REMEMBERED_URLS:
+                yield new()
+                batch = []
+                if len(met) > _REMEMBERED_URLS:
+                    met.clear()
+        yield new()
+
+    def _open_level(self, batches: Iterable[list[Mention]], stage: Stage) -> bool:
+        external = stage is not Stage.PAGES
+        limit = None if external else self.config.max_pages
+        for batch in batches:
+            slot = self.next.next_slot
+            jobs = [
+                Job(place_of(slot + index), url, depth, self.round, parent=parent, external=external)
+                for index, (url, parent, depth) in enumerate(batch if limit is None else batch[: limit - slot])
+            ]
+            if self._add(jobs):
+                self.next = replace(
+                    self.next,
+                    stage=stage,
+                    depth=self.last.depth if external else jobs[0].depth,
+                    level_round=self.round,
+                    level_slot=self.last.next_slot,
+                    next_slot=slot + len(jobs),
+                    walked=False,
+                )
+            if self.next.next_slot == limit:
+                break
+        return self.next.next_slot > self.last.next_slot
+
+    def _add(self, jobs: Iterable[Job]) -> bool:
+        ranked = []
+        for job in jobs:
+            host = host_of(job.url)
+            ranked.append(job._replace(turn=self.turns[host]))
+            self.turns[host] += 1
+        if ranked:
+            self.ledger.add(ranked)
+        return bool(ranked)

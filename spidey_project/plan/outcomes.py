@@ -1,0 +1,32 @@
+"""From a response to what is stored for it."""
+
+import hashlib
+
+from spidey_project.errors import Cause, FetchError
+from spidey_project.net.responses import Headers
+from spidey_project.net.urls import resolve
+from spidey_project.plan.jobs import Outcome, State
+from spidey_project.plan.redirects import parse_cookies
+
+
+def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
+    """If the body was not downloaded, its validators stand for it in the digest."""
+    if body is None:
+        body = repr([headers.get(name) for name in ("etag", "last-modified", "content-length")]).encode()
+    return Outcome(State.FETCHED, status, digest=hashlib.sha256(body).hexdigest()[:16])
+
+
+def redirected(url: str, status: int, headers: Headers) -> Outcome:
+    """Raises FetchError if Location is no URL."""
+    location = headers.getlist("location")[0]
+    try:
+        target = resolve(url, location) or location
+    except ValueError:
+        raise FetchError(Cause.INVALID_REDIRECT, f"Location is {location!r}", status) from None
+    return Outcome(State.REDIRECTED, status, target, cookies=parse_cookies(url, headers.getlist("set-cookie")))
+
+
+def cache_key(url: str, user_agent: str | None, header_digest: str | None, *, with_cookies: bool) -> bytes:
+    """A page is served from the cache only to a request that would have been the same."""
+    variant = f"{user_agent or ''}\n{header_digest or ''}\n{with_cookies:d}\n{url}"
+    return hashlib.sha256(variant.encode()).digest()[:16]

@@ -1,0 +1,54 @@
+"""Which URLs belong to a crawl, and which may be sent its headers."""
+
+import re
+from collections.abc import Iterable
+
+from spidey_project.net.urls import authority_of, host_of, ip_address, is_within, origin_of
+from spidey_project.options.config import SpideyConfig
+
+
+class Scope:
+    def __init__(self, config: SpideyConfig, hosts: Iterable[str]) -> None:
+        """`hosts` are those of the start URLs and those that their redirects added."""
+        self.hosts = set(hosts)
+        self._any_host = not config.same_domain_only
+        self._domains = config.allowed_domain
+        self._include = [re.compile(pattern) for pattern in config.include]
+        self._exclude = [re.compile(pattern) for pattern in config.exclude]
+
+    def __contains__(self, url: str) -> bool:
+        included = not self._include or any(pattern.search(url) for pattern in self._include)
+        return included and self.has_host(host_of(url)) and not self.excludes(url)
+
+    def has_host(self, host: str) -> bool:
+        return self._any_host or host in self.hosts or any(is_within(host, domain) for domain in self._domains)
+
+    def excludes(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._exclude)
+
+    def follow_start_redirect(self, source: str, target: str) -> bool:
+        """Whether a start URL's redirect is followed. One within its own site widens the scope."""
+        host, site = host_of(target), _without_www(host_of(source))
+        if self.excludes(target) or not (self.has_host(host) or is_within(host, site)):
+            return False
+        self.hosts.add(host)
+        return True
+
+
+def _without_www(host: str) -> str:
+    bare = host.removeprefix("www.")
+    return bare if "." in bare or bare == "localhost" else host
+
+
+def trusted_origins(start_urls: Iterable[str]) -> frozenset[str]:
+    """The start URLs' origins, with their `https` and `www.` forms."""
+    origins = set()
+    for url in start_urls:
+        authority = authority_of(url)
+        authorities = {authority}
+        if not ip_address(host := host_of(url)):
+            bare = _without_www(host) + authority.removeprefix(host)
+            authorities |= {bare, f"www.{bare}"}
+        schemes = {origin_of(url).partition(":")[0], "https"}
+        origins |= {f"{scheme}://{each}" for scheme in schemes for each in authorities}
+    return frozenset(origins)

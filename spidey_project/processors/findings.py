@@ -1,0 +1,80 @@
+"""What a link's outcome means."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from spidey_project.errors import NETWORK_CAUSES, Cause
+from spidey_project.plan.jobs import Outcome, State
+
+BROKEN = "broken"
+UNVERIFIED = "unverified"
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    kind: str
+    status: int | None = None
+    # The page's `error`, where it says more than the kind.
+    error: str | None = None
+
+
+REDIRECT_LOOP = Verdict(BROKEN, "redirect-loop")
+INVALID_URL = Verdict(BROKEN, "invalid-url")
+HOST_UNRESPONSIVE = Verdict(UNVERIFIED, "host-unresponsive")
+
+
+def judge(outcome: Outcome) -> Verdict | None:
+    """The finding that a link to a page with this final outcome is, if any."""
+    status = outcome.status
+    if outcome.state is State.BLOCKED:
+        return Verdict(UNVERIFIED, "blocked", error=outcome.error)
+    if outcome.error == Cause.NOT_CACHED:
+        return Verdict(UNVERIFIED, "not-cached")
+    if outcome.error in NETWORK_CAUSES:
+        return Verdict(BROKEN, "unreachable", error=outcome.error)
+    if outcome.error == Cause.INVALID_REDIRECT:
+        return INVALID_URL._replace(status=status)
+    # A page that we failed to process, or found too large, still answered: its status decides.
+    if status is None or status < 400:
+        return None
+    if status in (401, 403) or status >= 600:
+        return Verdict(UNVERIFIED, "forbidden", status)
+    if status == 429:
+        return Verdict(UNVERIFIED, "rate-limited", status)
+    if status in (404, 410):
+        return Verdict(BROKEN, "not-found", status)
+    return Verdict(BROKEN, "client-error" if status < 500 else "server-error", status)
+
+
+class Referrer(NamedTuple):
+    page: str
+    text: str = ""
+    line: int | None = None
+
+
+@dataclass
+class Finding:
+    url: str
+    verdict: Verdict
+    referrers: list[Referrer] = field(default_factory=list)
+
+    @property
+    def is_broken(self) -> bool:
+        return self.verdict.verdict == BROKEN
+
+    @property
+    def reason(self) -> str:
+        """For people: `not-found, 404`."""
+        _, kind, status, error = self.verdict
+        detail = None if kind == "missing-anchor" else error or status
+        return f"{kind}, {detail}" if detail else kind
+
+    def mentions(self, text: str) -> bool:
+        """Whether `text`, in lower case, is anywhere in it."""
+        own = f"{self.url} {self.verdict.verdict} {self.reason}"
+        return text in own.lower() or any(text in f"{page} {label}".lower() for page, label, _ in self.referrers)
+
+    def to_json(self) -> dict[str, Any]:
+        verdict, kind, status, _ = self.verdict
+        referrers = [referrer._asdict() for referrer in self.referrers]
+        return {"url": self.url, "verdict": verdict, "kind": kind, "status": status, "referrers": referrers}

@@ -1,0 +1,100 @@
+"""One parse of a body, for its links and whatever the processors need."""
+
+import re
+from html import unescape
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from spidey_project.errors import Cause, FetchError
+from spidey_project.net.encodings import decode
+from spidey_project.net.responses import ContentType
+from spidey_project.readers import links, references
+from spidey_project.readers.documents import Document, Part
+from spidey_project.readers.nesting import MAX_DEPTH, is_too_deep
+from spidey_project.readers.words import page_words
+
+# Elements that a browser sets apart from their neighbours, so that they end a word.
+_BLOCKS = """address article aside blockquote body br button caption center dd desc details dialog dir div dl dt
+    fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr iframe legend li listing main menu nav
+    noframes noscript ol optgroup option p plaintext pre rt search section select summary table td text textarea th
+    title tr ul xmp""".split()  # noqa: SIM905
+_SAMPLE = LexborHTMLParser("")
+_BLOCK_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in _BLOCKS)
+_HIDDEN_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in ("script", "style", "template"))
+_NOTABLE_IDS = _BLOCK_IDS | _HIDDEN_IDS
+# The record separator, which no page shows.
+_BREAK = "\x1e"
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
+_TAG = re.compile(r"</?[a-zA-Z!]")
+
+
+def read_document(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
+    """Parse HTML or plain text. Raises FetchError if the HTML is nested too deep."""
+    source, encoding = decode(body, content_type.charset, markup=content_type.is_html)
+    if not content_type.is_html:
+        words = page_words(source) if Part.WORDS in parts else ""
+        return Document(words=words, text=paragraphs(source) if Part.TEXT in parts else "")
+    if is_too_deep(source):
+        raise FetchError(Cause.TOO_DEEP, f"the HTML is nested over {MAX_DEPTH:,} deep")
+
+    lines: list[int] = []
+    if Part.REFERENCES in parts:
+        source, lines = references.mark_tags(source)
+    tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+    document = Document()
+    if Part.LINKS in parts:
+        base = links.base_url(tree, url)
+        written = links.written_links(tree)
+        if lines:
+            written = [(references.unmark(href), node) for href, node in written]
+        document.links = "\n".join(links.distinct_links([href for href, _ in written], base, encoding))
+        if Part.REFERENCES in parts:
+            document.references = references.references(written, lines, base, encoding)
+            document.anchors = references.anchors(tree)
+    if Part.WORDS in parts:
+        document.words = page_words(references.unmark(_visible_text(tree.root)))
+    if Part.TEXT in parts:
+        title = tree.css_first("head title")
+        document.title = " ".join(paragraphs(references.unmark(title.text())).split()) if title else ""
+        document.language = (tree.root and tree.root.attributes.get("lang")) or ""
+        document.text = references.unmark(main_text(tree))
+    return document
+
+
+def paragraphs(text: str) -> str:
+    """Plain text with single spaces, and a blank line between paragraphs."""
+    return _joined(re.split(r"\n\s*\n", text))
+
+
+def html_to_text(html: str) -> str:
+    """A fragment's text, as `paragraphs` gives it."""
+    if not _TAG.search(html) or is_too_deep(html):
+        return paragraphs(unescape(re.sub(r"</?[a-zA-Z!][^<>]*>", " ", html)))
+    return _joined(_visible_text(LexborHTMLParser(html).root).split(_BREAK))
+
+
+def main_text(tree: LexborHTMLParser) -> str:
+    """A page's text without its menus, as far as its markup tells them. It changes the tree."""
+    main = tree.css_first("main, [role=main]") or tree.body
+    for menu in reversed(main.css(":is(nav, [role=navigation])") if main else []):
+        if main and menu.mem_id != main.mem_id:
+            menu.decompose()
+    return _joined(_visible_text(main).split(_BREAK))
+
+
+def _joined(parts: list[str]) -> str:
+    return _CONTROLS.sub("", "\n\n".join(filter(None, (" ".join(part.split()) for part in parts))))
+
+
+def _visible_text(root: LexborNode | None) -> str:
+    """The text with _BREAK around each block. It changes the tree."""
+    if root is None:
+        return ""
+    # Backwards, so that a hidden element goes only after whatever lies inside it.
+    for node in reversed([node for node in root.traverse() if node.tag_id in _NOTABLE_IDS]):
+        if node.tag_id not in _HIDDEN_IDS:
+            node.insert_before(_BREAK)
+            node.insert_after(_BREAK)
+        elif node.mem_id != root.mem_id:
+            node.decompose()
+    return root.text()

@@ -1,0 +1,41 @@
+"""report.junit.xml: a failure for each broken link, a skip for each unverified one, a pass for each good page."""
+
+from collections.abc import Iterator
+from html import escape
+
+from spidey_project.net.responses import is_success
+from spidey_project.processors.findings import Finding
+from spidey_project.reports.model import Report
+from spidey_project.reports.text import printable
+
+
+def render(report: Report) -> Iterator[str]:
+    def passed() -> Iterator[str]:
+        pages = report.view.own_pages()
+        return (job.url for job, outcome in pages if is_success(outcome.status) and not outcome.error)
+
+    # Otherwise a run that checked little or nothing would look green.
+    error = report.error or (None if report.crawl.complete else "the crawl is not complete")
+    failures, findings = len(report.broken), len(report.findings)
+    tests = findings + sum(1 for _ in passed()) + bool(error)
+    counts = f'name="spidey" tests="{tests}" failures="{failures}" errors="{int(bool(error))}"'
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield f'<testsuites {counts}>\n<testsuite {counts} skipped="{findings - failures}">\n'
+    if error:
+        yield f'<testcase classname="crawl" name="crawl"><error message="{_xml(error)}"/></testcase>\n'
+    yield from map(_case, report.findings)
+    yield from (f'<testcase classname="pages" name="{_xml(url)}"/>\n' for url in passed())
+    yield "</testsuite>\n</testsuites>\n"
+
+
+def _case(finding: Finding) -> str:
+    tag = "failure" if finding.is_broken else "skipped"
+    places = "\n".join(_xml(f"{page}:{line or ''} {text}") for page, text, line in finding.referrers)
+    return (
+        f'<testcase classname="links" name="{_xml(finding.url)}">'
+        f'<{tag} message="{_xml(finding.reason)}">{places}</{tag}></testcase>\n'
+    )
+
+
+def _xml(text: str) -> str:
+    return escape(printable(text))

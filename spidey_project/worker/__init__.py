@@ -1,0 +1,1 @@
+"""Taking jobs from a store and seeing each through to its commit."""

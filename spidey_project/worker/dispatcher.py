@@ -1,0 +1,108 @@
+"""A worker's side of the rounds-and-leases protocol."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from spidey_project.crawls.runs import Run
+from spidey_project.errors import Cause
+from spidey_project.plan.jobs import Crawl, Lease, Outcome, Result, Stage, State, Status
+from spidey_project.plan.levels import plan_round
+from spidey_project.store.base import SUSPECT
+from spidey_project.store.view import CrawlView
+from spidey_project.worker.membership import Membership
+
+# A retry may find no end of jobs that need no request. Its worker has other things to see to.
+_COPYING_SECONDS = 0.5
+
+
+class Dispatcher:
+    """Commits results, closes rounds and claims jobs. It blocks, so call it off the event loop."""
+
+    def __init__(self, member: Membership) -> None:
+        self.member = member
+        self.store = member.store
+        # The crawl whose suspect this worker is running, or is finishing its other jobs for.
+        self._with_suspect: str | None = None
+
+    def hand_back(self, crawl_id: str) -> None:
+        self.store.jobs.release(self.member.worker.id, crawl_id)
+
+    def commit(self, results: Sequence[Result]) -> None:
+        self.member.check()
+        if results:
+            self.store.jobs.commit(results)
+            self.member.finished += len(results)
+
+    def claim(self, runs: Sequence[Run], held: Mapping[str, int], room: Mapping[str, int]) -> list[Lease]:
+        """New leases, up to each crawl's `room`. It keeps each run's `crawl` up to date."""
+        self.member.crawls = [run.crawl.id for run in runs]
+        busy = sum(held.values())
+        if self._with_suspect and busy:
+            return []
+        runs = sorted(runs, key=lambda run: run.crawl.id != self._with_suspect)
+        self._with_suspect = None
+        leases: list[Lease] = []
+        for run in runs:
+            crawl_id = run.crawl.id
+            found = self._claim(run, room[crawl_id], is_holding=held[crawl_id] > 0)
+            if found is None:
+                # A suspect is next. It runs alone, so that if this worker dies too, the page is to blame.
+                self._with_suspect = crawl_id
+                leases = leases if busy or leases else self._claim_suspect(run.crawl)
+                break
+            leases += found
+        self.member.in_progress = busy + len(leases)
+        return leases
+
+    def _lease(self, crawl: Crawl, limit: int, *, suspects: bool = False) -> list[Lease]:
+        worker, seconds = self.member.worker.id, self.member.lease_seconds
+        return self.store.jobs.claim(crawl.id, crawl.frontier.round, worker, limit, seconds, suspects=suspects)
+
+    def _claim(self, run: Run, room: int, *, is_holding: bool) -> list[Lease] | None:
+        """None if only suspects are open."""
+        began = time.monotonic()
+        while room > 0 and run.crawl.status is Status.RUNNING:
+            leases = self._lease(run.crawl, room)
+            if leases and run.crawl.retry_of:
+                leases = self._copy_earlier_results(run.crawl.retry_of, leases)
+                if not leases and time.monotonic() - began < _COPYING_SECONDS:
+                    continue
+            if leases or is_holding:
+                return leases
+            backlog = self.store.jobs.backlog(run.crawl.id, run.crawl.frontier.round)
+            if any(backlog):
+                return None if backlog.suspects and not backlog.open else []
+            self._close_round(run)
+        return []
+
+    def _claim_suspect(self, crawl: Crawl) -> list[Lease]:
+        leases = self._lease(crawl, 1, suspects=True)
+        if leases and leases[0].lost > SUSPECT:
+            detail = f"{leases[0].lost} workers died on it"
+            self.commit([Result(leases[0], Outcome(State.FAILED, error=Cause.WORKER_LOST, detail=detail), {})])
+            return []
+        return leases
+
+    def _copy_earlier_results(self, earlier: str, leases: list[Lease]) -> list[Lease]:
+        """Finish the jobs that went well in the crawl being retried, and return the others."""
+        copied, rest = [], []
+        for lease in leases:
+            page = self.store.jobs.page(earlier, lease.job.key)
+            if (
+                page
+                and page.outcome.state not in (State.FAILED, State.READY)
+                and page.job.external == lease.job.external
+            ):
+                copied.append(Result(lease, page.outcome, self.store.jobs.values_of(earlier, page.job.place)))
+            else:
+                rest.append(lease)
+        self.commit(copied)
+        return rest
+
+    def _close_round(self, run: Run) -> None:
+        crawl = run.crawl
+        frontier = plan_round(run.config, crawl.frontier, CrawlView(self.store, crawl))
+        finished = {"status": Status.COMPLETE} if frontier.stage is Stage.DONE else {}
+        self.store.crawls.advance(crawl.id, frontier, **finished)
+        run.crawl = self.store.crawls.get(crawl.id) or replace(crawl, status=Status.CANCELLED)

@@ -1,0 +1,150 @@
+"""The pump between the store and Scrapy's scheduler.
+
+Scrapy's own queue order is no barrier between depths, so it is only ever given jobs of the published
+round, a window at a time.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+
+from spidey_project.crawls.runs import Run
+from spidey_project.errors import StoreError, describe
+from spidey_project.plan.jobs import Lease, Outcome, Result, Status
+from spidey_project.worker.assignment import Assignment
+from spidey_project.worker.dispatcher import Dispatcher
+from spidey_project.worker.workloads import Workload
+
+# The longest that a result waits to be committed, and that new work waits to be noticed.
+TICK_SECONDS = 0.1
+
+
+class Pump:
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        workload: Workload,
+        release: Callable[[Assignment, Lease], None],
+        most_requests: int,
+    ) -> None:
+        """`release` starts a job, which must end in `finish`, `abandon` or `fail_crawl`."""
+        self.assignments: dict[str, Assignment] = {}
+        # The failure of the store, or a fault of ours, that ended the work.
+        self.error: Exception | None = None
+        self.is_stopping = False
+        self._dispatcher = dispatcher
+        self._workload = workload
+        self._release = release
+        self._most_requests = most_requests
+        self._finished: list[Result] = []
+        self._failures: deque[tuple[str, str]] = deque()
+        self._wake = asyncio.Event()
+
+    async def run(self) -> None:
+        """Work until the workload is over or `stop` is called, then hand back what is left."""
+        try:
+            await asyncio.to_thread(self._dispatcher.member.join)
+            while not self.is_stopping:
+                await self._cycle()
+        except Exception as error:
+            self.error = error
+        self.stop()
+        save = partial(self._save, self._finished, list(self.assignments.values()))
+        for last_step in (save, self._dispatcher.member.leave):
+            try:
+                await asyncio.to_thread(last_step)
+            except StoreError as error:
+                self.error = self.error or error
+
+    def stop(self) -> None:
+        self.is_stopping = True
+        self._wake.set()
+        for assignment in self.assignments.values():
+            assignment.policy.halt.set()
+
+    def finish(self, assignment: Assignment, lease: Lease, outcome: Outcome, values: Mapping[str, bytes]) -> None:
+        if lease in assignment.held and not assignment.policy.halt.is_set:
+            self._finished.append(Result(lease, outcome, values))
+        self.abandon(assignment, lease)
+
+    def abandon(self, assignment: Assignment, lease: Lease) -> None:
+        if lease in assignment.held:
+            assignment.let_go(lease)
+            if self._is_hungry(assignment):
+                self._wake.set()
+
+    def fail_crawl(self, assignment: Assignment, error: BaseException, url: str | None = None) -> None:
+        """Stop a crawl at once. The page stays uncommitted, so that a resume tries it again."""
+        if not assignment.policy.halt.is_set:
+            assignment.run.failure = error
+            self._failures.append((assignment.run.crawl.id, f"{url}: {describe(error)}" if url else describe(error)))
+        assignment.policy.halt.set()
+        self._wake.set()
+
+    def _share(self) -> int:
+        return -(-self._most_requests // max(1, len(self.assignments)))
+
+    def _is_hungry(self, assignment: Assignment) -> bool:
+        held = len(assignment.held)
+        return not held or (not assignment.is_drained and held * 3 <= assignment.window(self._share()) * 2)
+
+    async def _cycle(self) -> None:
+        self._wake.clear()
+        finished, self._finished = self._finished, []
+        held = {crawl_id: len(each.held) for crawl_id, each in self.assignments.items()}
+        room = {crawl_id: each.window(self._share()) - held[crawl_id] for crawl_id, each in self.assignments.items()}
+        runs, leases = await asyncio.to_thread(self._exchange, finished, list(self.assignments.values()), held, room)
+        await self._reassign(runs)
+        if self.is_stopping:
+            return
+        for lease in leases:
+            if assignment := self.assignments.get(lease.crawl_id):
+                assignment.hold(lease)
+                room[lease.crawl_id] -= 1
+                self._release(assignment, lease)
+        for crawl_id, assignment in self.assignments.items():
+            assignment.is_drained = room.get(crawl_id, 0) > 0
+            if not assignment.is_drained and self._is_hungry(assignment):
+                self._wake.set()
+        if self._workload.is_over(busy=bool(self.assignments)):
+            self.stop()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(TICK_SECONDS):
+                await self._wake.wait()
+
+    def _exchange(
+        self,
+        finished: list[Result],
+        assignments: list[Assignment],
+        held: dict[str, int],
+        room: dict[str, int],
+    ) -> tuple[list[Run], list[Lease]]:
+        """One trip to the store. It runs in a thread."""
+        self._save(finished, assignments)
+        runs = self._workload.running()
+        active = {each.run.crawl.id for each in assignments if not each.policy.halt.is_set}
+        leases = self._dispatcher.claim([run for run in runs if run.crawl.id in active], held, room)
+        return [run for run in runs if run.crawl.status is Status.RUNNING], leases
+
+    def _save(self, finished: list[Result], assignments: list[Assignment]) -> None:
+        for assignment in assignments:
+            if assignment.policy.cache:
+                assignment.policy.cache.flush()
+        self._dispatcher.commit(finished)
+        while self._failures:
+            crawl_id, error = self._failures.popleft()
+            self._dispatcher.store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.FAILED, error=error)
+
+    async def _reassign(self, runs: list[Run]) -> None:
+        running = {run.crawl.id: run for run in runs}
+        for crawl_id, assignment in list(self.assignments.items()):
+            if running.get(crawl_id) is not assignment.run:
+                assignment.policy.halt.set()
+                del self.assignments[crawl_id]
+                await asyncio.to_thread(self._dispatcher.hand_back, crawl_id)
+        for crawl_id, run in running.items():
+            if crawl_id not in self.assignments:
+                self.assignments[crawl_id] = await asyncio.to_thread(Assignment, run)
+            self.assignments[crawl_id].scope.hosts.update(run.crawl.frontier.hosts)
