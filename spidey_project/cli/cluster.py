@@ -12,7 +12,8 @@ from spidey_project.crawls import control
 from spidey_project.crawls.runs import Stores
 from spidey_project.errors import ExitCode, UsageError
 from spidey_project.options.config import SpideyConfig
-from spidey_project.options.inputs import build_config, given_options, listed_url, setting
+from spidey_project.options.inputs import build_config, given_options, listed_url
+from spidey_project.options.settings import setting
 from spidey_project.processors.registry import load_processors
 from spidey_project.reports.text import print_error
 from spidey_project.store import store_url

@@ -9,7 +9,8 @@ from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Run, Stores, find_crawl
 from spidey_project.errors import UsageError
 from spidey_project.options.config import SpideyConfig
-from spidey_project.options.inputs import UserSettings, build_config, given_options
+from spidey_project.options.inputs import build_config, given_options
+from spidey_project.options.settings import UserSettings
 from spidey_project.store import store_url
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")

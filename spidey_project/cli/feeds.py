@@ -12,12 +12,13 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from spidey_project.cli.arguments import options_of, settings_of
-from spidey_project.cli.stored import opened_store, print_table, url_of_store
+from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.errors import ExitCode, SearchError, UsageError
 from spidey_project.feeds import backup
 from spidey_project.feeds.health import feed_health
-from spidey_project.options.inputs import setting, text_encoding
-from spidey_project.reports.terminal import BOLD, YELLOW, paint
+from spidey_project.options.inputs import text_encoding
+from spidey_project.options.settings import setting
+from spidey_project.reports.console import BOLD, YELLOW, paint, print_table
 from spidey_project.reports.text import print_error, printable
 from spidey_project.search.query import Filters
 from spidey_project.search.service import Search, open_index

@@ -12,7 +12,7 @@ from spidey_project.crawls.runs import reclaim_from_dead
 from spidey_project.errors import ExitCode, UsageError
 from spidey_project.launch import run_in_new_loop
 from spidey_project.options.config import parse_option
-from spidey_project.options.inputs import check_settings, setting
+from spidey_project.options.settings import check_settings, setting
 from spidey_project.search.service import Search, open_index
 from spidey_project.store import is_server
 from spidey_project.web import server

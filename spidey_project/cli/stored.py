@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from spidey_project.cli.arguments import options_of, settings_of
@@ -13,6 +13,7 @@ from spidey_project.crawls.runs import Run, Stores, find_crawl
 from spidey_project.crawls.status import live_workers, store_status
 from spidey_project.errors import ExitCode
 from spidey_project.plan.jobs import Status
+from spidey_project.reports.console import print_table
 from spidey_project.reports.progress_bar import ProgressBar
 from spidey_project.reports.publish import publish
 from spidey_project.reports.terminal import print_summary
@@ -29,16 +30,6 @@ def url_of_store(arguments: Namespace) -> str:
 def opened_store(arguments: Namespace, *, create: bool = False) -> Iterator[Store]:
     with Stores() as stores:
         yield stores.open(url_of_store(arguments), create=create)
-
-
-def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    cells = [
-        heading,
-        *([f"{cell:,}" if isinstance(cell, int) else printable(cell) for cell in row] for row in rows),
-    ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 def status(arguments: Namespace) -> int:

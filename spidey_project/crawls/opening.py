@@ -5,7 +5,7 @@ from typing import Any
 
 from spidey_project.crawls.runs import Run, Stores, find_crawl, start_here, stored_config, with_folders
 from spidey_project.options.config import SpideyConfig
-from spidey_project.options.inputs import UserSettings, check_settings, setting
+from spidey_project.options.settings import UserSettings, check_settings, setting
 from spidey_project.processors.registry import load_processors
 from spidey_project.store import is_server, store_url
 from spidey_project.store.base import Store

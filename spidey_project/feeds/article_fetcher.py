@@ -14,7 +14,7 @@ from spidey_project.feeds.client import Client, require_success
 from spidey_project.feeds.config import Feed, FeedsConfig, Site, site_of
 from spidey_project.net.responses import HttpResponse
 from spidey_project.net.urls import host_of
-from spidey_project.readers.html import paragraphs
+from spidey_project.readers.text import paragraphs
 from spidey_project.store.base import Entries
 from spidey_project.store.entries import Entry
 

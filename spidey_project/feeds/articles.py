@@ -5,8 +5,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from spidey_project.feeds.config import Site
-from spidey_project.readers.html import html_to_text, main_text, paragraphs
+from spidey_project.readers.html import html_to_text, main_text
 from spidey_project.readers.nesting import is_too_deep
+from spidey_project.readers.text import paragraphs
 
 
 class ArticleText(NamedTuple):

@@ -14,7 +14,8 @@ from spidey_project.feeds.dates import parse_date
 from spidey_project.feeds.repair import decode_feed, repair_xml
 from spidey_project.net.urls import WEB_SCHEMES, origin_of, resolve
 from spidey_project.options.values import language_code
-from spidey_project.readers.html import html_to_text, paragraphs
+from spidey_project.readers.html import html_to_text
+from spidey_project.readers.text import paragraphs
 from spidey_project.store.entries import digest_of
 
 

@@ -1,4 +1,4 @@
-"""One parse of a body, for its links and whatever the processors need."""
+"""The reader of HTML: one parse, for its links and whatever the processors need."""
 
 import re
 from html import unescape
@@ -11,6 +11,7 @@ from spidey_project.net.responses import ContentType
 from spidey_project.readers import links, references
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.nesting import MAX_DEPTH, is_too_deep
+from spidey_project.readers.text import join_paragraphs, paragraphs
 from spidey_project.readers.words import page_words
 
 # Elements that a browser sets apart from their neighbours, so that they end a word.
@@ -24,16 +25,12 @@ _HIDDEN_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in ("script", 
 _NOTABLE_IDS = _BLOCK_IDS | _HIDDEN_IDS
 # The record separator, which no page shows.
 _BREAK = "\x1e"
-_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 _TAG = re.compile(r"</?[a-zA-Z!]")
 
 
-def read_document(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    """Parse HTML or plain text. Raises FetchError if the HTML is nested too deep."""
-    source, encoding = decode(body, content_type.charset, markup=content_type.is_html)
-    if not content_type.is_html:
-        words = page_words(source) if Part.WORDS in parts else ""
-        return Document(words=words, text=paragraphs(source) if Part.TEXT in parts else "")
+def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
+    """Raises FetchError if the HTML is nested too deep."""
+    source, encoding = decode(body, content_type.charset, markup=True)
     if is_too_deep(source):
         raise FetchError(Cause.TOO_DEEP, f"the HTML is nested over {MAX_DEPTH:,} deep")
 
@@ -61,16 +58,11 @@ def read_document(url: str, body: bytes, content_type: ContentType, parts: Part)
     return document
 
 
-def paragraphs(text: str) -> str:
-    """Plain text with single spaces, and a blank line between paragraphs."""
-    return _joined(re.split(r"\n\s*\n", text))
-
-
 def html_to_text(html: str) -> str:
     """A fragment's text, as `paragraphs` gives it."""
     if not _TAG.search(html) or is_too_deep(html):
         return paragraphs(unescape(re.sub(r"</?[a-zA-Z!][^<>]*>", " ", html)))
-    return _joined(_visible_text(LexborHTMLParser(html).root).split(_BREAK))
+    return join_paragraphs(_visible_text(LexborHTMLParser(html).root).split(_BREAK))
 
 
 def main_text(tree: LexborHTMLParser) -> str:
@@ -79,11 +71,7 @@ def main_text(tree: LexborHTMLParser) -> str:
     for menu in reversed(main.css(":is(nav, [role=navigation])") if main else []):
         if main and menu.mem_id != main.mem_id:
             menu.decompose()
-    return _joined(_visible_text(main).split(_BREAK))
-
-
-def _joined(parts: list[str]) -> str:
-    return _CONTROLS.sub("", "\n\n".join(filter(None, (" ".join(part.split()) for part in parts))))
+    return join_paragraphs(_visible_text(main).split(_BREAK))
 
 
 def _visible_text(root: LexborNode | None) -> str:

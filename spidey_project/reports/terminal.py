@@ -1,6 +1,5 @@
 """The summary at the end of a run."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -14,13 +13,13 @@ from spidey_project.plan.jobs import State, Status
 from spidey_project.plan.redirects import destination
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.findings import Finding
+from spidey_project.reports.console import BOLD, GREEN, RED, YELLOW, paint
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import by_page, counted, print_error, printable
 from spidey_project.store import DEFAULT_STORE
 
 _MOST_PLACES = 200
 _MOST_EXAMPLES = 5
-BOLD, RED, GREEN, YELLOW = "1", "31", "32", "33"
 
 
 def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], None] = print_error) -> None:
@@ -36,13 +35,6 @@ def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], 
         option = f" --store {hide_password(store)}" if store and store != DEFAULT_STORE else ""
         state = "cancelled" if report.crawl.status is Status.CANCELLED else "not finished"
         tell(f"the crawl is {state}; to go on: spidey resume {report.crawl.id}{option}")
-
-
-def paint(text: str, style: str, plain: str | None = None) -> str:
-    """`text` in colour on a terminal, and otherwise `plain` or itself."""
-    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return plain or text
-    return f"\x1b[{style}m{text}\x1b[0m"
 
 
 def _quiet_summary(report: Report) -> Iterator[str]:

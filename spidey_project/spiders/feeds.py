@@ -7,7 +7,7 @@ from typing import Any
 from spidey_project.download.halt import Halt
 from spidey_project.errors import ExitCode, SpideyError, UsageError
 from spidey_project.options import values
-from spidey_project.options.inputs import check_settings, setting
+from spidey_project.options.settings import check_settings, setting
 from spidey_project.reports.text import counted
 from spidey_project.spiders.base import BaseSpider, only_arguments, user_settings
 from spidey_project.store import store_url

@@ -5,7 +5,7 @@ from typing import Any
 from spidey_project.errors import ExitCode
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig
-from spidey_project.options.inputs import check_settings
+from spidey_project.options.settings import check_settings
 from spidey_project.spiders.base import only_arguments, user_settings
 from spidey_project.spiders.pages import PageSpider
 from spidey_project.store import store_url

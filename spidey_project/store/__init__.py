@@ -5,7 +5,7 @@ from pathlib import Path
 from spidey_project.errors import UsageError, require
 from spidey_project.files import user_path
 from spidey_project.net.urls import hide_password
-from spidey_project.options.inputs import UserSettings, setting
+from spidey_project.options.settings import UserSettings, setting
 from spidey_project.store.base import Store
 
 DEFAULT_STORE = "sqlite:///.spidey/spidey.db"

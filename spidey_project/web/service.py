@@ -16,7 +16,8 @@ from spidey_project.crawls.opening import open_for_report
 from spidey_project.crawls.runs import Run, new_crawl_id, stored_config
 from spidey_project.errors import StoreError, UsageError, describe
 from spidey_project.options.config import SpideyConfig
-from spidey_project.options.inputs import UserSettings, setting, with_targets
+from spidey_project.options.inputs import with_targets
+from spidey_project.options.settings import UserSettings, setting
 from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.processors.registry import BUILTIN, load_processors
 from spidey_project.reports.model import Report

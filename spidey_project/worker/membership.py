@@ -8,7 +8,7 @@ from dataclasses import replace
 from spidey_project.crawls.machine import new_worker
 from spidey_project.errors import StoreError
 from spidey_project.options import values
-from spidey_project.options.inputs import UserSettings, setting
+from spidey_project.options.settings import UserSettings, setting
 from spidey_project.store.base import Store
 
 _HEARTBEAT_SECONDS = 1.0

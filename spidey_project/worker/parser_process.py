@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from spidey_project.net.responses import ContentType
 from spidey_project.readers.documents import Document, Part
-from spidey_project.readers.html import read_document
+from spidey_project.readers.registry import read_document
 from spidey_project.tuning import tune_collector
 
 LENGTH = struct.Struct("!Q")

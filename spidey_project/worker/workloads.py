@@ -7,7 +7,7 @@ from typing import Protocol
 from spidey_project.crawls.control import pause_if_due
 from spidey_project.crawls.runs import Run, header_digest, stored_config
 from spidey_project.errors import UsageError
-from spidey_project.options.inputs import UserSettings, setting
+from spidey_project.options.settings import UserSettings, setting
 from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.processors.registry import load_processors
 from spidey_project.worker.membership import Membership

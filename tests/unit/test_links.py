@@ -9,8 +9,8 @@ from spidey_project.net import urls
 from spidey_project.net.responses import ContentType
 from spidey_project.plan.scope import trusted_origins
 from spidey_project.readers.documents import Part
-from spidey_project.readers.html import read_document
 from spidey_project.readers.links import distinct_links
+from spidey_project.readers.registry import read_document
 from tests.support import outside_data
 
 BASE = "http://site.test/dir/page.html?q=1"

@@ -12,8 +12,8 @@ from spidey_project import HttpResponse
 from spidey_project.net.encodings import declared_encoding
 from spidey_project.net.responses import ContentType
 from spidey_project.readers.documents import Part
-from spidey_project.readers.html import read_document
 from spidey_project.readers.nesting import is_too_deep
+from spidey_project.readers.registry import read_document
 from spidey_project.readers.words import count_words, fold_case, only_words, page_words
 from tests.support import outside_data
 
