@@ -10,19 +10,27 @@ if TYPE_CHECKING:
     from spidey_project.library import crawl, crawl_sync
     from spidey_project.net.responses import ContentType, HttpResponse
     from spidey_project.options.config import SpideyConfig
-    from spidey_project.processors.base import Processor
+    from spidey_project.processors.base import Processor, StoredCrawl, Summary
+    from spidey_project.processors.findings import Finding, Referrer, Verdict
     from spidey_project.processors.monoids import Monoid, check_monoid_laws
+    from spidey_project.spiders.spidey import SpideySpider
 
 __version__ = VERSION
 __all__ = [
     "ContentType",
     "FetchError",
+    "Finding",
     "HttpResponse",
     "Monoid",
     "Processor",
+    "Referrer",
     "SpideyConfig",
     "SpideyError",
+    "SpideySpider",
+    "StoredCrawl",
+    "Summary",
     "UsageError",
+    "Verdict",
     "check_monoid_laws",
     "crawl",
     "crawl_sync",
@@ -32,12 +40,18 @@ __all__ = [
 _HOMES = {
     "ContentType": "net.responses",
     "FetchError": "errors",
+    "Finding": "processors.findings",
     "HttpResponse": "net.responses",
     "Monoid": "processors.monoids",
     "Processor": "processors.base",
+    "Referrer": "processors.findings",
     "SpideyConfig": "options.config",
     "SpideyError": "errors",
+    "SpideySpider": "spiders.spidey",
+    "StoredCrawl": "processors.base",
+    "Summary": "processors.base",
     "UsageError": "errors",
+    "Verdict": "processors.findings",
     "check_monoid_laws": "processors.monoids",
     "crawl": "library",
     "crawl_sync": "library",

@@ -1,10 +1,18 @@
 """Spidey's exceptions and exit codes. Every message is one line, fit to show a user."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import IntEnum, StrEnum
 from importlib import import_module
+from traceback import walk_tb
+
+# The modules that call a user's code. That code may itself lie in this package, as a spider does.
+_CALLER = re.compile(
+    r"(asyncio|contextlib|importlib|scrapy|twisted"
+    r"|spidey_project\.(commands|download|launch|worker|middlewares\.(links|robots)|spiders\.base))\b"
+)
 
 
 class ExitCode(IntEnum):
@@ -30,6 +38,7 @@ class Cause(StrEnum):
     TOO_DEEP = "too-deep"
     NOT_CACHED = "not-cached"
     PROCESSOR = "processor-error"
+    COMPONENT = "component-error"
     DROPPED = "dropped"
     WORKER_LOST = "worker-lost"
     ROBOTS = "robots-txt"
@@ -91,12 +100,25 @@ class FetchError(SpideyError):
         return f"{self.cause} ({self.detail})"
 
 
+class NetworkError(FetchError):
+    """A download failed in a way that another try may mend."""
+
+
 def describe(error: BaseException) -> str:
     """Any exception as one line."""
     text = " ".join(str(error).encode(errors="replace").decode().split())
     if isinstance(error, SpideyError):
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def blame(error: BaseException) -> str:
+    """An exception of a user's code as one line, which names the function that Scrapy or Spidey called."""
+    if not isinstance(error, SpideyError):
+        for frame, _ in walk_tb(error.__traceback__):
+            if not _CALLER.match(frame.f_globals.get("__name__", "")):
+                return f"{frame.f_code.co_qualname} raised {describe(error)}"
+    return describe(error)
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> str:

@@ -1,17 +1,26 @@
 """Running a spider in the current event loop, without Scrapy's process or a project folder."""
 
 import asyncio
+import logging
 import signal
-from collections.abc import Coroutine, Mapping
-from contextlib import suppress
+from collections.abc import Coroutine, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
+from scrapy.utils.log import configure_logging
 from scrapy.utils.reactor import is_reactor_installed
 
+from spidey_project.errors import SpideyError, blame
+from spidey_project.options.settings import check_settings
+from spidey_project.spider_settings import configure_process
+from spidey_project.spiders.base import session_of
 from spidey_project.tuning import tune_collector
+from spidey_project.worker.session import Session
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -19,10 +28,11 @@ T = TypeVar("T")
 def new_crawler(spider: type[Spider], overrides: Mapping[str, Any]) -> Crawler:
     settings = Settings()
     settings.setmodule("spidey_project.settings", priority="project")
+    settings.setdict(dict(overrides), priority="cmdline")
+    configure_process(settings)
     if is_reactor_installed():
         # The host program's choice. Spidey uses only asyncio either way.
-        settings.setdict({"TWISTED_REACTOR_ENABLED": True, "TWISTED_REACTOR": None}, priority="project")
-    settings.setdict(dict(overrides), priority="cmdline")
+        settings.setdict({"TWISTED_REACTOR_ENABLED": True, "TWISTED_REACTOR": None}, priority="cmdline")
     return Crawler(spider, settings)
 
 
@@ -64,12 +74,24 @@ def run_in_new_loop(coroutine: Coroutine[Any, Any, T]) -> T:
         return runner.run(coroutine)
 
 
-def run_to_end(spider: type[Spider], settings: Mapping[str, Any], **arguments: Any) -> Any:
-    """Run a spider as a command does, and return it."""
-    from scrapy.utils.log import configure_logging
-
+def run_to_end(spider: type[Spider], settings: Mapping[str, Any], **arguments: Any) -> Session:
+    """Run one of Spidey's spiders as a command does. Raises SpideyError if it can't start."""
+    check_settings(settings)
     crawler = new_crawler(spider, settings)
     configure_logging(crawler.settings)
     tune_collector()
-    run_in_new_loop(run_crawler(crawler, handle_signals=True, **arguments))
-    return crawler.spider
+    with start_errors():
+        run_in_new_loop(run_crawler(crawler, handle_signals=True, **arguments))
+    return session_of(crawler)
+
+
+@contextmanager
+def start_errors() -> Iterator[None]:
+    """Turn what a user's spider or component raises as it is loaded into one line."""
+    try:
+        yield
+    except SpideyError:
+        raise
+    except Exception as error:
+        logger.debug("The spider could not start", exc_info=True)
+        raise SpideyError(f"the spider could not start: {blame(error)}") from error

@@ -17,8 +17,10 @@ from spidey_project.processors.base import Processor
 from spidey_project.processors.keeping import LiveValues
 from spidey_project.processors.registry import BUILTIN
 from spidey_project.reports.model import Report
+from spidey_project.spiders.base import session_of
 from spidey_project.spiders.spidey import SpideySpider
 from spidey_project.store import TEMPORARY_STORE
+from spidey_project.worker.crawl_session import CrawlSession
 
 logger = logging.getLogger(__name__)
 
@@ -39,13 +41,13 @@ async def crawl(url: Urls, config: SpideyConfig | None = None, processor: Proces
     config = with_targets(config.replace(url=url or config.url))
     if processor is None:
         report = await _crawl(config, {})
-        return {name: report.encoded(name) for name in report.results}
+        return {name: report.results.encoded(name) for name in report.results.by_name}
     if not isinstance(processor, Processor):
         raise UsageError(f"expected an instance of a Processor, not {processor!r}")
     # Here any name will do, even one that the command line reserves or could not spell.
     name = re.sub(r"[\s,]+|^\.", "-", processor.name or type(processor).__name__)
     name = f"custom-{name}" if name in BUILTIN else name
-    return (await _crawl(config.replace(processors=[name]), {name: processor})).results[name]
+    return (await _crawl(config.replace(processors=[name]), {name: processor})).results.by_name[name]
 
 
 @overload
@@ -89,15 +91,16 @@ async def _crawl(config: SpideyConfig, processors: dict[str, Processor[Any]]) ->
         run = await asyncio.to_thread(open_run, stores, config, settings, reports=config.output_dir is not None)
         if not is_stored:
             run.values = LiveValues()
-        crawler = new_crawler(SpideySpider, {"SPIDEY_PROGRESS": False})
+        crawler = new_crawler(SpideySpider, {"SPIDEY_PROGRESS": False, "SPIDEY_SUMMARY": "none"})
         await run_crawler(crawler, _run=run)
-    spider = crawler.spider
-    assert isinstance(spider, SpideySpider)
-    if error := run.failure or spider.error:
+    session = session_of(crawler)
+    error = run.failure or session.error
+    if error:
         raise error
-    assert spider.report
-    if spider.report.crawl.error:
-        raise SpideyError(spider.report.crawl.error)
-    if spider.report.error or not spider.report.crawl.complete:
-        logger.warning(spider.report.error or "The crawl was paused, so its result is partial.")
-    return spider.report
+    assert isinstance(session, CrawlSession) and session.report
+    report = session.report
+    if report.crawl.error:
+        raise SpideyError(report.crawl.error)
+    if report.error or not report.crawl.complete:
+        logger.warning(report.error or "The crawl was paused, so its result is partial.")
+    return report

@@ -7,12 +7,13 @@ from importlib import import_module
 
 from spidey_project.cli.parser import build_parser
 from spidey_project.errors import ExitCode, SpideyError
-from spidey_project.tuning import tune_collector
+from spidey_project.tuning import quieten_libraries, tune_collector
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Importing Scrapy alone would set off hundreds of collections.
     tune_collector()
+    quieten_libraries()
     for stream in (sys.stdout, sys.stderr):
         # Under cron, the locale may not hold what a site's pages do.
         if hasattr(stream, "reconfigure"):

@@ -23,8 +23,8 @@ def worker(arguments: Namespace) -> int:
     from spidey_project.launch import run_to_end
     from spidey_project.spiders.worker import WorkerSpider
 
-    spider = run_to_end(WorkerSpider, settings_of(arguments), **options_of(arguments), idle_exit=arguments.idle_exit)
-    return int(spider.conclude())
+    options = options_of(arguments) | {"idle_exit": arguments.idle_exit}
+    return run_to_end(WorkerSpider, settings_of(arguments), **options).exit_code
 
 
 def submit(arguments: Namespace) -> int:

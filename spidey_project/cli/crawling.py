@@ -6,7 +6,7 @@ from typing import Any
 
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls.opening import open_run
-from spidey_project.crawls.runs import Run, Stores, find_crawl
+from spidey_project.crawls.runs import Stores, find_crawl, stored_config
 from spidey_project.errors import UsageError
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
@@ -29,20 +29,18 @@ def resume(arguments: Namespace) -> int:
     given = given_options(options_of(arguments), settings)
     with Stores() as stores:
         stored = find_crawl(stores.open(store_url(given.get("store"), settings), create=False), arguments.id)
-    return run_here(SpideyConfig(**{**stored.options, **given}, crawl_id=stored.id), settings, quiet=arguments.quiet)
+    return run_here(stored_config(stored).replace(**given), settings, quiet=arguments.quiet)
 
 
 def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> int:
     with Stores() as stores:
-        return int(run_spider(open_run(stores, config, settings), settings).conclude(quiet=quiet))
+        run = open_run(stores, config, settings)
+        # Only now, so that bad usage is reported without waiting for Scrapy to load.
+        from spidey_project.launch import run_to_end
+        from spidey_project.spiders.spidey import SpideySpider
 
-
-def run_spider(run: Run, settings: UserSettings) -> Any:
-    # Only now, so that bad usage is reported without waiting for Scrapy to load.
-    from spidey_project.launch import run_to_end
-    from spidey_project.spiders.spidey import SpideySpider
-
-    return run_to_end(SpideySpider, settings, _run=run)
+        summary = {"SPIDEY_SUMMARY": "quiet" if quiet else "full"}
+        return run_to_end(SpideySpider, {**settings, **summary}, _run=run).exit_code
 
 
 def _feeds(path: Path) -> dict[str, Any]:

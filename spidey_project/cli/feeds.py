@@ -49,8 +49,8 @@ def poll(arguments: Namespace) -> int:
     from spidey_project.launch import run_to_end
     from spidey_project.spiders.feeds import FeedsSpider
 
-    spider = run_to_end(FeedsSpider, settings_of(arguments), **options_of(arguments), once=arguments.once)
-    return int(spider.conclude(quiet=arguments.quiet))
+    settings = settings_of(arguments) | {"SPIDEY_SUMMARY": "quiet" if arguments.quiet else "full"}
+    return run_to_end(FeedsSpider, settings, **options_of(arguments), once=arguments.once).exit_code
 
 
 def list_feeds(arguments: Namespace) -> int:

@@ -54,12 +54,14 @@ def _add_crawling(spidey: Parser) -> None:
     )
 
     replay = spidey.command("replay", "crawl a page archive instead of the network", "replay:replay")
-    replay.add_argument("--index", required=True, metavar="FILE", help="one 'URL OFFSET LENGTH' a line")
+    replay.add_argument(
+        "--index", dest="archive_index", required=True, metavar="FILE", help="one 'URL OFFSET LENGTH' a line"
+    )
     replay.add_argument("--pages", required=True, metavar="FILE", help="the documents, end to end")
     replay.add_settings()
     replay.add_options(
         "targets allowed_domain max_depth max_pages include exclude concurrency time_limit "  # noqa: SIM905
-        "processors fold_case output_dir formats".split(),
+        "processors fold_case store output_dir formats".split(),
         {"max_depth": "inf", "processors": None},
     )
 

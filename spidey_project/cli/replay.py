@@ -4,18 +4,19 @@ import sys
 from argparse import Namespace
 
 from spidey_project.cli.arguments import options_of, settings_of
-from spidey_project.cli.crawling import run_spider
 from spidey_project.crawls.archive import Archive
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Run, Stores
 from spidey_project.errors import ExitCode, UsageError
+from spidey_project.launch import run_to_end
 from spidey_project.net.urls import WEB_SCHEMES, ExactUrl
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import read_targets
 from spidey_project.plan.jobs import State
 from spidey_project.plan.scope import Scope
 from spidey_project.reports.text import printable
-from spidey_project.store import TEMPORARY_STORE
+from spidey_project.spiders.replay import ReplaySpider
+from spidey_project.store import TEMPORARY_STORE, store_url
 
 
 def replay(arguments: Namespace) -> int:
@@ -23,7 +24,8 @@ def replay(arguments: Namespace) -> int:
     if "targets" not in options:
         raise UsageError("the following arguments are required: --targets")
     targets = _targets(options.pop("targets"))
-    archive = Archive(arguments.index, arguments.pages)
+    archive = Archive(arguments.archive_index, arguments.pages)
+    given_store = options.pop("store", None)
     wants_reports = "output_dir" in options or "processors" in options
     defaults = {"max_depth": "inf"} if wants_reports else {"max_depth": "inf", "processors": ()}
     # In a lasting store, a worker could pick the crawl up and take it to the network.
@@ -33,9 +35,13 @@ def replay(arguments: Namespace) -> int:
         return ExitCode.COMPLETE
     with Stores() as stores:
         run = open_run(stores, config, settings, reports=wants_reports, hosts=[] if config.allowed_domain else None)
-        run.archive = archive
-        spider = run_spider(run, settings)
-        if error := spider.error or run.failure:
+        # What a processor leaves for later commands, such as searchable pages, goes to the usual store.
+        run.config = run.config.replace(store=store_url(given_store, settings))
+        # Links come from the archive, so a document is loaded only for a processor.
+        run.wants_bodies = bool(run.processors)
+        session = run_to_end(ReplaySpider, settings | {"SPIDEY_SUMMARY": "none"}, _run=run, archive=archive)
+        error = session.error or run.failure
+        if error:
             raise error
         states = _states(run, archive)
     # Code points sort as their UTF-8 bytes do.

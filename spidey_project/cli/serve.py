@@ -36,7 +36,7 @@ def serve(arguments: Namespace) -> int:
     url = url_of_store(arguments)
     has_worker = not is_server(url) if arguments.worker is None else arguments.worker
     headers = parse_option("header", options_of(arguments).get("header"))
-    worker = {"store": url, "header": headers} if has_worker else None
+    worker = {"store": url, "header": headers, "_submitted_only": True} if has_worker else None
     with (
         server.listen(host, arguments.port) as listener,
         opened_store(arguments, create=True) as store,

@@ -17,9 +17,10 @@ from spidey_project.reports.console import print_table
 from spidey_project.reports.progress_bar import ProgressBar
 from spidey_project.reports.publish import publish
 from spidey_project.reports.terminal import print_summary
-from spidey_project.reports.text import counted, print_error, printable
+from spidey_project.reports.text import print_error, printable
 from spidey_project.store import store_url
 from spidey_project.store.base import Store
+from spidey_project.wording import counted
 
 
 def url_of_store(arguments: Namespace) -> str:
@@ -62,7 +63,8 @@ def report(arguments: Namespace) -> int:
         if arguments.wait:
             # A processor that is missing here should be found before the wait, not after.
             _wait(open_for_report(store, arguments.id, given, settings), quiet=arguments.quiet)
-        published = publish(open_for_report(store, arguments.id, given, settings))
+        run = open_for_report(store, arguments.id, given, settings)
+        published = publish(run, run.fold())
         print_summary(published, quiet=arguments.quiet)
         return published.exit_code
 

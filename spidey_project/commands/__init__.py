@@ -1,1 +1,1 @@
-"""Overrides of `scrapy` commands."""
+"""Overrides of `scrapy` commands. For an ordinary spider they do just what Scrapy's do."""

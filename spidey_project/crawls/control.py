@@ -7,7 +7,7 @@ from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, sub
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import Crawl, Status
+from spidey_project.plan.jobs import OWNER, Crawl, Owner, Sharing, Status
 from spidey_project.store.base import Store
 
 _POLL_SECONDS = 0.1
@@ -21,7 +21,7 @@ def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
         name: user_path(given).absolute() if (given := getattr(config, name)) else earlier and earlier.options[name]
         for name in ("output_dir", "target_dir")
     }
-    crawl = new_crawl(store, config.replace(**folders))
+    crawl = new_crawl(store, config.replace(**folders), Owner())
     deadline = None if config.time_limit is None else crawl.created + config.time_limit
     return submit(store, replace(crawl, deadline=deadline))
 
@@ -35,9 +35,16 @@ def cancel(store: Store, crawl_id: str) -> None:
 
 
 def resume(store: Store, crawl_id: str) -> None:
+    """Queue an unfinished crawl for the workers, whoever started it."""
     crawl = find_crawl(store, crawl_id)
-    if not crawl.complete:
-        store.crawls.update(crawl_id, only_if=crawl.status, status=Status.RUNNING, error=None, deadline=None)
+    if crawl.complete:
+        return
+    if crawl.owner.sharing is Sharing.PRIVATE:
+        raise UsageError(f"crawl {crawl_id} needs the exports, proxy or code that it began with; {crawl.resume_advice}")
+    options = {**crawl.options, OWNER: list(Owner())}
+    store.crawls.update(
+        crawl_id, only_if=crawl.status, status=Status.RUNNING, error=None, deadline=None, options=options
+    )
 
 
 def retry(store: Store, crawl_id: str) -> Crawl:
@@ -45,7 +52,9 @@ def retry(store: Store, crawl_id: str) -> Crawl:
     earlier = find_crawl(store, crawl_id)
     if earlier.status is Status.RUNNING:
         raise UsageError(f"crawl {crawl_id} is still running; wait for it or cancel it first")
-    crawl = new_crawl(store, stored_config(earlier).replace(crawl_id=None, output_dir=None))
+    if earlier.owner.spider:
+        raise UsageError(f"crawl {crawl_id} needs the spider {earlier.owner.spider}, which no worker runs")
+    crawl = new_crawl(store, stored_config(earlier).replace(crawl_id=None, output_dir=None), Owner())
     return store.crawls.create(replace(crawl, header_digest=earlier.header_digest, retry_of=earlier.id))
 
 

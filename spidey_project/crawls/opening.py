@@ -5,7 +5,8 @@ from typing import Any
 
 from spidey_project.crawls.runs import Run, Stores, find_crawl, start_here, stored_config, with_folders
 from spidey_project.options.config import SpideyConfig
-from spidey_project.options.settings import UserSettings, check_settings, setting
+from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, setting
+from spidey_project.plan.jobs import Owner, Sharing
 from spidey_project.processors.registry import load_processors
 from spidey_project.store import is_server, store_url
 from spidey_project.store.base import Store
@@ -18,8 +19,12 @@ def open_run(
     *,
     reports: bool = True,
     hosts: list[str] | None = None,
+    spider: str | None = None,
 ) -> Run:
-    """Create or resume the crawl. Raises SpideyError, before any request, if it can't run."""
+    """Create or resume the crawl. Raises SpideyError, before any request, if it can't run.
+
+    `spider` names the one that runs it, if that has a `parse` of its own.
+    """
     check_settings(settings)
     custom = setting(settings, "SPIDEY_PROCESSORS")
     # A misspelt name should leave no store behind.
@@ -30,7 +35,8 @@ def open_run(
     config = with_folders(_with_index(config.replace(store=url), settings), store, reports=reports)
     # The reports of a crawl on a server may be written on any machine, so its files go by way of the store.
     processors = load_processors(config.replace(target_dir=None) if is_server(url) else config, custom)
-    return Run(store, start_here(store, config, hosts), config, processors, cache)
+    sharing = Sharing.PRIVATE if spider or depends_on_process(settings) else Sharing.OPEN
+    return Run(store, start_here(store, config, Owner(sharing, spider), hosts), config, processors, cache)
 
 
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:

@@ -7,18 +7,19 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from spidey_project.crawls.archive import Archive
 from spidey_project.crawls.machine import has_died_here
 from spidey_project.errors import UsageError, unknown
 from spidey_project.files import check_writable, remove_leftovers, user_path
 from spidey_project.net.urls import host_of
 from spidey_project.options.config import OPTIONS, SpideyConfig
-from spidey_project.plan.jobs import Crawl, Frontier, Status
+from spidey_project.plan.jobs import OWNER, Crawl, Frontier, Owner, Status
+from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.keeping import StoredValues
 from spidey_project.processors.registry import Processors
+from spidey_project.processors.results import Results
 from spidey_project.store import open_store
 from spidey_project.store.base import Store
 from spidey_project.store.view import CrawlView
@@ -33,8 +34,8 @@ class Run:
     config: SpideyConfig
     processors: Processors
     cache: Store | None = None
-    # Stands in for the network in a replay.
-    archive: Archive | None = None
+    # Whether every body is downloaded, or none. With None, the readers and processors decide.
+    wants_bodies: bool | None = None
     values: StoredValues = field(default_factory=StoredValues)
     started: float = field(default_factory=time.time)
     # The exception that stopped the crawl in this process.
@@ -45,8 +46,14 @@ class Run:
         self.crawl = find_crawl(self.store, self.crawl.id)
         return CrawlView(self.store, self.crawl)
 
-    def fold(self, name: str) -> Any:
-        return self.values.fold(name, self.processors[name], self.view())
+    def fold(self) -> Results:
+        """Combine what is committed so far. It blocks."""
+        view = self.view()
+        results = Results.fold(StoredCrawl(self.config, view), self.processors, self.values)
+        if self.view().crawl.complete and not view.crawl.complete:
+            # Workers finished it during the fold, which may have missed their last pages.
+            return self.fold()
+        return results
 
 
 class Stores(ExitStack):
@@ -79,7 +86,8 @@ def find_crawl(store: Store, crawl_id: str) -> Crawl:
 
 
 def stored_config(crawl: Crawl) -> SpideyConfig:
-    return SpideyConfig(**crawl.options, crawl_id=crawl.id)
+    options = {name: value for name, value in crawl.options.items() if name != OWNER}
+    return SpideyConfig(**options, crawl_id=crawl.id)
 
 
 def new_crawl_id() -> str:
@@ -109,13 +117,15 @@ def with_folders(config: SpideyConfig, store: Store, *, reports: bool = True) ->
     )
 
 
-def new_crawl(store: Store, config: SpideyConfig, hosts: list[str] | None = None) -> Crawl:
+def new_crawl(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str] | None = None) -> Crawl:
     """A record that is not stored yet. `hosts` replaces those of the start URLs as the scope."""
-    shape = json.dumps(config.result_shape(), sort_keys=True)
+    shape = config.result_shape()
+    if owner.spider:
+        shape[OWNER] = owner.spider
     return Crawl(
         id=config.crawl_id or new_crawl_id(),
-        options=config.to_stored(),
-        series=hashlib.sha256(shape.encode()).hexdigest()[:32],
+        options=config.to_stored() | {OWNER: list(owner)},
+        series=hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()[:32],
         created=store.now(),
         frontier=Frontier(hosts=sorted(set(map(host_of, config.url))) if hosts is None else hosts),
         header_digest=header_digest(store, config.header),
@@ -125,6 +135,8 @@ def new_crawl(store: Store, config: SpideyConfig, hosts: list[str] | None = None
 def submit(store: Store, wanted: Crawl) -> Crawl:
     """Store a new crawl, or set the same one running again. Raises UsageError if its id is another's."""
     crawl = store.crawls.create(wanted)
+    if crawl.owner.spider != wanted.owner.spider:
+        raise UsageError(f"crawl {crawl.id} was started by another spider; to go on, {crawl.resume_advice}")
     if crawl.series != wanted.series:
         before, now = stored_config(crawl).result_shape(), stored_config(wanted).result_shape()
         names = ", ".join(name for name in OPTIONS if before.get(name) != now.get(name))
@@ -145,12 +157,12 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
     return find_crawl(store, crawl.id)
 
 
-def start_here(store: Store, config: SpideyConfig, hosts: list[str] | None = None) -> Crawl:
+def start_here(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str] | None = None) -> Crawl:
     """Submit a crawl that this process will work on. `config` has been through `with_folders`."""
     folders = [Path(folder) for folder in (config.output_dir, config.target_dir) if folder]
     for folder in folders:
         check_writable(folder)
-    crawl = submit(store, new_crawl(store, config, hosts))
+    crawl = submit(store, new_crawl(store, config, owner, hosts))
     if reclaim_from_dead(store):
         for folder in folders:
             remove_leftovers(folder)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from spidey_project.crawls.machine import has_died_here
-from spidey_project.plan.jobs import Crawl, Stage, State, Status
+from spidey_project.plan.jobs import Crawl, Sharing, State, Status
 from spidey_project.store.base import LEASED, OPEN, Store, Worker
 
 # A worker tells of a new crawl only with its next heartbeat.
@@ -48,8 +48,7 @@ class Progress:
 
     @property
     def phase(self) -> str:
-        frontier = self.crawl.frontier
-        return "external links" if frontier.stage in (Stage.SCOUTS, Stage.EXTERNALS) else f"depth {frontier.depth}"
+        return self.crawl.frontier.phase
 
     def to_json(self) -> dict[str, Any]:
         crawl = self.crawl
@@ -74,9 +73,14 @@ def why_waiting(store: Store, crawl: Crawl, workers: list[Worker]) -> str | None
     """Why nobody works on a running crawl."""
     if crawl.status is not Status.RUNNING or any(crawl.id in worker.crawls for worker in workers):
         return None
+    is_starting = bool(workers) and store.now() - crawl.created < _NOTICE_SECONDS
+    if is_starting and crawl.owner.sharing is not Sharing.SUBMITTED:
+        return None
+    if crawl.owner.sharing is Sharing.PRIVATE:
+        return f"its process has ended, and no worker may take it; {crawl.resume_advice}"
     if reasons := sorted({worker.skipped[crawl.id] for worker in workers if crawl.id in worker.skipped}):
         return f"left alone by the live workers: {'; '.join(reasons)}"
-    if workers and store.now() - crawl.created < _NOTICE_SECONDS:
+    if is_starting:
         return None
     return f"no worker is on it; run `spidey worker` or `spidey resume {crawl.id}`"
 

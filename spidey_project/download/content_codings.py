@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import brotli
 
-from spidey_project.errors import Cause, FetchError
+from spidey_project.errors import Cause, FetchError, NetworkError
 from spidey_project.store.packing import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
@@ -22,11 +22,11 @@ def decode_body(body: bytes, header: str, limit: int, status: int) -> bytes:
             try:
                 body, is_whole = decoder(body, limit + 1)
             except (zlib.error, brotli.error, zstd.ZstdError):
-                raise FetchError(Cause.BAD_RESPONSE, f"the body is not valid {coding.strip()}") from None
+                raise NetworkError(Cause.BAD_RESPONSE, f"the body is not valid {coding.strip()}") from None
             if len(body) > limit:
                 raise too_large(limit, status)
             if not is_whole:
-                raise FetchError(Cause.TRUNCATED, f"the {coding.strip()} stream ends early")
+                raise NetworkError(Cause.TRUNCATED, f"the {coding.strip()} stream ends early")
     return body
 
 

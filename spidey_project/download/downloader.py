@@ -1,16 +1,28 @@
 from typing import TypeVar
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, exceptions
 from scrapy.core import downloader
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
+from spidey_project.download.visit import adopt, current_visit, hand_over, terms_of, visit_of
+from spidey_project.errors import Cause, NetworkError, describe
+
 T = TypeVar("T")
+
+# What the download handlers of Scrapy and of its plug-ins raise.
+_CAUSES = {
+    exceptions.CannotResolveHostError: Cause.DNS,
+    exceptions.DownloadConnectionRefusedError: Cause.REFUSED,
+    exceptions.DownloadTimeoutError: Cause.TIMEOUT,
+    exceptions.ResponseDataLossError: Cause.TRUNCATED,
+    exceptions.DownloadFailedError: Cause.CONNECTION,
+}
 
 
 class Downloader(downloader.Downloader):
-    """Goes from the middlewares straight to the handler.
+    """Goes from the middlewares straight to the transport, and keeps every request with its crawl.
 
     The politeness middleware does the work of Scrapy's download slots, which would only add a task, two
     Deferreds and three signals to every request.
@@ -18,13 +30,32 @@ class Downloader(downloader.Downloader):
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
-        download = self.middleware.download_async(self.handlers.download_request_async, request)
+        adopt(request, self.crawler.spider.spidey_session.aside_policy)  # type: ignore[union-attr]
         # As a callback, so that the engine takes the result over before it can see the downloader idle.
-        return deferred_from_coro(download).addBoth(self._forget, request)
+        return deferred_from_coro(self._fetch(request)).addBoth(self._forget, request)
 
     def needs_backout(self) -> bool:
         """CONCURRENT_REQUESTS is that middleware's job too: a request that waits for its host must not count."""
         return False
+
+    async def _fetch(self, request: Request) -> Response | Request:
+        current_visit.set(visit_of(request))
+        result = await self.middleware.download_async(self._transfer, request)
+        if isinstance(result, Request):
+            hand_over(request, result)
+        else:
+            result.request = request
+        return result
+
+    async def _transfer(self, request: Request) -> Response:
+        timeout = terms_of(request).timeout
+        try:
+            async with visit_of(request).policy.halt.guard(timeout):
+                return await self.handlers.download_request_async(request)
+        except TimeoutError:
+            raise NetworkError(Cause.TIMEOUT, f"no whole response within {timeout:g} s") from None
+        except tuple(_CAUSES) as error:
+            raise NetworkError(_CAUSES.get(type(error), Cause.CONNECTION), describe(error)) from error
 
     def _forget(self, result: T, request: Request) -> T:
         self.active.remove(request)

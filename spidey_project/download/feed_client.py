@@ -6,7 +6,9 @@ from functools import cache
 from scrapy.core.engine import ExecutionEngine
 
 from spidey_project.download.halt import Halt
-from spidey_project.download.visit import FetchPolicy, Visit, headers_of
+from spidey_project.download.policy import FetchPolicy
+from spidey_project.download.responses import headers_of
+from spidey_project.download.visit import Purpose, Visit, any_body
 from spidey_project.errors import Cause, FetchError
 from spidey_project.feeds.config import Feed, FeedsConfig
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, HttpResponse
@@ -32,7 +34,7 @@ class FeedClient:
     async def feed(self, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
         # A subscription is the user's own request, not a crawl, so robots.txt does not govern it.
         policy = self._policy(obey_robots=False)
-        return await self._follow(self._feed.url, policy, lambda _: True, {"Accept": _FEED_TYPES, **headers})
+        return await self._follow(self._feed.url, policy, any_body, {"Accept": _FEED_TYPES, **headers})
 
     async def article(self, url: str, delay: float) -> HttpResponse:
         if delay not in self._article_policies:
@@ -54,7 +56,7 @@ class FeedClient:
     ) -> tuple[str, HttpResponse]:
         cookies: tuple[Cookie, ...] = ()
         for _ in range(MAX_HOPS + 1):
-            request = Visit(policy, wants_body, cookies=cookies).request(url.partition("#")[0], headers=headers)
+            request = Visit(policy, Purpose.FEED, url.partition("#")[0], wants_body, cookies).request(headers=headers)
             response = await self._engine.download_async(request)
             received = headers_of(response)
             if response.status not in REDIRECT_STATUSES or "location" not in received:

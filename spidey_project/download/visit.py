@@ -1,104 +1,110 @@
-"""What a request carries for Spidey's middlewares, under one typed `meta` key."""
+"""What a request carries for Spidey's components, under one typed `meta` key."""
 
-import asyncio
-import re
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 from scrapy import Request
-from scrapy.http import Response
 
-from spidey_project.download.gates import HostGate
-from spidey_project.download.halt import Halt
-from spidey_project.download.page_cache import PageCache
-from spidey_project.net.responses import ContentType, Headers
-from spidey_project.net.urls import host_of, origin_of
-from spidey_project.options.config import SpideyConfig
+from spidey_project.download.policy import FetchPolicy
+from spidey_project.net.responses import ContentType
 from spidey_project.plan.jobs import Cookie
-from spidey_project.plan.scope import Scope, trusted_origins
 
 _META_KEY = "spidey"
-# The flag of a response whose download stopped after the headers.
-HEADERS_ONLY = "headers-only"
 
 
-def _secret_parts(name: str, value: str) -> list[str]:
-    """A server may repeat one cookie of several, or a token without its scheme."""
-    if name.lower().startswith(("accept", "content-", "referer", "origin", "host", "user-agent", "cache-")):
-        return []
-    parts = (part.rstrip("=").rpartition("=")[2] for part in re.split(r"[;\s]+", value.removeprefix("Bearer ")))
-    return [part for part in parts if len(part) >= 6]
-
-
-class FetchPolicy:
-    """How one crawl fetches. A worker has one for each crawl that it works on."""
-
-    def __init__(self, config: SpideyConfig, cache: PageCache | None = None) -> None:
-        self.config = config
-        self.cache = cache
-        self.halt = Halt()
-        self.start_hosts = frozenset(map(host_of, config.url))
-        # By origin. These two belong to the robots middleware and the download handler.
-        self.robots: dict[str, asyncio.Future[Any]] = {}
-        self.starts_public: asyncio.Future[bool] | None = None
-        self._trusted = trusted_origins(config.url) if config.header else frozenset()
-        self._headers = [(name, value) for name, _, value in (line.partition(": ") for line in config.header)]
-        self._secrets = {part for name, value in self._headers for part in _secret_parts(name, value)}
-
-    def headers_for(self, url: str) -> list[tuple[str, str]]:
-        """The `header` values. They never enter a Request, which other components may log."""
-        return self._headers if self._trusted and origin_of(url) in self._trusted else []
-
-    def is_secret(self, text: str) -> bool:
-        """Whether a server's `text` repeats a `header` value, and so must not be stored."""
-        return any(secret in text for secret in self._secrets)
+class Purpose(Enum):
+    PAGE = auto()
+    EXTERNAL_LINK = auto()
+    ROBOTS_TXT = auto()
+    FEED = auto()
+    # A request of a user's component, made for its own ends.
+    ASIDE = auto()
 
 
 @dataclass(slots=True)
-class Visit:
-    """One URL's way through the downloader, retries included."""
+class Terms:
+    """What the middlewares have settled for one attempt. It is all that a transport knows of the crawl."""
+
+    # They may hold secrets, so they never enter the Request, which other components may log.
+    headers: dict[str, str] = field(repr=False)
+    timeout: float
+    verify_tls: bool
+    wants_body: Callable[[ContentType], bool]
+    max_size: int
+    # Whether a longer body is cut at `max_size`, as opposed to refused.
+    cuts_body: bool = False
+    # Whether the transport must refuse to connect to a private address.
+    public_only: bool = False
+
+
+def any_body(content_type: ContentType) -> bool:
+    return True
+
+
+class Visit(NamedTuple):
+    """Why a URL is requested, and for which crawl."""
 
     policy: FetchPolicy
-    wants_body: Callable[[ContentType], bool] = lambda _: True
-    # None lets it go anywhere.
-    scope: Scope | None = None
+    purpose: Purpose
+    url: str = ""
+    wants_body: Callable[[ContentType], bool] = any_body
     cookies: tuple[Cookie, ...] = ()
-    is_robots_txt: bool = False
-    crawl_delay: float = 0
-    errors: int = 0
-    rate_limits: int = 0
-    may_retry: bool = True
-    back_off: float = 0
-    gate: HostGate | None = field(default=None, repr=False)
-    cache_key: bytes | None = None
-    is_cached: bool = False
-    is_conditional: bool = False
-    may_use_cache: bool = True
+    # The claimed page that waits for the answer, if there is one.
+    page: Any = None
+    terms: Terms | None = None
 
-    def request(self, url: str, **arguments: Any) -> Request:
-        meta = {_META_KEY: self, "verbatim_url": True}
-        return Request(url, meta=meta, dont_filter=True, **arguments)
+    def request(self, **arguments: Any) -> Request:
+        return Request(self.url, meta={_META_KEY: self, "verbatim_url": True}, dont_filter=True, **arguments)
+
+    def attach(self, request: Request) -> None:
+        request.meta[_META_KEY] = self
+
+    def aside(self) -> "Visit":
+        """The visit of a request that a component makes while it handles this one."""
+        # If it waited for the rules that are being fetched, they would never come.
+        purpose = Purpose.ROBOTS_TXT if self.purpose is Purpose.ROBOTS_TXT else Purpose.ASIDE
+        return Visit(self.policy, purpose)
+
+
+# The visit that the running task handles. Scrapy tells a pipeline nothing of where an item came from,
+# and a component's own request says nothing of its crawl.
+current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=None)
+
+
+def has_visit(request: Request) -> bool:
+    return _META_KEY in request.meta
 
 
 def visit_of(request: Request) -> Visit:
-    """A request that another component made is fetched with the default options."""
-    visit: Visit | None = request.meta.get(_META_KEY)
-    if visit is None:
-        visit = request.meta[_META_KEY] = Visit(FetchPolicy(SpideyConfig(allow_private=True)))
+    """The downloader gives every request a visit before any middleware sees it."""
+    visit: Visit = request.meta[_META_KEY]
     return visit
 
 
-def header_pairs(response: Response) -> list[tuple[str, str]]:
-    return [(name.decode("latin-1"), _text(value)) for name, values in dict.items(response.headers) for value in values]
+def terms_of(request: Request) -> Terms:
+    terms = visit_of(request).terms
+    assert terms, "the terms middleware has not seen this request"
+    return terms
 
 
-def headers_of(response: Response) -> Headers:
-    return Headers(header_pairs(response))
+def adopt(request: Request, otherwise: FetchPolicy) -> None:
+    """Bring a component's own request under the rules of the crawl that it was made in."""
+    if not has_visit(request):
+        current = current_visit.get()
+        visit = current.aside() if current else Visit(otherwise, Purpose.ASIDE)
+        visit.attach(request)
 
 
-def _text(value: bytes) -> str:
-    try:
-        return value.decode()
-    except UnicodeDecodeError:
-        return value.decode("latin-1")
+def hand_over(request: Request, successor: Request) -> None:
+    """Let the request that a middleware returned take the place of the one that it was given."""
+    visit = visit_of(request)
+    if successor.callback not in (None, request.callback):
+        # Its answer goes elsewhere, so it does not stand for the page.
+        visit.aside().attach(successor)
+        return
+    visit.attach(successor)
+    successor.callback = request.callback
+    successor.errback = request.errback

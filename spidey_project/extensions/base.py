@@ -4,20 +4,22 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from spidey_project.spiders.spidey import SpideySpider
+from spidey_project.spiders.base import session_of
+from spidey_project.worker.crawl_session import CrawlSession
 
 
 class CrawlExtension:
     """An extension for a process that runs one crawl."""
 
-    def __init__(self, spider: SpideySpider) -> None:
-        self.spider = spider
+    def __init__(self, session: CrawlSession) -> None:
+        self.session = session
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not isinstance(crawler.spider, SpideySpider):
+        session = session_of(crawler)
+        if not isinstance(session, CrawlSession):
             raise NotConfigured
-        extension = cls(crawler.spider)
+        extension = cls(session)
         crawler.signals.connect(extension.spider_opened, signals.spider_opened)
         crawler.signals.connect(extension.spider_closed, signals.spider_closed)
         return extension
@@ -25,5 +27,5 @@ class CrawlExtension:
     def spider_opened(self) -> None:
         pass
 
-    async def spider_closed(self) -> None:
+    def spider_closed(self) -> None:
         pass

@@ -10,11 +10,11 @@ class DeadlineExtension(CrawlExtension):
     _timer: asyncio.TimerHandle | None = None
 
     def spider_opened(self) -> None:
-        run = self.spider.run
+        run = self.session.run
         if run.config.time_limit is not None:
             left = run.started + run.config.time_limit - time.time()
-            self._timer = asyncio.get_running_loop().call_later(max(0, left), self.spider.frontier.stop)
+            self._timer = asyncio.get_running_loop().call_later(max(0, left), self.session.stop)
 
-    async def spider_closed(self) -> None:
+    def spider_closed(self) -> None:
         if self._timer:
             self._timer.cancel()

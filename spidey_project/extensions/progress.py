@@ -7,9 +7,9 @@ class ProgressExtension(CrawlExtension):
     """Shows the progress bar on a terminal, unless SPIDEY_PROGRESS is off."""
 
     def spider_opened(self) -> None:
-        self._bar = ProgressBar(self.spider.run.store, self.spider.run.crawl.id)
-        if values.boolean(self.spider.settings["SPIDEY_PROGRESS"]):
+        self._bar = ProgressBar(self.session.run.store, self.session.run.crawl.id)
+        if values.boolean(self.session.crawler.settings.get("SPIDEY_PROGRESS", True)):
             self._bar.start()
 
-    async def spider_closed(self) -> None:
+    def spider_closed(self) -> None:
         self._bar.stop()

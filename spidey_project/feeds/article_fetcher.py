@@ -10,7 +10,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from spidey_project.errors import SpideyError, StoreError, describe
 from spidey_project.feeds import updates
 from spidey_project.feeds.articles import ArticleText, extract_article
-from spidey_project.feeds.client import Client, require_success
+from spidey_project.feeds.client import Announce, Client, require_success
 from spidey_project.feeds.config import Feed, FeedsConfig, Site, site_of
 from spidey_project.net.responses import HttpResponse
 from spidey_project.net.urls import host_of
@@ -23,11 +23,17 @@ logger = logging.getLogger(__name__)
 
 class ArticleFetcher:
     def __init__(
-        self, config: FeedsConfig, entries: Entries, counts: Counter[str], on_change: Callable[[], None]
+        self,
+        config: FeedsConfig,
+        entries: Entries,
+        counts: Counter[str],
+        announce: Announce,
+        on_change: Callable[[], None],
     ) -> None:
         self._config = config
         self._entries = entries
         self._counts = counts
+        self._announce = announce
         self._on_change = on_change
         self._workers = asyncio.Semaphore(config.workers)
         # So that a site with a long delay holds one worker, not all.
@@ -58,6 +64,9 @@ class ArticleFetcher:
                 logger.info("The article %s failed: %s", entry.url, describe(error))
                 new = updates.after_failure(entry, time.time())
                 self._counts["failed articles"] += 1
+            # After a first failure its teaser is the news. Further failures bring none.
+            if new.failures <= 1:
+                await self._announce([new])
             await asyncio.to_thread(self._replace, entry, new)
         self._on_change()
 

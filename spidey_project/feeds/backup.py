@@ -70,3 +70,8 @@ def _entry(record: object) -> Entry:
         published=parse_date(entry.published),
         updated=parse_date(entry.updated),
     )
+
+
+def entry_record(entry: Entry) -> dict[str, object]:
+    """An entry with the keys of an export."""
+    return {name: getattr(entry, name) for name in _BLANK} | {"format": FORMAT}

@@ -1,10 +1,14 @@
-"""What the poller needs from a downloader."""
+"""What the poller needs from the crawler that runs it."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Protocol
 
 from spidey_project.errors import SpideyError
 from spidey_project.net.responses import HttpResponse
+from spidey_project.store.entries import Entry
+
+# Is given the entries that are new or revised, before they are stored.
+Announce = Callable[[Sequence[Entry]], Awaitable[None]]
 
 
 class Client(Protocol):

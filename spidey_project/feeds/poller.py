@@ -13,7 +13,7 @@ from dataclasses import replace
 from spidey_project.errors import StoreError, describe
 from spidey_project.feeds import updates
 from spidey_project.feeds.article_fetcher import ArticleFetcher
-from spidey_project.feeds.client import Client, require_success
+from spidey_project.feeds.client import Announce, Client, require_success
 from spidey_project.feeds.config import Feed, FeedsConfig
 from spidey_project.feeds.health import FeedState
 from spidey_project.feeds.indexer import Indexer
@@ -32,13 +32,20 @@ _SAVE_SECONDS = 0.5
 
 class Poller:
     def __init__(
-        self, config: FeedsConfig, store: Store, search: Search, client: Callable[[Feed], Client], most_requests: int
+        self,
+        config: FeedsConfig,
+        store: Store,
+        search: Search,
+        client: Callable[[Feed], Client],
+        announce: Announce,
+        most_requests: int,
     ) -> None:
         self.counts: Counter[str] = Counter()
         self._config = config
         self._entries = store.entries
         self._indexer = Indexer(search)
-        self._articles = ArticleFetcher(config, store.entries, self.counts, self._indexer.wake)
+        self._articles = ArticleFetcher(config, store.entries, self.counts, announce, self._indexer.wake)
+        self._announce = announce
         self._client = client
         self._downloads = asyncio.Semaphore(most_requests)
         # Parsing is bound by the processor, and takes many times a document's size in memory.
@@ -106,7 +113,11 @@ class Poller:
             document = hashlib.sha256(response.body).hexdigest()
             if document != state.document:
                 async with self._parsing:
-                    changed = await asyncio.to_thread(self._save_items, feed, url, response)
+                    changed, news = await asyncio.to_thread(self._compare, feed, url, response)
+                # One whose article is due is announced with it.
+                await self._announce([entry for entry in news if entry.article != Article.DUE])
+                if changed:
+                    await asyncio.to_thread(self._entries.put, changed)
                 self.counts["entries"] += len(changed)
                 self._indexer.wake()
                 if any(entry.article == Article.DUE for entry in changed):
@@ -114,12 +125,13 @@ class Poller:
         headers = response.headers
         return replace(state, etag=headers.get("etag"), modified=headers.get("last-modified"), document=document)
 
-    def _save_items(self, feed: Feed, url: str, response: HttpResponse) -> list[Entry]:
+    def _compare(self, feed: Feed, url: str, response: HttpResponse) -> tuple[list[Entry], list[Entry]]:
+        """The entries to write, and those of them that are new or revised."""
         items = parse_feed(response.body, url, response.content_type.charset)
         stored = self._entries.linking(feed.url, list({item.url for item in items}))
-        if changed := updates.changed_entries(feed, items, stored, self._config.chunk_sizes):
-            self._entries.put(changed)
-        return changed
+        changed = updates.changed_entries(feed, items, stored, self._config.chunk_sizes)
+        versions = {(entry.key, entry.fingerprint, entry.updated) for entry in stored}
+        return changed, [entry for entry in changed if (entry.key, entry.fingerprint, entry.updated) not in versions]
 
     async def _keep_saving(self) -> None:
         while True:

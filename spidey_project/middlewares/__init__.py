@@ -1,1 +1,1 @@
-"""Downloader middlewares, in the order that a request meets them in settings.py."""
+"""Downloader middlewares, which hold all policy, and one spider middleware. spider_settings.py has their order."""

@@ -1,11 +1,14 @@
 import asyncio
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.http import Response
 
 from spidey_project.download.content_codings import too_large
 from spidey_project.download.page_cache import PageCache
-from spidey_project.download.visit import HEADERS_ONLY, Visit, header_pairs, visit_of
+from spidey_project.download.responses import HEADERS_ONLY, header_pairs, new_response
+from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import Cause, FetchError
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers, is_success
 from spidey_project.store.base import CachedPage
@@ -17,65 +20,100 @@ _NOT_KEPT = frozenset({"connection", "keep-alive", "transfer-encoding", "set-coo
 _THREAD_BYTES = 1_000_000
 
 
+@dataclass(slots=True)
+class _Lookup:
+    """What the cache knew of a request that went on to the network."""
+
+    cache: PageCache
+    key: bytes
+    is_cached: bool
+    # The validators that were added to the request.
+    conditions: dict[str, str] = field(default_factory=dict)
+
+
 class CacheMiddleware:
     """Serves pages from the page cache, and revalidates them with conditional requests."""
+
+    def __init__(self) -> None:
+        self._lookups: WeakKeyDictionary[Request, _Lookup] = WeakKeyDictionary()
 
     async def process_request(self, request: Request) -> Response | None:
         visit = visit_of(request)
         cache, config = visit.policy.cache, visit.policy.config
-        if cache is None:
-            return None
-        with_headers = bool(visit.policy.headers_for(request.url))
-        key = visit.cache_key = cache.key(request.url, with_headers=with_headers, with_cookies=bool(visit.cookies))
-        page = await _get(visit, cache, key, body=False) if visit.may_use_cache else None
-        visit.is_cached = page is not None
-        if page and _can_stand_in(page, visit):
-            if config.offline or page.age < config.cache_ttl:
-                if response := await self._serve(request, visit, cache, key, revalidated=False):
-                    return response
-            elif is_success(page.status):
-                for name, value in page.headers:
-                    if condition := _VALIDATORS.get(name.lower()):
-                        request.headers[condition] = value
-                        visit.is_conditional = True
+        if cache and visit.purpose is not Purpose.ASIDE and request.method == "GET":
+            response = await self._look_up(request, visit, cache)
+            if response:
+                return response
         if config.offline:
             raise FetchError(Cause.NOT_CACHED, "the page is not in the cache")
         return None
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        visit = visit_of(request)
-        cache, key = visit.policy.cache, visit.cache_key
-        if cache is None or key is None or "cached" in response.flags:
+        lookup = self._end_lookup(request)
+        if lookup is None:
             return response
-        if response.status == 304 and visit.is_conditional:
-            if cached := await self._serve(request, visit, cache, key, revalidated=True):
-                if _forbids_storing(response):
-                    cache.drop(key)
-                return cached
-            # It was pruned in the meantime.
-            visit.may_use_cache = visit.is_conditional = False
-            return request.replace(headers=None)
+        visit = visit_of(request)
+        if response.status == 304 and lookup.conditions:
+            cached = await _serve(request, visit, lookup, revalidated=True)
+            if _forbids_storing(response):
+                lookup.cache.drop(lookup.key)
+            # If the page was pruned in the meantime, it is asked for afresh.
+            return cached or request.copy()
         if response.status >= 500 or response.status in (304, 408, 429):
             return response
-        if page := await _to_cached(response, visit):
-            cache.put(key, page)
-        elif visit.is_cached:
-            cache.drop(key)
+        page = await _to_cached(response, visit)
+        if page:
+            lookup.cache.put(lookup.key, page)
+        elif lookup.is_cached:
+            lookup.cache.drop(lookup.key)
         return response
 
-    async def _serve(
-        self, request: Request, visit: Visit, cache: PageCache, key: bytes, *, revalidated: bool
-    ) -> Response | None:
-        page = await _get(visit, cache, key, body=True)
-        if page is None or not _can_stand_in(page, visit):
-            return None
-        cache.use(key, revalidated=revalidated)
-        if not _is_body_wanted(page, visit):
-            return Response(request.url, page.status, page.headers, flags=["cached", HEADERS_ONLY])
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        self._end_lookup(request)
+
+    async def _look_up(self, request: Request, visit: Visit, cache: PageCache) -> Response | None:
+        config = visit.policy.config
+        with_headers = bool(visit.policy.headers_for(request.url))
+        key = cache.key(request.url, with_headers=with_headers, with_cookies=bool(visit.cookies))
+        page = await _get(visit, cache, key, body=False)
+        lookup = _Lookup(cache, key, is_cached=page is not None)
+        if page and _can_stand_in(page, visit):
+            if config.offline or page.age < config.cache_ttl:
+                response = await _serve(request, visit, lookup, revalidated=False)
+                if response:
+                    return response
+            elif is_success(page.status):
+                lookup.conditions = _conditions(page)
+                request.headers.update(lookup.conditions)
+        self._lookups[request] = lookup
+        return None
+
+    def _end_lookup(self, request: Request) -> _Lookup | None:
+        lookup = self._lookups.pop(request, None)
+        if lookup:
+            # A copy of the request may be for another URL.
+            for name in lookup.conditions:
+                request.headers.pop(name, None)
+        return lookup
+
+
+def _conditions(page: CachedPage) -> dict[str, str]:
+    return {_VALIDATORS[name.lower()]: value for name, value in page.headers if name.lower() in _VALIDATORS}
+
+
+async def _serve(request: Request, visit: Visit, lookup: _Lookup, *, revalidated: bool) -> Response | None:
+    page = await _get(visit, lookup.cache, lookup.key, body=True)
+    if page is None or not _can_stand_in(page, visit):
+        return None
+    lookup.cache.use(lookup.key, revalidated=revalidated)
+    body = None
+    if _is_body_wanted(page, visit):
         body = decompress(page.body) if page.body else b""
-        if len(body) > visit.policy.config.max_size and not visit.is_robots_txt:
+        if len(body) > visit.policy.config.max_size and visit.purpose is not Purpose.ROBOTS_TXT:
             raise too_large(visit.policy.config.max_size, page.status)
-        return Response(request.url, page.status, page.headers, body, flags=["cached"])
+    response = new_response(request, page.status, page.headers, body)
+    response.flags.append("cached")
+    return response
 
 
 async def _get(visit: Visit, cache: PageCache, key: bytes, *, body: bool) -> CachedPage | None:
@@ -95,7 +133,7 @@ def _forbids_storing(response: Response) -> bool:
 
 
 async def _to_cached(response: Response, visit: Visit) -> CachedPage | None:
-    """None if the response must not be stored."""
+    """Give the response as the cache keeps it, or None if it must not be stored."""
     if _forbids_storing(response):
         return None
     # A redirect's cookie may be what ends its loop.

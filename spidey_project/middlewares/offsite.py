@@ -1,34 +1,30 @@
-from typing import Self
-
 from scrapy import Request, Spider
-from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import offsite
-from scrapy.exceptions import IgnoreRequest
 
 from spidey_project.download.visit import visit_of
 from spidey_project.net.urls import host_of
 
 
 class OffsiteMiddleware(offsite.OffsiteMiddleware):
-    """Holds page requests to their crawl's hosts: no subdomains, and no way round by `dont_filter`.
+    """Holds requests to their crawl's hosts: no subdomains, and no way round by `dont_filter`.
 
-    The planner admits no other URL, so this catches those that another component rewrites.
+    The planner admits no other URL, so this catches those that another component makes or rewrites.
     """
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        # Scrapy's also filters on `request_scheduled`, where a dropped request reaches no errback.
-        middleware = cls(crawler.stats)
-        middleware.crawler = crawler
-        return middleware
+    def request_scheduled(self, request: Request, spider: Spider) -> None:
+        """A request that is filtered this early reaches no errback, so its page would not learn why."""
 
     def process_request(self, request: Request, spider: Spider | None = None) -> None:
-        assert self.crawler.spider
-        if not self.should_follow(request, self.crawler.spider):
-            self.stats.inc_value("offsite/filtered")
-            raise IgnoreRequest(f"{host_of(request.url)} is out of scope")
+        if request.dont_filter and not _is_in_scope(request):
+            request = request.replace(dont_filter=False)
+        super().process_request(request)
 
     def should_follow(self, request: Request, spider: Spider) -> bool:
-        visit = visit_of(request)
-        host = host_of(request.url)
-        return visit.scope is None or host in visit.policy.start_hosts or visit.scope.has_host(host)
+        return _is_in_scope(request)
+
+
+def _is_in_scope(request: Request) -> bool:
+    """An external link or a robots.txt may also be asked of its own host."""
+    visit = visit_of(request)
+    host = host_of(request.url)
+    return request.url == visit.url or visit.policy.has_host(host) or (host != "" and host == host_of(visit.url))

@@ -7,16 +7,17 @@ from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from spidey_project.download.gates import HostGate
 from spidey_project.download.lanes import Grant
-from spidey_project.download.visit import headers_of, visit_of
+from spidey_project.download.responses import headers_of
+from spidey_project.download.visit import visit_of
 from spidey_project.errors import StoreError
+from spidey_project.middlewares.retry import RATE_LIMITS
 from spidey_project.net.backoff import back_off, retry_after
-from spidey_project.net.urls import host_of
-from spidey_project.spiders.base import BaseSpider
+from spidey_project.net.urls import host_of, origin_of
+from spidey_project.spiders.base import session_of
 from spidey_project.worker.hosts import negotiate
 from spidey_project.worker.membership import Membership
 
@@ -38,21 +39,21 @@ class PolitenessMiddleware:
         self._process_gate.accept(Grant(most_requests), math.inf)
         self._news = asyncio.Event()
         self._gates: defaultdict[str, HostGate] = defaultdict(lambda: HostGate(self._news.set))
+        self._entered: dict[Request, HostGate] = {}
         self._negotiating: asyncio.Task[None] | None = None
         self._is_closing = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not isinstance(crawler.spider, BaseSpider):
-            raise NotConfigured
-        middleware = cls(crawler.spider.membership, crawler.spider.most_requests)
+        session = session_of(crawler)
+        middleware = cls(session.membership, session.most_requests)
         crawler.signals.connect(middleware.spider_closed, signals.spider_closed)
         return middleware
 
     async def process_request(self, request: Request) -> None:
-        visit = visit_of(request)
-        config, halt = visit.policy.config, visit.policy.halt
-        delay = max(config.delay, visit.crawl_delay)
+        policy = visit_of(request).policy
+        config, halt = policy.config, policy.halt
+        delay = max(config.delay, policy.crawl_delays.get(origin_of(request.url), 0))
         self._negotiating = self._negotiating or asyncio.create_task(self._keep_negotiating())
         while True:
             gate = self._gates[host_of(request.url)]
@@ -63,16 +64,16 @@ class PolitenessMiddleware:
             except BaseException:
                 gate.leave()
                 raise
-            visit.gate = gate
+            self._entered[request] = gate
             if not gate.is_paused:
                 return
             self._leave(request)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        visit = visit_of(request)
-        if visit.gate and response.status == 429:
+        if response.status == 429 and request in self._entered:
             asked = retry_after(headers_of(response).get("retry-after"), time.time())
-            visit.gate.pause(back_off(visit.rate_limits, first=1) if asked is None else asked)
+            usual = back_off(request.meta.get(RATE_LIMITS, 0), first=1)
+            self._entered[request].pause(usual if asked is None else asked)
         self._leave(request)
         return response
 
@@ -86,9 +87,8 @@ class PolitenessMiddleware:
             await self._negotiating
 
     def _leave(self, request: Request) -> None:
-        visit = visit_of(request)
-        if gate := visit.gate:
-            visit.gate = None
+        gate = self._entered.pop(request, None)
+        if gate:
             gate.leave()
             self._process_gate.leave()
 

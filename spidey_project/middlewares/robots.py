@@ -6,7 +6,9 @@ from protego import Protego
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from spidey_project.download.visit import FetchPolicy, Visit, headers_of, visit_of
+from spidey_project.download.policy import FetchPolicy
+from spidey_project.download.responses import headers_of
+from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import NETWORK_CAUSES, Cause, FetchError
 from spidey_project.net.responses import REDIRECT_STATUSES, is_success
 from spidey_project.net.urls import host_of, origin_of, resolve, without_fragment
@@ -32,22 +34,21 @@ class RobotsTxtMiddleware:
     async def process_request(self, request: Request) -> None:
         visit = visit_of(request)
         policy = visit.policy
-        if visit.is_robots_txt or not policy.config.obey_robots:
+        if visit.purpose is Purpose.ROBOTS_TXT or not policy.config.obey_robots:
             return
         origin = origin_of(request.url)
         if origin not in policy.robots:
             policy.robots[origin] = asyncio.ensure_future(self._fetch_rules(policy, origin))
         rules: Rules = await policy.robots[origin]
         if isinstance(rules, FetchError):
-            # robots.txt has had the retries.
-            visit.may_retry = False
+            # Not as a NetworkError, since robots.txt has had the retries.
             raise FetchError(rules.cause, rules.detail)
         if rules is not None:
             if not rules.can_fetch(request.url, policy.config.agent):
                 raise FetchError(Cause.ROBOTS, "robots.txt disallows it")
-            visit.crawl_delay = rules.crawl_delay(policy.config.agent) or 0
-            if visit.scope is None and visit.crawl_delay > _MAX_EXTERNAL_DELAY:
-                raise FetchError(Cause.ROBOTS, f"robots.txt asks for {visit.crawl_delay:g} s between requests")
+            delay = policy.crawl_delays[origin] = rules.crawl_delay(policy.config.agent) or 0
+            if visit.purpose in (Purpose.EXTERNAL_LINK, Purpose.FEED) and delay > _MAX_EXTERNAL_DELAY:
+                raise FetchError(Cause.ROBOTS, f"robots.txt asks for {delay:g} s between requests")
 
     async def _fetch_rules(self, policy: FetchPolicy, origin: str) -> Rules:
         url: str | None = f"{origin}/robots.txt"
@@ -55,7 +56,7 @@ class RobotsTxtMiddleware:
             if url is None:
                 break
             try:
-                response = await self._crawler.engine.download_async(Visit(policy, is_robots_txt=True).request(url))
+                response = await self._crawler.engine.download_async(Visit(policy, Purpose.ROBOTS_TXT, url).request())
             except FetchError as error:
                 unreachable = error.cause in NETWORK_CAUSES or error.cause is Cause.PRIVATE
                 return error if unreachable else None

@@ -152,6 +152,11 @@ class SpideyConfig:
         implied = self.check_external or self.check_anchors or self.fail_on != "never"
         return (*self.processors, LINK_CHECKER) if implied and LINK_CHECKER not in self.processors else self.processors
 
+    @property
+    def checks_every_link(self) -> bool:
+        """Whether findings cover all bad links under the URLs that they have, and not only pages that are 404."""
+        return LINK_CHECKER in self.processor_names
+
     def to_stored(self) -> dict[str, Any]:
         """The options that a store keeps, as JSON values and with no secret."""
         stored = {name: _plain(getattr(self, name)) for name, spec in OPTIONS.items() if spec.stored}

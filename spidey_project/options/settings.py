@@ -1,5 +1,6 @@
 """Scrapy's settings, as far as they are options of Spidey's."""
 
+import json
 import logging
 import os
 import re
@@ -7,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from spidey_project.errors import UsageError
 from spidey_project.files import check_writable
 from spidey_project.options import values
 
@@ -23,15 +25,68 @@ SETTING_OPTIONS = {
 }
 _SETTING_PARSERS: Mapping[str, values.Parser[object]] = {
     "CONCURRENT_REQUESTS": values.whole(0),
+    "DEPTH_PRIORITY": lambda priority: int(str(priority)),
+    "HTTPPROXY_ENABLED": values.boolean,
+    "RETRY_ENABLED": values.boolean,
     "LOG_LEVEL": lambda level: logging.NullHandler().setLevel(level),  # type: ignore[arg-type]
     "SPIDEY_LEASE_SECONDS": values.positive_duration,
     "SPIDEY_PARSERS": values.whole(0),
     "SPIDEY_PROGRESS": values.boolean,
 }
 _ZERO_IS_UNSET = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE")
+_OF_THE_PROCESS = (
+    "ADDONS",
+    "DEFAULT_REQUEST_HEADERS",
+    "DOWNLOADER_MIDDLEWARES",
+    "DOWNLOAD_HANDLERS",
+    "EXTENSIONS",
+    "FEEDS",
+    "ITEM_PIPELINES",
+    "SPIDER_MIDDLEWARES",
+)
 
 # The Scrapy settings that the user set.
 UserSettings = Mapping[str, Any]
+
+
+class _OrdinaryNumber(int):
+    pass
+
+
+class _OrdinaryText(str):
+    pass
+
+
+def ordinary(value: int | str) -> Any:
+    """Mark a setting's value as one for ordinary spiders. Scrapy can't tell it from the plain value."""
+    return _OrdinaryText(value) if isinstance(value, str) else _OrdinaryNumber(value)
+
+
+def chosen(settings: UserSettings) -> dict[str, Any]:
+    """The settings that are not marked `ordinary`."""
+    return {name: value for name, value in settings.items() if not isinstance(value, _OrdinaryNumber | _OrdinaryText)}
+
+
+def dict_setting(settings: UserSettings, name: str) -> dict[Any, Any]:
+    """A setting that is a dict, or JSON from the command line. Raises UsageError."""
+    value = settings.get(name) or {}
+    try:
+        return chosen(dict(json.loads(value) if isinstance(value, str) else value))
+    except (TypeError, ValueError):
+        raise UsageError(f"{name}: expected a JSON object") from None
+
+
+def depends_on_process(settings: UserSettings) -> bool:
+    """Whether a crawl would go another way in a process that lacks these settings and this environment."""
+    if any(dict_setting(settings, name) for name in _OF_THE_PROCESS) or settings.get("FEED_URI"):
+        return True
+    return uses_proxy(settings) or not values.boolean(settings.get("RETRY_ENABLED", True))
+
+
+def uses_proxy(settings: UserSettings) -> bool:
+    from urllib.request import getproxies
+
+    return bool(getproxies().keys() & {"http", "https"}) and values.boolean(settings.get("HTTPPROXY_ENABLED", True))
 
 
 def setting(settings: UserSettings, name: str) -> Any:
@@ -44,14 +99,16 @@ def check_settings(settings: UserSettings) -> None:
     for name, parse in _SETTING_PARSERS.items():
         if (value := setting(settings, name) if name.startswith("SPIDEY") else settings.get(name)) is not None:
             values.named(name, parse, value)
-    feeds = settings.get("FEEDS")
-    for target in (*(feeds if isinstance(feeds, Mapping) else ()), settings.get("LOG_FILE")):
+    for name in _OF_THE_PROCESS:
+        dict_setting(settings, name)
+    for target in (*dict_setting(settings, "FEEDS"), settings.get("LOG_FILE")):
         if target and not re.search("[:%]", str(target)):
             check_writable(Path(target).parent)
 
 
 def options_in(settings: UserSettings) -> dict[str, Any]:
     """The options that the settings stand in for."""
+    settings = chosen(settings)
     options = {}
     for name, option in SETTING_OPTIONS.items():
         is_unset = name not in settings or (name in _ZERO_IS_UNSET and str(settings[name]) == "0")

@@ -1,1 +1,1 @@
-"""Item pipelines: one for each processor, then the commit."""
+"""Item pipelines."""

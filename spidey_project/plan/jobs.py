@@ -6,8 +6,10 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 MAX_HOPS = 20
-# A page's links are stored like a processor's value, under a name that no processor can have.
+# A page's links and body are stored like a processor's value, under names that no processor can have.
 LINKS = ".links"
+BODIES = ".files"
+OWNER = ".owner"
 
 
 def place_of(slot: int, hop: int = 0, step: int = 0) -> int:
@@ -28,9 +30,10 @@ class State(StrEnum):
 
 
 class Cookie(NamedTuple):
-    # With a leading dot, it covers subdomains too.
-    domain: str
-    pair: str
+    """A Set-Cookie header, and the URL that answered with it."""
+
+    source: str
+    header: str
 
 
 class Job(NamedTuple):
@@ -131,6 +134,10 @@ class Frontier:
     hosts: list[str] = field(default_factory=list)
     unresponsive: list[str] = field(default_factory=list)
 
+    @property
+    def phase(self) -> str:
+        return "external links" if self.stage in (Stage.SCOUTS, Stage.EXTERNALS) else f"depth {self.depth}"
+
 
 class Status(StrEnum):
     RUNNING = "running"
@@ -140,9 +147,25 @@ class Status(StrEnum):
     COMPLETE = "complete"
 
 
+class Sharing(StrEnum):
+    # It was queued for the workers, so any may take it.
+    SUBMITTED = "submitted"
+    # A process runs it. Workers may join in, but for the web server's own.
+    OPEN = "open"
+    # It depends on the process that runs it.
+    PRIVATE = "private"
+
+
+class Owner(NamedTuple):
+    sharing: Sharing = Sharing.SUBMITTED
+    # The spider with a `parse` of its own that alone can run the crawl.
+    spider: str | None = None
+
+
 @dataclass(frozen=True)
 class Crawl:
     id: str
+    # The stored options, and under OWNER whose it is.
     options: Mapping[str, Any]
     series: str
     created: float
@@ -166,3 +189,14 @@ class Crawl:
     @property
     def complete(self) -> bool:
         return self.frontier.stage is Stage.DONE
+
+    @property
+    def owner(self) -> Owner:
+        sharing, spider = self.options.get(OWNER, Owner())
+        return Owner(Sharing(sharing), spider)
+
+    @property
+    def resume_advice(self) -> str:
+        if self.owner.spider:
+            return f"run the spider {self.owner.spider} as before, with -a crawl_id={self.id}"
+        return f"run `spidey resume {self.id}`"

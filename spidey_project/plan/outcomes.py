@@ -5,8 +5,7 @@ import hashlib
 from spidey_project.errors import Cause, FetchError
 from spidey_project.net.responses import Headers
 from spidey_project.net.urls import resolve
-from spidey_project.plan.jobs import Outcome, State
-from spidey_project.plan.redirects import parse_cookies
+from spidey_project.plan.jobs import Cookie, Outcome, State
 
 
 def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
@@ -23,7 +22,8 @@ def redirected(url: str, status: int, headers: Headers) -> Outcome:
         target = resolve(url, location) or location
     except ValueError:
         raise FetchError(Cause.INVALID_REDIRECT, f"Location is {location!r}", status) from None
-    return Outcome(State.REDIRECTED, status, target, cookies=parse_cookies(url, headers.getlist("set-cookie")))
+    cookies = tuple(Cookie(url, header) for header in headers.getlist("set-cookie") if header.isprintable())
+    return Outcome(State.REDIRECTED, status, target, cookies=cookies)
 
 
 def cache_key(url: str, user_agent: str | None, header_digest: str | None, *, with_cookies: bool) -> bytes:

@@ -1,9 +1,9 @@
-"""Redirect chains, loops and the cookies that they set."""
+"""Redirect chains and loops."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
-from spidey_project.net.urls import host_of, is_within, without_fragment
-from spidey_project.plan.jobs import MAX_HOPS, Cookie
+from spidey_project.net.urls import without_fragment
+from spidey_project.plan.jobs import MAX_HOPS
 
 
 def destination(url: str, redirects: Mapping[str, str]) -> str | None:
@@ -25,22 +25,3 @@ def loops(redirects: Mapping[str, str]) -> Iterator[list[str]]:
             url = redirects[url]
         if url in path:
             yield path[path.index(url) :]
-
-
-def parse_cookies(url: str, set_cookie_headers: Iterable[str]) -> tuple[Cookie, ...]:
-    host = host_of(url)
-    cookies = []
-    for header in set_cookie_headers:
-        pair, *attributes = (part.strip() for part in header.split(";"))
-        named = [each[7:].lstrip(".") for each in map(str.lower, attributes) if each.startswith("domain=")]
-        if "=" in pair and pair.isprintable() and all(is_within(host, domain) for domain in named):
-            cookies.append(Cookie(f".{named[-1]}" if named else host, pair))
-    return tuple(cookies)
-
-
-def cookie_header(url: str, cookies: Iterable[Cookie]) -> str:
-    host = host_of(url)
-    matching = (
-        pair for domain, pair in cookies if domain == host or (domain[0] == "." and is_within(host, domain[1:]))
-    )
-    return "; ".join({pair.partition("=")[0]: pair for pair in matching}.values())

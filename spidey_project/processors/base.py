@@ -1,59 +1,112 @@
-"""The base of every processor."""
+"""The one interface of every processor, built in or not."""
 
-from collections.abc import Iterable
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from spidey_project.net.responses import ContentType, HttpResponse
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import BODIES
+from spidey_project.processors.findings import Finding
 from spidey_project.processors.monoids import Monoid
 from spidey_project.readers.documents import Part
+from spidey_project.store.packing import decompress
 from spidey_project.store.view import CrawlView
 
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class StoredCrawl:
+    """A crawl as the steps after the last page see it. `view` is not public."""
+
+    config: SpideyConfig
+    view: CrawlView
+
+    @property
+    def complete(self) -> bool:
+        return self.view.crawl.complete
+
+    def bodies(self) -> Iterator[tuple[str, bytes]]:
+        """The URL and body of each page that a processor asked to keep, in crawl order."""
+        pages = self.view.pages()
+        for place, body in self.view.store.jobs.values(self.view.crawl.id, BODIES):
+            url = next(job.url for job, _ in pages if job.place == place)
+            yield url, decompress(body)
+
+
+class Summary(NamedTuple):
+    """A result in brief: a line for the terminal, and perhaps a bar chart for the HTML report."""
+
+    line: str
+    chart_title: str = ""
+    chart_rows: Sequence[tuple[str, int]] = ()
+
+
 class Processor(Generic[T]):
-    """Maps each response to a value. `monoid` combines the values in crawl order."""
+    """Maps each response to a value. `monoid` combines the values in crawl order.
+
+    Only `monoid` and `apply` are required. The other steps stand in the order in which they run.
+    """
 
     name: str = ""
     monoid: Monoid[T]
-
-    async def apply(self, url: str, response: HttpResponse) -> T:
-        """The value of one page. It runs on the event loop, and again if a crash loses the value."""
-        raise NotImplementedError
-
-    def wants_body(self, content_type: ContentType) -> bool:
-        """If no processor wants a body that isn't HTML, it is not downloaded."""
-        return True
-
-    def encode(self, value: T) -> Any:
-        """`value` as JSON data, for the store and the report."""
-        return value
-
-    def decode(self, data: Any) -> T:
-        """The inverse of `encode`."""
-        value: T = data
-        return value
-
-
-class BuiltinProcessor(Processor[T]):
-    """What Spidey's own processors add. It is not public.
-
-    They are given a ParsedResponse whose document has the `parts` they name.
-    """
-
-    parts: ClassVar[Part] = Part.NONE
+    # Its values are JSON data and an empty one adds nothing, so they are stored without being checked.
+    has_plain_values = False
+    # It is applied after the others, so that a page that fails in one of them leaves nothing behind.
+    has_side_effects = False
+    # What it needs from the page's one parse. This one is not public.
+    document_parts = Part.NONE
 
     @classmethod
-    def from_config(cls, config: SpideyConfig) -> Self:
+    def for_crawl(cls, config: SpideyConfig) -> Self:
+        """Make the instance that serves one crawl."""
         return cls()
 
     def wants_body(self, content_type: ContentType) -> bool:
+        """A body with no links in it is downloaded only if a processor wants it."""
+        return True
+
+    async def apply(self, url: str, response: HttpResponse) -> T:
+        """Give the value of one page. This runs on the event loop, and again if a crash loses the value."""
+        raise NotImplementedError
+
+    def keeps_body(self, response: HttpResponse) -> bool:
+        """Say whether to store the body with its page, for `StoredCrawl.bodies`."""
         return False
 
-    def conclude(self, values: Iterable[T], view: CrawlView) -> Any:
-        """The result, from the pages' values and whatever else the crawl knows."""
-        return self.monoid.fold(values)
+    def encode(self, value: T) -> Any:
+        """Give `value` as JSON data, for the store."""
+        return value
 
-    def deliver(self, view: CrawlView, config: SpideyConfig) -> None:
+    def decode(self, data: Any) -> T:
+        """Undo `encode`."""
+        value: T = data
+        return value
+
+    def review_values(self, values: Iterable[Any], crawl: StoredCrawl) -> Iterable[T]:
+        """Give what is to be folded, now that all pages are known. `values` can be read more than once."""
+        return values
+
+    def finish_result(self, folded: T, crawl: StoredCrawl) -> Any:
+        """Make the result from the folded value."""
+        return folded
+
+    def encode_result(self, result: Any) -> Any:
+        """Give the result as JSON data, for report.json."""
+        return self.encode(result)
+
+    def list_findings(self, result: Any, crawl: StoredCrawl) -> Iterable[Finding] | None:
+        """Give the faults that belong in every report, or None if this processor looks for none."""
+        return None
+
+    def list_links(self, crawl: StoredCrawl) -> Iterable[str]:
+        """Give the links that it judged, where those differ from the crawl's by a fragment or by being invalid."""
+        return ()
+
+    def summarize_result(self, result: Any, crawl: StoredCrawl) -> Summary | None:
+        """Give the result in brief, for people."""
+        return None
+
+    def write_files(self, result: Any, crawl: StoredCrawl) -> None:
         """Put in place whatever the crawl yields besides its reports."""

@@ -11,15 +11,12 @@ from typing import Self
 from urllib.parse import unquote
 
 from spidey_project.files import write_atomically
-from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.net.responses import HttpResponse
 from spidey_project.net.urls import authority_of
 from spidey_project.options.config import SpideyConfig
-from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import Monoid
-from spidey_project.store.packing import decompress
-from spidey_project.store.view import CrawlView
-
-BODIES = ".files"
+from spidey_project.wording import counted, short_path
 
 _READABLE_BYTES = 120
 
@@ -36,37 +33,43 @@ def _merge(values: Iterable[dict[str, str]]) -> dict[str, str]:
     return {url: name for value in values for url, name in value.items()}
 
 
-class FileOutput(BuiltinProcessor[dict[str, str]]):
+class FileOutput(Processor[dict[str, str]]):
     name = "file-output"
     monoid = Monoid[dict[str, str]](identity=dict, combine=operator.or_, bulk=_merge)
+    has_plain_values = True
+    has_side_effects = True
 
     def __init__(self, target_dir: str | None) -> None:
-        """With no folder, as on a worker, the pipeline commits each body under BODIES for `deliver`."""
-        self.target_dir = target_dir
+        """With no folder, as on a worker, the bodies wait in the store until the reports are written."""
+        self._target_dir = target_dir
 
     @classmethod
-    def from_config(cls, config: SpideyConfig) -> Self:
+    def for_crawl(cls, config: SpideyConfig) -> Self:
         return cls(config.target_dir)
-
-    def wants_body(self, content_type: ContentType) -> bool:
-        return True
 
     async def apply(self, url: str, response: HttpResponse) -> dict[str, str]:
         if not response.is_success:
             return {}
         name = file_name(url)
-        if self.target_dir:
-            await asyncio.to_thread(write_atomically, Path(self.target_dir, name), [response.body])
+        if self._target_dir:
+            await asyncio.to_thread(write_atomically, Path(self._target_dir, name), [response.body])
         return {url: name}
 
-    def deliver(self, view: CrawlView, config: SpideyConfig) -> None:
-        if not config.target_dir:
+    def keeps_body(self, response: HttpResponse) -> bool:
+        return response.is_success and not self._target_dir
+
+    def summarize_result(self, result: dict[str, str], crawl: StoredCrawl) -> Summary:
+        return Summary(f"{counted(len(result), 'file')} saved in {short_path(crawl.config.target_dir or '')}")
+
+    def write_files(self, result: dict[str, str], crawl: StoredCrawl) -> None:
+        folder = crawl.config.target_dir
+        if not folder:
             return
-        if (first_folder := view.crawl.options["target_dir"]) not in (None, config.target_dir):
-            for name in _merge(value for _, value in view.values(self.name)).values():
+        first_folder = crawl.view.crawl.options["target_dir"]
+        if first_folder not in (None, folder):
+            for name in result.values():
                 with suppress(FileNotFoundError), Path(first_folder, name).open("rb") as file:
-                    write_atomically(Path(config.target_dir, name), file)
-        pages = view.pages()
-        for place, body in view.store.jobs.values(view.crawl.id, BODIES):
-            url = next(job.url for job, _ in pages if job.place == place)
-            write_atomically(Path(config.target_dir, file_name(url)), [decompress(body)])
+                    write_atomically(Path(folder, name), file)
+        for url, body in crawl.bodies():
+            if url in result:
+                write_atomically(Path(folder, result[url]), [body])

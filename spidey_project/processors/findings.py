@@ -1,5 +1,6 @@
 """What a link's outcome means."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -69,6 +70,12 @@ class Finding:
         detail = None if kind == "missing-anchor" else error or status
         return f"{kind}, {detail}" if detail else kind
 
+    def checked(self) -> "Finding":
+        """Give this finding back, or raise ValueError if no report could show it."""
+        if self.verdict.verdict not in (BROKEN, UNVERIFIED):
+            raise ValueError(f"a verdict is {BROKEN!r} or {UNVERIFIED!r}, not {self.verdict.verdict!r}")
+        return self
+
     def mentions(self, text: str) -> bool:
         """Whether `text`, in lower case, is anywhere in it."""
         own = f"{self.url} {self.verdict.verdict} {self.reason}"
@@ -78,3 +85,17 @@ class Finding:
         verdict, kind, status, _ = self.verdict
         referrers = [referrer._asdict() for referrer in self.referrers]
         return {"url": self.url, "verdict": verdict, "kind": kind, "status": status, "referrers": referrers}
+
+
+def sift(lists: Iterable[list[Finding]]) -> list[Finding]:
+    """The one filter between the processors and the reports. A fault that several report counts once."""
+    kept: dict[tuple[str, str], Finding] = {}
+    for findings in lists:
+        for finding in findings:
+            key = (finding.url, finding.verdict.kind)
+            if key in kept:
+                referrers = dict.fromkeys(kept[key].referrers + finding.referrers)
+                kept[key] = Finding(finding.url, kept[key].verdict, list(referrers))
+            else:
+                kept[key] = finding
+    return list(kept.values())

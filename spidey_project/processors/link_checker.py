@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, Self
 from urllib.parse import unquote
 
-from spidey_project.net.responses import HttpResponse
+from spidey_project.net.responses import ContentType, HttpResponse
 from spidey_project.net.urls import authority_of, without_fragment
 from spidey_project.options.config import LINK_CHECKER, SpideyConfig
 from spidey_project.plan.redirects import destination
 from spidey_project.plan.scope import Scope
 from spidey_project.processors import findings
-from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.processors.base import Processor, StoredCrawl
 from spidey_project.processors.findings import Finding, Referrer, Verdict
-from spidey_project.processors.monoids import list_monoid
+from spidey_project.processors.monoids import Monoid
 from spidey_project.readers.documents import Part, document_of
 from spidey_project.store.view import CrawlView
 
@@ -21,45 +22,71 @@ from spidey_project.store.view import CrawlView
 PageLinks = tuple[str, list[Any], list[str] | None]
 
 
-class LinkChecker(BuiltinProcessor[list[PageLinks]]):
+# By the URL that each is reported under.
+Findings = dict[str, Finding]
+
+
+def _merge(values: Iterable[Findings]) -> Findings:
+    merged: Findings = {}
+    for value in values:
+        for url, finding in value.items():
+            merged.setdefault(url, Finding(url, finding.verdict)).referrers += finding.referrers
+    return merged
+
+
+class LinkChecker(Processor[Any]):
+    """A page's value is its links. Once their targets are known, it becomes the page's findings, which are folded."""
+
     name = LINK_CHECKER
-    monoid = list_monoid()
-    parts = Part.REFERENCES
+    monoid = Monoid[Findings](identity=dict, combine=lambda a, b: _merge((a, b)), bulk=_merge)
+    has_plain_values = True
+    document_parts = Part.REFERENCES
 
     def __init__(self, config: SpideyConfig) -> None:
         self._config = config
 
     @classmethod
-    def from_config(cls, config: SpideyConfig) -> Self:
+    def for_crawl(cls, config: SpideyConfig) -> Self:
         return cls(config)
 
+    def wants_body(self, content_type: ContentType) -> bool:
+        return False
+
     async def apply(self, url: str, response: HttpResponse) -> list[PageLinks]:
-        if not response.content_type.is_html:
-            return []
         document = document_of(response)
-        checkable = self._config.check_anchors and response.is_success
-        return [(url, document.references, document.anchors if checkable else None)]
+        is_html = response.content_type.is_html
+        if not (is_html or document.references):
+            return []
+        has_anchors = self._config.check_anchors and is_html and response.is_success
+        return [(url, document.references, document.anchors if has_anchors else None)]
 
-    def conclude(self, values: Iterable[list[PageLinks]], view: CrawlView) -> list[Finding]:
-        judge = _Judge(self._config, view)
+    def review_values(self, values: Iterable[list[PageLinks]], crawl: StoredCrawl) -> Iterator[Findings]:
+        judge = _Judge(self._config, crawl.view)
         if self._config.check_anchors:
-            judge.find_missing_anchors()
-        found = {url: Finding(url, verdict) for url in self._config.url if (verdict := judge.target(url))}
-        for pages in values:
-            for page, references, _ in pages:
-                for link, text, line, valid in references:
-                    url, verdict = judge.link(link) if valid else (link, findings.INVALID_URL)
-                    if verdict:
-                        finding = found.setdefault(url, Finding(url, verdict))
-                        finding.referrers.append(Referrer(page, text, line))
-        return list(found.values())
+            judge.find_missing_anchors(values)
+        for url in self._config.url:
+            verdict = judge.target(url)
+            if verdict:
+                yield {url: Finding(url, verdict)}
+        for page, references, _ in chain.from_iterable(values):
+            for link, text, line, valid in references:
+                url, verdict = judge.link(link) if valid else (link, findings.INVALID_URL)
+                if verdict:
+                    yield {url: Finding(url, verdict, [Referrer(page, text, line)])}
 
-    def encode(self, value: Any) -> Any:
-        return [each.to_json() if isinstance(each, Finding) else each for each in value]
+    def finish_result(self, folded: Findings, crawl: StoredCrawl) -> list[Finding]:
+        return list(folded.values())
 
+    def encode_result(self, result: list[Finding]) -> list[dict[str, Any]]:
+        return [finding.to_json() for finding in result]
 
-def stored_pages(view: CrawlView) -> Iterator[PageLinks]:
-    return (page for _, pages in view.values(LINK_CHECKER) for page in pages)
+    def list_findings(self, result: list[Finding], crawl: StoredCrawl) -> list[Finding]:
+        return result
+
+    def list_links(self, crawl: StoredCrawl) -> Iterator[str]:
+        for _, pages in crawl.view.values(self.name):
+            for _, references, _ in pages:
+                yield from (link for link, _, _, _ in references)
 
 
 class _Judge:
@@ -95,13 +122,15 @@ class _Judge:
             return link, Verdict(findings.BROKEN, "missing-anchor", 200)
         return url, None
 
-    def find_missing_anchors(self) -> None:
+    def find_missing_anchors(self, values: Iterable[list[PageLinks]]) -> None:
         wanted: defaultdict[str, set[str]] = defaultdict(set)
-        for _, references, _ in stored_pages(self._view):
+        for _, references, _ in chain.from_iterable(values):
             for link in {link for link, _, _, valid in references if valid and "#" in link}:
                 if anchor := self._anchor(link):
                     wanted[anchor[0]].add(anchor[1])
-        for url, _, anchors in stored_pages(self._view) if wanted else ():
+        if not wanted:
+            return
+        for url, _, anchors in chain.from_iterable(values):
             if anchors is not None and url in wanted:
                 present = set(anchors)
                 if missing := {each for each in wanted[url] - present if unquote(each) not in present}:

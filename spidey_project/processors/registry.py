@@ -9,7 +9,7 @@ from typing import Any
 
 from spidey_project.errors import UsageError, describe, unknown
 from spidey_project.options.config import SpideyConfig
-from spidey_project.processors.base import BuiltinProcessor, Processor
+from spidey_project.processors.base import Processor
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.link_checker import LinkChecker
@@ -17,7 +17,7 @@ from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.word_counter import WordCounter
 
-_CLASSES: tuple[type[BuiltinProcessor[Any]], ...] = (
+_CLASSES: tuple[type[Processor[Any]], ...] = (
     WordCounter,
     BrokenLinkDetector,
     FileOutput,
@@ -35,9 +35,9 @@ def load_processors(config: SpideyConfig, setting: object) -> Processors:
     processors: dict[str, Processor[Any]] = {}
     for name in config.processor_names:
         if name in custom:
-            processors[name] = _instantiate(name, custom[name])
+            processors[name] = _instantiate(name, custom[name], config)
         elif name in BUILTIN:
-            processors[name] = BUILTIN[name].from_config(config)
+            processors[name] = BUILTIN[name].for_crawl(config)
         else:
             raise UsageError(f"processors: {unknown('processor', name, [*BUILTIN, *custom])}")
     return processors
@@ -56,7 +56,7 @@ def _custom(setting: object) -> Mapping[str, object]:
     return custom
 
 
-def _instantiate(name: str, source: object) -> Processor[Any]:
+def _instantiate(name: str, source: object, config: SpideyConfig) -> Processor[Any]:
     try:
         if isinstance(source, str):
             # An installed command, unlike `python`, does not look for modules in the current folder.
@@ -64,7 +64,9 @@ def _instantiate(name: str, source: object) -> Processor[Any]:
                 sys.path.append("")
             module, _, attribute = source.replace(":", ".").rpartition(".")
             source = getattr(import_module(module), attribute)
-        processor = source() if isinstance(source, type) else source
+        processor = source
+        if isinstance(source, type) and issubclass(source, Processor):
+            processor = source.for_crawl(config)
     except Exception as error:
         raise UsageError(f"cannot load the processor {name!r}: {describe(error)}") from error
     if not isinstance(processor, Processor):

@@ -11,11 +11,9 @@ from typing import Any
 from spidey_project.crawls.pruning import changes_key
 from spidey_project.net.responses import is_success
 from spidey_project.net.urls import authority_of, without_fragment
-from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import Outcome, State
 from spidey_project.plan.redirects import destination
 from spidey_project.processors.findings import judge
-from spidey_project.processors.link_checker import stored_pages
 from spidey_project.reports.model import Changes, Report
 from spidey_project.store.packing import pack, unpack
 from spidey_project.store.view import CrawlView
@@ -121,9 +119,9 @@ class _Differ:
 
     def _all_links(self) -> Iterable[str]:
         yield from (url for _, urls in self.now.links() for url in urls)
-        if LINK_CHECKER in self.report.results:
-            yield from (link for _, references, _ in stored_pages(self.now) for link, *_ in references)
-        else:
+        yield from self.report.results.links()
+        if not self.report.config.checks_every_link:
+            # Without the link checker, a finding names the end of the redirects.
             yield from self.report.census.redirects.values()
 
     def _is_fine(self, url: str) -> bool:

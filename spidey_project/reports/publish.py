@@ -13,7 +13,7 @@ from spidey_project.crawls.runs import Run
 from spidey_project.crawls.status import timestamp
 from spidey_project.errors import OutputError, SpideyError
 from spidey_project.files import write_atomically
-from spidey_project.processors.base import BuiltinProcessor
+from spidey_project.processors.results import Results
 from spidey_project.reports import changes
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import save_overview
@@ -28,13 +28,9 @@ FILE_NAMES = {
 }
 
 
-def assemble(run: Run, results: dict[str, Any] | None = None) -> tuple[Report, changes.Comparison]:
-    """The report of a crawl as it stands. Results that are not given are folded here."""
-    results, was_complete = results or {}, run.view().crawl.complete
-    report = Report(run, {name: results[name] if name in results else run.fold(name) for name in run.processors})
-    if report.crawl.complete and not was_complete:
-        # Workers finished it during the fold, which may have missed their last pages.
-        return assemble(run)
+def assemble(run: Run, results: Results) -> tuple[Report, changes.Comparison]:
+    """The report of a crawl as it stood when it was folded."""
+    report = Report(run, results)
     comparison = changes.compare(report)
     report.changes, report.has_history = comparison.changes, comparison.has_history
     report.failing = comparison.failing(run.config.fail_on, run.config.fail_after)
@@ -47,12 +43,10 @@ def render(report: Report, format: str) -> Iterable[bytes]:
     return (chunk.encode(errors="backslashreplace") for chunk in chunks)
 
 
-def publish(run: Run, results: dict[str, Any] | None = None) -> Report:
+def publish(run: Run, results: Results) -> Report:
     """Write the reports, and only then let the run count in its series. Raises SpideyError."""
     report, comparison = assemble(run, results)
-    for processor in run.processors.values():
-        if isinstance(processor, BuiltinProcessor):
-            processor.deliver(report.view, run.config)
+    results.write_files()
     if run.config.output_dir:
         folder = Path(run.config.output_dir)
         for format in dict.fromkeys(("json", *run.config.formats)):

@@ -5,7 +5,8 @@ from functools import cache
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from spidey_project.net.urls import WEB_SCHEMES
-from spidey_project.reports.text import counted, printable
+from spidey_project.reports.text import printable
+from spidey_project.wording import counted
 
 
 def _harmless(value: object) -> object:

@@ -1,23 +1,26 @@
 """The summary at the end of a run."""
 
+import logging
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 from spidey_project.net.urls import hide_password
-from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import State, Status
 from spidey_project.plan.redirects import destination
-from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.findings import Finding
 from spidey_project.reports.console import BOLD, GREEN, RED, YELLOW, paint
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import by_page, counted, print_error, printable
+from spidey_project.reports.text import by_page, print_error, printable
 from spidey_project.store import DEFAULT_STORE
+from spidey_project.wording import counted, short_path
 
+logger = logging.getLogger(__name__)
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _MOST_PLACES = 200
 _MOST_EXAMPLES = 5
 
@@ -34,7 +37,14 @@ def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], 
         store = report.config.store
         option = f" --store {hide_password(store)}" if store and store != DEFAULT_STORE else ""
         state = "cancelled" if report.crawl.status is Status.CANCELLED else "not finished"
-        tell(f"the crawl is {state}; to go on: spidey resume {report.crawl.id}{option}")
+        advice = report.crawl.resume_advice if report.crawl.owner.spider else f"spidey resume {report.crawl.id}{option}"
+        tell(f"the crawl is {state}; to go on: {advice}")
+
+
+def log_summary(report: Report) -> None:
+    if logger.isEnabledFor(logging.INFO):
+        for line in filter(None, _summary(report)):
+            logger.info(_COLOUR.sub("", line))
 
 
 def _quiet_summary(report: Report) -> Iterator[str]:
@@ -60,15 +70,13 @@ def _summary(report: Report) -> Iterator[str]:
         yield f"{counted(census.externals, 'external URL')} checked"
     if cut_off := report.crawl.frontier.cut_off:
         yield f"{counted(cut_off, 'link')} cut off by the depth limit; raise --max-depth to follow them"
-    if words := report.top_words(8):
-        yield f"Top words: {', '.join(f'{word} {count:,}' for word, count in words)}"
-    if FileOutput.name in report.results:
-        yield f"{counted(len(report.results[FileOutput.name]), 'file')} saved in {_short(report.config.target_dir)}"
+    for summary in report.summaries:
+        yield printable(summary.line)
     yield from _troubles(report)
     if report.checks_links:
         yield _verdict(report)
     if report.config.output_dir:
-        yield f"Reports: {_short(report.config.output_dir)}"
+        yield f"Reports: {short_path(report.config.output_dir)}"
 
 
 def _troubles(report: Report) -> Iterator[str]:
@@ -79,7 +87,7 @@ def _troubles(report: Report) -> Iterator[str]:
         for job, outcome in census.troubled
         if outcome.state is State.FAILED and job.url not in found and job.url not in report.start_problems
     )
-    if LINK_CHECKER not in report.results:
+    if "redirect-loop" not in report.finding_kinds:
         looping = (url for url in census.redirects if destination(url, census.redirects) is None)
         yield from _examples(f"Redirect loop: {url}" for url in looping)
 
@@ -116,12 +124,7 @@ def _findings(findings: list[Finding]) -> Iterator[str]:
             where = f"line {line}: " if line else ""
             verdict = paint(finding.verdict.verdict, RED if finding.is_broken else YELLOW)
             label = f' "{printable(text)}"' if text else ""
-            yield f"  {where}{printable(finding.url)}{label} - {verdict} ({finding.reason})"
+            yield f"  {where}{printable(finding.url)}{label} - {verdict} ({printable(finding.reason)})"
         room -= len(places)
     if left_out := total - (_MOST_PLACES - max(room, 0)):
         yield f"and {counted(left_out, 'more place')}, listed in the reports"
-
-
-def _short(folder: str | None) -> Path:
-    path = Path(folder or "")
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) and path != Path.cwd() else path

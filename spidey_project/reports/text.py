@@ -19,10 +19,6 @@ def print_error(message: object) -> None:
     print(f"spidey: {printable(message)}", file=sys.stderr)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def by_page(findings: Iterable[Finding]) -> dict[str, list[tuple[Finding, Referrer]]]:
     """Findings under the pages to edit, by line. Pages with a broken link come first."""
     pages: dict[str, list[tuple[Finding, Referrer]]] = {}

@@ -1,1 +1,1 @@
-"""The spiders that `scrapy crawl` runs."""
+"""The spiders that `scrapy crawl` runs. Yours go here too."""

@@ -1,134 +1,88 @@
 """What every Spidey spider shares."""
 
-import asyncio
+import inspect
 from collections.abc import AsyncIterator, Mapping
-from typing import Any, Self
-from urllib.request import getproxies
+from typing import Any, ClassVar, Self
 
-from scrapy import Spider, signals
+from scrapy import Spider
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import BaseSettings
 
+from spidey_project import spider_settings
 from spidey_project.crawls.runs import Stores
-from spidey_project.errors import ExitCode, UsageError, describe, unknown
-from spidey_project.reports.text import print_error
-from spidey_project.store.base import Store
-from spidey_project.worker.membership import Membership
-
-
-def user_settings(settings: BaseSettings) -> Mapping[str, Any]:
-    """The settings that someone chose, as opposed to Scrapy's defaults."""
-    default = SETTINGS_PRIORITIES["default"]
-    return {name: settings[name] for name in settings if (settings.getpriority(name) or 0) > default}
-
-
-def only_arguments(arguments: Mapping[str, Any], *valid: str) -> None:
-    """scrapyd's own `_job` is valid too."""
-    for name in arguments.keys() - {*valid, "_job"}:
-        raise UsageError(unknown("option", name, valid))
-
-
-_SHUTDOWN_POLL_SECONDS = 0.1
+from spidey_project.errors import UsageError, unknown
+from spidey_project.options.config import OPTIONS
+from spidey_project.options.settings import UserSettings
+from spidey_project.options.unhonoured import Advice, setting_warnings
+from spidey_project.worker.session import Session
 
 
 class BaseSpider(Spider):
-    """Runs one long task, `work`, and closes when that ends."""
+    """Brings Spidey's settings and components with it, and leaves the work to a Session."""
 
-    membership: Membership
+    _transport: ClassVar[str] = "spidey_project.download.transports.http.HttpTransport"
+    _also_unhonoured: ClassVar[Advice] = {}
+    # None where a command such as `scrapy parse` has only borrowed the spider.
+    spidey_session: Session | None = None
 
-    def __init__(self, name: str | None = None) -> None:
-        super().__init__(name)
-        self.stores = Stores()
-        self.error: Exception | None = None
-        # Until the spider says otherwise, it was stopped before it could.
-        self.exit_code = ExitCode.PAUSED
-        self._work: asyncio.Task[None] | None = None
-        self._is_closing = False
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        spider_settings.configure_log(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        spider = super().from_crawler(crawler)
+        """Raises SpideyError, before any request, if an argument or a setting is wrong."""
+        own = {name: value for name, value in kwargs.items() if cls._is_own_argument(name)}
+        spider = super().from_crawler(crawler, *args, **own)
+        if cls._is_borrowed(crawler):
+            return spider
+        if cls.start is not BaseSpider.start or hasattr(cls, "start_requests"):
+            raise UsageError(f"{cls.__name__}: Spidey makes the requests itself; give start_urls in place of start()")
+        settings = spider_settings.user_settings(crawler.settings)
+        spider_settings.configure_components(crawler.settings, cls._transport)
+        arguments = {name: value for name, value in kwargs.items() if name not in own}
+        stores = Stores()
         try:
-            spider.open(kwargs)
+            spider.spidey_session = spider._open_session(arguments, settings, stores)  # noqa: SLF001
         except BaseException:
-            spider.stores.close()
+            stores.close()
             raise
-        spider.trim_settings()
-        crawler.signals.connect(spider.on_idle, signals.spider_idle)
+        spider.spidey_session.warnings = list(setting_warnings(settings, cls._also_unhonoured))
         return spider
-
-    def open(self, arguments: dict[str, Any]) -> None:
-        """Read the arguments and call `use_store`. Raises SpideyError, before any request, if they are wrong."""
-        raise NotImplementedError
-
-    def use_store(self, store: Store) -> None:
-        self.membership = Membership(store, user_settings(self.settings))
-
-    @property
-    def most_requests(self) -> int:
-        return self.settings.getint("CONCURRENT_REQUESTS") or 2**31
-
-    async def work(self) -> None:
-        """It raises nothing, and leaves the store in order."""
-        raise NotImplementedError
-
-    def stop(self) -> None:
-        """Make `work` end soon."""
-        raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
         # Requests are not yielded from here: while `start` runs, Scrapy never reports that it is idle.
-        self._work = asyncio.create_task(self.work())
-        self._closer = asyncio.create_task(self._close_when_done(self._work))
+        session_of(self.crawler).start()
         return
         yield
 
-    def on_idle(self) -> None:
-        raise DontCloseSpider
+    def _open_session(self, arguments: dict[str, Any], settings: UserSettings, stores: Stores) -> Session:
+        raise NotImplementedError
 
-    async def _close_when_done(self, work: asyncio.Task[None]) -> None:
-        # No signal tells that a shutdown has begun, and Scrapy would wait for every download.
-        while self.crawler.crawling and not work.done():
-            await asyncio.wait([work], timeout=_SHUTDOWN_POLL_SECONDS)
-        if not work.done():
-            self.membership.store.stop_waiting()
-        await self.settle()
-        if self.crawler.engine.running and not self._is_closing:
-            await self.crawler.engine.close_spider_async(reason="finished")
-        # A signal that came while the spider opened has stopped the crawler, but not its engine.
-        if self.crawler.engine.running and not self.crawler.crawling:
-            await self.crawler.engine.stop_async()
+    @classmethod
+    def _is_own_argument(cls, name: str) -> bool:
+        """Whether a subclass asks for this argument, by a parameter of `__init__` or by a class attribute."""
+        if name in OPTIONS or name in ("config", "options", "self", "kwargs") or name.startswith("_"):
+            return False
+        if hasattr(cls, name):
+            return not hasattr(BaseSpider, name) and not callable(getattr(cls, name)) and name != "name"
+        return name in inspect.signature(cls.__init__).parameters
 
-    async def settle(self, *, closing: bool = False) -> None:
-        """Stop working, and return once everything finished is committed and the rest handed back."""
-        self._is_closing |= closing
-        self.stop()
-        if self._work:
-            await asyncio.shield(self._work)
+    @classmethod
+    def _is_borrowed(cls, crawler: Crawler) -> bool:
+        """`scrapy shell` settles the settings first, and `fetch`, `parse` and `check` put in a `start` of their own."""
+        return crawler.settings.frozen or cls.start.__module__.startswith("scrapy.commands.")
 
-    def conclude(self, *, quiet: bool = False) -> int:
-        """Tell the user how the run ended, close the stores, and return the exit code."""
-        self.stores.close()
-        if self.error:
-            self.logger.debug("The run failed", exc_info=self.error)
-            self.tell(describe(self.error))
-        return self.exit_code
 
-    def tell(self, problem: str) -> None:
-        print_error(problem)
-        # Under scrapyd, the log file is all that a user sees of a job's output.
-        if self.settings["LOG_FILE"]:
-            self.logger.error(problem)
+def session_of(crawler: Crawler) -> Session:
+    spider = crawler.spider
+    assert isinstance(spider, BaseSpider) and spider.spidey_session, "this component is for Spidey's spiders"
+    return spider.spidey_session
 
-    def trim_settings(self) -> None:
-        settings = self.settings
-        # Scrapy's on-disk queue is not crash-safe, and scrapyd may set it. The store does that job.
-        settings.set("JOBDIR", None, priority="cmdline")
-        # Each costs start-up time, or time for every request, even with nothing to do.
-        if not settings.getdict("FEEDS") and not settings.get("FEED_URI"):
-            settings["EXTENSIONS_BASE"]["scrapy.extensions.feedexport.FeedExporter"] = None
-        if settings["LOG_LEVEL"] == "WARNING":
-            settings["EXTENSIONS_BASE"]["scrapy.extensions.corestats.CoreStats"] = None
-        if not getproxies().keys() & {"http", "https"}:
-            settings.set("HTTPPROXY_ENABLED", False, priority="default")
+
+def only_arguments(arguments: Mapping[str, Any], *valid: str) -> None:
+    """Raise UsageError for any other argument than these and scrapyd's own `_job`."""
+    for name in arguments:
+        if name not in (*valid, "_job"):
+            raise UsageError(unknown("option", name, [each for each in valid if not each.startswith("_")]))

@@ -1,31 +1,30 @@
 """`scrapy crawl worker`: works on every crawl of a store, and writes no reports."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-from spidey_project.errors import ExitCode
+from spidey_project.crawls.runs import Stores
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig
-from spidey_project.options.settings import check_settings
-from spidey_project.spiders.base import only_arguments, user_settings
-from spidey_project.spiders.pages import PageSpider
+from spidey_project.options.settings import SETTING_OPTIONS, UserSettings, check_settings
+from spidey_project.options.unhonoured import Advice
+from spidey_project.spiders.base import BaseSpider, only_arguments
 from spidey_project.store import store_url
-from spidey_project.worker.workloads import EveryCrawl
+from spidey_project.worker.worker_session import WorkerSession
+from spidey_project.worker.workloads import Appetite
 
 
-class WorkerSpider(PageSpider):
+class WorkerSpider(BaseSpider):
     name = "worker"
+    _also_unhonoured: ClassVar[Advice] = {
+        tuple(SETTING_OPTIONS): "each crawl brings its own options; give them to `spidey submit`"
+    }
 
-    def open(self, arguments: dict[str, Any]) -> None:
-        only_arguments(arguments, "store", "header", "idle_exit")
-        settings = user_settings(self.settings)
+    def _open_session(self, arguments: dict[str, Any], settings: UserSettings, stores: Stores) -> WorkerSession:
+        only_arguments(arguments, "store", "header", "idle_exit", "_submitted_only")
         check_settings(settings)
-        seconds = arguments.get("idle_exit")
-        idle_exit = None if seconds is None else values.named("idle_exit", values.duration, seconds)
+        idle_exit = arguments.get("idle_exit")
+        if idle_exit is not None:
+            idle_exit = values.named("idle_exit", values.duration, idle_exit)
         config = SpideyConfig(store=arguments.get("store"), header=arguments.get("header"))
-        self.use_store(self.stores.open(store_url(config.store, settings)))
-        self.work_on(EveryCrawl(self.membership, settings, config.header, idle_exit))
-
-    def closed(self, reason: str) -> None:
-        # A signal is how a worker is meant to be stopped.
-        self.error = self.frontier.error
-        self.exit_code = ExitCode.FAILED if self.error else ExitCode.COMPLETE
+        appetite = Appetite(settings, config.header, idle_exit, bool(arguments.get("_submitted_only")))
+        return WorkerSession(self.crawler, stores, stores.open(store_url(config.store, settings)), appetite)

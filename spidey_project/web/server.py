@@ -12,6 +12,7 @@ import uvicorn
 
 from spidey_project.errors import SpideyError, describe
 from spidey_project.launch import new_crawler, run_crawler
+from spidey_project.spiders.base import session_of
 from spidey_project.spiders.worker import WorkerSpider
 from spidey_project.web.app import create_app
 from spidey_project.web.guards import Guard
@@ -42,7 +43,7 @@ async def serve(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
     threading.Thread(target=_do_chores, args=(service, stopping), name="spidey-chores", daemon=True).start()
-    crawler = new_crawler(WorkerSpider, settings)
+    crawler = new_crawler(WorkerSpider, {**settings, "SPIDEY_SUMMARY": "none"})
     working = asyncio.create_task(run_crawler(crawler, **worker) if worker else asyncio.Event().wait())
     # A page whose worker has failed would take crawls and never run them.
     working.add_done_callback(lambda _: setattr(server, "should_exit", True))
@@ -53,10 +54,9 @@ async def serve(
         working.cancel()
         with suppress(asyncio.CancelledError):
             await working
-    if isinstance(crawler.spider, WorkerSpider):
-        crawler.spider.stores.close()
-        if crawler.spider.error:
-            raise SpideyError(f"the local worker failed: {describe(crawler.spider.error)}")
+    error = session_of(crawler).error if crawler.spider else None
+    if error:
+        raise SpideyError(f"the local worker failed: {describe(error)}")
 
 
 def _do_chores(service: Service, stopping: threading.Event) -> None:

@@ -73,7 +73,8 @@ class Service:
         )
 
     def full_report(self, crawl: Crawl) -> Report:
-        return assemble(self._run(crawl))[0]
+        run = self._run(crawl)
+        return assemble(run, run.fold())[0]
 
     def overview(self, crawl: Crawl) -> Report | None:
         """For a crawl that is not running. None while a large one is still being folded."""
@@ -104,7 +105,8 @@ class Service:
             if is_ours and crawl.exit_code is None and (crawl.id, crawl.created) not in self._tended:
                 self._tended.add((crawl.id, crawl.created))
                 try:
-                    publish(self._run(crawl))
+                    run = self._run(crawl)
+                    publish(run, run.fold())
                 except StoreError:
                     self._tended.discard((crawl.id, crawl.created))
                     raise
@@ -121,7 +123,7 @@ class Service:
             config = stored_config(crawl)
             known = config.replace(processors=[name for name in config.processors if name in BUILTIN])
             run = Run(self.store, crawl, config, load_processors(known, None))
-            future.set_result((crawl.complete and load_overview(run)) or assemble(run)[0])
+            future.set_result((crawl.complete and load_overview(run)) or assemble(run, run.fold())[0])
         except Exception as error:
             future.set_exception(error)
 

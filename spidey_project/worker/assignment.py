@@ -6,13 +6,13 @@ from time import monotonic
 from spidey_project.crawls.pruning import cache_user
 from spidey_project.crawls.runs import Run, header_digest
 from spidey_project.download.page_cache import PageCache
-from spidey_project.download.visit import FetchPolicy
-from spidey_project.net.responses import ContentType
+from spidey_project.download.policy import FetchPolicy
+from spidey_project.net.responses import ContentType, is_success
 from spidey_project.net.urls import host_of
 from spidey_project.plan.jobs import Lease
 from spidey_project.plan.scope import Scope
-from spidey_project.processors.base import BuiltinProcessor
 from spidey_project.readers.documents import Part
+from spidey_project.readers.registry import readable_parts
 
 # A fast crawl holds this much work ahead, so that it claims in large batches.
 _SECONDS_AHEAD = 0.2
@@ -21,12 +21,12 @@ _SECONDS_AHEAD = 0.2
 class Assignment:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.policy = FetchPolicy(run.config, _page_cache(run))
         self.scope = Scope(run.config, run.crawl.frontier.hosts)
-        self.parts = Part.NONE
+        self.policy = FetchPolicy(run.config, self.scope, _page_cache(run))
+        self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
+        self._parts = Part.LINKS
         for processor in run.processors.values():
-            if isinstance(processor, BuiltinProcessor):
-                self.parts |= processor.parts
+            self._parts |= processor.document_parts
         self.held: set[Lease] = set()
         # Set when a claim got less than it asked for: the round has no more open jobs.
         self.is_drained = False
@@ -34,7 +34,19 @@ class Assignment:
         self._finishes: deque[float] = deque()
 
     def wants_body(self, content_type: ContentType) -> bool:
-        return content_type.is_html or any(each.wants_body(content_type) for each in self.run.processors.values())
+        if self.run.wants_bodies is not None:
+            return self.run.wants_bodies
+        if readable_parts(content_type) & self._parts:
+            return True
+        return any(processor.wants_body(content_type) for _, processor in self.processors)
+
+    def parts_of(self, status: int) -> Part:
+        """What to read from a response with this status."""
+        if is_success(status):
+            return self._parts
+        if status >= 400 and self.run.config.follow_error_pages:
+            return self._parts & (Part.LINKS | Part.REFERENCES)
+        return Part.NONE
 
     def hold(self, lease: Lease) -> None:
         self.held.add(lease)

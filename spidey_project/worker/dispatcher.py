@@ -1,5 +1,6 @@
 """A worker's side of the rounds-and-leases protocol."""
 
+import logging
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -11,6 +12,8 @@ from spidey_project.plan.levels import plan_round
 from spidey_project.store.base import SUSPECT
 from spidey_project.store.view import CrawlView
 from spidey_project.worker.membership import Membership
+
+logger = logging.getLogger(__name__)
 
 # A retry may find no end of jobs that need no request. Its worker has other things to see to.
 _COPYING_SECONDS = 0.5
@@ -105,4 +108,7 @@ class Dispatcher:
         frontier = plan_round(run.config, crawl.frontier, CrawlView(self.store, crawl))
         finished = {"status": Status.COMPLETE} if frontier.stage is Stage.DONE else {}
         self.store.crawls.advance(crawl.id, frontier, **finished)
+        if frontier.next_slot > crawl.frontier.next_slot:
+            news = (frontier.phase, frontier.next_slot - frontier.level_slot, frontier.level_slot)
+            logger.info("Crawl %s: %s begins, with %d URLs to go and %d done", crawl.id, *news)
         run.crawl = self.store.crawls.get(crawl.id) or replace(crawl, status=Status.CANCELLED)

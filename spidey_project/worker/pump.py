@@ -5,13 +5,14 @@ round, a window at a time.
 """
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
 from spidey_project.crawls.runs import Run
-from spidey_project.errors import StoreError, describe
+from spidey_project.errors import StoreError, blame
 from spidey_project.plan.jobs import Lease, Outcome, Result, Status
 from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.dispatcher import Dispatcher
@@ -29,7 +30,7 @@ class Pump:
         release: Callable[[Assignment, Lease], None],
         most_requests: int,
     ) -> None:
-        """`release` starts a job, which must end in `finish`, `abandon` or `fail_crawl`."""
+        """`release` starts a job, which must end in `finish`."""
         self.assignments: dict[str, Assignment] = {}
         # The failure of the store, or a fault of ours, that ended the work.
         self.error: Exception | None = None
@@ -65,26 +66,24 @@ class Pump:
             assignment.policy.halt.set()
 
     def finish(self, assignment: Assignment, lease: Lease, outcome: Outcome, values: Mapping[str, bytes]) -> None:
-        if lease in assignment.held and not assignment.policy.halt.is_set:
+        if lease not in assignment.held:
+            return
+        if not assignment.policy.halt.is_set:
             self._finished.append(Result(lease, outcome, values))
-        self.abandon(assignment, lease)
-
-    def abandon(self, assignment: Assignment, lease: Lease) -> None:
-        if lease in assignment.held:
-            assignment.let_go(lease)
-            if self._is_hungry(assignment):
-                self._wake.set()
+        assignment.let_go(lease)
+        if self._is_hungry(assignment):
+            self._wake.set()
 
     def fail_crawl(self, assignment: Assignment, error: BaseException, url: str | None = None) -> None:
         """Stop a crawl at once. The page stays uncommitted, so that a resume tries it again."""
         if not assignment.policy.halt.is_set:
             assignment.run.failure = error
-            self._failures.append((assignment.run.crawl.id, f"{url}: {describe(error)}" if url else describe(error)))
+            self._failures.append((assignment.run.crawl.id, f"{url}: {blame(error)}" if url else blame(error)))
         assignment.policy.halt.set()
         self._wake.set()
 
     def _share(self) -> int:
-        return -(-self._most_requests // max(1, len(self.assignments)))
+        return math.ceil(self._most_requests / max(1, len(self.assignments)))
 
     def _is_hungry(self, assignment: Assignment) -> bool:
         held = len(assignment.held)

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from spidey_project.crawls.control import pause_if_due
 from spidey_project.crawls.runs import Run, header_digest, stored_config
 from spidey_project.errors import UsageError
 from spidey_project.options.settings import UserSettings, setting
-from spidey_project.plan.jobs import Crawl, Status
+from spidey_project.plan.jobs import Crawl, Sharing, Status
 from spidey_project.processors.registry import load_processors
 from spidey_project.worker.membership import Membership
 
@@ -31,17 +31,26 @@ class OneCrawl:
         return not busy
 
 
-class EveryCrawl:
-    """Every running crawl of the store whose processors and header values this worker has."""
+class Appetite(NamedTuple):
+    """What a worker has, and so which crawls it takes."""
 
-    def __init__(
-        self, member: Membership, settings: UserSettings, headers: tuple[str, ...], idle_exit: float | None
-    ) -> None:
+    settings: UserSettings
+    headers: tuple[str, ...]
+    # It ends after this many seconds with no crawl.
+    idle_exit: float | None
+    submitted_only: bool
+
+
+class EveryCrawl:
+    """Every running crawl of the store that is shared, and whose processors and header values this worker has."""
+
+    def __init__(self, member: Membership, appetite: Appetite) -> None:
         self._member = member
         self._store = member.store
-        self._custom = setting(settings, "SPIDEY_PROCESSORS")
-        self._headers = {header_digest(self._store, (line,)): line for line in headers}
-        self._idle_exit = idle_exit
+        self._custom = setting(appetite.settings, "SPIDEY_PROCESSORS")
+        self._headers = {header_digest(self._store, (line,)): line for line in appetite.headers}
+        self._idle_exit = appetite.idle_exit
+        self._submitted_only = appetite.submitted_only
         self._last_busy = time.monotonic()
         self._runs: dict[str, Run] = {}
 
@@ -62,6 +71,9 @@ class EveryCrawl:
         return not busy and self._idle_exit is not None and time.monotonic() - self._last_busy >= self._idle_exit
 
     def _run_for(self, crawl: Crawl) -> Run:
+        sharing = crawl.owner.sharing
+        if sharing is Sharing.PRIVATE or (self._submitted_only and sharing is not Sharing.SUBMITTED):
+            raise UsageError(f"it stays with the process that started it; if that has ended, {crawl.resume_advice}")
         run = self._runs.get(crawl.id)
         if run and not run.failure and (run.crawl.created, run.crawl.options) == (crawl.created, crawl.options):
             run.crawl = crawl

@@ -34,10 +34,10 @@ def render(report: Report) -> Iterator[str]:
     for index, page in enumerate(report.view.own_pages()):
         yield f"{',' if index else ''}\n  {_to_json(page_entry(page, report.census.redirects))}"
     yield '],\n "results": {'
-    for index, name in enumerate(sorted(report.results)):
+    for index, name in enumerate(sorted(report.results.by_name)):
         yield f"{',' if index else ''}\n  {_to_json(name)}: "
         try:
-            yield from _result(report.encoded(name))
+            yield from _result(report.results.encoded(name))
         except (TypeError, ValueError) as error:
             problem = f"the result of {name!r} is not JSON ({describe(error)}); define encode and decode"
             raise SpideyError(problem) from error

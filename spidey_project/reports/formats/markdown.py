@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from html import escape
 
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import by_page, counted, printable
+from spidey_project.reports.text import by_page, printable
+from spidey_project.wording import counted
 
 _PLAIN_URL = re.compile(r"https?://(?:[a-zA-Z0-9./:?=%#+,;-]|(?<=[a-zA-Z0-9])_)+(?<=[a-zA-Z0-9/])")
 _BRACKETABLE_URL = re.compile(r"https?://[\w./:?=%#+,;&@~!$*()'-]+", re.ASCII)
@@ -24,7 +25,7 @@ def render(report: Report) -> Iterator[str]:
         yield f"\n## {_url(page)}\n\n| line | link | text | verdict | why |\n|---|---|---|---|---|\n"
         for finding, referrer in places:
             cells = (referrer.line or "", _url(finding.url), _text(referrer.text), finding.verdict.verdict)
-            yield f"| {' | '.join(map(str, cells))} | {finding.reason} |\n"
+            yield f"| {' | '.join(map(str, cells))} | {_text(finding.reason)} |\n"
 
 
 def _url(url: str) -> str:

@@ -34,4 +34,8 @@ def _create_entry_indexes(db: Database[Document], session: ClientSession) -> Non
     db.entries.create_indexes(entries, session=session)
 
 
-MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes)
+def _allow_owners(db: Database[Document], session: ClientSession) -> None:
+    """No index changes. Crawls have an owner and cookies their attributes, which format 2's readers would miss."""
+
+
+MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _allow_owners)

@@ -62,12 +62,12 @@ class Database:
         [(owner, version, tables)] = self.run(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         )
+        if owner != application_id and (owner or version or tables):
+            raise self.failure(f"the store {self._name} is another program's database, or of another kind")
         if version > newest:
             raise StoreError(
                 f"the store {self._name} has format {version}, newer than this Spidey's {newest}; upgrade Spidey"
             )
-        if tables and owner != application_id:
-            raise StoreError(f"{self._name} is another program's database, not a Spidey store")
         return int(version)
 
     def _use_wal(self) -> None:

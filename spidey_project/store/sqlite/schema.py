@@ -78,4 +78,6 @@ MIGRATIONS = (
     CREATE TABLE indexes (name TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE index_queue (name TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (name, key)) WITHOUT ROWID;
     """,
+    # No table changes. Crawls have an owner and cookies their attributes, which format 2's readers would miss.
+    "SELECT 1",
 )

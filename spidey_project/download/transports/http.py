@@ -1,10 +1,9 @@
-"""The HTTP download handler.
+"""The transport for http and https.
 
-Scrapy's own fail on long headers, pass a truncated gzip stream as whole, can't be cut short, and have one
+Scrapy's own handlers fail on long headers, pass a truncated gzip stream as whole, can't be cut short, and have one
 TLS and address policy for the process, where a worker needs one for each crawl.
 """
 
-import asyncio
 import errno
 import os
 import ssl
@@ -20,16 +19,13 @@ from scrapy.http import Response
 from yarl import URL
 
 from spidey_project.download.content_codings import ACCEPTED, decode_body, too_large
-from spidey_project.download.resolver import Resolver, addresses_of, refuse_private
-from spidey_project.download.visit import HEADERS_ONLY, FetchPolicy, Visit, visit_of
-from spidey_project.errors import Cause, FetchError, describe
+from spidey_project.download.resolver import Resolver
+from spidey_project.download.responses import new_response
+from spidey_project.download.visit import Terms, terms_of
+from spidey_project.errors import Cause, FetchError, NetworkError, describe
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType
-from spidey_project.net.urls import host_of, ip_address, is_private
-from spidey_project.plan.redirects import cookie_header
 
 _MAX_HEADER_BYTES = 256 * 1024
-# RFC 9309 asks that at least the first 500 KiB be read.
-_ROBOTS_BYTES = 1024 * 1024
 
 
 class _Response(aiohttp.ClientResponse):
@@ -47,24 +43,17 @@ class _Response(aiohttp.ClientResponse):
             raise aiohttp.ClientConnectionError("the server hung up without answering") from error
 
 
-class HttpDownloadHandler(BaseDownloadHandler):
+class HttpTransport(BaseDownloadHandler):
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        defaults = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
-        self._headers = {"Accept-Encoding": ACCEPTED} | {name.title(): value for name, value in defaults.items()}
         # Keyed by whether they refuse private addresses, so that the two kinds share no connection.
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
 
     async def download_request(self, request: Request) -> Response:
-        visit = visit_of(request)
-        timeout = visit.policy.config.timeout
         try:
-            async with visit.policy.halt.guard(timeout):
-                return await self._download(request, visit)
-        except TimeoutError:
-            raise FetchError(Cause.TIMEOUT, f"no whole response within {timeout:g} s") from None
+            return await self._download(request, terms_of(request))
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
             raise _fetch_error(error) from error
 
@@ -72,41 +61,27 @@ class HttpDownloadHandler(BaseDownloadHandler):
         for session in self._sessions.values():
             await session.close()
 
-    async def _download(self, request: Request, visit: Visit) -> Response:
-        host, proxy = host_of(request.url), request.meta.get("proxy")
-        public_only = await _is_public_only(visit.policy, host)
-        if public_only and (proxy or ip_address(host)):
-            # In these cases aiohttp does not ask our resolver about the host.
-            refuse_private(host, await addresses_of(host))
-        headers = self._request_headers(request, visit)
+    async def _download(self, request: Request, terms: Terms) -> Response:
+        proxy = request.meta.get("proxy")
+        headers = {"Accept-Encoding": ACCEPTED} | terms.headers
         proxy_headers = None
         if proxy and request.url.startswith("https:") and "Proxy-Authorization" in headers:
             proxy_headers = {"Proxy-Authorization": headers.pop("Proxy-Authorization")}
         began = monotonic()
-        async with self._session(public_only and not proxy).request(
+        async with self._session(terms.public_only).request(
             request.method,
             _verbatim(request.url),
             headers=headers,
             data=request.body or None,
             allow_redirects=False,
-            ssl=visit.policy.config.verify_tls,
+            ssl=terms.verify_tls,
             proxy=proxy,
             proxy_headers=proxy_headers,
         ) as response:
             request.meta["download_latency"] = monotonic() - began
-            body = await _read_body(response, visit)
-            kept = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
-        flags = [HEADERS_ONLY] if body is None else None
-        return Response(request.url, response.status, kept, body or b"", flags, request)
-
-    def _request_headers(self, request: Request, visit: Visit) -> dict[str, str]:
-        headers = self._headers | {"User-Agent": visit.policy.config.agent}
-        if request.headers:
-            headers.update(request.headers.to_tuple_list())
-        headers.update((name.title(), value) for name, value in visit.policy.headers_for(request.url))
-        if visit.cookies and (cookies := cookie_header(request.url, visit.cookies)):
-            headers["Cookie"] = f"{headers['Cookie']}; {cookies}" if "Cookie" in headers else cookies
-        return headers
+            body = await _read_body(response, terms)
+        kept = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
+        return new_response(request, response.status, kept, body)
 
     def _session(self, public_only: bool) -> aiohttp.ClientSession:
         if public_only not in self._sessions:
@@ -132,33 +107,16 @@ def _verbatim(url: str) -> URL:
     return parsed
 
 
-async def _is_public_only(policy: FetchPolicy, host: str) -> bool:
-    if policy.config.allow_private or host in policy.start_hosts:
-        return False
-    if policy.starts_public is None:
-        policy.starts_public = asyncio.ensure_future(_any_public(policy.start_hosts))
-    return await asyncio.shield(policy.starts_public)
-
-
-async def _any_public(hosts: frozenset[str]) -> bool:
-    """A name that does not resolve counts as public: a proxy may know it."""
-    for host in sorted(hosts):
-        addresses = await addresses_of(host)
-        if not addresses or not all(map(is_private, addresses)):
-            return True
-    return False
-
-
-async def _read_body(response: aiohttp.ClientResponse, visit: Visit) -> bytes | None:
-    """None if it is not wanted."""
+async def _read_body(response: aiohttp.ClientResponse, terms: Terms) -> bytes | None:
+    """Give the decoded body, or None if the terms do not want one of its type."""
     status, headers = response.status, response.headers
     if status == 304 or (status in REDIRECT_STATUSES and "Location" in headers):
         return b""
-    if not visit.wants_body(ContentType.parse(", ".join(headers.getall("Content-Type", ())))):
+    if not terms.wants_body(ContentType.parse(", ".join(headers.getall("Content-Type", ())))):
         return None
-    limit = _ROBOTS_BYTES if visit.is_robots_txt else visit.policy.config.max_size
+    limit = terms.max_size
     coding = ",".join(headers.getall("Content-Encoding", ()))
-    if not (coding or visit.is_robots_txt) and (response.content_length or 0) > limit:
+    if not (coding or terms.cuts_body) and (response.content_length or 0) > limit:
         raise too_large(limit, status)
     chunks, size = [], 0
     while chunk := await response.content.readany():
@@ -166,7 +124,7 @@ async def _read_body(response: aiohttp.ClientResponse, visit: Visit) -> bytes | 
         size += len(chunk)
         # Compression makes a tiny or random body a little larger.
         if size > (limit + limit // 100 + 1024 if coding else limit):
-            if visit.is_robots_txt and not coding:
+            if terms.cuts_body and not coding:
                 return b"".join(chunks)[:limit].rpartition(b"\n")[0]
             raise too_large(limit, status)
     return decode_body(b"".join(chunks), coding, limit, status) if coding else b"".join(chunks)
@@ -175,18 +133,18 @@ async def _read_body(response: aiohttp.ClientResponse, visit: Visit) -> bytes | 
 def _fetch_error(error: Exception) -> FetchError:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         reason = getattr(error.certificate_error, "verify_message", None) or error.certificate_error
-        return FetchError(Cause.TLS, f"the certificate is not trusted: {reason}")
+        return NetworkError(Cause.TLS, f"the certificate is not trusted: {reason}")
     if isinstance(error, aiohttp.ClientSSLError | ssl.SSLError):
-        return FetchError(Cause.TLS, describe(getattr(error, "os_error", error)))
+        return NetworkError(Cause.TLS, describe(getattr(error, "os_error", error)))
     if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return FetchError(Cause.DNS, f"cannot resolve {error.host}")
+        return NetworkError(Cause.DNS, f"cannot resolve {error.host}")
     if isinstance(error, aiohttp.ClientConnectorError):
         cause = Cause.REFUSED if error.errno == errno.ECONNREFUSED else Cause.CONNECTION
         reason = f": {os.strerror(error.errno)}" if error.errno else ""
-        return FetchError(cause, f"cannot connect to {error.host}:{error.port}{reason}")
+        return NetworkError(cause, f"cannot connect to {error.host}:{error.port}{reason}")
     if isinstance(error, aiohttp.ClientPayloadError):
-        return FetchError(Cause.TRUNCATED, "the connection closed before the body ended")
+        return NetworkError(Cause.TRUNCATED, "the connection closed before the body ended")
     if isinstance(error, aiohttp.ClientResponseError | aiohttp.http.HttpProcessingError):
         # The parser quotes what it choked on, which may echo a request header.
-        return FetchError(Cause.BAD_RESPONSE, "the answer is not valid HTTP")
-    return FetchError(Cause.CONNECTION, describe(error))
+        return NetworkError(Cause.BAD_RESPONSE, "the answer is not valid HTTP")
+    return NetworkError(Cause.CONNECTION, describe(error))

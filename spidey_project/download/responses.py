@@ -1,0 +1,49 @@
+"""Making and reading Scrapy's responses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Headers as ScrapyHeaders
+from scrapy.http import HtmlResponse, Response
+from scrapy.responsetypes import responsetypes
+
+from spidey_project.net.responses import Headers
+
+# The flag of a response whose download stopped after the headers.
+HEADERS_ONLY = "headers-only"
+
+
+class LinkedResponse(HtmlResponse):
+    """The answer of a transport that knows the page's links itself. They replace those that a reader finds."""
+
+    attributes = (*HtmlResponse.attributes, "links")
+
+    def __init__(self, *args: Any, links: Sequence[str], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.links = links
+
+
+def new_response(request: Request, status: int, pairs: Sequence[tuple[Any, Any]], body: bytes | None) -> Response:
+    """A response of the class that Scrapy would choose. A `body` of None is one that was not downloaded."""
+    headers = ScrapyHeaders(pairs)
+    cls = responsetypes.from_args(headers=headers, url=request.url, body=body)
+    response = cls(request.url, status, body=body or b"", flags=[HEADERS_ONLY] if body is None else None)
+    # Given to the constructor, they would be copied.
+    response.headers = headers
+    return response
+
+
+def header_pairs(response: Response) -> list[tuple[str, str]]:
+    return [(name.decode("latin-1"), _text(value)) for name, values in dict.items(response.headers) for value in values]
+
+
+def headers_of(response: Response) -> Headers:
+    return Headers(header_pairs(response))
+
+
+def _text(value: bytes) -> str:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("latin-1")

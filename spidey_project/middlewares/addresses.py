@@ -1,0 +1,47 @@
+import asyncio
+
+from scrapy import Request
+
+from spidey_project.download.policy import FetchPolicy
+from spidey_project.download.resolver import addresses_of, refuse_private
+from spidey_project.download.visit import terms_of, visit_of
+from spidey_project.errors import Cause, NetworkError
+from spidey_project.net.urls import host_of, ip_address, is_private
+
+
+class AddressRuleMiddleware:
+    """Keeps a crawl that starts on the public internet away from private addresses."""
+
+    async def process_request(self, request: Request) -> None:
+        policy = visit_of(request).policy
+        host = host_of(request.url)
+        if policy.config.allow_private or host in policy.start_hosts:
+            return
+        terms = terms_of(request)
+        try:
+            async with policy.halt.guard(terms.timeout):
+                if not await _starts_public(policy):
+                    return
+                if request.meta.get("proxy") or ip_address(host):
+                    # In these cases the transport looks up no name.
+                    refuse_private(host, await addresses_of(host))
+                else:
+                    # It checks the very address that it connects to, so the name can't change in between.
+                    terms.public_only = True
+        except TimeoutError:
+            raise NetworkError(Cause.TIMEOUT, f"no answer from the name server within {terms.timeout:g} s") from None
+
+
+async def _starts_public(policy: FetchPolicy) -> bool:
+    if policy.starts_public is None:
+        policy.starts_public = asyncio.ensure_future(_any_public(policy.start_hosts))
+    return await asyncio.shield(policy.starts_public)
+
+
+async def _any_public(hosts: frozenset[str]) -> bool:
+    """A name that does not resolve counts as public, since a proxy may know it."""
+    for host in sorted(hosts):
+        addresses = await addresses_of(host)
+        if not addresses or not all(map(is_private, addresses)):
+            return True
+    return False

@@ -1,0 +1,76 @@
+"""One crawl in one process, from its first claim to its reports."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from spidey_project.crawls.runs import Run, Stores
+from spidey_project.download.policy import FetchPolicy
+from spidey_project.errors import ExitCode, SpideyError, describe
+from spidey_project.plan.jobs import Status
+from spidey_project.plan.scope import Scope
+from spidey_project.processors.results import Results
+from spidey_project.reports.model import Report
+from spidey_project.reports.publish import publish, publish_failure
+from spidey_project.reports.starts import crawl_error
+from spidey_project.reports.terminal import log_summary, print_summary
+from spidey_project.worker.page_session import PageSession
+from spidey_project.worker.workloads import OneCrawl, Workload
+
+logger = logging.getLogger(__name__)
+
+
+class CrawlSession(PageSession):
+    def __init__(self, crawler: Crawler, stores: Stores, run: Run, parse: Callable[[Response], Any] | None) -> None:
+        self.run = run
+        self.report: Report | None = None
+        super().__init__(crawler, stores, run.store)
+        self.aside_policy = FetchPolicy(run.config, Scope(run.config, run.crawl.frontier.hosts))
+        if parse:
+            self.parse = parse
+            run.wants_bodies = True
+            self.continues_export = run.crawl.frontier.round >= 0
+
+    def workload(self) -> Workload:
+        return OneCrawl(self.run)
+
+    async def work(self) -> None:
+        crawl = self.run.crawl
+        verb = "begins" if crawl.frontier.round < 0 else "goes on"
+        logger.info("Crawl %s %s, from %s", crawl.id, verb, ", ".join(self.run.config.url[:5]))
+        await super().work()
+        try:
+            if not self.error:
+                self.exit_code = await asyncio.to_thread(self._pause)
+        except Exception as error:
+            self.fail(error)
+
+    async def conclude(self, fold: Callable[[], Results]) -> None:
+        """Write the reports of what `fold` gives, and settle the exit code."""
+        try:
+            if not self.error:
+                self.report = await asyncio.to_thread(lambda: publish(self.run, fold()))
+                self.exit_code = self.report.exit_code
+                log_summary(self.report)
+        except Exception as error:
+            self.fail(error)
+        folder = self.run.config.output_dir
+        if self.error and folder:
+            publish_failure(folder, self.run.crawl.id, SpideyError(describe(self.error)))
+
+    def summarize(self, *, quiet: bool) -> None:
+        if self.report:
+            print_summary(self.report, quiet=quiet, tell=self.tell)
+        super().summarize(quiet=quiet)
+
+    def _pause(self) -> ExitCode:
+        """Keep other workers from adding to an unfinished crawl, and tell how it ended, findings aside."""
+        run = self.run
+        run.store.crawls.update(run.crawl.id, only_if=Status.RUNNING, status=Status.PAUSED)
+        if crawl_error(run.config, run.view()):
+            return ExitCode.FAILED
+        return ExitCode.COMPLETE if run.crawl.complete else ExitCode.PAUSED

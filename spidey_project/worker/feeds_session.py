@@ -1,0 +1,86 @@
+"""The poller inside Scrapy: it fetches through the downloader, and its news goes through the pipelines."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from scrapy.crawler import Crawler
+
+from spidey_project.crawls.runs import Stores
+from spidey_project.download.feed_client import FeedClient
+from spidey_project.download.halt import Halt
+from spidey_project.errors import ExitCode, SpideyError
+from spidey_project.feeds.backup import entry_record
+from spidey_project.feeds.config import Feed, FeedsConfig
+from spidey_project.feeds.poller import Poller
+from spidey_project.search.service import Search
+from spidey_project.store.base import Store
+from spidey_project.store.entries import Entry
+from spidey_project.wording import counted
+from spidey_project.worker.session import Session
+
+logger = logging.getLogger(__name__)
+
+
+class FeedsSession(Session):
+    def __init__(
+        self, crawler: Crawler, stores: Stores, store: Store, search: Search, config: FeedsConfig, *, once: bool
+    ) -> None:
+        super().__init__(crawler, stores, store)
+        self._config = config
+        self._once = once
+        self._halt = Halt()
+        self._polling: asyncio.Task[None] | None = None
+        self._poller = Poller(config, store, search, self._client, self._announce, self.most_requests)
+        if not once:
+            # A signal is how the service is meant to be stopped.
+            self.exit_code = ExitCode.COMPLETE
+
+    async def work(self) -> None:
+        logger.info("Polling %s", counted(len(self._config.feeds), "feed"))
+        self._polling = asyncio.create_task(self._poller.run(once=self._once))
+        try:
+            await asyncio.to_thread(self.membership.join)
+            with suppress(asyncio.CancelledError):
+                await self._polling
+            await asyncio.to_thread(self.membership.leave)
+        except Exception as error:
+            self.fail(error)
+        if self._once and self._poller.counts["failed feeds"] == len(self._config.feeds):
+            self.fail(SpideyError("every feed failed; `spidey feeds list` says why"))
+        if not (self.error or self._polling.cancelled()):
+            self.exit_code = ExitCode.COMPLETE
+            logger.info(self._summary())
+
+    def stop(self) -> None:
+        super().stop()
+        if self._polling and not self._polling.cancelling():
+            self._polling.cancel()
+            # After the cancellation has reached every poll, so that none takes this for its feed's failure.
+            self._polling.add_done_callback(lambda _: self._halt.set())
+
+    def summarize(self, *, quiet: bool) -> None:
+        if self.exit_code is ExitCode.PAUSED:
+            self.tell("the round was stopped; the next one goes on from here")
+        elif self._once and not (quiet or self.error):
+            print(self._summary())
+        super().summarize(quiet=quiet)
+
+    def _client(self, feed: Feed) -> FeedClient:
+        return FeedClient(self.crawler.engine, self._config, self._halt, feed)
+
+    async def _announce(self, entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            await self.crawler.engine.scraper.start_itemproc_async(entry_record(entry), response=None)
+        if self.error:
+            # An export has failed. The entries stay out of the store, so that the next poll brings them again.
+            raise asyncio.CancelledError
+
+    def _summary(self) -> str:
+        counts = self._poller.counts
+        return (
+            f"{counted(len(self._config.feeds), 'feed')} polled, {counts['failed feeds']:,} failed. "
+            f"Entries new or updated: {counts['entries']:,}. "
+            f"Articles fetched: {counts['articles']:,}, failed: {counts['failed articles']:,}."
+        )

@@ -1,0 +1,27 @@
+"""A worker: every crawl of a store that it may take, until it is stopped."""
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+
+from spidey_project.crawls.runs import Stores
+from spidey_project.download.visit import adopt
+from spidey_project.errors import ExitCode
+from spidey_project.store.base import Store
+from spidey_project.worker.page_session import PageSession
+from spidey_project.worker.workloads import Appetite, EveryCrawl, Workload
+
+
+class WorkerSession(PageSession):
+    def __init__(self, crawler: Crawler, stores: Stores, store: Store, appetite: Appetite) -> None:
+        self._appetite = appetite
+        super().__init__(crawler, stores, store)
+        # A signal is how a worker is meant to be stopped.
+        self.exit_code = ExitCode.COMPLETE
+        crawler.signals.connect(self._on_request_scheduled, signals.request_scheduled)
+
+    def workload(self) -> Workload:
+        return EveryCrawl(self.membership, self._appetite)
+
+    def _on_request_scheduled(self, request: Request) -> None:
+        """By the time that a component's request leaves the scheduler, nothing tells which crawl it was made in."""
+        adopt(request, self.aside_policy)
