@@ -6,17 +6,17 @@ import shutil
 import sys
 import tempfile
 from argparse import Namespace
-from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.errors import ExitCode, SearchError, UsageError
 from spidey_project.feeds import backup
 from spidey_project.feeds.health import feed_health
-from spidey_project.options.inputs import text_encoding
+from spidey_project.net.encodings import decode
 from spidey_project.options.settings import setting
 from spidey_project.reports.console import BOLD, YELLOW, paint, print_table
 from spidey_project.reports.text import print_error, printable
@@ -76,20 +76,35 @@ def export(arguments: Namespace) -> int:
     return ExitCode.COMPLETE
 
 
+@contextmanager
+def _opened_export(name: str) -> Iterator[TextIO]:
+    """Open a copy of an export, since a pipe can be read only once. It may be too large to hold in memory."""
+    with tempfile.TemporaryFile() as copy:
+        try:
+            if name == "-":
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            else:
+                with Path(name).open("rb") as file:
+                    shutil.copyfileobj(file, copy)
+        except OSError as error:
+            raise UsageError(f"cannot read {name}: {error.strerror}") from None
+        copy.seek(0)
+        # JSON is UTF-8, unless a shell that redirected it has put a BOM first.
+        _, encoding = decode(copy.read(4), "utf-8")
+        copy.seek(0)
+        yield io.TextIOWrapper(copy, encoding)
+
+
 def import_file(arguments: Namespace) -> int:
-    """The file is read twice, so that one with a mistake changes nothing."""
+    """Read the file twice, so that one with a mistake changes nothing."""
     name = arguments.file
     with ExitStack() as files:
+        lines = files.enter_context(_opened_export(name))
         try:
-            # A copy, since a pipe can be read only once.
-            file = files.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(sys.stdin.buffer if name == "-" else files.enter_context(Path(name).open("rb")), file)
-            file.seek(0)
-            lines = io.TextIOWrapper(file, text_encoding(file.read(2)).replace("utf-8", "utf-8-sig"))
-            lines.seek(0)
-            deque(backup.read_entries(lines, name), maxlen=0)
-        except (OSError, UnicodeDecodeError) as error:
-            raise UsageError(f"cannot read {name}: {getattr(error, 'strerror', None) or 'it is not UTF-8'}") from None
+            for _ in backup.read_entries(lines, name):
+                pass
+        except UnicodeDecodeError:
+            raise UsageError(f"cannot read {name}: it is not UTF-8") from None
         lines.seek(0)
         store, search = files.enter_context(_opened_search(arguments, create=True))
         print(f"Entries imported: {backup.import_entries(store, backup.read_entries(lines, name)):,}.")

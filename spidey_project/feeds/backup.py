@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cache
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from spidey_project.errors import UsageError
 from spidey_project.feeds.dates import parse_date
@@ -13,26 +15,33 @@ from spidey_project.search.chunks import split_text
 from spidey_project.store.base import Store
 from spidey_project.store.entries import CRAWLED, Entry, digest_of
 
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
 FORMAT = 1
-_BLANK = {name: value for name, value in vars(Entry()).items() if name not in ("failures", "retry_at")}
-_NULLABLE = {"resource_id": int, "published": str, "updated": str}
+_EXPORTED = [field.name for field in fields(Entry) if field.name not in ("failures", "retry_at")]
 
 
 def export_lines(store: Store) -> Iterator[str]:
-    """Crawled pages are left out: a crawl brings them back."""
+    """Yield a line for each entry of a feed. Crawled pages are left out, since a crawl brings them back."""
     for entry in store.entries.all():
         if entry.feed != CRAWLED:
-            yield json.dumps({name: getattr(entry, name) for name in _BLANK} | {"format": FORMAT}, ensure_ascii=False)
+            record = {name: getattr(entry, name) for name in _EXPORTED}
+            yield json.dumps(record | {"format": FORMAT}, ensure_ascii=False)
 
 
 def read_entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
     for number, line in enumerate(lines, 1):
-        if line.strip():
-            try:
-                yield _entry(json.loads(line))
-            except (ValueError, RecursionError) as error:
-                problem = "not a JSON object" if isinstance(error, json.JSONDecodeError) else error
-                raise UsageError(f"{name}, line {number}: {problem}") from None
+        # An editor may begin a file with a BOM, and DOS ends one with Ctrl-Z.
+        line = line.lstrip("\ufeff").rstrip("\x1a")
+        if not line.strip():
+            continue
+        try:
+            yield _entry(json.loads(line))
+        except json.JSONDecodeError:
+            raise UsageError(f"{name}, line {number}: not a JSON object") from None
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{name}, line {number}: {error}") from None
 
 
 def import_entries(store: Store, entries: Iterator[Entry]) -> int:
@@ -50,28 +59,45 @@ def _entry(record: object) -> Entry:
         raise ValueError("expected an entry, with a url")
     if record.get("format", FORMAT) != FORMAT:
         raise ValueError(f"it has format {record['format']}, and this Spidey reads {FORMAT}; upgrade Spidey")
-    given = {name: value for name, value in record.items() if name in _BLANK and value is not None}
-    for name, value in given.items():
-        kind = _NULLABLE.get(name) or (str if isinstance(_BLANK[name], str) else type(_BLANK[name]))
-        parts = value if isinstance(value, list) else [value] if isinstance(value, str) else []
-        if type(value) is not kind or not all(isinstance(part, str) for part in parts):
-            raise ValueError(f"{name} has the wrong type")
-        "".join(parts).encode()
-        if type(value) is int and not 0 <= value < 10**15:
-            raise ValueError("resource_id is out of range")
-        if name in ("published", "updated") and not parse_date(value):
-            raise ValueError(f"{name} is not a date")
-    entry = Entry(**given)
+    entry = _typed({name: record[name] for name in _EXPORTED if record.get(name) is not None})
+    if not 0 <= (entry.resource_id or 0) < 10**15:
+        raise ValueError("resource_id is out of range")
     return replace(
         entry,
         key=entry.key or digest_of(entry.feed, entry.url, "" if entry.url else entry.title),
         language=language_code(entry.language),
         chunks=entry.chunks or split_text(entry.content),
-        published=parse_date(entry.published),
-        updated=parse_date(entry.updated),
+        published=_date("published", entry.published),
+        updated=_date("updated", entry.updated),
     )
 
 
 def entry_record(entry: Entry) -> dict[str, object]:
     """An entry with the keys of an export."""
     return {name: getattr(entry, name) for name in _BLANK} | {"format": FORMAT}
+
+
+def _typed(given: dict[str, object]) -> Entry:
+    from pydantic import ValidationError
+
+    try:
+        # Only from JSON does strict pydantic make a dataclass. Encoding refuses a lone surrogate.
+        return _validator().validate_json(json.dumps(given, ensure_ascii=False).encode(), strict=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the entry"
+        raise ValueError(f"{where}: {problem['msg']}") from None
+
+
+@cache
+def _validator() -> "TypeAdapter[Entry]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Entry)
+
+
+def _date(name: str, text: str | None) -> str | None:
+    date = parse_date(text)
+    if text is not None and date is None:
+        raise ValueError(f"{name} is not a date")
+    return date

@@ -11,12 +11,16 @@ from urllib.parse import urljoin
 
 from spidey_project.errors import SpideyError
 from spidey_project.feeds.dates import parse_date
-from spidey_project.feeds.repair import decode_feed, repair_xml
+from spidey_project.feeds.repair import repair_xml
+from spidey_project.net.encodings import decode
 from spidey_project.net.urls import WEB_SCHEMES, origin_of, resolve
 from spidey_project.options.values import language_code
 from spidey_project.readers.html import html_to_text
 from spidey_project.readers.text import paragraphs
 from spidey_project.store.entries import digest_of
+
+_DECLARES_ENCODING = re.compile(rb"\s*<\?xml[^>]*encoding")
+_ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF|channel)[\s>]")
 
 
 class NotAFeedError(SpideyError):
@@ -50,9 +54,15 @@ class Item:
 
 
 def parse_feed(body: bytes, url: str, charset: str | None = None) -> list[Item]:
-    """Raises NotAFeedError. It opens nothing, whatever the feed says."""
-    text = decode_feed(body, charset)
-    return _json_items(text, url) if text.lstrip().startswith("{") else _xml_items(text, url)
+    """Return a feed's items, or raise NotAFeedError. It opens nothing, whatever the feed says."""
+    # Servers often add one charset to every answer, so a feed's own declaration comes first.
+    if _DECLARES_ENCODING.match(body):
+        charset = None
+    # feedparser's own decoding garbles a legacy feed that has no label, or a wrong one.
+    text, _ = decode(body, charset)
+    if text.lstrip().startswith("{"):
+        return _json_items(text, url)
+    return _xml_items(text, url)
 
 
 def _link(base: str, href: object, guid: str) -> str:
@@ -71,8 +81,10 @@ def _line(text: str) -> str:
 def _xml_items(text: str, url: str) -> list[Item]:
     import feedparser
 
-    if (document := repair_xml(text)) is None:
+    root = _ROOT.search(text)
+    if not root:
         raise NotAFeedError
+    document = repair_xml(text, root.start())
     # A stream, because feedparser would open a string as a path or a URL.
     stream = io.BytesIO(document.encode(errors="replace"))
     headers = {"content-location": url, "content-type": "application/xml; charset=utf-8"}

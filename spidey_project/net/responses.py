@@ -5,6 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from multidict import CIMultiDict
+
+from spidey_project.net.encodings import decode
+
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
 _CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s;,"']+)""", re.IGNORECASE)
@@ -23,7 +27,8 @@ class ContentType(str):
     @lru_cache(maxsize=256)
     def parse(header: str) -> "ContentType":
         parsed = ContentType(re.split("[;,]", header, maxsplit=1)[0].strip().lower())
-        if match := _CHARSET.search(header):
+        match = _CHARSET.search(header)
+        if match:
             parsed.charset = match[1].lower()
         return parsed
 
@@ -40,24 +45,22 @@ class Headers(Mapping[str, str]):
     """Header values by name, in any case. A repeated header's values are joined by commas."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
-        self._values: dict[str, list[str]] = {}
-        for name, value in pairs:
-            self._values.setdefault(name.lower(), []).append(value)
+        self._values = CIMultiDict(pairs)
 
     def __getitem__(self, name: str) -> str:
-        return ", ".join(self._values[name.lower()])
+        return ", ".join(self._values.getall(name))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
+        return iter(dict.fromkeys(name.lower() for name in self._values))
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len({name.lower() for name in self._values})
 
     def __repr__(self) -> str:
         return repr(dict(self))
 
     def getlist(self, name: str) -> list[str]:
-        return self._values.get(name.lower(), [])
+        return self._values.getall(name, [])
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,8 @@ class HttpResponse:
 
     @cached_property
     def text(self) -> str:
-        from spidey_project.net.encodings import decode
-
-        return decode(self.body, self.content_type.charset, markup=self.content_type.is_html)[0]
+        text, _ = decode(self.body, self.content_type.charset, is_html=self.content_type.is_html)
+        return text
 
     @property
     def is_success(self) -> bool:

@@ -1,6 +1,5 @@
 """From what users type and save to a SpideyConfig."""
 
-import codecs
 import re
 import sys
 import tomllib
@@ -10,6 +9,7 @@ from typing import Any
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
 from spidey_project.net import urls
+from spidey_project.net.encodings import decode
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig, parse_option
 from spidey_project.options.settings import UserSettings, options_in
@@ -64,25 +64,17 @@ def listed_words(text: str, path: str) -> Iterator[tuple[str, str]]:
 
 
 def read_text(path: str) -> str:
-    """A text file as any editor saves it. `-` is standard input."""
+    """Read a text file as any editor saves it. The path `-` is standard input."""
     try:
         data = sys.stdin.buffer.read() if path == "-" else user_path(path).read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    try:
-        text = data.decode(text_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}, line {line}: not UTF-8 or UTF-16 text; save the file as UTF-8") from None
-    return re.sub(r"\r\n?", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
-
-
-def text_encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in start[:2]:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8"
+    text, _ = decode(data)
+    if "\0" in text or text.endswith("\ufffd"):
+        raise UsageError(f"{path}: cannot tell the text's encoding; save the file as UTF-8")
+    # Joined files have a BOM in the middle, and DOS ends a file with Ctrl-Z.
+    text = text.replace("\ufeff", "").rstrip("\x1a")
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def _read_config(path: str) -> dict[str, Any]:

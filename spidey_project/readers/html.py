@@ -30,7 +30,7 @@ _TAG = re.compile(r"</?[a-zA-Z!]")
 
 def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
     """Raises FetchError if the HTML is nested too deep."""
-    source, encoding = decode(body, content_type.charset, markup=True)
+    source, encoding = decode(body, content_type.charset, is_html=True)
     if is_too_deep(source):
         raise FetchError(Cause.TOO_DEEP, f"the HTML is nested over {MAX_DEPTH:,} deep")
 

@@ -11,7 +11,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 
 
 def read_text(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    source, _ = decode(body, content_type.charset, markup=False)
+    source, _ = decode(body, content_type.charset)
     document = Document()
     if Part.WORDS in parts:
         document.words = page_words(source)

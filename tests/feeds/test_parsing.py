@@ -46,6 +46,19 @@ def test_bad_labels_bare_ampersands_and_control_bytes_lose_nothing(encoding, dec
     ] * 2
 
 
+def test_a_feed_that_declares_nothing_takes_the_servers_charset():
+    feed = "<rss><channel><item><title>5 €</title></item></channel></rss>"
+    assert parse_feed(feed.encode("iso-8859-15"), URL, "iso-8859-15")[0].title == "5 €"
+
+
+def test_a_meta_tag_in_an_items_html_is_not_the_feeds_encoding():
+    html = "<meta charset=windows-1251>café"
+    rss = f"<rss><channel><item><description><![CDATA[{html}]]></description></item></channel></rss>"
+    assert parse_feed(rss.encode(), URL)[0].summary == "café"
+    json_feed = json.dumps({"items": [{"content_html": html}]}, ensure_ascii=False)
+    assert parse_feed(json_feed.encode(), URL)[0].content == "café"
+
+
 def test_atom():
     feed = """<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/news/" xml:lang="pt-BR">
         <entry xml:base="2021/"><id>tag:1</id><title>1 &lt; 2</title><link rel="enclosure" href="no"/><link href="a"/>

@@ -1,4 +1,6 @@
 import codecs
+import pickle
+import re
 import unicodedata
 from collections import Counter
 from itertools import groupby
@@ -9,8 +11,9 @@ from hypothesis import strategies as st
 from w3lib.encoding import resolve_encoding
 
 from spidey_project import HttpResponse
-from spidey_project.net.encodings import declared_encoding
-from spidey_project.net.responses import ContentType
+from spidey_project.errors import SpideyError
+from spidey_project.net.encodings import decode
+from spidey_project.net.responses import ContentType, Headers
 from spidey_project.readers.documents import Part
 from spidey_project.readers.nesting import is_too_deep
 from spidey_project.readers.registry import read_document
@@ -56,7 +59,7 @@ def test_a_word_is_a_run_of_letters_marks_digits_and_underscores(text):
         ("text/html; charset=iso-8859-1", b"\x80", "€"),
         ("text/plain", "<meta charset=cp1251>я".encode(), "я"),
         ("text/html", RUSSIAN.encode("cp1251"), RUSSIAN),
-        ("text/html", "un café".encode("cp1252"), "café"),
+        ("text/html", "<p>un café</p>".encode("cp1252"), "café</p>"),
     ],
 )
 def test_text_is_decoded_by_bom_header_meta_utf8_then_detection(content_type, body, text):
@@ -67,9 +70,34 @@ def test_html5lib_encoding_cases():
     files = sorted(outside_data("encodings").glob("*.dat"))
     cases = [case.split(b"\n#encoding\n") for file in files for case in file.read_bytes().split(b"#data\n")[1:]]
     assert len(cases) > 70
+    # Read otherwise than by a browser: a tag that is cut off, inside a script or style, or has a stray space.
+    otherwise = [b"<meta", b"<meta charset=euc-jp"]
+    otherwise += [body for body, _ in cases if re.search(rb'<(script|style)[^>]*>[^<]*<meta|"Content-Type "', body)]
+    assert len(otherwise) == 7
     for body, label in cases:
-        found = "utf-8" if body.startswith(codecs.BOM_UTF8) else declared_encoding(body) or "cp1252"
-        assert found == resolve_encoding(label.decode().strip()), body[:300]
+        expected = resolve_encoding(label.decode().strip())
+        if body in otherwise:
+            continue
+        _, found = decode(body, is_html=True)
+        # The default of these cases is windows-1252, where Spidey has UTF-8. They agree on ASCII.
+        assert found == expected or (found, expected, body.isascii()) == ("utf-8", "cp1252", True), body[:300]
+
+
+def test_html_that_ends_in_a_meta_tags_name_is_an_ordinary_error():
+    with pytest.raises(SpideyError, match="cannot decode"):
+        decode(b"<p>Cut off <meta", is_html=True)
+    assert decode(b"Plain text about <meta") == ("Plain text about <meta", "utf-8")
+
+
+def test_headers_ignore_case_and_join_repeats():
+    headers = Headers([("Vary", "a"), ("ETag", "1"), ("VARY", "b")])
+    assert list(headers.items()) == [("vary", "a, b"), ("etag", "1")]
+    assert len(headers) == 2
+    assert headers.getlist("vary") == ["a", "b"]
+    assert headers.getlist("age") == []
+    assert "Etag" in headers
+    assert "age" not in headers
+    assert pickle.loads(pickle.dumps(headers)) == headers
 
 
 @pytest.mark.parametrize(

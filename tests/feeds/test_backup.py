@@ -1,0 +1,31 @@
+import json
+
+import pytest
+
+from spidey_project.errors import UsageError
+from spidey_project.feeds.backup import read_entries
+
+
+@pytest.mark.parametrize(
+    ("keys", "word"),
+    [
+        ({"title": 7}, "title"),
+        ({"title": "\ud800"}, "surrogate"),
+        ({"chunks": ["a", 1]}, "chunks"),
+        ({"resource_id": True}, "resource_id"),
+        ({"resource_id": -1}, "resource_id"),
+        ({"has_article": "yes"}, "has_article"),
+        ({"updated": "01/02/2021"}, "updated"),
+    ],
+)
+def test_a_wrong_value_is_named(keys, word):
+    with pytest.raises(UsageError, match=f"^backup, line 2: .*{word}"):
+        list(read_entries(["", json.dumps({"url": "http://a.test/", **keys})], "backup"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_export_is_imported_as_shells_save_it(spidey, tmp_path, encoding):
+    record = {"url": "http://a.test/", "title": "<meta charset=koi8-r>é\u2028я", "author": None}
+    (tmp_path / "backup").write_bytes(f"{json.dumps(record, ensure_ascii=False)}\r\n".encode(encoding))
+    assert spidey("feeds", "import", "backup").code == 0
+    assert json.loads(spidey("feeds", "export").out)["title"] == record["title"]
