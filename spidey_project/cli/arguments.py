@@ -18,6 +18,7 @@ _GROUPS = {
     "concurrency": "how to fetch",
     "store": "store and reports",
 }
+_FLAG = re.compile(r"-[hs]$|-s[A-Z_]+=|--($|[a-z][a-z-]*($|=))")
 
 
 class Parser(argparse.ArgumentParser):
@@ -37,17 +38,8 @@ class Parser(argparse.ArgumentParser):
         return command
 
     def parse_command(self, words: Sequence[str]) -> argparse.Namespace:
-        if self.takes_dashed_words:
-            is_flag = re.compile(r"-[hs]$|-s[A-Z_]+=|--($|[a-z][a-z-]*($|=))").match
-            words = [f" {word}" if word.startswith("-") and not is_flag(word) else word for word in words]
         if not self.commands:
-            arguments, extra = self.parse_known_intermixed_args(words)
-            if extra and extra[0].startswith("-"):
-                flags = dict.fromkeys(re.findall(r"--[a-z][a-z-]+", self.format_help()))
-                self.error(unknown("option", extra[0].partition("=")[0], flags))
-            if extra:
-                self.error(f"unexpected argument {extra[0]!r}")
-            return arguments
+            return self._parse_flags(words)
         if words and words[0] in self.commands:
             return self.commands[words[0]].parse_command(words[1:])
         if words and not words[0].startswith("-"):
@@ -58,11 +50,22 @@ class Parser(argparse.ArgumentParser):
         self.print_help()
         raise SystemExit(UsageError.exit_code)
 
+    def _parse_flags(self, words: Sequence[str]) -> argparse.Namespace:
+        if self.takes_dashed_words:
+            words = [_as_argument(word) for word in words]
+        arguments, extra = self.parse_known_intermixed_args(words)
+        if extra and extra[0].startswith("-"):
+            flags = [flag for action in self._actions for flag in action.option_strings if flag.startswith("--")]
+            self.error(unknown("option", extra[0].partition("=")[0], flags))
+        if extra:
+            self.error(f"unexpected argument {extra[0]!r}")
+        return arguments
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
 
     def add_options(self, names: Iterable[str], defaults: Mapping[str, object] | None = None) -> None:
-        """A flag for each of these crawl options. One that is not given stays out of the namespace."""
+        """Add a flag for each of these crawl options. One that is not given stays out of the namespace."""
         names = list(names)
         group: Any = self
         for name in names:
@@ -70,13 +73,16 @@ class Parser(argparse.ArgumentParser):
                 group = self.add_argument_group(_GROUPS[name])
             spec = OPTIONS[name]
             default = _shown((defaults or {}).get(name, spec.default)) or spec.fallback
-            help = f"{spec.help} (default: {default})" if default else spec.help
-            kind: dict[str, Any] = {
-                "metavar": spec.metavar,
-                "action": "append" if spec.repeatable else "store",
-            }
+            help = spec.help
+            if default:
+                help += f" (default: {default})"
+            kind: dict[str, Any]
             if not spec.metavar:
                 kind = {"action": argparse.BooleanOptionalAction}
+            elif spec.repeatable:
+                kind = {"action": "append", "metavar": spec.metavar}
+            else:
+                kind = {"action": "store", "metavar": spec.metavar}
             group.add_argument(f"--{name.replace('_', '-')}", default=argparse.SUPPRESS, help=help, **kind)
 
     def add_settings(self) -> None:
@@ -101,6 +107,13 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--json", action="store_true", help="print JSON")
 
 
+def _as_argument(word: str) -> str:
+    """Put a space before a `-word` that is no flag, so that argparse takes it for an argument."""
+    if word.startswith("-") and not _FLAG.match(word):
+        return f" {word}"
+    return word
+
+
 def _shown(default: object) -> str:
     if isinstance(default, bool):
         return "on" if default else "off"
@@ -112,7 +125,7 @@ def _shown(default: object) -> str:
 
 
 def checked(parse: values.Parser[Any]) -> Callable[[str], Any]:
-    """An argparse `type` that keeps the parser's own message."""
+    """Make an argparse `type` that keeps the parser's own message."""
 
     def convert(text: str) -> Any:
         try:
@@ -124,17 +137,19 @@ def checked(parse: values.Parser[Any]) -> Callable[[str], Any]:
 
 
 def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The crawl options that were given, and `config`."""
+    """Return the crawl options that were given, and `config`."""
     given = {name: value for name, value in vars(arguments).items() if name in OPTIONS or name == "config"}
-    if urls := getattr(arguments, "urls", []) + given.get("url", []):
+    urls = getattr(arguments, "urls", []) + given.get("url", [])
+    if urls:
         given["url"] = urls
     return given
 
 
 def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The `-s` settings, over those of the module that SCRAPY_SETTINGS_MODULE names."""
+    """Return the `-s` settings, over those of the module that SCRAPY_SETTINGS_MODULE names."""
     settings = {}
-    if name := os.environ.get("SCRAPY_SETTINGS_MODULE"):
+    name = os.environ.get("SCRAPY_SETTINGS_MODULE")
+    if name:
         try:
             settings = {key: value for key, value in vars(import_module(name)).items() if key.isupper()}
         except Exception as error:

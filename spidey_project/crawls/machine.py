@@ -2,34 +2,41 @@
 
 import os
 import platform
-from pathlib import Path
 from uuid import uuid4
 
 from spidey_project.store.base import Worker
 
 
 def new_worker() -> Worker:
-    pid = os.getpid()
-    return Worker(f"{platform.node()}-{pid}-{uuid4().hex[:4]}", platform.node(), pid, _birth(pid) or "")
+    machine, pid = platform.node(), os.getpid()
+    return Worker(f"{machine}-{pid}-{uuid4().hex[:4]}", machine, pid, _birth(pid))
 
 
 def has_died_here(worker: Worker) -> bool:
-    """False if it can't be told, and then the worker's leases simply run out."""
-    if worker.machine != platform.node() or os.name != "posix":
+    """Tell whether the worker's process is known to be gone. If it is not known, its leases simply run out."""
+    import psutil
+
+    if worker.machine != platform.node():
         return False
-    if worker.birth:
-        return _birth(worker.pid) != worker.birth
     try:
-        os.kill(worker.pid, 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+        if psutil.Process(worker.pid).status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD):
+            return True
+        return bool(worker.birth) and _birth(worker.pid) != worker.birth
+    except psutil.NoSuchProcess:
+        return True
+    except psutil.AccessDenied:
+        return False
 
 
-def _birth(pid: int) -> str | None:
-    """When a running process started, where there is a /proc."""
-    try:
-        state, *rest = Path(f"/proc/{pid}/stat").read_text(errors="replace").rpartition(")")[2].split()
-    except OSError:
-        return None
-    return None if state in "ZX" else rest[18]
+def _birth(pid: int) -> str:
+    """Return the clock ticks from boot to the start of a process, which setting the clock does not change.
+
+    Only Linux counts so, and elsewhere the result is empty. Stores hold this value, so its unit must stay.
+    """
+    import psutil
+
+    if not psutil.LINUX:
+        return ""
+    boot = psutil.boot_time()
+    seconds = psutil.Process(pid).create_time() - boot
+    return str(round(seconds * os.sysconf("SC_CLK_TCK")))

@@ -1,26 +1,41 @@
-"""Colours and tables on standard output."""
+"""Colours and tables on standard output. rich is imported on first use, since `--json` and `-q` never need it."""
 
-import os
 import sys
 from collections.abc import Sequence
 
 from spidey_project.reports.text import printable
 
-BOLD, RED, GREEN, YELLOW = "1", "31", "32", "33"
+BOLD, RED, GREEN, YELLOW = "bold", "red", "green", "yellow"
+# So wide that no cell is wrapped or cropped: a URL must stay whole for `grep`, and for a click.
+_TABLE_WIDTH = 10_000_000
 
 
 def paint(text: str, style: str, plain: str | None = None) -> str:
-    """`text` in colour on a terminal, and otherwise `plain` or itself."""
-    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return plain or text
-    return f"\x1b[{style}m{text}\x1b[0m"
+    """Return `text` in colour for a terminal, and otherwise `plain` or the text itself."""
+    if sys.stdout.isatty():
+        from rich.console import Console
+        from rich.style import Style
+
+        console = Console()
+        if console.color_system and not console.no_color:
+            return Style.parse(style).render(text)
+    return plain or text
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    cells = [
-        heading,
-        *([f"{cell:,}" if isinstance(cell, int) else printable(cell) for cell in row] for row in rows),
-    ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*heading, box=None, pad_edge=False)
+    for row in rows:
+        # As Text, a site's `[red]` or `:smile:` is not markup.
+        table.add_row(*(Text(_cell(value)) for value in row))
+    for line in Console(width=_TABLE_WIDTH, height=1).render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip())
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return printable(value)
