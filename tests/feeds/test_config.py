@@ -18,6 +18,10 @@ FEED = "parsers:\n  - url: http://127.0.0.1:9/rss\n"
         (f"{FEED}index: elastic://127.0.0.1\n", ["index"]),
         ("parsers:\n  - lang: ru\n", ["feed 1", "url"]),
         ("", ["parsers"]),
+        ("parsers: &a [*a]\n", ["line 1"]),
+        (f"{FEED}? [a]\n: b\n", ["line 3"]),
+        pytest.param("parsers: " + "[" * 2000 + "]" * 2000, ["nest"], id="deep"),
+        ('<?xml version="1.0"?>\n<opml>\n<outline text="a "b"" xmlUrl="http://127.0.0.1:9/"/></opml>', ["line 3"]),
         ("http://127.0.0.1:9/rss\nnonsense\n", ["line 2"]),
     ],
 )
@@ -32,6 +36,7 @@ def test_a_mistake_is_named(spidey, tmp_path, text, words):
         "# news\nhttp://a.test/?x&y\n\nb.test/rss\n",
         '<?xml version="1.0"?><opml><body><outline text="A & B"><outline xmlUrl="http://a.test/?x&amp;y"/>'
         '<outline xmlUrl="https://b.test/rss"/></outline></body></opml>',
+        '<opml><outline text="&nbsp;" xmlurl="http://a.test/?x&y"/><outline XMLURL=" b.test/rss"/></opml>',
         "env: prod\nentry_chan_buffer: 9\nindex:\nparsers: [{url: 'http://a.test/?x&y', lang: no}, b.test/rss]\n",
     ],
 )
@@ -41,3 +46,17 @@ def test_every_kind_of_file(tmp_path, text):
         "http://a.test/?x&y",
         "https://b.test/rss",
     ]
+
+
+def test_yaml_scalars_stay_text_and_merge_keys_work(tmp_path):
+    (tmp_path / "feeds").write_text("parsers:\n  - &first {url: a.test, lang: no}\n  - {<<: *first, url: b.test}\n")
+    feeds = load_config(str(tmp_path / "feeds")).feeds
+    assert [(feed.url, feed.lang) for feed in feeds] == [("https://a.test/", "no"), ("https://b.test/", "no")]
+
+
+def test_opml_entities_open_nothing(tmp_path):
+    secret = tmp_path / "secret"
+    secret.write_text('<outline xmlUrl="http://secret.test/"/>')
+    dtd = f'<!DOCTYPE opml [<!ENTITY file SYSTEM "{secret.as_uri()}">]>'
+    (tmp_path / "feeds").write_text(f'{dtd}<opml>&file;<outline xmlUrl="http://a.test/"/></opml>')
+    assert [feed.url for feed in load_config(str(tmp_path / "feeds")).feeds] == ["http://a.test/"]
