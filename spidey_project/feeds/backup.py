@@ -57,8 +57,10 @@ def import_entries(store: Store, entries: Iterator[Entry]) -> int:
 def _entry(record: object) -> Entry:
     if not isinstance(record, dict) or "url" not in record:
         raise ValueError("expected an entry, with a url")
-    if record.get("format", FORMAT) != FORMAT:
-        raise ValueError(f"it has format {record['format']}, and this Spidey reads {FORMAT}; upgrade Spidey")
+    version = record.get("format", FORMAT)
+    if version != FORMAT:
+        advice = "; upgrade Spidey" if isinstance(version, int) and version > FORMAT else ""
+        raise ValueError(f"it has format {json.dumps(version)}, and this Spidey reads {FORMAT}{advice}")
     entry = _typed({name: record[name] for name in _EXPORTED if record.get(name) is not None})
     if not 0 <= (entry.resource_id or 0) < 10**15:
         raise ValueError("resource_id is out of range")

@@ -15,6 +15,8 @@ from spidey_project.feeds.backup import read_entries
         ({"resource_id": True}, "resource_id"),
         ({"resource_id": -1}, "resource_id"),
         ({"has_article": "yes"}, "has_article"),
+        ({"format": 2}, "upgrade Spidey"),
+        ({"format": "1"}, 'format "1", and this Spidey reads 1$'),
         ({"updated": "01/02/2021"}, "updated"),
     ],
 )
