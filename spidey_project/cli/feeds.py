@@ -21,14 +21,15 @@ from spidey_project.options.settings import setting
 from spidey_project.reports.console import BOLD, YELLOW, paint, print_table
 from spidey_project.reports.text import print_error, printable
 from spidey_project.search.query import Filters
-from spidey_project.search.service import Search, open_index
+from spidey_project.search.service import Hit, Search, open_index
 from spidey_project.store.base import Store
 
 
 def index_url(arguments: Namespace) -> str | None:
     settings = settings_of(arguments)
     given: str | None = getattr(arguments, "index", None) or setting(settings, "SPIDEY_INDEX")
-    if path := arguments.config or setting(settings, "CONFIG_PATH"):
+    path = arguments.config or setting(settings, "CONFIG_PATH")
+    if path:
         from spidey_project.feeds.config_files import load_config
 
         return load_config(path).index_url(given)
@@ -107,7 +108,8 @@ def import_file(arguments: Namespace) -> int:
             raise UsageError(f"cannot read {name}: it is not UTF-8") from None
         lines.seek(0)
         store, search = files.enter_context(_opened_search(arguments, create=True))
-        print(f"Entries imported: {backup.import_entries(store, backup.read_entries(lines, name)):,}.")
+        count = backup.import_entries(store, backup.read_entries(lines, name))
+        print(f"Entries imported: {count:,}.")
         try:
             search.catch_up()
         except SearchError as error:
@@ -118,7 +120,8 @@ def import_file(arguments: Namespace) -> int:
 def reindex(arguments: Namespace) -> int:
     with _opened_search(arguments) as (store, search):
         # Against an empty store, which may be a mistyped one, it would only wipe the index.
-        print(f"Entries indexed: {search.rebuild() if store.entries.counts() else 0:,}.")
+        count = search.rebuild() if store.entries.counts() else 0
+    print(f"Entries indexed: {count:,}.")
     return ExitCode.COMPLETE
 
 
@@ -128,18 +131,24 @@ def search(arguments: Namespace) -> int:
         service.catch_up()
         hits = service.find(" ".join(arguments.query), filters, arguments.limit, arguments.offset)
     if arguments.json:
-        print(
-            json.dumps([hit.to_json() for hit in hits], indent=1, ensure_ascii=sys.stdout.encoding.lower() != "utf-8")
-        )
-        return ExitCode.COMPLETE
-    for hit in hits:
-        entry = hit.entry
-        print(paint(printable(entry.title or entry.url), BOLD))
-        print("  ".join(filter(None, (printable(entry.url), (entry.published or "")[:10], entry.language))))
-        runs = ((printable(text), matched) for text, matched in hit.snippet.runs)
-        print(
-            "".join(paint(text, YELLOW, plain=f"**{text}**") if matched else text for text, matched in runs), end="\n\n"
-        )
-    if not hits:
+        is_utf8 = sys.stdout.encoding.lower() == "utf-8"
+        print(json.dumps([hit.to_json() for hit in hits], indent=1, ensure_ascii=not is_utf8))
+    elif hits:
+        for hit in hits:
+            _print_hit(hit)
+    else:
         print("Nothing found.")
     return ExitCode.COMPLETE
+
+
+def _print_hit(hit: Hit) -> None:
+    entry = hit.entry
+    print(paint(printable(entry.title or entry.url), BOLD))
+    day = (entry.published or "")[:10]
+    print("  ".join(filter(None, (printable(entry.url), day, entry.language))))
+    for run, matched in hit.snippet.runs:
+        text = printable(run)
+        if matched:
+            text = paint(text, YELLOW, plain=f"**{text}**")
+        print(text, end="")
+    print("\n")

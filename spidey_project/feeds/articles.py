@@ -20,20 +20,30 @@ class ArticleText(NamedTuple):
 
 
 def extract_article(html: str, site: Site) -> ArticleText:
-    """By the site's selectors where they match, and otherwise by general main-text extraction."""
+    """Extract by the site's selectors where they match, and otherwise by general main-text extraction."""
     if is_too_deep(html):
         return ArticleText()
     tree = LexborHTMLParser(html)
-
-    def texts(selector: str) -> list[str]:
-        nodes = {node.mem_id: node for node in tree.css(selector)} if selector else {}
-        return list(filter(None, (html_to_text(node.html or "") for node in nodes.values())))
-
-    title, author, number = (
-        " ".join("".join(texts(each)[:1]).split()) for each in (site.title, site.author, site.number)
-    )
-    content = "\n\n".join(texts(site.content)) or _general_text(html) or main_text(tree)
+    title = _first_line(tree, site.title)
+    author = _first_line(tree, site.author)
+    number = _first_line(tree, site.number)
+    content = "\n\n".join(_texts(tree, site.content)) or _general_text(html) or main_text(tree)
     return ArticleText(content, title, author, number)
+
+
+def _texts(tree: LexborHTMLParser, selector: str) -> list[str]:
+    if not selector:
+        return []
+    # Lexbor may yield an element once for each selector of a list that it matches.
+    nodes = {node.mem_id: node for node in tree.css(selector)}
+    texts = [html_to_text(node.html or "") for node in nodes.values()]
+    return [text for text in texts if text]
+
+
+def _first_line(tree: LexborHTMLParser, selector: str) -> str:
+    """Return the text of the first match, as one line."""
+    texts = _texts(tree, selector)
+    return " ".join(texts[0].split()) if texts else ""
 
 
 def _general_text(html: str) -> str:

@@ -1,4 +1,7 @@
-"""The feeds configuration, checked key by key."""
+"""The feeds configuration, checked key by key.
+
+It uses the crawl options' parsers and not pydantic, which would add 0.2 s to every poll and search that reads it.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -53,7 +56,7 @@ class FeedsConfig:
     allow_private: bool = False
 
     def index_url(self, given: str | None) -> str | None:
-        """`given`, or this file's index, with this file's table if the URL names none."""
+        """Return `given`, or this file's index, with this file's table if the URL names none."""
         url = given or self.index
         if url and self.manticore_index and url.startswith("manticore://") and url.rstrip("/").count("/") == 2:
             return f"{url.rstrip('/')}/{self.manticore_index}"
@@ -61,7 +64,7 @@ class FeedsConfig:
 
 
 def site_of(url: str, sites: Mapping[str, Site]) -> Site:
-    """The entry for the host, or else for the nearest domain above it."""
+    """Return the entry for the host, or else for the nearest domain above it."""
     host = host_of(url)
     while host and host not in sites:
         host = host.partition(".")[2]
@@ -107,7 +110,7 @@ _TOP: _Keys = {
 
 
 def _section(data: object, keys: _Keys, path: str) -> dict[str, Any]:
-    """The keys that have a value, parsed. `path` leads each message."""
+    """Parse the keys that have a value. `path` leads each message."""
     if not isinstance(data, Mapping):
         raise UsageError(f"{path}expected keys and values, such as {next(iter(keys))}: ...")
     parsed = {}
@@ -129,28 +132,43 @@ def _sites(data: object) -> dict[str, Site]:
     return sites
 
 
-def parse_config(data: object, presets: object) -> FeedsConfig:
-    """Raises UsageError, naming the key."""
-    top = _section(data, _TOP, "")
-    sites = _sites(presets) | _sites(top.pop("sites", {}))
-    sizes = _section(top.pop("splitter", {}), _SPLITTER, "splitter: ")
+def _chunk_sizes(data: object) -> tuple[int, int]:
+    """Return the least and the most. If only one is given, the other makes room for it."""
+    sizes = _section(data, _SPLITTER, "splitter: ")
     most = sizes.get("max_chunk_size", max(chunks.MOST, 2 * sizes.get("opt_chunk_size", 0)))
     least = sizes.get("opt_chunk_size", min(chunks.LEAST, max(1, most // 2)))
     if least > most:
         raise UsageError("splitter: opt_chunk_size is above max_chunk_size")
-    defaults = {key: top.pop(key) for key in _FEED_DEFAULTS if key in top}
-    listed = top.pop("parsers", None)
+    return least, most
+
+
+def _feeds(listed: object, defaults: dict[str, Any], sites: Mapping[str, Site]) -> tuple[Feed, ...]:
     if not listed or not isinstance(listed, list):
         raise UsageError("parsers: expected a list of feeds, each with a url")
     feeds: dict[str, Feed] = {}
-    for number, each in enumerate(listed, 1):
-        keys = _section({"url": each} if isinstance(each, str) else each, _FEED, f"parsers, feed {number}: ")
-        if "url" not in keys:
-            raise UsageError(f"parsers, feed {number}: url is missing")
-        url, login = split_login(keys.pop("url"))
+    for number, data in enumerate(listed, 1):
+        path = f"parsers, feed {number}: "
+        if isinstance(data, str):
+            data = {"url": data}
+        own = _section(data, _FEED, path)
+        if "url" not in own:
+            raise UsageError(f"{path}url is missing")
+        url, login = split_login(own.pop("url"))
         site = site_of(url, sites)
-        feed = Feed(url, **{key: getattr(site, key) for key in _SOURCE} | defaults | keys, login=login)
-        if feeds.setdefault(url, feed) != feed:
-            raise UsageError(f"parsers, feed {number}: {url} is listed twice, with different settings")
+        keys = {key: getattr(site, key) for key in _SOURCE} | defaults | own
+        feed = Feed(url, login=login, **keys)
+        if url in feeds and feeds[url] != feed:
+            raise UsageError(f"{path}{url} is listed twice, with different settings")
+        feeds[url] = feed
+    return tuple(feeds.values())
+
+
+def parse_config(data: object, presets: object) -> FeedsConfig:
+    """Check a file's data. A mistake raises a UsageError that names the key."""
+    top = _section(data, _TOP, "")
+    sites = _sites(presets) | _sites(top.pop("sites", {}))
+    chunk_sizes = _chunk_sizes(top.pop("splitter", {}))
+    defaults = {key: top.pop(key) for key in _FEED_DEFAULTS if key in top}
+    feeds = _feeds(top.pop("parsers", None), defaults, sites)
     rest = {key: value for key, value in top.items() if key not in _IGNORED}
-    return FeedsConfig(tuple(feeds.values()), sites, chunk_sizes=(least, most), **rest)
+    return FeedsConfig(feeds, sites, chunk_sizes=chunk_sizes, **rest)

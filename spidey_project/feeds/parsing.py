@@ -49,7 +49,7 @@ class Item:
 
     @property
     def identifier(self) -> str:
-        """Its guid, or the nearest thing to one."""
+        """An item is known by its guid, or by the nearest thing to one."""
         return self.guid or digest_of(self.title or self.summary or self.content, self.published)
 
 
@@ -117,10 +117,15 @@ def _xml_item(entry: Any, feed: Any, url: str, document: str) -> Item:
 
 
 def _text_of(detail: Mapping[str, Any] | None) -> str:
-    if not detail or not (detail.get("type") or "text/").startswith(("text/", "application/xhtml")):
+    if not detail:
         return ""
+    kind = detail.get("type") or "text/plain"
     value = detail.get("value") or ""
-    return html_to_text(value) if "html" in (detail.get("type") or "") else paragraphs(value)
+    if not kind.startswith(("text/", "application/xhtml")):
+        return ""
+    if "html" in kind:
+        return html_to_text(value)
+    return paragraphs(value)
 
 
 def _json_items(text: str, url: str) -> list[Item]:
@@ -133,20 +138,28 @@ def _json_items(text: str, url: str) -> list[Item]:
     return [_json_item(item, feed, url) for item in feed["items"] if isinstance(item, dict)]
 
 
-def _json_item(item: dict[str, Any], feed: dict[str, Any], url: str) -> Item:
-    def string(source: object, key: str) -> str:
-        value = source.get(key) if isinstance(source, dict) else None
-        return re.sub(r"[\ud800-\udfff]", "\ufffd", str(value)) if isinstance(value, str | int | float) else ""
+def _string(source: object, key: str) -> str:
+    """Return a JSON object's value as text, whatever the feed has put in place of either."""
+    if not isinstance(source, dict):
+        return ""
+    value = source.get(key)
+    if not isinstance(value, str | int | float):
+        return ""
+    return re.sub(r"[\ud800-\udfff]", "\ufffd", str(value))
 
+
+def _json_item(item: dict[str, Any], feed: dict[str, Any], url: str) -> Item:
     people = item.get("authors") or item.get("author") or feed.get("authors") or feed.get("author")
-    names = (string(person, "name") for person in (people if isinstance(people, list) else [people]))
+    if not isinstance(people, list):
+        people = [people]
+    names = [_string(person, "name") for person in people]
     published, updated = parse_date(item.get("date_published")), parse_date(item.get("date_modified"))
     return Item(
-        url=_link(url, string(item, "url") or string(item, "external_url"), string(item, "id")),
-        guid=string(item, "id"),
-        title=_line(paragraphs(string(item, "title"))),
-        summary=paragraphs(string(item, "summary")),
-        content=html_to_text(string(item, "content_html")) or paragraphs(string(item, "content_text")),
+        url=_link(url, _string(item, "url") or _string(item, "external_url"), _string(item, "id")),
+        guid=_string(item, "id"),
+        title=_line(paragraphs(_string(item, "title"))),
+        summary=paragraphs(_string(item, "summary")),
+        content=html_to_text(_string(item, "content_html")) or paragraphs(_string(item, "content_text")),
         author=_line(", ".join(filter(None, names))),
         language=language_code(item.get("language") or feed.get("language")),
         published=published or updated,

@@ -18,7 +18,7 @@ from spidey_project.options.settings import UserSettings, options_in
 def given_options(
     arguments: Mapping[str, Any], settings: UserSettings, own: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
-    """The options that the user gave: arguments, over the `config` file, over a spider's `own`, over settings."""
+    """Merge the user's options: arguments, over the `config` file, over a spider's `own`, over settings."""
     options = options_in(settings) | dict(own or {})
     if arguments.get("config"):
         options |= _read_config(arguments["config"])
@@ -30,17 +30,19 @@ def build_config(options: Mapping[str, Any]) -> SpideyConfig:
 
 
 def with_targets(config: SpideyConfig) -> SpideyConfig:
-    """`config` with the URLs of its `targets` file among its start URLs, and no password in any."""
-    listed = [listed_url(where, word) for where, word in read_targets(config.targets)] if config.targets else []
-    if not (start_urls := (*config.url, *listed)):
+    """Return `config` with the URLs of its `targets` file among its start URLs, and no password in any."""
+    given = list(config.url)
+    if config.targets:
+        given += [listed_url(where, word) for where, word in read_targets(config.targets)]
+    if not given:
         raise UsageError("url: give at least one start URL")
-    logins = [urls.split_login(url) for url in start_urls]
+    start_urls, logins = zip(*map(urls.split_login, given), strict=True)
+    if len(set(logins)) > 1:
+        raise UsageError("url: the start URLs must all have the same user and password, or none")
     header = config.header
-    if any(login for _, login in logins):
-        if len({login for _, login in logins}) > 1:
-            raise UsageError("url: the start URLs must all have the same user and password, or none")
-        header += (urls.login_header(logins[0][1]),)
-    return config.replace(url=[url for url, _ in logins], header=header, targets=None)
+    if logins[0]:
+        header += (urls.login_header(logins[0]),)
+    return config.replace(url=start_urls, header=header, targets=None)
 
 
 def listed_url(where: str, word: str) -> str:
@@ -51,15 +53,17 @@ def listed_url(where: str, word: str) -> str:
 
 
 def read_targets(path: str) -> Iterator[tuple[str, str]]:
-    """Each URL in a targets file, with its place for messages."""
+    """Yield each URL in a targets file, with its place for messages."""
     return listed_words(read_text(path), path)
 
 
 def listed_words(text: str, path: str) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(text.splitlines(), 1):
-        for word in re.sub(r"(^|\s)#.*", "", line.replace("\u200b", "")).split():
+        uncommented = re.sub(r"(^|\s)#.*", "", line.replace("\u200b", ""))
+        for word in uncommented.split():
             # Spreadsheets quote cells, and end rows with separators.
-            if url := re.sub(r"^[\"'<“](.*)[\"'>”]$", r"\1", word.strip(",;")):
+            url = re.sub(r"^[\"'<“](.*)[\"'>”]$", r"\1", word.strip(",;"))
+            if url:
                 yield f"{path}, line {number}", url
 
 

@@ -29,7 +29,7 @@ _TAG = re.compile(r"</?[a-zA-Z!]")
 
 
 def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    """Raises FetchError if the HTML is nested too deep."""
+    """Read the parts of a page. It raises SpideyError if the HTML can't be decoded or is nested too deep."""
     source, encoding = decode(body, content_type.charset, is_html=True)
     if is_too_deep(source):
         raise FetchError(Cause.TOO_DEEP, f"the HTML is nested over {MAX_DEPTH:,} deep")
@@ -52,30 +52,34 @@ def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
         document.words = page_words(references.unmark(_visible_text(tree.root)))
     if Part.TEXT in parts:
         title = tree.css_first("head title")
-        document.title = " ".join(paragraphs(references.unmark(title.text())).split()) if title else ""
-        document.language = (tree.root and tree.root.attributes.get("lang")) or ""
+        if title:
+            document.title = " ".join(paragraphs(references.unmark(title.text())).split())
+        if tree.root:
+            document.language = tree.root.attributes.get("lang") or ""
         document.text = references.unmark(main_text(tree))
     return document
 
 
 def html_to_text(html: str) -> str:
-    """A fragment's text, as `paragraphs` gives it."""
+    """Return a fragment's text, as `paragraphs` gives it."""
     if not _TAG.search(html) or is_too_deep(html):
         return paragraphs(unescape(re.sub(r"</?[a-zA-Z!][^<>]*>", " ", html)))
     return join_paragraphs(_visible_text(LexborHTMLParser(html).root).split(_BREAK))
 
 
 def main_text(tree: LexborHTMLParser) -> str:
-    """A page's text without its menus, as far as its markup tells them. It changes the tree."""
+    """Return a page's text without its menus, as far as its markup tells them. It changes the tree."""
     main = tree.css_first("main, [role=main]") or tree.body
-    for menu in reversed(main.css(":is(nav, [role=navigation])") if main else []):
-        if main and menu.mem_id != main.mem_id:
+    if main is None:
+        return ""
+    for menu in reversed(main.css(":is(nav, [role=navigation])")):
+        if menu.mem_id != main.mem_id:
             menu.decompose()
     return join_paragraphs(_visible_text(main).split(_BREAK))
 
 
 def _visible_text(root: LexborNode | None) -> str:
-    """The text with _BREAK around each block. It changes the tree."""
+    """Return the text with _BREAK around each block. It changes the tree."""
     if root is None:
         return ""
     # Backwards, so that a hidden element goes only after whatever lies inside it.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 
 from ada_url import join_url
@@ -11,7 +10,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from spidey_project.net.urls import WEB_SCHEMES, resolve, without_fragment
 
 _LINKING = "[href],[src],[srcset],[poster],[data],[http-equiv]"
-_HREF_GROUPS = {"a": 0, "link": 1, "area": 3}
+# A page's links are ordered by these groups, and by position within a group.
+_GROUPS = ("a", "link", "src", "area", "srcset", "poster", "data", "refresh")
 _HINTS = frozenset({"preconnect", "dns-prefetch"})
 # Most links are paths that the URL parser would leave as they are, and it costs ten times this match.
 _PLAIN_PATH = re.compile(r"(/?[\w~-][\w.~-]*+(?:/[\w~-][\w.~-]*+)*+/?)#?", re.ASCII)
@@ -23,30 +23,41 @@ _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNO
 
 
 def written_links(tree: LexborHTMLParser) -> list[tuple[str, LexborNode]]:
-    """Every link as written, with its element."""
-    groups: list[list[tuple[str, LexborNode]]] = [[] for _ in range(8)]
+    """Return every link as written, with its element."""
+    groups: dict[str, list[tuple[str, LexborNode]]] = {name: [] for name in _GROUPS}
     previous = None
     for node in tree.css(_LINKING):
         # Lexbor may yield an element once for each selector that it matches.
-        if (identity := node.mem_id) == previous:
+        identity = node.mem_id
+        if identity == previous:
             continue
         previous = identity
-        tag, attributes = node.tag, node.attributes
-        if "href" in attributes and tag in _HREF_GROUPS and not (tag == "link" and _is_hint(attributes)):
-            groups[_HREF_GROUPS[tag]].append((attributes["href"] or "", node))
-        if source := attributes.get("src"):
-            groups[2].append((source, node))
-        if tag == "a":
-            continue
-        if srcset := attributes.get("srcset"):
-            groups[4] += ((url, node) for url in srcset_urls(srcset))
-        if tag == "video" and (poster := attributes.get("poster")):
-            groups[5].append((poster, node))
-        elif tag == "object" and (data := attributes.get("data")):
-            groups[6].append((data, node))
-        elif tag == "meta" and (target := _refresh_target(attributes)):
-            groups[7].append((target, node))
-    return [link for group in groups for link in group]
+        tag, attributes = node.tag or "", node.attributes
+        if "href" in attributes and (tag in ("a", "area") or (tag == "link" and not _is_hint(attributes))):
+            groups[tag].append((attributes["href"] or "", node))
+        source = attributes.get("src")
+        if source:
+            groups["src"].append((source, node))
+        if tag != "a":
+            for group, url in _rarer_links(tag, attributes):
+                groups[group].append((url, node))
+    return [link for group in groups.values() for link in group]
+
+
+def _rarer_links(tag: str, attributes: dict[str, str | None]) -> list[tuple[str, str]]:
+    """Return an element's links other than `href` and `src`, each after the name of its group."""
+    found = [("srcset", url) for url in srcset_urls(attributes.get("srcset") or "")]
+    if tag == "video":
+        group, url = "poster", attributes.get("poster")
+    elif tag == "object":
+        group, url = "data", attributes.get("data")
+    elif tag == "meta":
+        group, url = "refresh", _refresh_target(attributes)
+    else:
+        return found
+    if url:
+        found.append((group, url))
+    return found
 
 
 def _is_hint(attributes: dict[str, str | None]) -> bool:
@@ -68,36 +79,44 @@ def _refresh_target(attributes: dict[str, str | None]) -> str:
     if (attributes.get("http-equiv") or "").lower() != "refresh":
         return ""
     match = _REFRESH.match(attributes.get("content") or "")
-    target = match[1].strip() if match else ""
-    return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
+    if not match:
+        return ""
+    target = match[1].strip()
+    if target.startswith(("'", '"')):
+        quote = target[0]
+        return target[1:].partition(quote)[0]
+    return target
 
 
 def base_url(tree: LexborHTMLParser, url: str) -> str:
-    for base in tree.tags("base"):
-        if "href" in base.attributes:
-            with suppress(ValueError):
-                if not (joined := join_url(url, base.attributes["href"] or "")).startswith(("data:", "javascript:")):
-                    return joined
-            break
-    return url
+    """Return what relative links resolve against: the first `<base href>` if it is usable, or else `url`."""
+    base = next((node for node in tree.tags("base") if "href" in node.attributes), None)
+    if base is None:
+        return url
+    try:
+        joined = join_url(url, base.attributes["href"] or "")
+    except ValueError:
+        return url
+    return url if joined.startswith(("data:", "javascript:")) else joined
 
 
 def distinct_links(hrefs: list[str], base: str, encoding: str) -> list[str]:
-    """The http(s) URLs that `hrefs` name, without fragments or repeats."""
+    """Return the http(s) URLs that `hrefs` name, without fragments or repeats."""
     root, folder = _prefixes(base)
     found: dict[str, None] = {}
     # The bare `#` stays: without it, white space before it would be stripped.
     for href in dict.fromkeys([href[: href.find("#") + 1] or href for href in hrefs]):
-        if root and (plain := _PLAIN_PATH.fullmatch(href)):
-            found[(root if href[0] == "/" else folder) + plain[1]] = None
+        plain = _PLAIN_PATH.fullmatch(href)
+        if root and plain:
+            prefix = root if href[0] == "/" else folder
+            found[prefix + plain[1]] = None
             continue
         try:
-            # A menu's links come again on every page of a folder.
-            url = (
-                _resolve_again(folder, href, encoding)
-                if root and href.startswith(_BY_FOLDER)
-                else resolve(base, href, encoding)
-            )
+            if root and href.startswith(_BY_FOLDER):
+                # A menu's links come again on every page of a folder.
+                url = _resolve_again(folder, href, encoding)
+            else:
+                url = resolve(base, href, encoding)
         except ValueError:
             continue
         if url:
@@ -106,7 +125,7 @@ def distinct_links(hrefs: list[str], base: str, encoding: str) -> list[str]:
 
 
 def _prefixes(base: str) -> tuple[str, str]:
-    """What goes before a plain absolute path and before a plain relative one."""
+    """Return what goes before a plain absolute path and before a plain relative one."""
     if not base.startswith(WEB_SCHEMES):
         return "", ""
     try:

@@ -24,7 +24,7 @@ _SET_APART = re.compile(r"br|p|div|h[1-6]|li|d[dt]|t[dh]|figcaption|header|foote
 
 
 def mark_tags(source: str) -> tuple[str, list[int]]:
-    """The source with marks added, and the line of each mark."""
+    """Return the source with marks added, and the line of each mark."""
     source = source.replace("\r\n", "\n").replace("\r", "\n")
     lines: list[int] = []
     line, position = 1, 0
@@ -64,10 +64,13 @@ def references(links: list[tuple[str, LexborNode]], lines: list[int], base: str,
 
 
 def _link_text(node: LexborNode) -> str:
-    text = _seen_text(node).strip() if node.tag == "a" else ""
+    text = ""
+    if node.tag == "a":
+        text = _seen_text(node).strip()
+        if not text:
+            node = node.css_first("img[alt]") or node
     if not text:
-        image = node.css_first("img[alt]") if node.tag == "a" else None
-        attributes = (image or node).attributes
+        attributes = node.attributes
         text = attributes.get("alt") or attributes.get("aria-label") or attributes.get("title") or ""
     return " ".join(unmark(text).split())[:_MAX_TEXT]
 
@@ -82,9 +85,15 @@ def _seen_text(link: LexborNode) -> str:
             pieces.append(node)
         elif node.is_text_node:
             pieces.append(node.text_content or "")
-        elif (tag := node.tag) and tag not in _UNSEEN:
+        else:
+            tag = node.tag
+            if not tag or tag in _UNSEEN:
+                continue
             children = list(node.iter(include_text=True))[::-1]
-            rest += (" ", *children, " ") if _SET_APART.fullmatch(tag) else children
+            if _SET_APART.fullmatch(tag):
+                rest += (" ", *children, " ")
+            else:
+                rest += children
     return "".join(pieces)
 
 

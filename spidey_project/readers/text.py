@@ -21,7 +21,7 @@ def read_text(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
 
 
 def paragraphs(text: str) -> str:
-    """Plain text with single spaces, and a blank line between paragraphs."""
+    """Return plain text with single spaces, and a blank line between paragraphs."""
     return join_paragraphs(re.split(r"\n\s*\n", text))
 
 

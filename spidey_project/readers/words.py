@@ -27,12 +27,12 @@ _ASCII_SEPARATORS = bytes(_SEPARATORS[code] if code < 128 else code for code in 
 
 
 def only_words(text: str) -> str:
-    """The words of `text`, between spaces."""
+    """Return the words of `text`, between spaces."""
     return blank_separators(text).strip()
 
 
 def blank_separators(text: str) -> str:
-    """`text` in NFC, with a space for each character that is outside words."""
+    """Return `text` in NFC, with a space for each character that is outside words."""
     if not text.isascii():
         text = _NON_ASCII.sub(lambda run: run[0].translate(_SEPARATORS), unicodedata.normalize("NFC", text))
     # Translating bytes is several times faster than a regex.

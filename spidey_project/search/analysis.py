@@ -24,14 +24,14 @@ def fold(word: str) -> str:
 
 
 def _plain(term: str) -> str:
-    """Without the accents of Latin letters, which people often leave out of a query."""
+    """Drop the accents of Latin letters, which people often leave out of a query."""
     if not term.isascii() and term[0] < "\u0250":
         term = "".join(each for each in unicodedata.normalize("NFD", term) if not "\u0300" <= each <= "\u036f")
     return term[:_LONGEST_TERM]
 
 
 def form_of(word: str) -> str:
-    """What a `prefix*` is matched against."""
+    """Return the form of a word that a `prefix*` is matched against."""
     return _plain(fold(word))
 
 
@@ -40,8 +40,10 @@ class _Stems(dict[str, str]):
 
     def __init__(self, language: str) -> None:
         # A word in another script than its text's, such as a name, is taken as English or Russian.
-        self._cyrillic = _stemmer(language if language in _CYRILLIC_LANGUAGES else "ru")
-        self._other = _stemmer("en" if language in _CYRILLIC_LANGUAGES else language or "en")
+        if language in _CYRILLIC_LANGUAGES:
+            self._cyrillic, self._other = _stemmer(language), _stemmer("en")
+        else:
+            self._cyrillic, self._other = _stemmer("ru"), _stemmer(language or "en")
         self._lock = threading.Lock()
 
     def __missing__(self, word: str) -> str:
@@ -87,17 +89,20 @@ class Indexed(NamedTuple):
         stems = stems_in(entry.language)
         texts = [words_of(text) for text in (entry.title, *entry.chunks)]
         title, *chunks = (" ".join(map(stems.__getitem__, words)) for words in texts)
-        forms = {form for word in set().union(*texts) if (form := form_of(word)) != stems[word]}
-        body = f" {CHUNK_BREAK} ".join(chunks)
+        forms = set()
+        for word in set().union(*texts):
+            form = form_of(word)
+            if form != stems[word]:
+                forms.add(form)
         return cls(
-            entry.key,
-            entry.story,
-            entry.language,
-            entry.resource_id,
-            entry.published,
-            title,
-            body,
-            " ".join(sorted(forms)),
+            key=entry.key,
+            story=entry.story,
+            language=entry.language,
+            resource_id=entry.resource_id,
+            published=entry.published,
+            title=title,
+            body=f" {CHUNK_BREAK} ".join(chunks),
+            forms=" ".join(sorted(forms)),
         )
 
     @property

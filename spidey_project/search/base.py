@@ -18,17 +18,17 @@ class Match(NamedTuple):
 
 class Index(Protocol):
     def identity(self) -> str:
-        """The name under which the store queues changes for it."""
+        """Return the name under which the store queues changes for it."""
 
     def replace(self, rows: Sequence[Indexed]) -> None:
-        """An empty row removes its entry."""
+        """Write these rows. An empty row removes its entry."""
 
     def clear(self) -> None: ...
 
     def languages(self) -> list[str]: ...
 
     def search(self, query: Query, filters: Filters, limit: int) -> list[Match]:
-        """Best first. `query` requires at least one clause."""
+        """Return the matches, best first. `query` requires at least one clause."""
 
     def close(self) -> None: ...
 
@@ -38,7 +38,7 @@ def seconds_of(published: str | None) -> int | None:
 
 
 def conditions(filters: Filters) -> list[tuple[str, object]]:
-    """SQL comparisons that both back ends understand, each with its value."""
+    """Return the SQL comparisons that both back ends understand, each with its value."""
     wanted = {
         "language =": filters.language,
         "resource_id =": filters.resource_id,

@@ -9,18 +9,25 @@ _BOUNDARIES = (re.compile(r"\n\s*\n"), re.compile(r"(?<=[.!?…])[\"'»”)]*\s|
 
 
 def split_text(text: str, least: int = LEAST, most: int = MOST) -> list[str]:
-    """Chunks of `least` to `most` characters that hold the whole text, white space aside.
+    """Cut chunks of `least` to `most` characters that hold the whole text, white space aside.
 
     One falls short of `least` only by part of a word, provided that `most` is at least twice `least`.
     """
-    # A run of white space could otherwise fill most of a chunk, and vanish from it.
-    text = text.strip() if len(text) <= most else re.sub(r"\s{2,}", _shorten, text.strip())
-    chunks, start = [], 0
+    text = text.strip()
+    if not text:
+        return []
+    if len(text) > most:
+        # A run of white space could otherwise fill most of a chunk, and vanish from it.
+        text = re.sub(r"\s{2,}", _shorten, text)
+    chunks = []
+    start = 0
     while len(text) - start > most:
         end = _cut(text, start, least, most)
         chunks.append(text[start:end].strip())
-        start = end + len(text[end : end + 2]) - len(text[end : end + 2].lstrip())
-    return [*chunks, text[start:]] if text else []
+        start = end
+        while text[start : start + 1].isspace():
+            start += 1
+    return [*chunks, text[start:]]
 
 
 def _shorten(space: re.Match[str]) -> str:
@@ -28,7 +35,7 @@ def _shorten(space: re.Match[str]) -> str:
 
 
 def _cut(text: str, start: int, least: int, most: int) -> int:
-    """The end of the chunk at `start`: the first best boundary that leaves both it and the rest long enough."""
+    """End the chunk at `start` on the first best boundary that leaves both it and the rest long enough."""
     earliest = start + least
     latest = max(earliest, min(start + most, len(text) - least))
     for boundary in _BOUNDARIES:

@@ -25,12 +25,20 @@ _MIGRATIONS = (
 
 
 def match_expression(query: Query) -> str:
-    def clause(each: Clause) -> str:
-        either = " OR ".join(f'"{" ".join(terms)}"{"*" * each.is_prefix}' for terms in each.alternatives)
-        return f"({{title body}}: ({either}))" if len(each.alternatives[0]) > 1 else f"({either})"
+    required = " AND ".join(map(_clause_expression, query.required))
+    if not query.excluded:
+        return required
+    excluded = " OR ".join(map(_clause_expression, query.excluded))
+    return f"({required}) NOT ({excluded})"
 
-    required = " AND ".join(map(clause, query.required))
-    return f"({required}) NOT ({' OR '.join(map(clause, query.excluded))})" if query.excluded else required
+
+def _clause_expression(clause: Clause) -> str:
+    star = "*" if clause.is_prefix else ""
+    either = " OR ".join(f'"{" ".join(terms)}"{star}' for terms in clause.alternatives)
+    if clause.is_phrase:
+        # Neighbours in the column of forms were not neighbours in the text.
+        return f"({{title body}}: ({either}))"
+    return f"({either})"
 
 
 class _IndexFile(Database):
@@ -47,7 +55,8 @@ class Fts5Index:
         return str(self._db.run("SELECT name FROM identity")[0][0])
 
     def replace(self, rows: Sequence[Indexed]) -> None:
-        keys, full = [(row.key,) for row in rows], [row for row in rows if not row.is_empty]
+        keys = [(row.key,) for row in rows]
+        full = [row for row in rows if not row.is_empty]
         with self._db.transaction():
             self._db.run_rows("DELETE FROM terms WHERE rowid IN (SELECT n FROM entries WHERE key IN ({rows}))", keys)
             self._db.run_rows("DELETE FROM entries WHERE key IN ({rows})", keys)
@@ -73,13 +82,15 @@ class Fts5Index:
     def search(self, query: Query, filters: Filters, limit: int) -> list[Match]:
         wanted = conditions(filters)
         source = "terms CROSS JOIN entries ON n = terms.rowid" if wanted else "terms"
+        narrowing = "".join(f" AND {comparison} ?" for comparison, _ in wanted)
+        parameters = [match_expression(query), *(value for _, value in wanted), limit]
         rows = self._db.run(
             f"""SELECT key, story, score FROM (
                     SELECT terms.rowid AS found, -bm25(terms, {TITLE_WEIGHT}, 1, 1) AS score FROM {source}
-                    WHERE terms MATCH ? {"".join(f" AND {comparison} ?" for comparison, _ in wanted)}
+                    WHERE terms MATCH ? {narrowing}
                     ORDER BY score DESC, found LIMIT ?
                 ) CROSS JOIN entries ON n = found ORDER BY score DESC, found""",
-            *(match_expression(query), *(value for _, value in wanted), limit),
+            *parameters,
         )
         return [Match(*row) for row in rows]
 

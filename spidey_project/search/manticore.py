@@ -29,14 +29,18 @@ _STATEMENT_CHARACTERS = 1_000_000
 
 def match_expression(query: Query) -> str:
     """Terms are in lower case, so none is an operator such as NEAR."""
+    required = [_clause_expression(clause) for clause in query.required]
+    excluded = [f"-{_clause_expression(clause)}" for clause in query.excluded]
+    return " ".join(required + excluded)
 
-    def clause(each: Clause) -> str:
-        if each.is_prefix:
-            return f"({each.alternatives[0][0]}*)"
-        either = " | ".join(f'"{" ".join(terms)}"' for terms in each.alternatives)
-        return f"(@(title,body) ({either}))" if len(each.alternatives[0]) > 1 else f"({either})"
 
-    return " ".join([*map(clause, query.required), *(f"-{clause(each)}" for each in query.excluded)])
+def _clause_expression(clause: Clause) -> str:
+    if clause.is_prefix:
+        return f"({clause.alternatives[0][0]}*)"
+    either = " | ".join(f'"{" ".join(terms)}"' for terms in clause.alternatives)
+    if clause.is_phrase:
+        return f"(@(title,body) ({either}))"
+    return f"({either})"
 
 
 class ManticoreIndex:
@@ -59,7 +63,8 @@ class ManticoreIndex:
         return digest_of(*self._address.values(), self._table)
 
     def replace(self, rows: Sequence[Indexed]) -> None:
-        if gone := [_id(row) for row in rows if row.is_empty]:
+        gone = [_id(row) for row in rows if row.is_empty]
+        if gone:
             self._run(f"DELETE FROM {self._table} WHERE id IN %s", gone)
         batch: list[tuple[object, ...]] = []
         size = 0
@@ -81,13 +86,17 @@ class ManticoreIndex:
         return [row[0] for row in self._run(f"SELECT language FROM {self._table} GROUP BY language LIMIT 1000")]
 
     def search(self, query: Query, filters: Filters, limit: int) -> list[Match]:
-        wanted = conditions(filters) + ([("published >", _NONE)] if filters.until else [])
+        wanted = conditions(filters)
+        if filters.until:
+            wanted.append(("published >", _NONE))
+        narrowing = "".join(f" AND {comparison} %s" for comparison, _ in wanted)
+        parameters = [match_expression(query), *(value for _, value in wanted), limit, limit]
         rows = self._run(
             f"""SELECT entry_key, story, WEIGHT() AS score FROM {self._table}
-                WHERE MATCH(%s) {"".join(f" AND {comparison} %s" for comparison, _ in wanted)}
+                WHERE MATCH(%s) {narrowing}
                 ORDER BY score DESC, id ASC LIMIT 0, %s
                 OPTION max_matches = %s, field_weights = (title = {TITLE_WEIGHT})""",
-            *(match_expression(query), *(value for _, value in wanted), limit, limit),
+            *parameters,
         )
         return [Match(key, story, float(score)) for key, story, score in rows]
 
@@ -124,5 +133,5 @@ class ManticoreIndex:
 
 
 def _id(row: Indexed) -> int:
-    """From 1 to 2^63 - 1."""
+    """Return the row's id, which the server wants between 1 and 2^63 - 1."""
     return int(digest_of(row.key)[:15], 16) + 1

@@ -1,7 +1,7 @@
 """What a person types, as conditions on terms. Nothing is a syntax error."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spidey_project.search.analysis import form_of, stems_in, words_of
 
 _PART = re.compile(r'(?P<minus>(?<!\S)-)?(?:["“„«](?P<quoted>[^"“”„«»]*)["”“»]|(?P<bare>[^\s"“”„«»]+))')
+_STARRED = re.compile(r"\w\*+\W*$")
 # A back end's parser has limits, and no one means more than this.
 _MOST_CLAUSES = _MOST_PHRASE_WORDS = 32
 
@@ -19,6 +20,15 @@ class Clause(NamedTuple):
     alternatives: tuple[tuple[str, ...], ...]
     is_prefix: bool = False
 
+    @property
+    def is_phrase(self) -> bool:
+        return len(self.alternatives[0]) > 1
+
+    @property
+    def is_blank(self) -> bool:
+        """A clause is blank if the index has no language yet, or if a word was nothing but accents."""
+        return not self.alternatives or any("" in terms for terms in self.alternatives)
+
 
 class Query(NamedTuple):
     required: list[Clause]
@@ -26,31 +36,35 @@ class Query(NamedTuple):
 
 
 def parse_query(text: str, languages: Iterable[str]) -> Query:
-    """A word stands for its stem in each of `languages`."""
+    """Parse a query, in which a word stands for its stem in each of `languages`."""
     stems = [stems_in(language) for language in languages]
     query = Query([], [])
-
-    def phrase(words: list[str]) -> Clause:
-        return Clause(tuple(sorted({tuple(each[word] for word in words[:_MOST_PHRASE_WORDS]) for each in stems})))
-
     for part in _PART.finditer(text):
-        words = words_of(part["quoted"] or part["bare"] or "")
-        clauses = []
-        is_starred = bool(words and part["bare"] and re.search(r"\w\*+\W*$", part["bare"]))
-        if is_starred and not (part["minus"] and len(words) > 1):
-            clauses.append(Clause(((form_of(words.pop()),),), is_prefix=True))
-        # Required, `covid-19` is two words anywhere. Excluded, it is the two together.
-        if words and (part["quoted"] or part["minus"]):
-            clauses.append(phrase(words))
-        else:
-            clauses += [phrase([word]) for word in words]
         side = query.excluded if part["minus"] else query.required
-        side += [
-            each
-            for each in dict.fromkeys(clauses)
-            if each not in side and each.alternatives and all(map(all, each.alternatives))
-        ]
+        for clause in _clauses(part, stems):
+            if clause not in side and not clause.is_blank:
+                side.append(clause)
     return Query(query.required[:_MOST_CLAUSES], query.excluded[:_MOST_CLAUSES])
+
+
+def _clauses(part: re.Match[str], stems: Sequence[Mapping[str, str]]) -> Iterator[Clause]:
+    words = words_of(part["quoted"] or part["bare"] or "")
+    if not words:
+        return
+    # Required, `covid-19` is two words anywhere. Excluded, it is the two together.
+    if part["quoted"] or (part["minus"] and len(words) > 1):
+        yield _phrase(words, stems)
+        return
+    if _STARRED.search(part["bare"]):
+        prefix = form_of(words.pop())
+        yield Clause(((prefix,),), is_prefix=True)
+    for word in words:
+        yield _phrase([word], stems)
+
+
+def _phrase(words: list[str], stems: Sequence[Mapping[str, str]]) -> Clause:
+    alternatives = {tuple(terms[word] for word in words[:_MOST_PHRASE_WORDS]) for terms in stems}
+    return Clause(tuple(sorted(alternatives)))
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Hit:
 
 
 def open_index(url: str | None, store: Store, store_url: str) -> Index:
-    """With no `url`, the embedded index: beside a SQLite store, or in .spidey for a server's."""
+    """Open the index at `url`, or else the embedded one: beside a SQLite store, or in .spidey for a server's."""
     if url and url.startswith("manticore://"):
         require("pymysql", extra="manticore", purpose="a manticore:// index")
         from spidey_project.search.manticore import ManticoreIndex
@@ -51,7 +51,9 @@ def open_index(url: str | None, store: Store, store_url: str) -> Index:
     if is_server(store_url):
         return Fts5Index(Path(".spidey", f"{store.salt.hex()[:12]}.index.db"))
     path = None if store_url == TEMPORARY_STORE else sqlite_path(store_url)
-    return Fts5Index(path.with_suffix(f".index{path.suffix}") if path and path.exists() else None)
+    if path and path.exists():
+        return Fts5Index(path.with_suffix(f".index{path.suffix}"))
+    return Fts5Index(None)
 
 
 class Search:
@@ -64,11 +66,17 @@ class Search:
 
     def catch_up(self, most: float = float("inf")) -> int:
         """Index the entries that changed, up to about `most`, and return how many. If the index is down, they wait."""
-        name, count = self.index.identity(), 0
+        name = self.index.identity()
         # A server that is new to us, or was down, may have lost its table.
-        is_emptied, self._may_be_emptied = self._may_be_emptied and not self.index.languages(), True
+        is_emptied = self._may_be_emptied and not self.index.languages()
+        # This stays set if the index fails below.
+        self._may_be_emptied = True
         self._entries.subscribe(name, anew=is_emptied)
-        while count < most and (changes := self._entries.changes(name, _BATCH)):
+        count = 0
+        while count < most:
+            changes = self._entries.changes(name, _BATCH)
+            if not changes:
+                break
             self.index.replace([Indexed.of(entry) for entry, _ in changes])
             self._entries.indexed(name, changes)
             count += len(changes)
@@ -84,15 +92,18 @@ class Search:
 
     def find(self, text: str, filters: Filters, limit: int, offset: int = 0) -> list[Hit]:
         """A query with nothing to look for, such as exclusions alone, has no hits."""
-        query = parse_query(text, [filters.language] if filters.language else self.index.languages())
-        matches = self._stories(query, filters, offset + limit)[offset:] if query.required and limit else []
+        languages = [filters.language] if filters.language else self.index.languages()
+        query = parse_query(text, languages)
+        if not query.required or not limit:
+            return []
+        matches = self._stories(query, filters, offset + limit)[offset:]
         entries = self._entries.get([match.key for match in matches])
         return [
             Hit(entries[key], snippet_of(entries[key], query), score) for key, _, score in matches if key in entries
         ]
 
     def _stories(self, query: Query, filters: Filters, count: int) -> list[Match]:
-        """The best entry of each story."""
+        """Return the best entry of each of the first `count` stories."""
         asked = min(count * 2, 1000)
         while True:
             matches = self.index.search(query, filters, asked)

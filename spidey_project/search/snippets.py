@@ -1,7 +1,9 @@
 """A hit's best chunk, and a passage of it in the original words. An index holds only stems, so this is ours."""
 
 import unicodedata
+from collections.abc import Iterator
 from html import escape
+from itertools import islice
 from typing import NamedTuple
 
 from spidey_project.readers.words import blank_separators
@@ -27,53 +29,90 @@ class Snippet(NamedTuple):
         )
 
 
-# A match's first word, its length in words, and which clause it answers.
-_Place = tuple[int, int, int]
+class _Place(NamedTuple):
+    """Where a clause of the query matches, counted in words."""
+
+    start: int
+    length: int
+    clause: int
+
+
+class _Chunk(NamedTuple):
+    number: int
+    text: str
+    # The text with all but its words made spaces, so that positions in one hold in the other.
+    blanked: str
+    places: list[_Place]
 
 
 def snippet_of(entry: Entry, query: Query) -> Snippet:
-    best: tuple[tuple[int, int], int, str, str, list[_Place]] | None = None
-    for number, chunk in enumerate(entry.chunks or [entry.title]):
-        text = chunk if chunk.isascii() else unicodedata.normalize("NFC", chunk)
+    chunks = []
+    for number, stored in enumerate(entry.chunks or [entry.title]):
+        text = unicodedata.normalize("NFC", stored)
         blanked = blank_separators(text)
-        places = _places(blanked.split(), entry.language, query)
-        merit = (len({clause for _, _, clause in places}), len(places))
-        if best is None or merit > best[0]:
-            best = (merit, number, text, blanked, places)
-    assert best
-    return Snippet(best[1], _passage(*best[2:]))
+        chunks.append(_Chunk(number, text, blanked, _places(blanked.split(), entry.language, query)))
+    best = max(chunks, key=_merit)
+    return Snippet(best.number, _passage(best))
+
+
+def _merit(chunk: _Chunk) -> tuple[int, int]:
+    """The best chunk answers the most clauses, and among equals has the most matches."""
+    clauses = {place.clause for place in chunk.places}
+    return len(clauses), len(chunk.places)
 
 
 def _places(words: list[str], language: str, query: Query) -> list[_Place]:
-    terms = list(map(stems_in(language).__getitem__, words))
+    stems = stems_in(language)
+    terms = [stems[word] for word in words]
     places: list[_Place] = []
     for number, clause in enumerate(query.required):
         if clause.is_prefix:
-            prefix = clause.alternatives[0][0]
-            matching = {word for word, term in zip(words, terms, strict=True) if term[:1] == prefix[0]}
-            matching = {word for word in matching if form_of(word).startswith(prefix)}
-            places += [(at, 1, number) for at, word in enumerate(words) if word in matching][:_MOST_PLACES]
-            continue
-        for run in clause.alternatives:
-            at = -1
-            for _ in range(terms.count(run[0])):
-                at = terms.index(run[0], at + 1)
-                if tuple(terms[at : at + len(run)]) == run and len(places) < _MOST_PLACES * (number + 1):
-                    places.append((at, len(run), number))
+            starts = _prefix_starts(words, terms, clause.alternatives[0][0])
+            found = (_Place(start, 1, number) for start in starts)
+        else:
+            found = (_Place(start, len(run), number) for run in clause.alternatives for start in _starts(terms, run))
+        places += islice(found, _MOST_PLACES)
     return sorted(places)
 
 
-def _passage(text: str, blanked: str, places: list[_Place]) -> list[tuple[str, bool]]:
-    """`blanked` is `text` with all but its words made spaces, so positions in one hold in the other."""
+def _prefix_starts(words: list[str], terms: list[str], prefix: str) -> list[int]:
+    # A word's form is slow to work out, and its term has the same first letter.
+    candidates = {word for word, term in zip(words, terms, strict=True) if term[:1] == prefix[0]}
+    matching = {word for word in candidates if form_of(word).startswith(prefix)}
+    return [start for start, word in enumerate(words) if word in matching]
+
+
+def _starts(terms: list[str], run: tuple[str, ...]) -> Iterator[int]:
+    start = -1
+    for _ in range(terms.count(run[0])):
+        start = terms.index(run[0], start + 1)
+        if tuple(terms[start : start + len(run)]) == run:
+            yield start
+
+
+def _first_word_shown(places: list[_Place]) -> int:
+    """A passage begins a little before the match that has the most clauses close behind it."""
 
     def clauses_after(place: _Place) -> int:
-        return len({clause for at, _, clause in places if 0 <= at - place[0] < _WORDS_SHOWN - _WORDS_BEFORE})
+        reach = place.start + _WORDS_SHOWN - _WORDS_BEFORE
+        return len({other.clause for other in places if place.start <= other.start < reach})
 
-    first = max(0, max(places, key=clauses_after)[0] - _WORDS_BEFORE) if places else 0
-    marked = {word for at, length, _ in places for word in range(at, at + length)}
-    rest = blanked.split(None, first)[-1] if first else blanked
+    if not places:
+        return 0
+    return max(0, max(places, key=clauses_after).start - _WORDS_BEFORE)
+
+
+def _passage(chunk: _Chunk) -> list[tuple[str, bool]]:
+    text, blanked = chunk.text, chunk.blanked
+    marked = {place.start + offset for place in chunk.places for offset in range(place.length)}
+    first = _first_word_shown(chunk.places)
+    runs = []
+    rest = blanked
+    if first:
+        runs.append(("… ", False))
+        rest = blanked.split(None, first)[-1]
     start = end = len(blanked) - len(rest)
-    runs, limit = [("… ", False)] if start else [], start + _LONGEST_PASSAGE
+    limit = start + _LONGEST_PASSAGE
     for number, word in enumerate(rest.split(None, _WORDS_SHOWN)[:_WORDS_SHOWN], first):
         begins = blanked.index(word, end)
         if begins > limit:
@@ -82,5 +121,9 @@ def _passage(text: str, blanked: str, places: list[_Place]) -> list[tuple[str, b
         if number in marked:
             runs += [(text[start:begins], False), (text[begins:end], True)]
             start = end
-    runs.append((text[start:end] + " …" if blanked[end:].strip() else text[start : end + 10], False))
+    if blanked[end:].strip():
+        runs.append((text[start:end] + " …", False))
+    else:
+        # Only closing punctuation is left.
+        runs.append((text[start : end + 10], False))
     return [(part.replace("\n\n", " ").replace("\n", " "), matched) for part, matched in runs if part]
