@@ -26,6 +26,7 @@ _DEFAULTS: dict[str, Any] = {
     # The reports tell of every page that was given up.
     "RETRY_GIVE_UP_LOG_LEVEL": "DEBUG",
     "LOG_FORMATTER": "spidey_project.logformatter.LogFormatter",
+    "STATS_CLASS": "spidey_project.extensions.stats.StatsCollector",
     "FEED_EXPORT_ENCODING": "utf-8",
     # Components go in the _BASE settings, so that a user's ITEM_PIPELINES and the like add to them.
     # Most of Scrapy's are left out: they follow redirects, keep cookies, and drop long URLs and error pages.

@@ -1,5 +1,6 @@
 from scrapy import Spider
 from scrapy.extensions import corestats
+from scrapy.statscollectors import MemoryStatsCollector
 
 from spidey_project.spiders.base import session_of
 
@@ -11,6 +12,12 @@ _ALWAYS_PRESENT = (
     "log_count/ERROR",
     "log_count/WARNING",
 )
+
+
+class StatsCollector(MemoryStatsCollector):
+    """Scrapy's looks for a deprecated argument at every access, and a page makes about ten."""
+
+    __getattribute__ = object.__getattribute__
 
 
 class CoreStats(corestats.CoreStats):

@@ -26,8 +26,7 @@ def export_lines(store: Store) -> Iterator[str]:
     """Yield a line for each entry of a feed. Crawled pages are left out, since a crawl brings them back."""
     for entry in store.entries.all():
         if entry.feed != CRAWLED:
-            record = {name: getattr(entry, name) for name in _EXPORTED}
-            yield json.dumps(record | {"format": FORMAT}, ensure_ascii=False)
+            yield json.dumps(entry_record(entry), ensure_ascii=False)
 
 
 def read_entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
@@ -76,7 +75,7 @@ def _entry(record: object) -> Entry:
 
 def entry_record(entry: Entry) -> dict[str, object]:
     """An entry with the keys of an export."""
-    return {name: getattr(entry, name) for name in _BLANK} | {"format": FORMAT}
+    return {name: getattr(entry, name) for name in _EXPORTED} | {"format": FORMAT}
 
 
 def _typed(given: dict[str, object]) -> Entry:

@@ -1,4 +1,7 @@
-from scrapy import Request, Spider
+from typing import Self
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import offsite
 
 from spidey_project.download.visit import visit_of
@@ -11,8 +14,12 @@ class OffsiteMiddleware(offsite.OffsiteMiddleware):
     The planner admits no other URL, so this catches those that another component makes or rewrites.
     """
 
-    def request_scheduled(self, request: Request, spider: Spider) -> None:
-        """A request that is filtered this early reaches no errback, so its page would not learn why."""
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        middleware = super().from_crawler(crawler)
+        # A request that is filtered this early reaches no errback, so its page would not learn why.
+        crawler.signals.disconnect(middleware.request_scheduled, signals.request_scheduled)
+        return middleware
 
     def process_request(self, request: Request, spider: Spider | None = None) -> None:
         if request.dont_filter and not _is_in_scope(request):
@@ -26,5 +33,7 @@ class OffsiteMiddleware(offsite.OffsiteMiddleware):
 def _is_in_scope(request: Request) -> bool:
     """An external link or a robots.txt may also be asked of its own host."""
     visit = visit_of(request)
+    if request.url == visit.url:
+        return True
     host = host_of(request.url)
-    return request.url == visit.url or visit.policy.has_host(host) or (host != "" and host == host_of(visit.url))
+    return visit.policy.has_host(host) or (host != "" and host == host_of(visit.url))

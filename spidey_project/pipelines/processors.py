@@ -2,10 +2,10 @@
 
 from typing import Any, Self
 
-from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem, NotConfigured
 
+from spidey_project.items import PageItem
 from spidey_project.spiders.base import session_of
 from spidey_project.worker.crawl_session import CrawlSession
 from spidey_project.worker.page_session import PageSession, current_page
@@ -32,7 +32,7 @@ class ProcessorPipeline:
         if page.is_halted:
             raise DropItem("the crawl stopped before the page was committed", log_level="DEBUG")
         if page.outcome.error:
-            _update(ItemAdapter(item), ItemAdapter(page.row()))
+            _show_failure(item, page.row())
         return item
 
     async def close_spider(self) -> None:
@@ -43,8 +43,12 @@ class ProcessorPipeline:
             await session.conclude(session.run.fold)
 
 
-def _update(item: ItemAdapter, row: ItemAdapter) -> None:
+def _show_failure(item: Any, row: PageItem) -> None:
     """A spider middleware may have made the row into any kind of item."""
+    # It imports pydantic, which a crawl with no such failure need not wait for.
+    from itemadapter import ItemAdapter
+
+    adapter = ItemAdapter(item)
     for name in ("state", "error"):
-        if name in item:
-            item[name] = row[name]
+        if name in adapter:
+            adapter[name] = getattr(row, name)

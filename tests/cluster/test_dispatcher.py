@@ -6,7 +6,6 @@ from spidey_project import Monoid, SpideyConfig
 from spidey_project.crawls.control import submit_for_workers
 from spidey_project.crawls.runs import Run
 from spidey_project.plan.jobs import Outcome, Result, State
-from spidey_project.reports.publish import assemble
 from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.packing import pack
 from spidey_project.worker.dispatcher import Dispatcher
@@ -55,5 +54,5 @@ def test_a_crawl_that_finishes_during_its_fold_is_folded_again(dispatcher):
 
     run.processors = {"paths": Paths()}
     run.processors["paths"].monoid = Monoid(list, list.__add__, bulk=fold_while_a_worker_finishes)
-    report, _ = assemble(run)
-    assert (report.crawl.complete, report.results) == (True, {"paths": ["/0"]})
+    results = run.fold()
+    assert (results.crawl.complete, results.by_name) == (True, {"paths": ["/0"]})

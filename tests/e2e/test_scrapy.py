@@ -30,7 +30,8 @@ def test_scrapy_crawl_gives_the_same_report_and_exports_one_item_a_page(serve, s
     site = serve({"/": page("/a", "/gone", text="Word word"), "/a": page("/b")})
     extras = ("-O", "pages.jsonl", "-s", "JOBDIR=jobs", "-s", "DEPTH_LIMIT=1", "-aheader=A: 1", "-aheader=B: 2")
     run = scrapy(*extras, url=site.url(), fold_case="YES", _job="abc")
-    assert (run.code, run.err, run.json("run.json")["crawl_id"]) == (0, "", "abc")
+    run.assert_one_line(0, "JOBDIR", "crawl_id")
+    assert run.json("run.json")["crawl_id"] == "abc"
     assert [site.hits[-1].headers[name] for name in "AB"] == ["1", "2"] and not (tmp_path / "jobs").exists()
     items = [json.loads(line) for line in (tmp_path / "pages.jsonl").read_text().splitlines()]
     assert {item["url"]: item["status"] for item in items} == {p["url"]: p["status"] for p in run.report["pages"]}

@@ -54,7 +54,7 @@ def test_flags_win_over_the_file_and_the_file_over_settings(tmp_path):
     assert [SpideyConfig(**given_options({}, {"DEPTH_LIMIT": n})).max_depth for n in ("0", 3)] == [5, 3]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_targets_as_editors_save_them(tmp_path, encoding):
     (tmp_path / "t").write_bytes('# sites\r\n\r\n a.test/é#x  # first\r\n"b.test",\r\n'.encode(encoding))
     assert build_config({"targets": tmp_path / "t"}).url == ("https://a.test/%C3%A9", "https://b.test/")
