@@ -35,7 +35,7 @@ _DEFAULTS: dict[str, Any] = {
         "spidey_project.middlewares.robots.RobotsTxtMiddleware": 100,
         "spidey_project.middlewares.retry.RetryMiddleware": 550,
         "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
-        "scrapy.downloadermiddlewares.stats.DownloaderStats": 850,
+        "spidey_project.middlewares.stats.DownloaderStats": 850,
         "spidey_project.middlewares.cache.CacheMiddleware": 900,
         # After any of a user's, so that they see each request as it will be sent.
         "spidey_project.middlewares.terms.TermsMiddleware": 10_000,
