@@ -64,7 +64,7 @@ def _states(run: Run, archive: Archive) -> dict[str, str]:
     states = dict.fromkeys(run.config.url[: run.config.max_pages], "ready")
     if not view.crawl.complete:
         # These were met, though time ran out before their level was planned.
-        scope = Scope(run.config, view.crawl.frontier.hosts)
+        scope = Scope(run.config, view.crawl.frontier)
         states |= {url: "ready" for _, links in view.links() for url in links if url in scope}
     for job, outcome in view.pages():
         is_missing = archive.length(job.url) is None

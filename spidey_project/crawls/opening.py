@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spidey_project.crawls.runs import Run, Stores, find_crawl, start_here, stored_config, with_folders
+from spidey_project.crawls.runs import (
+    Run,
+    Stores,
+    find_crawl,
+    start_here,
+    stored_config,
+    with_fixed_options,
+    with_folders,
+)
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, setting
 from spidey_project.plan.jobs import Owner, Sharing
@@ -36,7 +44,8 @@ def open_run(
     # The reports of a crawl on a server may be written on any machine, so its files go by way of the store.
     processors = load_processors(config.replace(target_dir=None) if is_server(url) else config, custom)
     sharing = Sharing.PRIVATE if spider or depends_on_process(settings) else Sharing.OPEN
-    return Run(store, start_here(store, config, Owner(sharing, spider), hosts), config, processors, cache)
+    crawl = start_here(store, config, Owner(sharing, spider), hosts)
+    return Run(store, crawl, with_fixed_options(config, crawl), processors, cache)
 
 
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 
 from spidey_project.crawls.runs import Stores
+from spidey_project.crawls.warnings import warnings_key
 from spidey_project.errors import ExitCode, SpideyError
 from spidey_project.plan.jobs import Crawl
 from spidey_project.store.base import Store
@@ -53,5 +54,6 @@ def prune(
                 each.cache.forget(cache_user(crawl))
             store.notes.delete(changes_key(crawl.id))
             store.notes.delete(overview_key(crawl.id))
+            store.notes.delete(warnings_key(crawl.id))
             store.crawls.delete(crawl.id)
     return dropped

@@ -140,7 +140,14 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
     if crawl.series != wanted.series:
         before, now = stored_config(crawl).result_shape(), stored_config(wanted).result_shape()
         names = ", ".join(name for name in OPTIONS if before.get(name) != now.get(name))
-        raise UsageError(f"crawl {crawl.id} was started with other options ({names}); give the same, or a new crawl_id")
+        raise _other_options(crawl, names)
+    options = wanted.options
+    for name in (name for name, spec in OPTIONS.items() if spec.is_fixed):
+        if name not in crawl.options:
+            # The crawl began before there was such an option, and ends as it began.
+            options = {each: value for each, value in options.items() if each != name}
+        elif crawl.options[name] != options[name]:
+            raise _other_options(crawl, name)
     if crawl.header_digest != wanted.header_digest and (wanted.header_digest or not crawl.complete):
         raise UsageError(f"crawl {crawl.id} was started with other header values; give the same ones again")
     if crawl.complete:
@@ -148,13 +155,22 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
     if (folder := crawl.options["target_dir"]) and folder != wanted.options["target_dir"]:
         raise UsageError(f"crawl {crawl.id} has saved files in {folder}; target_dir can't change")
     running = {
-        "options": wanted.options,
+        "options": options,
         "deadline": wanted.deadline,
         "status": Status.RUNNING,
         "error": None,
     }
     store.crawls.update(crawl.id, only_if=crawl.status, **running)
     return find_crawl(store, crawl.id)
+
+
+def _other_options(crawl: Crawl, names: str) -> UsageError:
+    return UsageError(f"crawl {crawl.id} was started with other options ({names}); give the same, or a new crawl_id")
+
+
+def with_fixed_options(config: SpideyConfig, crawl: Crawl) -> SpideyConfig:
+    """`config` with the crawl's own values for the options that can't change."""
+    return config.replace(**{name: crawl.options.get(name) for name, spec in OPTIONS.items() if spec.is_fixed})
 
 
 def start_here(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str] | None = None) -> Crawl:

@@ -3,12 +3,16 @@
 import ipaddress
 import re
 from base64 import b64encode
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
-from urllib.parse import quote, unquote_to_bytes
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from ada_url import join_url, normalize_url
 
 WEB_SCHEMES = ("http://", "https://")
+# Common servers refuse a longer request line, and a link that doubles its own URL gets here in a few steps.
+MAX_URL_LENGTH = 8192
 
 _ORIGIN = re.compile(r"(https?)://(?:[^/?#]*@)?((\[[^\]/]*\]|[^/?#:]*)[^/?#]*)", re.IGNORECASE)
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
@@ -51,6 +55,24 @@ def without_fragment(url: str) -> str:
     return url.partition("#")[0]
 
 
+def without_params(url: str, names: Sequence[str]) -> str:
+    """The URL without the query parameters of these names, in which `*` stands for any text."""
+    rest, hash_sign, fragment = url.partition("#")
+    path, _, query = rest.partition("?")
+    terms = query.split("&")
+    kept = [term for term in terms if not _is_named(unquote(term.partition("=")[0]), tuple(names))]
+    if not query or kept == terms:
+        return url
+    question_mark = "?" if kept else ""
+    return f"{path}{question_mark}{'&'.join(kept)}{hash_sign}{fragment}"
+
+
+@lru_cache(maxsize=1024)
+def _is_named(name: str, patterns: tuple[str, ...]) -> bool:
+    # Brackets are common in names, as in `filter[size]`, so they stand for themselves.
+    return any(fnmatchcase(name, pattern.replace("[", "[[]")) for pattern in patterns)
+
+
 def start_url(text: str) -> str:
     """What a person typed, as a URL. Raises ValueError."""
     try:
@@ -64,6 +86,8 @@ def start_url(text: str) -> str:
             url = normalize_url(f"{'http' if local else 'https'}://{text}")
     except ValueError:
         raise ValueError(f"{hide_password(text)!r} is not a valid URL") from None
+    if len(url) > MAX_URL_LENGTH:
+        raise ValueError(f"{hide_password(url)[:60]!r}... is longer than {MAX_URL_LENGTH:,} characters")
     if not url.startswith(WEB_SCHEMES):
         raise ValueError(f"{hide_password(text)!r} is not an http or https URL")
     return without_fragment(url)
@@ -80,6 +104,11 @@ def authority_of(url: str) -> str:
     """The host, and the port if the URL has one."""
     match = _ORIGIN.match(url)
     return match[2] if match else ""
+
+
+def port_of(url: str) -> str:
+    """The port with its colon, or nothing for the scheme's own."""
+    return authority_of(url)[len(host_of(url)) :]
 
 
 def origin_of(url: str) -> str:

@@ -18,6 +18,9 @@ CHECK_DEFAULTS: Mapping[str, object] = {
     "check_external": True,
     "check_anchors": True,
     "retries_on_error": 2,
+    "outage_wait": "2m",
+    "same_port_only": True,
+    "trap_guard": True,
     "fail_on": "broken",
 }
 
@@ -30,6 +33,8 @@ class Option:
     help: str
     # Two runs are the same crawl, or in one series, only if they agree on every such option.
     shapes_result: bool = False
+    # It changes the result, but `check` took it up after some series began, and those must go on.
+    is_fixed: bool = False
     repeatable: bool = False
     stored: bool = True
     # What not giving it means, where that is no plain value.
@@ -65,11 +70,17 @@ class SpideyConfig:
     max_depth: float = option(5, values.whole(0, "inf"), "N", "0 is the start URLs alone; inf is no limit", **_SHAPES)
     max_pages: int | None = option(None, values.whole(1), "N", "admit only the first N pages", **_SHAPES)
     same_domain_only: bool = switch(True, "follow links only to the start URLs' hosts", **_SHAPES)
+    same_port_only: bool = switch(False, "take another port of those hosts for another site", is_fixed=True)
     allowed_domain: tuple[str, ...] = option(
         (), _domains, "DOMAIN", "also follow this domain and its subdomains", **_SHAPES_MANY
     )
     include: tuple[str, ...] = option((), _patterns, "REGEX", "follow only URLs that match", **_SHAPES_MANY)
     exclude: tuple[str, ...] = option((), _patterns, "REGEX", "never request URLs that match", **_SHAPES_MANY)
+    ignore_param: tuple[str, ...] = option(
+        (), _names, "NAME", "drop this query parameter from links; * stands for any text", **_SHAPES_MANY
+    )
+    trap_guard: bool = switch(False, "stop at endless calendars, filters and paths", is_fixed=True)
+    follow_unsafe: bool = switch(False, "with credentials, request nofollow, logout and delete links too", **_SHAPES)
     follow_error_pages: bool = switch(False, "take links from 4xx and 5xx HTML too", **_SHAPES)
     allow_private: bool = switch(False, "let a public site lead to private addresses", **_SHAPES)
 
@@ -88,6 +99,7 @@ class SpideyConfig:
         "never", values.choice("never", "broken", "new"), "WHEN", "exit 3 on findings: never, broken or new"
     )
     fail_after: int = option(1, values.whole(1), "N", "a link fails the run once broken N runs in a row")
+    strict: bool = switch(False, "exit 3 on any warning")
 
     concurrency: int = option(8, values.whole(1), "N", "most requests in flight to one host")
     delay: float = option(0, values.duration, "TIME", "least time between two requests to one host")
@@ -98,6 +110,7 @@ class SpideyConfig:
     max_size: int = option(100_000_000, values.size, "SIZE", "largest body, decompressed", **_SHAPES)
     tolerate_errors: bool = switch(True, "go on when a fetch or a processor fails")
     retries_on_error: int = option(0, values.whole(0), "N", "more tries after a network failure or a 5xx")
+    outage_wait: float = option(0, values.duration, "TIME", "wait this long for a site that is down, then pause")
     obey_robots: bool = switch(True, "obey robots.txt and its Crawl-delay", **_SHAPES)
     header: tuple[str, ...] = option(
         (),

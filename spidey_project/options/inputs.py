@@ -42,7 +42,8 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     header = config.header
     if logins[0]:
         header += (urls.login_header(logins[0]),)
-    return config.replace(url=start_urls, header=header, targets=None)
+    tidied = [urls.without_params(url, config.ignore_param) for url in start_urls]
+    return config.replace(url=tidied, header=header, targets=None)
 
 
 def listed_url(where: str, word: str) -> str:

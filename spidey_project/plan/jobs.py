@@ -6,8 +6,10 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 MAX_HOPS = 20
-# A page's links and body are stored like a processor's value, under names that no processor can have.
+# These parts of a page are stored like a processor's value, under names that no processor can have.
 LINKS = ".links"
+UNSAFE_LINKS = ".unsafe"
+SIGNS = ".signs"
 BODIES = ".files"
 OWNER = ".owner"
 
@@ -76,11 +78,15 @@ class Outcome(NamedTuple):
     # Changes when the content does.
     digest: str | None = None
     cookies: tuple[Cookie, ...] = ()
+    # The MIME type of a fetched page. Store format 2 did not keep it.
+    content_type: str | None = None
 
     @classmethod
     def from_stored(cls, state: str, rest: Sequence[Any]) -> "Outcome":
-        status, location, error, detail, digest, cookies = rest
-        return cls(State(state), status, location, error, detail, digest, tuple(Cookie(*each) for each in cookies))
+        """It is stored by position, so a new field goes last and has a default."""
+        status, location, error, detail, digest, cookies, *later = rest
+        jar = tuple(Cookie(*each) for each in cookies)
+        return cls(State(state), status, location, error, detail, digest, jar, *later)
 
     @property
     def redirect_to(self) -> str:
@@ -132,7 +138,13 @@ class Frontier:
     # The distinct links that max_depth cut off.
     cut_off: int = 0
     hosts: list[str] = field(default_factory=list)
+    # The ports that the start URLs' redirects added to the scope.
+    ports: list[str] = field(default_factory=list)
     unresponsive: list[str] = field(default_factory=list)
+    has_credentials: bool = False
+    # The trap guard's counts as [name, count], and what it has cut as [reason, example, pattern].
+    trap_counts: list[list[Any]] = field(default_factory=list)
+    traps: list[list[str]] = field(default_factory=list)
 
     @property
     def phase(self) -> str:

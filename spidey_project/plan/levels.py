@@ -57,7 +57,7 @@ class _Planner:
         self.ledger = ledger
         self.round = frontier.round + 1
         self.next = replace(frontier, round=self.round)
-        self.scope = Scope(config, frontier.hosts)
+        self.scope = Scope(config, frontier)
         self.turns: Counter[str] = Counter()
         # A slow closer must not see what others have done since, so every read ends with this level.
         self.level = place_of(frontier.level_slot), place_of(frontier.next_slot)
@@ -85,7 +85,7 @@ class _Planner:
             if job.round == self.last.round and job.hop < MAX_HOPS and self._follows(job, outcome.redirect_to):
                 sources.setdefault(outcome.redirect_to, job)
         known = self.ledger.known(list(sources), self.round, 0)
-        self.next = replace(self.next, hosts=sorted(self.scope.hosts))
+        self.next = replace(self.next, hosts=sorted(self.scope.hosts), ports=sorted(self.scope.ports))
         return self._add(
             self._successor(job, job.hop + 1)._replace(url=url, parent=job.place, again=False)
             for url, job in sources.items()
@@ -96,7 +96,7 @@ class _Planner:
         if not target.startswith(WEB_SCHEMES):
             return False
         if job.external:
-            return not self.scope.excludes(target) and authority_of(target) not in self.last.unresponsive
+            return not self.scope.forbids(target) and authority_of(target) not in self.last.unresponsive
         if job.depth == 0:
             return self.scope.follow_start_redirect(job.url, target)
         return target in self.scope
@@ -160,7 +160,7 @@ class _Planner:
         """
 
         def is_external(url: str) -> bool:
-            return url.startswith(WEB_SCHEMES) and url not in self.scope and not self.scope.excludes(url)
+            return url.startswith(WEB_SCHEMES) and url not in self.scope and not self.scope.forbids(url)
 
         def pages() -> Iterator[tuple[list[str], int, int]]:
             links = self.ledger.links(0, self.level[1])

@@ -3,7 +3,7 @@
 import hashlib
 
 from spidey_project.errors import Cause, FetchError
-from spidey_project.net.responses import Headers
+from spidey_project.net.responses import ContentType, Headers
 from spidey_project.net.urls import resolve
 from spidey_project.plan.jobs import Cookie, Outcome, State
 
@@ -12,7 +12,9 @@ def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
     """If the body was not downloaded, its validators stand for it in the digest."""
     if body is None:
         body = repr([headers.get(name) for name in ("etag", "last-modified", "content-length")]).encode()
-    return Outcome(State.FETCHED, status, digest=hashlib.sha256(body).hexdigest()[:16])
+    digest = hashlib.sha256(body).hexdigest()[:16]
+    content_type = ContentType.parse(headers.get("content-type", "")).mime_type[:100]
+    return Outcome(State.FETCHED, status, digest=digest, content_type=content_type)
 
 
 def redirected(url: str, status: int, headers: Headers) -> Outcome:

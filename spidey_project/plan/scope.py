@@ -3,35 +3,57 @@
 import re
 from collections.abc import Iterable
 
-from spidey_project.net.urls import authority_of, host_of, ip_address, is_within, origin_of
+from spidey_project.net.urls import MAX_URL_LENGTH, authority_of, host_of, ip_address, is_within, origin_of, port_of
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import Frontier
+from spidey_project.plan.unsafe import looks_unsafe
 
 
 class Scope:
-    def __init__(self, config: SpideyConfig, hosts: Iterable[str]) -> None:
-        """`hosts` are those of the start URLs and those that their redirects added."""
-        self.hosts = set(hosts)
+    def __init__(self, config: SpideyConfig, frontier: Frontier) -> None:
+        # Those of the start URLs, and those that their redirects added.
+        self.hosts = set(frontier.hosts)
+        self.ports = {*map(port_of, config.url), *frontier.ports}
+        self.avoids_unsafe = frontier.has_credentials and not config.follow_unsafe
         self._any_host = not config.same_domain_only
+        self._any_port = self._any_host or not config.same_port_only
         self._domains = config.allowed_domain
         self._include = [re.compile(pattern) for pattern in config.include]
         self._exclude = [re.compile(pattern) for pattern in config.exclude]
 
     def __contains__(self, url: str) -> bool:
-        included = not self._include or any(pattern.search(url) for pattern in self._include)
-        return included and self.has_host(host_of(url)) and not self.excludes(url)
+        return not self.forbids(url) and self.has_site(url) and self.includes(url)
 
     def has_host(self, host: str) -> bool:
         return self._any_host or host in self.hosts or any(is_within(host, domain) for domain in self._domains)
 
+    def has_site(self, url: str) -> bool:
+        """Whether the URL's host and port are the crawl's."""
+        host = host_of(url)
+        if not self.has_host(host):
+            return False
+        return self._any_port or port_of(url) in self.ports or (host not in self.hosts and not port_of(url))
+
+    def includes(self, url: str) -> bool:
+        return not self._include or any(pattern.search(url) for pattern in self._include)
+
     def excludes(self, url: str) -> bool:
         return any(pattern.search(url) for pattern in self._exclude)
+
+    def is_unsafe(self, url: str) -> bool:
+        return self.avoids_unsafe and looks_unsafe(url)
+
+    def forbids(self, url: str) -> bool:
+        """Whether the URL is never requested, not even as an external link."""
+        return len(url) > MAX_URL_LENGTH or self.excludes(url) or self.is_unsafe(url)
 
     def follow_start_redirect(self, source: str, target: str) -> bool:
         """Whether a start URL's redirect is followed. One within its own site widens the scope."""
         host, site = host_of(target), _without_www(host_of(source))
-        if self.excludes(target) or not (self.has_host(host) or is_within(host, site)):
+        if self.forbids(target) or not (self.has_host(host) or is_within(host, site)):
             return False
         self.hosts.add(host)
+        self.ports.add(port_of(target))
         return True
 
 

@@ -96,7 +96,7 @@ class _Judge:
         self._view = view
         self._redirects = view.redirects()
         self._verdicts = {job.url: verdict for job, outcome in view.visits() if (verdict := findings.judge(outcome))}
-        self._scope = Scope(config, view.crawl.frontier.hosts)
+        self._scope = Scope(config, view.crawl.frontier)
         self._unresponsive = set(view.crawl.frontier.unresponsive)
         self._missing: dict[str, set[str]] = {}
 
@@ -108,7 +108,7 @@ class _Judge:
             return self._verdicts.get(final)
         skipped = (
             authority_of(final) in self._unresponsive
-            and not (final in self._scope or self._scope.excludes(final))
+            and not (final in self._scope or self._scope.forbids(final))
             and not self._view.store.jobs.page(self._view.crawl.id, final)
         )
         return findings.HOST_UNRESPONSIVE if skipped else None

@@ -2,15 +2,17 @@
 
 import re
 from html import unescape
+from itertools import compress
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from spidey_project.errors import Cause, FetchError
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
-from spidey_project.readers import links, references
+from spidey_project.readers import links, references, roles
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.nesting import MAX_DEPTH, is_too_deep
+from spidey_project.readers.signs import signs_of
 from spidey_project.readers.text import join_paragraphs, paragraphs
 from spidey_project.readers.words import page_words
 
@@ -40,14 +42,9 @@ def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     document = Document()
     if Part.LINKS in parts:
-        base = links.base_url(tree, url)
-        written = links.written_links(tree)
-        if lines:
-            written = [(references.unmark(href), node) for href, node in written]
-        document.links = "\n".join(links.distinct_links([href for href, _ in written], base, encoding))
-        if Part.REFERENCES in parts:
-            document.references = references.references(written, lines, base, encoding)
-            document.anchors = references.anchors(tree)
+        _read_links(document, tree, url, encoding, lines, parts)
+    if Part.SIGNS in parts:
+        document.signs = signs_of(tree)
     if Part.WORDS in parts:
         document.words = page_words(references.unmark(_visible_text(tree.root)))
     if Part.TEXT in parts:
@@ -58,6 +55,26 @@ def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
             document.language = tree.root.attributes.get("lang") or ""
         document.text = references.unmark(main_text(tree))
     return document
+
+
+def _read_links(
+    document: Document, tree: LexborHTMLParser, url: str, encoding: str, lines: list[int], parts: Part
+) -> None:
+    base = links.base_url(tree, url)
+    written = links.written_links(tree)
+    if lines:
+        written = [(references.unmark(href), node) for href, node in written]
+    hrefs = [href for href, _ in written]
+    if Part.UNSAFE_LINKS in parts:
+        unsafe = [roles.is_unsafe(node) for _, node in written]
+        document.unsafe_links = "\n".join(links.distinct_links(list(compress(hrefs, unsafe)), base, encoding))
+        hrefs = [href for href, is_unsafe in zip(hrefs, unsafe, strict=True) if not is_unsafe]
+    document.links = "\n".join(links.distinct_links(hrefs, base, encoding))
+    if Part.REFERENCES in parts:
+        followed = [(href, node) for href, node in written if roles.is_for_visitors(href, node)]
+        document.references = references.references(followed, lines, base, encoding)
+        document.anchors = references.anchors(tree)
+        document.refresh_to = links.refresh_url(tree, base, encoding)
 
 
 def html_to_text(html: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 from ada_url import join_url
@@ -86,6 +87,16 @@ def _refresh_target(attributes: dict[str, str | None]) -> str:
         quote = target[0]
         return target[1:].partition(quote)[0]
     return target
+
+
+def refresh_url(tree: LexborHTMLParser, base: str, encoding: str) -> str:
+    """Return where the page's meta refresh leads, or nothing if it has none that a browser would obey."""
+    for meta in tree.tags("meta"):
+        target = _refresh_target(meta.attributes)
+        if target:
+            with suppress(ValueError):
+                return resolve(base, target, encoding) or ""
+    return ""
 
 
 def base_url(tree: LexborHTMLParser, url: str) -> str:

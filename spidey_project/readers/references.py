@@ -59,11 +59,11 @@ def references(links: list[tuple[str, LexborNode]], lines: list[int], base: str,
         place = (mark or node.mem_id, href)
         if url is not None and place not in found:
             line = lines[int(mark)] if mark.isdecimal() and int(mark) < len(lines) else None
-            found[place] = Reference(url, _link_text(node), line, valid)
+            found[place] = Reference(url, link_text(node), line, valid)
     return list(found.values())
 
 
-def _link_text(node: LexborNode) -> str:
+def link_text(node: LexborNode) -> str:
     text = ""
     if node.tag == "a":
         text = _seen_text(node).strip()

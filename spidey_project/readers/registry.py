@@ -15,7 +15,7 @@ class Reader(NamedTuple):
     offers: Part
 
 
-_HTML = Reader(read_html, Part.LINKS | Part.WORDS | Part.REFERENCES | Part.TEXT)
+_HTML = Reader(read_html, Part.LINKS | Part.WORDS | Part.REFERENCES | Part.TEXT | Part.UNSAFE_LINKS | Part.SIGNS)
 READERS = {
     "text/html": _HTML,
     "application/xhtml+xml": _HTML,

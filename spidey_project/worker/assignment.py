@@ -21,10 +21,10 @@ _SECONDS_AHEAD = 0.2
 class Assignment:
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.scope = Scope(run.config, run.crawl.frontier.hosts)
+        self.scope = Scope(run.config, run.crawl.frontier)
         self.policy = FetchPolicy(run.config, self.scope, _page_cache(run))
         self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
-        self._parts = Part.LINKS
+        self._parts = Part.LINKS | Part.UNSAFE_LINKS if self.scope.avoids_unsafe else Part.LINKS
         for processor in run.processors.values():
             self._parts |= processor.document_parts
         self.held: set[Lease] = set()
@@ -40,12 +40,12 @@ class Assignment:
             return True
         return any(processor.wants_body(content_type) for _, processor in self.processors)
 
-    def parts_of(self, status: int) -> Part:
-        """What to read from a response with this status."""
+    def parts_of(self, status: int, depth: int) -> Part:
+        """What to read from a response with this status, at this depth."""
         if is_success(status):
-            return self._parts
+            return self._parts if depth else self._parts | Part.SIGNS
         if status >= 400 and self.run.config.follow_error_pages:
-            return self._parts & (Part.LINKS | Part.REFERENCES)
+            return self._parts & (Part.LINKS | Part.REFERENCES | Part.UNSAFE_LINKS)
         return Part.NONE
 
     def hold(self, lease: Lease) -> None:

@@ -29,7 +29,7 @@ class CrawlSession(PageSession):
         self.run = run
         self.report: Report | None = None
         super().__init__(crawler, stores, run.store)
-        self.aside_policy = FetchPolicy(run.config, Scope(run.config, run.crawl.frontier.hosts))
+        self.aside_policy = FetchPolicy(run.config, Scope(run.config, run.crawl.frontier))
         if parse:
             self.parse = parse
             run.wants_bodies = True

@@ -13,8 +13,8 @@ from spidey_project.download.visit import Purpose, Visit, has_visit, visit_of
 from spidey_project.errors import BLOCKING_CAUSES, Cause, FetchError, OutputError, SpideyError, StoreError, blame
 from spidey_project.items import PageItem
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
-from spidey_project.net.urls import resolve, without_fragment
-from spidey_project.plan.jobs import BODIES, LINKS, Lease, Outcome, State
+from spidey_project.net.urls import resolve, without_fragment, without_params
+from spidey_project.plan.jobs import BODIES, LINKS, SIGNS, UNSAFE_LINKS, Lease, Outcome, State
 from spidey_project.plan.outcomes import fetched, redirected
 from spidey_project.readers.documents import Document, ParsedResponse, Reference
 from spidey_project.readers.registry import readable_parts
@@ -33,6 +33,7 @@ class PageWork:
         self._pump = pump
         self._assignment = assignment
         self._lease = lease
+        self._ignored_params = assignment.run.config.ignore_param
         # None unless it is a page of the site that was fetched.
         self._response: ParsedResponse | None = None
         self._added_links: dict[str, None] = {}
@@ -86,6 +87,7 @@ class PageWork:
         link = resolve(self.job.url, url)
         if not (link and self._response):
             return
+        link = without_params(link, self._ignored_params)
         self._added_links[without_fragment(link)] = None
         references = self._response.document.references
         if self._known_references is None:
@@ -129,10 +131,7 @@ class PageWork:
         """Hand the page to the pump, which commits pages in batches."""
         if self.outcome.state is State.READY or self.awaits_processing:
             self.fail(FetchError(Cause.DROPPED, "a Scrapy component dropped its request or item"), Cause.DROPPED)
-        values = self._values if self._response else {}
-        links = self._links()
-        if links:
-            values[LINKS] = compress(links.encode())
+        values = self._values | self._own_values(self._response.document) if self._response else {}
         # A request can outlive its page, in a user's component or in a task's context.
         self._response = None
         self._values = {}
@@ -144,12 +143,14 @@ class PageWork:
         return outcome._replace(cookies=tuple(each for each in outcome.cookies if not is_secret(each.header)))
 
     async def _document(self, response: Response, header: str, parsers: Parsers) -> Document:
-        parts = self._assignment.parts_of(response.status) & readable_parts(ContentType.parse(header))
+        parts = self._assignment.parts_of(response.status, self.job.depth) & readable_parts(ContentType.parse(header))
         document = Document()
         if parts and response.body:
             document = await parsers.read(self.job.url, response.body, header, parts, self._assignment.policy.halt)
         if isinstance(response, LinkedResponse):
             document.links = "\n".join(response.links)
+        if self._ignored_params:
+            document.drop_params(self._ignored_params)
         return document
 
     def _keep(self, name: str, value: object) -> None:
@@ -163,13 +164,13 @@ class PageWork:
         if data:
             self._values[name] = data
 
-    def _links(self) -> str:
-        if self._response is None:
-            return ""
-        found = self._response.document.links
-        if not self._added_links:
-            return found
-        return "\n".join(dict.fromkeys(filter(None, found.split("\n"))) | self._added_links)
+    def _own_values(self, document: Document) -> dict[str, bytes]:
+        """What the planner and the reports need of the page, whichever processors run."""
+        links = document.links
+        if self._added_links:
+            links = "\n".join(dict.fromkeys(filter(None, links.split("\n"))) | self._added_links)
+        lines = {LINKS: links, UNSAFE_LINKS: document.unsafe_links, SIGNS: "\n".join(document.signs)}
+        return {name: compress(text.encode()) for name, text in lines.items() if text}
 
 
 def page_of(request: Request | None) -> PageWork | None:

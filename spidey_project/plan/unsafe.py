@@ -1,0 +1,35 @@
+"""Credentials, and the URLs that a crawler which has them must leave alone."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+# Any other header may be a token under a name of the site's own.
+_HARMLESS_HEADER = re.compile(
+    r"(accept|cache|content|if|sec|x-forwarded)(-.*)?"
+    r"|connection|dnt|from|host|origin|pragma|priority|referer|te|upgrade-insecure-requests|user-agent|x-requested-with"
+)
+_LOGGING_OUT = re.compile(r"(?<![a-z])(log|sign)[-_ ]?(out|off)(?![a-z])|end[-_]?session|abmelden|deconnexion")
+_VERBS = "delete|del|remove|destroy|trash|erase|purge|revert|unsubscribe|deactivate|revoke"
+# A whole segment or term, or its first or last word: /posts/5/delete, ?do=delete_user, /deleteUser.php.
+_DELETING = re.compile(rf"(?:^|[/?&=;])({_VERBS})(?![a-z])|(?<![a-z])({_VERBS})(?:\.\w+)?(?:$|[/?&=;])")
+_ASSET = re.compile(r"\.(css|gif|ico|jpe?g|js|pdf|png|svg|webp|woff2?)$")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def has_credentials(header_names: Iterable[str]) -> bool:
+    return any(not _HARMLESS_HEADER.fullmatch(name.lower()) for name in header_names)
+
+
+def looks_unsafe(url: str) -> bool:
+    """Whether a URL looks like logging out or deleting."""
+    _, _, rest = url.partition("://")[2].partition("/")
+    rest = _CAMEL_HUMP.sub("-", unquote(rest)).lower()
+    path, _, query = rest.partition("?")
+    if _ASSET.search(path):
+        return False
+    if _LOGGING_OUT.search(rest):
+        return True
+    # A manual's sql-delete.html only tells of deleting.
+    is_document = path.endswith((".html", ".htm"))
+    return _DELETING.search(query if is_document else rest) is not None

@@ -1,0 +1,60 @@
+"""What a link is for, as far as its element tells."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from spidey_project.readers.references import link_text
+
+# A browser requests none of these. They name endpoints for other programs, which need not answer a GET.
+_MACHINE_RELATIONS = frozenset(
+    {
+        "authorization_endpoint",
+        "edituri",
+        "https://api.w.org/",
+        "hub",
+        "micropub",
+        "microsub",
+        "openid.delegate",
+        "openid.server",
+        "openid2.local_id",
+        "openid2.provider",
+        "pingback",
+        "profile",
+        "token_endpoint",
+        "webmention",
+        "wlwmanifest",
+    }
+)
+# Cloudflare's script turns these into mailto: links before a visitor sees them.
+_HIDDEN_ADDRESS = "/cdn-cgi/l/email-protection"
+_ACTION_ATTRIBUTES = frozenset({"data-method", "data-confirm", "data-turbo-method", "data-turbo-confirm"})
+_ACTION_TEXT = re.compile(
+    r"\W*((log|sign) ?-?(out|off)|abmelden|ausloggen|(se )?déconnecter|déconnexion|cerrar sesión|выйти|выход"
+    r"|delete|remove|destroy|löschen|supprimer|eliminar|удалить)\b(\W+\w+){0,2}\W*",
+    re.IGNORECASE,
+)
+
+
+def is_for_visitors(href: str, node: LexborNode) -> bool:
+    """Whether a browser would request this link, by itself or on a click."""
+    if _HIDDEN_ADDRESS in href:
+        return False
+    if node.tag != "link":
+        return True
+    relations = _relations(node)
+    return not relations or not relations <= _MACHINE_RELATIONS
+
+
+def is_unsafe(node: LexborNode) -> bool:
+    """Whether requesting this link as a signed-in user may change something."""
+    attributes = node.attributes
+    if "nofollow" in _relations(node) or not _ACTION_ATTRIBUTES.isdisjoint(attributes):
+        return True
+    if "confirm(" in (attributes.get("onclick") or ""):
+        return True
+    return node.tag in ("a", "area") and _ACTION_TEXT.fullmatch(link_text(node)) is not None
+
+
+def _relations(node: LexborNode) -> set[str]:
+    return set((node.attrs.get("rel") or "").lower().replace(",", " ").split())
