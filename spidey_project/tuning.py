@@ -20,7 +20,5 @@ def quieten_libraries() -> None:
     if sys.warnoptions:
         return
     warnings.simplefilter("ignore")
-    # Scrapy's own are about a user's components, so that user can act on them.
-    warnings.filterwarnings("default", module=r"scrapy\.")
     for name in _TALKATIVE_LIBRARIES:
         logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -33,6 +33,7 @@ class Hit:
     status: int | None = None
     # Just before the answer is sent, so that it precedes whatever the client does next.
     answered: float | None = None
+    body: bytes = b""
 
 
 def page(*links, text="", **reply):
@@ -56,6 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server.site
         hit = Hit(self.command, self.path, self.headers, time.monotonic())
+        hit.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         with site.lock:
             site.hits.append(hit)
             site.in_flight += 1
@@ -74,7 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(reply, hit)
 
-    do_HEAD = do_GET
+    do_HEAD = do_POST = do_GET
 
     def _send_raw(self, reply):
         self.close_connection = True

@@ -2,6 +2,8 @@
 
 from itertools import chain, repeat
 
+import pytest
+
 from tests.site import Raw, Reply, in_turn, page, redirect
 
 
@@ -123,3 +125,13 @@ def test_other_schemes_are_ignored(serve, spidey, tmp_path):
     run = spidey.check(site.url())
     assert_clean(run)
     assert site.paths == list(run.pages) == ["/"]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "is_sent"),
+    [("; Path=/", True), ("; Path=/elsewhere", False), ("; Max-Age=0", False), ("; Domain=other.test", False)],
+)
+def test_a_cookie_is_sent_only_where_and_while_it_holds(serve, spidey, attributes, is_sent):
+    site = serve({"/": page("/gate"), "/gate": redirect("/gate", 302, **{"Set-Cookie": f"seen=1{attributes}"})})
+    spidey.check(site.url())
+    assert any(hit.headers["Cookie"] for hit in site.hits) is is_sent

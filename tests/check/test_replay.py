@@ -90,3 +90,9 @@ def test_processors_run_over_the_archive(replay, tmp_path):
 )
 def test_a_bad_index_line_is_named(replay, rest):
     replay({"http://a.test/": "four"}, index=f"\nhttp://a.test/bad {rest}\n").assert_one_line(2, "index, line 3")
+
+
+def test_replayed_pages_can_be_searched(replay, spidey):
+    assert replay({"http://a.test/": "<title>Silk</title>A spider spins."}, "--processors", "search-index").code == 0
+    assert "http://a.test/" in spidey("search", "spider").out
+    assert "No crawls" in spidey("status").out

@@ -184,3 +184,11 @@ def test_a_cache_that_is_gone_does_not_stop_pruning(serve, spidey, tmp_path):
     (tmp_path / "cache.db").write_text("no longer a store" * 99)
     assert spidey.crawl(site.url(), "--keep", 1).code == 0
     assert len(json.loads(spidey("status", "--json").out)["crawls"]) == 1
+
+
+@pytest.mark.parametrize("version", [0, 2, 999])
+def test_another_programs_database_is_named_as_that(spidey, tmp_path, version):
+    connection = sqlite3.connect(tmp_path / "theirs.db")
+    connection.executescript(f"CREATE TABLE places (url); PRAGMA user_version = {version}")
+    connection.close()
+    spidey("status", "--store", "sqlite:///theirs.db").assert_one_line(1, "another program's")

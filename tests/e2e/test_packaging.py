@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -12,7 +13,8 @@ import httpx
 import pytest
 
 from scripts.local_cluster import free_port
-from tests.site import page
+from tests.feeds.documents import rss
+from tests.site import Reply, page
 from tests.support import ROOT, program, server_process, wait_until
 
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -63,29 +65,77 @@ def test_an_installed_spidey_crawls(origin, source, python, serve, tmp_path):
     assert "3 broken links" in run(spidey, "demo", cwd=tmp_path)
 
 
-def test_scrapyd_runs_the_egg(source, python, serve, tmp_path):
+class Scrapyd:
+    def __init__(self, api, home):
+        self.api = api
+        self.home = home
+
+    def schedule(self, spider, **arguments):
+        return self.api.post("schedule.json", data={"project": "spidey", "spider": spider, **arguments}).json()["jobid"]
+
+    def jobs(self, state):
+        return {job["id"]: job for job in self.api.get("listjobs.json", params={"project": "spidey"}).json()[state]}
+
+    def log(self, job):
+        """It waits for the job to end."""
+        wait_until(lambda: job in self.jobs("finished"))
+        return next(self.home.glob(f"logs/spidey/*/{job}.log")).read_text()
+
+    def output(self, job, name):
+        self.log(job)
+        return json.loads(Path(self.home, "spidey-out", job, name).read_text())
+
+    def items(self, job):
+        self.log(job)
+        return [json.loads(line) for line in next(self.home.glob(f"items/spidey/*/{job}.jl")).read_text().splitlines()]
+
+
+@pytest.fixture
+def scrapyd(source, python, tmp_path):
+    shutil.copy(ROOT / "tests/project/own_spiders.py", source / "spidey_project/spiders")
     run(python, "setup.py", "bdist_egg", cwd=source)
-    site, port, home = serve({"/": page("/gone", text="word")}), free_port(), tmp_path / "scrapyd"
+    port, home = free_port(), tmp_path / "scrapyd"
     home.mkdir()
     (home / "scrapyd.conf").write_text(
-        f"[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {port}\npoll_interval = 0.1\n"
+        f"[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {port}\npoll_interval = 0.1\nitems_dir = items\n"
     )
     api = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60)
-
-    def outcome(**arguments):
-        job = api.post("schedule.json", data={"project": "spidey", "spider": "spidey", **arguments}).json()["jobid"]
-        folder = Path(home, "spidey-out", job)
-        wait_until((folder / "run.json").exists)
-        return folder, json.loads((folder / "run.json").read_text())
-
     with api, server_process([python, "-m", "scrapyd"], port, cwd=home, env=CLEAN, stdout=subprocess.DEVNULL):
         egg = next(source.glob("dist/*.egg")).read_bytes()
         added = api.post("addversion.json", data={"project": "spidey", "version": "1"}, files={"egg": egg}).json()
         assert added["status"] == "ok", added
-        folder, finished = outcome(url=site.url(), max_depth="2")
-        _, refused = outcome(url=site.url(), max_dept="2")
+        yield Scrapyd(api, home)
 
-    results = json.loads((folder / "report.json").read_text())["results"]
+
+def test_scrapyd_runs_spideys_spiders(scrapyd, serve, spidey_process):
+    site = serve({"/": page("/gone", text="word"), "/rss": rss({"title": "News", "link": "/n", "content": "Silk"})})
+    job = scrapyd.schedule("spidey", url=site.url(), max_depth="2")
+    results = scrapyd.output(job, "report.json")["results"]
     assert results == {"word-counter": {"word": 1}, "broken-link-detector": [site.url("/gone")]}
-    assert (folder / "report.html").exists() and finished["exit_code"] == 0
-    assert refused["exit_code"] == 2 and "max_depth" in refused["error"]
+    assert scrapyd.output(job, "run.json")["exit_code"] == 0
+    told = (f"Crawl {job} begins", "depth 1", "/gone - broken", "1 broken link", "'finish_reason': 'finished'")
+    assert [text for text in told if text not in scrapyd.log(job)] == []
+
+    refused = scrapyd.schedule("spidey", url=site.url(), max_dept="2")
+    assert scrapyd.output(refused, "run.json")["exit_code"] == 2
+    assert "max_depth" in scrapyd.log(refused)
+
+    (scrapyd.home / "feeds.txt").write_text(site.url("/rss"))
+    assert [entry["title"] for entry in scrapyd.items(scrapyd.schedule("feeds", config="feeds.txt"))] == ["News"]
+
+    store = f"sqlite:///{scrapyd.home}/queue.db"
+    spidey_process("submit", site.url(), "--store", store, "--crawl-id", "c")
+    assert "'finish_reason': 'finished'" in scrapyd.log(scrapyd.schedule("worker", store=store, idle_exit="0.5"))
+    assert spidey_process.reporting("report", "c", "--store", store).report["results"] == results
+
+
+def test_a_subclass_under_scrapyd_loses_no_item_to_sigkill(scrapyd, serve):
+    leaves = [f"/{number}" for number in range(150)]
+    site = serve({"/": page(*leaves)} | dict.fromkeys(leaves, Reply("leaf", delay=0.05)))
+    first = scrapyd.schedule("titles", url=site.url())
+    wait_until(lambda: len(site.paths) > 90)
+    os.kill(scrapyd.jobs("running")[first]["pid"], signal.SIGKILL)
+    killed = scrapyd.items(first)
+    resumed = scrapyd.items(scrapyd.schedule("titles", url=site.url(), crawl_id=first))
+    assert {item["url"] for item in killed + resumed} == set(map(site.url, site.routes))
+    assert len(resumed) < len(leaves)

@@ -9,9 +9,16 @@ from hypothesis import strategies as st
 from spidey_project import Monoid, check_monoid_laws
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import FileOutput, file_name
+from spidey_project.processors.findings import INVALID_URL, Finding, Referrer
+from spidey_project.processors.link_checker import LinkChecker
+from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.word_counter import WordCounter
 
 words = st.text("abc", min_size=1, max_size=2)
+
+
+def findings(pages_by_url):
+    return {url: Finding(url, INVALID_URL, [*map(Referrer, pages)]) for url, pages in pages_by_url.items()}
 
 
 @pytest.mark.parametrize(
@@ -20,6 +27,8 @@ words = st.text("abc", min_size=1, max_size=2)
         (WordCounter, st.lists(words).map(Counter)),
         (BrokenLinkDetector, st.lists(words)),
         (FileOutput, st.dictionaries(words, words)),
+        (SearchIndex, st.lists(words)),
+        (LinkChecker, st.dictionaries(words, st.lists(words)).map(findings)),
     ],
 )
 @given(data=st.data())
