@@ -3,9 +3,9 @@
 from importlib.util import find_spec
 from typing import Any
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
-from spidey_project.options.settings import UserSettings, uses_proxy
+from spidey_project.options.settings import UserSettings, chosen, uses_proxy
 
 # Above Scrapy's defaults, and below whatever a user sets.
 _DEFAULT = "addon"
@@ -89,6 +89,10 @@ def configure_log(settings: BaseSettings) -> None:
 def configure_components(settings: BaseSettings, transport: str) -> None:
     """Put Spidey's components in place of Scrapy's. `transport` is the download handler for http and https."""
     has_proxy = uses_proxy(user_settings(settings))
+    # So that the log and users' components do not show limits that are not in force.
+    for name in settings.keys() - chosen(settings).keys():
+        del settings[name]
+        settings.set(name, getattr(default_settings, name, None), "default")
     settings.setdict(_DEFAULTS, _DEFAULT)
     settings.setdict(_FIXED, "cmdline")
     handlers = {"http": transport, "https": transport, "data": None, "file": None, "ftp": None, "s3": None}

@@ -5,6 +5,8 @@ import json
 import operator
 import os
 import signal
+import time
+from pathlib import Path
 
 from spidey_project import Monoid, Processor
 
@@ -32,6 +34,16 @@ class Fussy(Paths):
         return await super().apply(url, response)
 
 
+class Waiting(Paths):
+    """If WAIT_FOR names a file, its crawl's reports wait for that."""
+
+    def write_files(self, result, crawl):
+        if "WAIT_FOR" in os.environ:
+            Path("waiting").touch()
+            while not Path(os.environ["WAIT_FOR"]).exists():
+                time.sleep(0.02)
+
+
 class Statuses(Processor[set[int]]):
     name = "statuses"
     monoid = Monoid(identity=set, combine=operator.or_)
@@ -48,5 +60,11 @@ class EncodedStatuses(Statuses):
         return set(data)
 
 
-_CLASSES = {"paths": "Paths", "fussy": "Fussy", "statuses": "Statuses", "encoded": "EncodedStatuses"}
+_CLASSES = {
+    "paths": "Paths",
+    "fussy": "Fussy",
+    "waiting": "Waiting",
+    "statuses": "Statuses",
+    "encoded": "EncodedStatuses",
+}
 CUSTOM = ("-s", "SPIDEY_PROCESSORS=" + json.dumps({name: f"{__name__}.{cls}" for name, cls in _CLASSES.items()}))

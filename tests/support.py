@@ -119,6 +119,15 @@ class Finished:
     def findings(self):
         return self.report["results"]["link-checker"]
 
+    @property
+    def warnings(self):
+        return [warning["kind"] for warning in self.json("run.json")["warnings"]]
+
+    @property
+    def skipped(self):
+        """The counts that are not zero."""
+        return {reason: count for reason, count in self.json("run.json")["counts"]["skipped"].items() if count}
+
     def assert_one_line(self, code, *words):
         assert (self.code, len(self.err.splitlines())) == (code, 1), self.err
         for word in words:

@@ -15,7 +15,7 @@ from spidey_project.errors import ExitCode
 from spidey_project.plan.jobs import Status
 from spidey_project.reports.console import print_table
 from spidey_project.reports.progress_bar import ProgressBar
-from spidey_project.reports.publish import publish
+from spidey_project.reports.publish import publish, record
 from spidey_project.reports.terminal import print_summary
 from spidey_project.reports.text import print_error, printable
 from spidey_project.store import store_url
@@ -66,6 +66,7 @@ def report(arguments: Namespace) -> int:
         run = open_for_report(store, arguments.id, given, settings)
         published = publish(run, run.fold())
         print_summary(published, quiet=arguments.quiet)
+        record(published)
         return published.exit_code
 
 

@@ -1,20 +1,23 @@
 """From a config to a Run that this process works on."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from spidey_project.crawls.runs import (
     Run,
     Stores,
     find_crawl,
+    new_crawl,
     start_here,
     stored_config,
     with_fixed_options,
     with_folders,
 )
 from spidey_project.options.config import SpideyConfig
-from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, setting
+from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
 from spidey_project.plan.jobs import Owner, Sharing
+from spidey_project.plan.unsafe import has_credentials
 from spidey_project.processors.registry import load_processors
 from spidey_project.store import is_server, store_url
 from spidey_project.store.base import Store
@@ -44,7 +47,10 @@ def open_run(
     # The reports of a crawl on a server may be written on any machine, so its files go by way of the store.
     processors = load_processors(config.replace(target_dir=None) if is_server(url) else config, custom)
     sharing = Sharing.PRIVATE if spider or depends_on_process(settings) else Sharing.OPEN
-    crawl = start_here(store, config, Owner(sharing, spider), hosts)
+    wanted = new_crawl(store, config, Owner(sharing, spider), hosts)
+    if has_credentials(dict_setting(settings, "DEFAULT_REQUEST_HEADERS")):
+        wanted = replace(wanted, frontier=replace(wanted.frontier, has_credentials=True))
+    crawl = start_here(store, wanted)
     return Run(store, crawl, with_fixed_options(config, crawl), processors, cache)
 
 

@@ -26,24 +26,24 @@ def overview_key(crawl_id: str) -> str:
     return f"overview/{crawl_id}"
 
 
-def prune(
-    store: Store, keep: float, series: str | None = None, spare: str | None = None, cache: Store | None = None
-) -> list[Crawl]:
-    """Keep the newest `keep` complete runs of each series, or of one, and return those dropped.
+def prune(store: Store, keep: float, after: Crawl | None = None, cache: Store | None = None) -> list[Crawl]:
+    """Keep the newest `keep` complete runs of each series, and return those dropped.
 
     Runs that failed are counted apart, so that a site's long outage can't push out its last good run.
+    `after` is a run that has just ended: it stays, and only its series is pruned.
     `cache` is one that they may have used without recording it, because its URL has a password.
     """
     kinds: defaultdict[tuple[str, bool, bool], list[Crawl]] = defaultdict(list)
     for crawl in reversed(store.crawls.all()):
-        if series in (None, crawl.series):
-            kinds[crawl.series, crawl.complete, crawl.exit_code == ExitCode.FAILED].append(crawl)
-    dropped = [
-        crawl
-        for (_, complete, _), newest_first in kinds.items()
-        for rank, crawl in enumerate(newest_first)
-        if rank >= (keep if complete else max(keep, _UNFINISHED_KEPT)) and crawl.id != spare
-    ]
+        if after is None or crawl.series == after.series:
+            # An overlapping run that has no exit code yet may be writing its reports.
+            is_finished = crawl.complete and (after is None or crawl.exit_code is not None)
+            kinds[crawl.series, is_finished, crawl.exit_code == ExitCode.FAILED].append(crawl)
+    dropped = []
+    for (_, is_finished, _), newest_first in kinds.items():
+        most = keep if is_finished else max(keep, _UNFINISHED_KEPT)
+        dropped += [crawl for rank, crawl in enumerate(newest_first) if rank >= most]
+    dropped = [crawl for crawl in dropped if after is None or crawl.id != after.id]
     with Stores() as stores:
         for crawl in dropped:
             # Another store's cache may be gone for good, and must not keep this store from being pruned.

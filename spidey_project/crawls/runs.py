@@ -173,12 +173,12 @@ def with_fixed_options(config: SpideyConfig, crawl: Crawl) -> SpideyConfig:
     return config.replace(**{name: crawl.options.get(name) for name, spec in OPTIONS.items() if spec.is_fixed})
 
 
-def start_here(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str] | None = None) -> Crawl:
-    """Submit a crawl that this process will work on. `config` has been through `with_folders`."""
-    folders = [Path(folder) for folder in (config.output_dir, config.target_dir) if folder]
+def start_here(store: Store, wanted: Crawl) -> Crawl:
+    """Submit a crawl that this process will work on. Its options have been through `with_folders`."""
+    folders = [Path(wanted.options[name]) for name in ("output_dir", "target_dir") if wanted.options[name]]
     for folder in folders:
         check_writable(folder)
-    crawl = submit(store, new_crawl(store, config, owner, hosts))
+    crawl = submit(store, wanted)
     if reclaim_from_dead(store):
         for folder in folders:
             remove_leftovers(folder)

@@ -6,6 +6,7 @@ It depends on nothing but those rounds, so workers that race to close a round pl
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 from spidey_project.errors import Cause
@@ -14,6 +15,7 @@ from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import MAX_HOPS, Frontier, Job, Page, Stage, State, place_of
 from spidey_project.plan.redirects import loops
 from spidey_project.plan.scope import Scope
+from spidey_project.plan.traps import TrapGuard
 
 SCOUTS_PER_HOST = 5
 
@@ -56,8 +58,8 @@ class _Planner:
         self.last = frontier
         self.ledger = ledger
         self.round = frontier.round + 1
-        self.next = replace(frontier, round=self.round)
         self.scope = Scope(config, frontier)
+        self.next = replace(frontier, round=self.round, has_credentials=self.scope.has_credentials)
         self.turns: Counter[str] = Counter()
         # A slow closer must not see what others have done since, so every read ends with this level.
         self.level = place_of(frontier.level_slot), place_of(frontier.next_slot)
@@ -83,7 +85,8 @@ class _Planner:
         sources: dict[str, Job] = {}
         for job, outcome in redirects:
             if job.round == self.last.round and job.hop < MAX_HOPS and self._follows(job, outcome.redirect_to):
-                sources.setdefault(outcome.redirect_to, job)
+                # Each chain is a visitor of its own, with the cookies that it has been given so far.
+                sources.setdefault(outcome.redirect_to, job._replace(cookies=job.cookies + outcome.cookies))
         known = self.ledger.known(list(sources), self.round, 0)
         self.next = replace(self.next, hosts=sorted(self.scope.hosts), ports=sorted(self.scope.ports))
         return self._add(
@@ -108,8 +111,11 @@ class _Planner:
         pages = {page.job.url: page for page in redirects}
         walks = []
         for loop in loops({url: page.outcome.redirect_to for url, page in pages.items()}):
-            if cookies := tuple(cookie for url in loop for cookie in pages[url].outcome.cookies):
-                jobs = (pages[url].job for url in loop)
+            cookies = tuple(cookie for url in loop for cookie in pages[url].outcome.cookies)
+            if cookies:
+                jobs = [pages[url].job for url in loop]
+                # The loop's first URL has those that were set on the way to it.
+                cookies = min(jobs).cookies + cookies
                 walks += [self._successor(job, job.hop)._replace(again=True, cookies=cookies) for job in jobs]
         self.next = replace(self.next, walked=True)
         return self._add(sorted(walks))
@@ -125,7 +131,35 @@ class _Planner:
         if self.last.depth >= self.config.max_depth:
             self.next = replace(self.next, cut_off=len({hash(each.url) for batch in new for each in batch}))
             return False
-        return self._open_level(new, Stage.PAGES)
+        if not self.config.trap_guard:
+            return self._open_level(new, Stage.PAGES)
+        guard = TrapGuard(self.last)
+        is_open = self._open_level(self._without_traps(new, guard), Stage.PAGES)
+        self.next = guard.record_in(self.next)
+        return is_open
+
+    def _without_traps(self, batches: Iterable[list[Mention]], guard: TrapGuard) -> Iterator[list[Mention]]:
+        # Mentions come in the order of their pages, so one pass over the level finds each page.
+        level = self.ledger.pages(*self.level)
+        page = None
+        for batch in batches:
+            admitted = []
+            for mention in batch:
+                while page is None or page.job.place != mention.parent:
+                    page = next(level)
+                    is_copy = cache(partial(self._is_copy, page))
+                if guard.admits(mention.url, page.job.url, mention.depth, is_copy):
+                    admitted.append(mention)
+            yield admitted
+
+    def _is_copy(self, page: Page) -> bool:
+        """Whether a page has the same body as the one that linked to it."""
+        parent = page
+        while parent.job.parent is not None:
+            parent = next(self.ledger.pages(parent.job.parent, parent.job.parent + 1))
+            if parent.outcome.state is State.FETCHED:
+                return parent.outcome.digest == page.outcome.digest
+        return False
 
     def _scout(self) -> bool:
         if self.last.stage is not Stage.PAGES or not self.config.check_external:
@@ -162,6 +196,9 @@ class _Planner:
         def is_external(url: str) -> bool:
             return url.startswith(WEB_SCHEMES) and url not in self.scope and not self.scope.forbids(url)
 
+        # A lone start URL that leaves the scope fails the crawl, and nothing is gained by following it.
+        is_list = self.config.max_depth == 0 or len(self.config.url) > 1
+
         def pages() -> Iterator[tuple[list[str], int, int]]:
             links = self.ledger.links(0, self.level[1])
             linking = next(links, None)
@@ -170,7 +207,7 @@ class _Planner:
                     if job.depth < self.config.max_depth:
                         yield linking[1], job.place, job.depth
                     linking = next(links, None)
-                elif outcome.location and not job.external and job.depth > 0 and job.hop < MAX_HOPS:
+                elif outcome.location and not job.external and job.hop < MAX_HOPS and (job.depth > 0 or is_list):
                     yield [outcome.redirect_to], job.place, job.depth
 
         return self._unseen(pages(), is_external)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from spidey_project.net.urls import MAX_URL_LENGTH, authority_of, host_of, ip_address, is_within, origin_of, port_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Frontier
-from spidey_project.plan.unsafe import looks_unsafe
+from spidey_project.plan.unsafe import has_credentials, looks_unsafe
 
 
 class Scope:
@@ -14,7 +14,9 @@ class Scope:
         # Those of the start URLs, and those that their redirects added.
         self.hosts = set(frontier.hosts)
         self.ports = {*map(port_of, config.url), *frontier.ports}
-        self.avoids_unsafe = frontier.has_credentials and not config.follow_unsafe
+        # The frontier remembers it for the reports, which are not given the headers.
+        self.has_credentials = frontier.has_credentials or has_credentials(config.header)
+        self.avoids_unsafe = self.has_credentials and not config.follow_unsafe
         self._any_host = not config.same_domain_only
         self._any_port = self._any_host or not config.same_port_only
         self._domains = config.allowed_domain

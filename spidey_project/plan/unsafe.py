@@ -17,8 +17,9 @@ _ASSET = re.compile(r"\.(css|gif|ico|jpe?g|js|pdf|png|svg|webp|woff2?)$")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-def has_credentials(header_names: Iterable[str]) -> bool:
-    return any(not _HARMLESS_HEADER.fullmatch(name.lower()) for name in header_names)
+def has_credentials(headers: Iterable[str]) -> bool:
+    """Whether any of these headers, as names or as whole lines, may sign a request in."""
+    return any(not _HARMLESS_HEADER.fullmatch(header.partition(":")[0].lower()) for header in headers)
 
 
 def looks_unsafe(url: str) -> bool:

@@ -4,7 +4,6 @@ The series has a note of its own, with each broken link's streak, so that streak
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,58 +13,69 @@ from spidey_project.net.urls import authority_of, without_fragment
 from spidey_project.plan.jobs import Outcome, State
 from spidey_project.plan.redirects import destination
 from spidey_project.processors.findings import judge
-from spidey_project.reports.model import Changes, Report
+from spidey_project.reports.model import Comparison, Report
 from spidey_project.store.packing import pack, unpack
 from spidey_project.store.view import CrawlView
 
 # By URL: its `streak` of broken runs, and its `referrers`.
 BrokenLinks = dict[str, dict[str, Any]]
+# A site that stays small is taken for the new normal after this many runs.
+MOST_SHRUNK_RUNS = 7
 
 
-@dataclass
-class Comparison:
-    changes: Changes
-    # The streak of each link that is broken in this run.
-    streaks: dict[str, int]
-    has_history: bool
-    # What the next run compares with, or None if this run has been recorded already.
-    remembered: BrokenLinks | None = None
+def compare(report: Report) -> tuple[Comparison, dict[str, Any] | None]:
+    """Give the comparison with the last good run before this one, and what the series is to remember.
 
-    def failing(self, fail_on: str, fail_after: int) -> list[str]:
-        if fail_on == "never":
-            return []
-        due = self.streaks.items()
-        return [url for url, streak in due if streak == fail_after or (fail_on == "broken" and streak > fail_after)]
-
-
-def compare(report: Report) -> Comparison:
-    """A run that has been recorded keeps its comparison, so writing its reports again changes nothing."""
+    A run that has been recorded keeps its comparison, so writing its reports again changes nothing.
+    """
     store, crawl = report.view.store, report.crawl
-    if own := store.notes.get(changes_key(crawl.id)):
-        return Comparison(**unpack(own))
-    note = store.notes.get(f"series/{crawl.series}")
-    last: dict[str, Any] = unpack(note) if note else {"crawl": ["", 0], "links": {}}
-    if last["crawl"] == [crawl.id, crawl.created]:
-        return Comparison(**last["comparison"], remembered=last["links"])
+    own = store.notes.get(changes_key(crawl.id))
+    if own:
+        return Comparison(**unpack(own)), None
+    last = _series_note(report)
+    if last and last["crawl"] == [crawl.id, crawl.created]:
+        return Comparison(**last["comparison"]), last
+    if last and last["crawl"][1] > crawl.created:
+        last = _earlier_run(report)
+    if last is None:
+        return _Differ(report, None).compare({"links": {}}, has_history=False)
     baseline = store.crawls.get(last["crawl"][0])
-    usable = baseline and baseline.created == last["crawl"][1]
-    differ = _Differ(report, CrawlView(store, baseline) if baseline and usable else None)
-    return differ.compare(last["links"], has_history=note is not None)
+    if baseline and baseline.created == last["crawl"][1]:
+        return _Differ(report, CrawlView(store, baseline)).compare(last, has_history=True)
+    return _Differ(report, None).compare(last, has_history=True)
 
 
-def record(report: Report, comparison: Comparison) -> None:
-    """Make this run the baseline of its series."""
-    if comparison.remembered is not None:
-        notes, crawl = report.view.store.notes, report.crawl
-        own = {
-            "changes": comparison.changes,
-            "streaks": comparison.streaks,
-            "has_history": comparison.has_history,
-        }
-        # The series' note holds the comparison too, in case of a crash between the two writes.
-        series = {"crawl": [crawl.id, crawl.created], "links": comparison.remembered, "comparison": own}
-        notes.put(f"series/{crawl.series}", pack(series))
-        notes.put(changes_key(crawl.id), pack(own))
+def record(report: Report) -> None:
+    """Keep this run's comparison, and make it the baseline of its series unless a later run is."""
+    if report.memory is None:
+        return
+    notes, crawl = report.view.store.notes, report.crawl
+    comparison = vars(report.comparison)
+    last = _series_note(report)
+    if last is None or last["crawl"][1] <= crawl.created:
+        # It holds the comparison too, in case of a crash between the two writes.
+        own = {"crawl": [crawl.id, crawl.created], "comparison": comparison}
+        warnings = {"warnings": [warning.key for warning in report.warnings]}
+        notes.put(f"series/{crawl.series}", pack(report.memory | own | warnings))
+    notes.put(changes_key(crawl.id), pack(comparison))
+
+
+def _series_note(report: Report) -> dict[str, Any] | None:
+    note = report.view.store.notes.get(f"series/{report.crawl.series}")
+    return unpack(note) if note else None
+
+
+def _earlier_run(report: Report) -> dict[str, Any] | None:
+    """Stand in for the series' note as it was before this run began, which a later run has replaced."""
+    store = report.view.store
+    for crawl in reversed(store.crawls.all()):
+        if crawl.series == report.crawl.series and crawl.created < report.crawl.created:
+            note = store.notes.get(changes_key(crawl.id))
+            if note:
+                streaks = unpack(note)["streaks"]
+                links = {url: {"streak": streak, "referrers": []} for url, streak in streaks.items()}
+                return {"crawl": [crawl.id, crawl.created], "links": links}
+    return None
 
 
 def _is_page(outcome: Outcome) -> bool:
@@ -85,7 +95,8 @@ class _Differ:
         self.trusted = report.crawl.complete and not report.error
         self._settled: dict[str, bool] = {}
 
-    def compare(self, before: BrokenLinks, *, has_history: bool) -> Comparison:
+    def compare(self, last: dict[str, Any], *, has_history: bool) -> tuple[Comparison, dict[str, Any]]:
+        before: BrokenLinks = last["links"]
         broken = {
             finding.url: {
                 "streak": before.get(finding.url, {}).get("streak", 0) + 1,
@@ -93,8 +104,12 @@ class _Differ:
             }
             for finding in self.report.broken
         }
+        kinds = self.report.census.kinds
+        size = kinds["html"] + kinds["files"]
+        usual_size = last["size"] if "size" in last else len(self._old_pages)
+        has_shrunk = self.trusted and size <= usual_size / 2 and usual_size - size >= 2
         missing = {url: link for url, link in before.items() if url not in broken}
-        fixed = self._fixed(missing) if self.trusted and missing else {}
+        fixed = self._fixed(missing, has_shrunk) if self.trusted and missing else {}
         links = {
             "new": [url for url in broken if url not in before],
             "still_broken": [url for url in broken if url in before],
@@ -102,13 +117,30 @@ class _Differ:
         }
         # A link that could not be checked keeps its streak, so that it is not news again tomorrow.
         undecided = {url: link for url, link in missing.items() if url not in fixed}
-        streaks = {url: link["streak"] for url, link in broken.items()}
-        return Comparison({"links": links, "pages": self._pages()}, streaks, has_history, broken | undecided)
+        shrunk_runs = last.get("shrunk_runs", 0) + 1 if has_shrunk else 0
+        if shrunk_runs >= MOST_SHRUNK_RUNS:
+            memory = {"links": broken, "size": size}
+        else:
+            memory = {
+                "links": broken | undecided,
+                "size": usual_size if has_shrunk else size,
+                "shrunk_runs": shrunk_runs,
+            }
+        comparison = Comparison(
+            changes={"links": links, "pages": self._pages()},
+            streaks={url: link["streak"] for url, link in broken.items()},
+            has_history=has_history,
+            known_warnings=last.get("warnings", []),
+            shrank_from=usual_size if has_shrunk else None,
+        )
+        return comparison, memory
 
-    def _fixed(self, links: BrokenLinks) -> BrokenLinks:
+    def _fixed(self, links: BrokenLinks, has_shrunk: bool) -> BrokenLinks:
         linked = {url for url in self._all_links() if url in links}
 
         def is_fixed(url: str) -> bool:
+            if has_shrunk and url not in linked:
+                return False
             # A missing anchor is only looked for while something links to it.
             if (url in linked or "#" not in url) and self._is_fine(url):
                 return True
@@ -155,9 +187,14 @@ class _Differ:
     def _saw_everything(self) -> bool:
         return all(_is_conclusive(outcome) for _, outcome in self.now.own_pages())
 
+    @cached_property
+    def _old_pages(self) -> dict[str, str | None]:
+        """The digest of each good page of the baseline. `_pages` uses it up."""
+        pages = self.baseline.own_pages() if self.baseline else ()
+        return {job.url: outcome.digest for job, outcome in pages if _is_page(outcome)}
+
     def _pages(self) -> dict[str, list[str]]:
-        old_pages = self.baseline.own_pages() if self.baseline else ()
-        before = {job.url: outcome.digest for job, outcome in old_pages if _is_page(outcome)}
+        before = self._old_pages
         added, changed = [], []
         for job, outcome in self.now.own_pages():
             if _is_page(outcome):

@@ -1,30 +1,33 @@
 """What every report format is made from."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from spidey_project.crawls.runs import Run
+from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.errors import ExitCode
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import Page
 from spidey_project.processors.findings import Finding
 from spidey_project.processors.results import Results
+from spidey_project.reports.census import Census, take_census
 from spidey_project.reports.starts import crawl_error, start_problems
 
 Changes = dict[str, dict[str, list[str]]]
 
 
 @dataclass
-class Census:
-    states: Counter[str] = field(default_factory=Counter)
-    depths: Counter[int] = field(default_factory=Counter)
-    # By status code, or by state where there is none.
-    statuses: Counter[str] = field(default_factory=Counter)
-    externals: int = 0
-    redirects: dict[str, str] = field(default_factory=dict)
-    # The failed and blocked pages.
-    troubled: list[Page] = field(default_factory=list)
+class Comparison:
+    """A run beside the last good one of its series. It is stored, so a new field needs a default."""
+
+    changes: Changes = field(default_factory=dict)
+    # The streak of each link that is broken in this run.
+    streaks: dict[str, int] = field(default_factory=dict)
+    has_history: bool = False
+    # The keys of the last run's warnings.
+    known_warnings: list[str] = field(default_factory=list)
+    # How many good pages the site had, if it has far fewer now.
+    shrank_from: int | None = None
 
 
 class Report:
@@ -38,12 +41,11 @@ class Report:
         self.checks_links = found is not None
         self.findings = found or []
         self.summaries = results.summaries()
-        self.changes: Changes = {}
-        # Whether there was an earlier run to compare with.
-        self.has_history = False
-        # The broken links that `fail_on` fails this run for.
-        self.failing: list[str] = []
         self.error = crawl_error(self.config, self.view)
+        self.comparison = Comparison()
+        # What the series is to remember of this run, or None if that is nothing.
+        self.memory: dict[str, Any] | None = None
+        self.warnings: list[CrawlWarning] = []
 
     @property
     def exit_code(self) -> ExitCode:
@@ -51,24 +53,37 @@ class Report:
             return ExitCode.FAILED
         if not self.crawl.complete:
             return ExitCode.PAUSED
-        return ExitCode.FINDINGS if self.failing else ExitCode.COMPLETE
+        if self.failing or (self.config.strict and self.warnings):
+            return ExitCode.FINDINGS
+        return ExitCode.COMPLETE
+
+    @property
+    def changes(self) -> Changes:
+        return self.comparison.changes
+
+    @property
+    def has_history(self) -> bool:
+        return self.comparison.has_history
+
+    @property
+    def failing(self) -> list[str]:
+        """The broken links that `fail_on` fails this run for."""
+        fail_on, fail_after = self.config.fail_on, self.config.fail_after
+        streaks = self.comparison.streaks.items()
+        if fail_on == "broken":
+            return [url for url, streak in streaks if streak >= fail_after]
+        if fail_on == "new":
+            return [url for url, streak in streaks if streak == fail_after]
+        return []
 
     @cached_property
     def census(self) -> Census:
-        census = Census()
-        for page in self.view.visits():
-            job, outcome = page
-            if outcome.location:
-                census.redirects[job.url] = outcome.redirect_to
-            if job.external:
-                census.externals += 1
-                continue
-            census.states[outcome.state] += 1
-            census.depths[job.depth] += 1
-            if outcome.error:
-                census.troubled.append(page)
-            census.statuses[outcome.state if outcome.error or not outcome.status else str(outcome.status)] += 1
-        return census
+        return take_census(self.config, self.view)
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether an all-clear needs no reservation."""
+        return self.crawl.complete and not (self.warnings or self.census.skipped.total())
 
     @property
     def broken(self) -> list[Finding]:

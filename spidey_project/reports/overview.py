@@ -5,11 +5,13 @@ from typing import Any
 
 from spidey_project.crawls.pruning import overview_key
 from spidey_project.crawls.runs import Run
+from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.plan.jobs import Job, Outcome, Page
 from spidey_project.processors.base import StoredCrawl, Summary
 from spidey_project.processors.findings import Finding, Referrer, Verdict
 from spidey_project.processors.results import Results
-from spidey_project.reports.model import Census, Report
+from spidey_project.reports.census import Census
+from spidey_project.reports.model import Comparison, Report
 from spidey_project.store.packing import pack, unpack
 
 # An overview only saves time, so one of another format is passed over and the crawl is folded again.
@@ -22,8 +24,8 @@ def save_overview(report: Report) -> None:
         "checks_links": report.checks_links,
         "findings": [(each.url, each.verdict, each.referrers) for each in report.findings],
         "summaries": report.summaries,
-        "changes": report.changes,
-        "has_history": report.has_history,
+        "comparison": vars(report.comparison),
+        "warnings": report.warnings,
     }
     report.view.store.notes.put(overview_key(report.crawl.id), pack({"format": _FORMAT, **overview}))
 
@@ -41,8 +43,8 @@ def load_overview(run: Run) -> Report | None:
         for url, verdict, referrers in overview["findings"]
     ]
     report.summaries = [Summary(*each) for each in overview["summaries"]]
-    report.changes = overview["changes"]
-    report.has_history = overview["has_history"]
+    report.comparison = Comparison(**overview["comparison"])
+    report.warnings = [CrawlWarning(*each) for each in overview["warnings"]]
     report.census = _census(overview["census"])
     return report
 
@@ -50,9 +52,12 @@ def load_overview(run: Run) -> Report | None:
 def _census(stored: dict[str, Any]) -> Census:
     return Census(
         Counter(stored["states"]),
+        Counter(stored["kinds"]),
         Counter({int(depth): count for depth, count in stored["depths"].items()}),
         Counter(stored["statuses"]),
         stored["externals"],
         stored["redirects"],
         [Page(Job(*job), Outcome.from_stored(outcome[0], outcome[1:])) for job, outcome in stored["troubled"]],
+        Counter(stored["skipped"]),
+        stored["long_url"],
     )

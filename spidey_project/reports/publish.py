@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -15,8 +15,10 @@ from spidey_project.errors import OutputError, SpideyError
 from spidey_project.files import write_atomically
 from spidey_project.processors.results import Results
 from spidey_project.reports import changes
+from spidey_project.reports.census import Skip
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import save_overview
+from spidey_project.reports.warnings import gather_warnings
 from spidey_project.version import VERSION
 
 FILE_NAMES = {
@@ -28,24 +30,25 @@ FILE_NAMES = {
 }
 
 
-def assemble(run: Run, results: Results) -> tuple[Report, changes.Comparison]:
+def assemble(run: Run, results: Results) -> Report:
     """The report of a crawl as it stood when it was folded."""
     report = Report(run, results)
-    comparison = changes.compare(report)
-    report.changes, report.has_history = comparison.changes, comparison.has_history
-    report.failing = comparison.failing(run.config.fail_on, run.config.fail_after)
-    return report, comparison
+    report.comparison, report.memory = changes.compare(report)
+    report.warnings = gather_warnings(report)
+    return report
 
 
-def render(report: Report, format: str) -> Iterable[bytes]:
-    chunks = import_module(f"spidey_project.reports.formats.{format}").render(report)
-    # A lone surrogate can only be inside a JSON string, where this writes its escape.
-    return (chunk.encode(errors="backslashreplace") for chunk in chunks)
+def render(report: Report, format: str) -> Iterator[bytes]:
+    for chunk in import_module(f"spidey_project.reports.formats.{format}").render(report):
+        # A lone surrogate can only be inside a JSON string, where this writes its escape.
+        yield chunk.encode(errors="backslashreplace")
+    if report.view.store.crawls.get(report.crawl.id) is None:
+        raise SpideyError(f"crawl {report.crawl.id} was pruned while its report was written")
 
 
 def publish(run: Run, results: Results) -> Report:
-    """Write the reports, and only then let the run count in its series. Raises SpideyError."""
-    report, comparison = assemble(run, results)
+    """Write the reports. Raises SpideyError."""
+    report = assemble(run, results)
     results.write_files()
     if run.config.output_dir:
         folder = Path(run.config.output_dir)
@@ -53,13 +56,21 @@ def publish(run: Run, results: Results) -> Report:
             write_atomically(folder / FILE_NAMES[format], render(report, format), durable=format == "json")
         _write_json(folder / "changes.json", report.changes)
         _write_json(folder / "run.json", _run_record(report))
+    return report
+
+
+def record(report: Report) -> None:
+    """Let a published run count in its series, and prune that.
+
+    Call it only once the user has been told. A run that is killed before then leaves its news to the next.
+    """
+    run = report.run
     if report.crawl.complete:
         if not report.error:
-            changes.record(report, comparison)
+            changes.record(report)
         save_overview(report)
         run.store.crawls.update(report.crawl.id, exit_code=int(report.exit_code))
-    prune(run.store, run.config.keep, report.crawl.series, spare=report.crawl.id, cache=run.cache)
-    return report
+    prune(run.store, run.config.keep, after=report.crawl, cache=run.cache)
 
 
 def publish_failure(folder: str | Path, crawl_id: str | None, error: SpideyError) -> None:
@@ -84,11 +95,14 @@ def _run_record(report: Report) -> dict[str, Any]:
         "counts": {
             "pages": census.states.total(),
             **{state: census.states[state] for state in ("fetched", "redirected", "failed", "blocked", "ready")},
+            **{kind: census.kinds[kind] for kind in ("html", "files", "errors")},
             "external": census.externals,
             "cut_off": report.crawl.frontier.cut_off,
             "broken": len(report.broken),
             "unverified": len(report.findings) - len(report.broken),
+            "skipped": {reason: census.skipped[reason] for reason in Skip},
         },
+        "warnings": [warning.to_json() for warning in report.warnings],
         "errors": [
             {"url": job.url, "error": outcome.error, "detail": outcome.detail} for job, outcome in census.troubled
         ],

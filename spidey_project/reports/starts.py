@@ -1,10 +1,20 @@
 """Whether a crawl's start URLs led anywhere."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from spidey_project.net.responses import is_success
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import Outcome, State, place_of
+from spidey_project.plan.jobs import SIGNS, Outcome, Page, State, place_of
 from spidey_project.plan.redirects import destination
+from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
+
+
+class StartPage(NamedTuple):
+    url: str
+    content_type: str | None
+    signs: list[str]
 
 
 def crawl_error(config: SpideyConfig, view: CrawlView) -> str | None:
@@ -22,19 +32,44 @@ def crawl_error(config: SpideyConfig, view: CrawlView) -> str | None:
 
 def start_problems(config: SpideyConfig, view: CrawlView) -> dict[str, str]:
     """What went wrong with each start URL that did not lead to a page."""
-    end = place_of(len(config.url))
-    outcomes = {job.url: outcome for job, outcome in view.pages(0, end) if job.depth == 0}
-    redirects = {url: outcome.redirect_to for url, outcome in outcomes.items() if outcome.location}
+    pages = start_pages(config, view)
     problems = {}
-    for url in config.url[: config.max_pages]:
-        final = destination(url, redirects)
+    for url, final, page in _destinations(config, view):
         if final is None:
             problems[url] = "redirects in a loop, or more than 20 times"
-        elif final not in outcomes and final != url:
-            problems[url] = f"redirects to {final}, which is out of scope; start from there to crawl it"
-        elif problem := _problem(outcomes.get(final, Outcome())):
+        elif page is None and final != url:
+            # With no depth to crawl, the start URLs are a list to check, and so are their targets.
+            if not (config.max_depth == 0 and config.check_external):
+                problems[url] = f"redirects to {final}, which is out of scope; start from there to crawl it"
+        elif url in pages:
+            if final != url and _is_failed_login(config, view, pages[url]):
+                problems[url] = f"redirects to the password form at {final}, so the login did not work"
+        elif page and (problem := _problem(page.outcome)):
             problems[url] = problem if final == url else f"redirects to {final}, which {problem}"
     return problems
+
+
+def start_pages(config: SpideyConfig, view: CrawlView) -> dict[str, StartPage]:
+    """The page that each start URL led to, for those that led to one."""
+    signs = dict(view.lines(SIGNS, 0, place_of(len(config.url))))
+    pages = {}
+    for url, _, page in _destinations(config, view):
+        if page and page.outcome.state is State.FETCHED and is_success(page.outcome.status):
+            pages[url] = StartPage(page.job.url, page.outcome.content_type, signs.get(page.job.place, []))
+    return pages
+
+
+def _destinations(config: SpideyConfig, view: CrawlView) -> Iterator[tuple[str, str | None, Page | None]]:
+    """Each start URL, where its redirects end, and the page there if the crawl has one."""
+    pages = {page.job.url: page for page in view.pages(0, place_of(len(config.url))) if page.job.depth == 0}
+    redirects = {url: page.outcome.redirect_to for url, page in pages.items() if page.outcome.location}
+    for url in config.url[: config.max_pages]:
+        final = destination(url, redirects)
+        yield url, final, pages.get(final or "")
+
+
+def _is_failed_login(config: SpideyConfig, view: CrawlView, page: StartPage) -> bool:
+    return config.checks_every_link and view.crawl.frontier.has_credentials and Sign.LOGIN_FORM in page.signs
 
 
 def _problem(outcome: Outcome) -> str | None:

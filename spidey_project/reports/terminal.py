@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.net.urls import hide_password
 from spidey_project.plan.jobs import State, Status
 from spidey_project.plan.redirects import destination
@@ -52,9 +53,11 @@ def _quiet_summary(report: Report) -> Iterator[str]:
         # Cron mails whatever is printed, and this run was asked about new breakage only.
         failing = set(report.failing)
         yield from _findings([finding for finding in report.findings if finding.url in failing])
+        yield from _warnings([each for each in report.warnings if each.key not in report.comparison.known_warnings])
     else:
         yield from _findings(report.findings)
         yield from _troubles(report)
+        yield from _warnings(report.warnings)
 
 
 def _summary(report: Report) -> Iterator[str]:
@@ -62,21 +65,24 @@ def _summary(report: Report) -> Iterator[str]:
     if report.findings:
         yield from _findings(report.findings)
         yield ""
-    states = ", ".join(
-        f"{census.states[state]:,} {state}" for state in (*list(State)[1:], State.READY) if census.states[state]
-    )
-    yield f"{paint(counted(census.states.total(), 'page'), BOLD)} to depth {max(census.depths, default=0)}: {states}"
+    yield f"{paint(census.pages_in_words, BOLD)}, to depth {max(census.depths, default=0)}"
     if census.externals:
         yield f"{counted(census.externals, 'external URL')} checked"
-    if cut_off := report.crawl.frontier.cut_off:
-        yield f"{counted(cut_off, 'link')} cut off by the depth limit; raise --max-depth to follow them"
     for summary in report.summaries:
         yield printable(summary.line)
     yield from _troubles(report)
+    yield from _warnings(report.warnings)
     if report.checks_links:
         yield _verdict(report)
+    if census.skipped_in_words:
+        yield census.skipped_in_words
     if report.config.output_dir:
         yield f"Reports: {short_path(report.config.output_dir)}"
+
+
+def _warnings(warnings: list[CrawlWarning]) -> Iterator[str]:
+    for warning in warnings:
+        yield f"{paint('Warning', YELLOW)} ({warning.kind}): {printable(warning.message)}"
 
 
 def _troubles(report: Report) -> Iterator[str]:
@@ -104,6 +110,8 @@ def _verdict(report: Report) -> str:
     text = paint(counted(broken, "broken link"), RED) if broken else paint("No broken links", GREEN)
     if not report.crawl.complete:
         text += " so far"
+    elif not broken and not report.is_thorough:
+        text += " among those checked"
     if report.has_history and (broken or links["fixed"]):
         text += f" ({len(links['new']):,} new, {len(links['fixed']):,} fixed)"
     unverified = len(report.findings) - broken

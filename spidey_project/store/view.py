@@ -17,7 +17,11 @@ class CrawlView:
         return self.store.jobs.pages(self.crawl.id, start, end, state)
 
     def links(self, start: int = 0, end: int = END) -> Iterator[tuple[int, list[str]]]:
-        for place, data in self.store.jobs.values(self.crawl.id, LINKS, start, end):
+        return self.lines(LINKS, start, end)
+
+    def lines(self, name: str, start: int = 0, end: int = END) -> Iterator[tuple[int, list[str]]]:
+        """The place and lines of each page that has any under `name`."""
+        for place, data in self.store.jobs.values(self.crawl.id, name, start, end):
             yield place, decompress(data).decode().split("\n")
 
     def known(self, urls: Sequence[str], round: int, place: int) -> Collection[str]:

@@ -22,7 +22,7 @@ from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.processors.registry import BUILTIN, load_processors
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import load_overview
-from spidey_project.reports.publish import assemble, publish
+from spidey_project.reports.publish import assemble, publish, record
 from spidey_project.search.query import Filters
 from spidey_project.search.service import Hit, Search
 from spidey_project.store.base import Store
@@ -74,7 +74,7 @@ class Service:
 
     def full_report(self, crawl: Crawl) -> Report:
         run = self._run(crawl)
-        return assemble(run, run.fold())[0]
+        return assemble(run, run.fold())
 
     def overview(self, crawl: Crawl) -> Report | None:
         """For a crawl that is not running. None while a large one is still being folded."""
@@ -106,7 +106,7 @@ class Service:
                 self._tended.add((crawl.id, crawl.created))
                 try:
                     run = self._run(crawl)
-                    publish(run, run.fold())
+                    record(publish(run, run.fold()))
                 except StoreError:
                     self._tended.discard((crawl.id, crawl.created))
                     raise
@@ -123,7 +123,7 @@ class Service:
             config = stored_config(crawl)
             known = config.replace(processors=[name for name in config.processors if name in BUILTIN])
             run = Run(self.store, crawl, config, load_processors(known, None))
-            future.set_result((crawl.complete and load_overview(run)) or assemble(run, run.fold())[0])
+            future.set_result((crawl.complete and load_overview(run)) or assemble(run, run.fold()))
         except Exception as error:
             future.set_exception(error)
 

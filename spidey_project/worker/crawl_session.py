@@ -15,7 +15,7 @@ from spidey_project.plan.jobs import Status
 from spidey_project.plan.scope import Scope
 from spidey_project.processors.results import Results
 from spidey_project.reports.model import Report
-from spidey_project.reports.publish import publish, publish_failure
+from spidey_project.reports.publish import publish, publish_failure, record
 from spidey_project.reports.starts import crawl_error
 from spidey_project.reports.terminal import log_summary, print_summary
 from spidey_project.worker.page_session import PageSession
@@ -58,14 +58,22 @@ class CrawlSession(PageSession):
                 log_summary(self.report)
         except Exception as error:
             self.fail(error)
-        folder = self.run.config.output_dir
-        if self.error and folder:
-            publish_failure(folder, self.run.crawl.id, SpideyError(describe(self.error)))
 
     def summarize(self, *, quiet: bool) -> None:
         if self.report:
             print_summary(self.report, quiet=quiet, tell=self.tell)
-        super().summarize(quiet=quiet)
+
+    def finish(self) -> None:
+        try:
+            if self.report:
+                record(self.report)
+        except SpideyError as error:
+            self.error = error
+            raise
+        finally:
+            folder = self.run.config.output_dir
+            if self.error and folder:
+                publish_failure(folder, self.run.crawl.id, SpideyError(describe(self.error)))
 
     def _pause(self) -> ExitCode:
         """Keep other workers from adding to an unfinished crawl, and tell how it ended, findings aside."""

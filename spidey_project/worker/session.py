@@ -88,10 +88,10 @@ class Session:
         await self._stop_working()
 
     def summarize(self, *, quiet: bool) -> None:
-        """Tell the user how the run ended."""
-        if self.error:
-            logger.debug("The run failed", exc_info=self.error)
-            self.tell(describe(self.error))
+        """Tell the user how the run ended, its `error` aside."""
+
+    def finish(self) -> None:
+        """Do what must wait until the user has been told. It blocks."""
 
     def tell(self, problem: str) -> None:
         print_error(problem)
@@ -131,3 +131,10 @@ class Session:
         with self._stores:
             if summary != "none":
                 self.summarize(quiet=summary == "quiet")
+            try:
+                await asyncio.to_thread(self.finish)
+            except Exception as error:
+                self.fail(error)
+            if self.error and summary != "none":
+                logger.debug("The run failed", exc_info=self.error)
+                self.tell(describe(self.error))

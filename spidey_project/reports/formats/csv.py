@@ -1,4 +1,4 @@
-"""report.csv: one row for each place that has a bad link."""
+"""report.csv: one row for each place that has a bad link, and one for each warning."""
 
 import csv
 import io
@@ -14,6 +14,8 @@ def render(report: Report) -> Iterator[str]:
     for finding in report.findings:
         for referrer in finding.referrers or [Referrer("")]:
             yield _row(finding.url, *finding.verdict[:3], *referrer)
+    for warning in report.warnings:
+        yield _row(report.config.url[0], "warning", warning.kind, None, None, warning.message, None)
 
 
 def _row(*cells: object) -> str:

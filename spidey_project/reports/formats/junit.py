@@ -16,16 +16,28 @@ def render(report: Report) -> Iterator[str]:
 
     # Otherwise a run that checked little or nothing would look green.
     error = report.error or (None if report.crawl.complete else "the crawl is not complete")
-    failures, findings = len(report.broken), len(report.findings)
-    tests = findings + sum(1 for _ in passed()) + bool(error)
+    notes = _notes(report)
+    failures = len(report.broken) + sum(tag == "failure" for _, tag, _ in notes)
+    listed = len(report.findings) + len(notes)
+    tests = listed + sum(1 for _ in passed()) + bool(error)
     counts = f'name="spidey" tests="{tests}" failures="{failures}" errors="{int(bool(error))}"'
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
-    yield f'<testsuites {counts}>\n<testsuite {counts} skipped="{findings - failures}">\n'
+    yield f'<testsuites {counts}>\n<testsuite {counts} skipped="{listed - failures}">\n'
     if error:
         yield f'<testcase classname="crawl" name="crawl"><error message="{_xml(error)}"/></testcase>\n'
+    for name, tag, message in notes:
+        yield f'<testcase classname="crawl" name="{_xml(name)}"><{tag} message="{_xml(message)}"/></testcase>\n'
     yield from map(_case, report.findings)
     yield from (f'<testcase classname="pages" name="{_xml(url)}"/>\n' for url in passed())
+    if report.census.skipped_in_words:
+        yield f"<system-out>{_xml(report.census.skipped_in_words)}</system-out>\n"
     yield "</testsuite>\n</testsuites>\n"
+
+
+def _notes(report: Report) -> list[tuple[str, str, str]]:
+    """A case for each warning: its name, its tag and its message."""
+    tag = "failure" if report.config.strict else "skipped"
+    return [(warning.key.strip(), tag, warning.message) for warning in report.warnings]
 
 
 def _case(finding: Finding) -> str:

@@ -15,12 +15,16 @@ _SYNTAX = re.compile(r"[\\`*_\[\]()|~!$@#]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 def render(report: Report) -> Iterator[str]:
-    broken, pages = len(report.broken), report.census.states.total()
+    broken, census = len(report.broken), report.census
     yield f"# Spidey report: {_url(report.config.url[0])}\n\n"
     if report.error or not report.crawl.complete:
         yield f"**{_text(report.error or 'The crawl is not complete.')}**\n\n"
-    yield f"{counted(pages, 'page')}, {counted(broken, 'broken link')}"
+    yield f"{census.pages_in_words}. {counted(broken, 'broken link')}"
     yield f" ({len(report.changes['links']['new']):,} new), {len(report.findings) - broken:,} unverified.\n"
+    if census.skipped_in_words:
+        yield f"\n{census.skipped_in_words}\n"
+    for warning in report.warnings:
+        yield f"\n**Warning** ({warning.kind}): {_text(warning.message)}\n"
     for page, places in by_page(report.findings).items():
         yield f"\n## {_url(page)}\n\n| line | link | text | verdict | why |\n|---|---|---|---|---|\n"
         for finding, referrer in places:

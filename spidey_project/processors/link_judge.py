@@ -1,0 +1,138 @@
+"""The verdict on each link of a crawl, by way of redirects and down to its anchor."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from spidey_project.errors import Cause
+from spidey_project.net.urls import authority_of, without_fragment
+from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import MAX_HOPS, State
+from spidey_project.plan.redirects import destination
+from spidey_project.plan.scope import Scope
+from spidey_project.processors import findings
+from spidey_project.processors.findings import Verdict
+from spidey_project.store.view import CrawlView
+
+# If this many external hosts were tried and none answered, the fault is more likely ours than theirs.
+FEWEST_HOSTS_FOR_NETWORK_DOWN = 5
+_NO_ANSWER = frozenset({Cause.DNS, Cause.REFUSED, Cause.CONNECTION, Cause.TIMEOUT})
+_MISSING_ANCHOR = Verdict(findings.BROKEN, "missing-anchor", 200)
+
+
+class PageLinks(NamedTuple):
+    """What the link checker stores of a page. It is stored by position, so a new field goes last."""
+
+    url: str
+    references: list[Any]
+    # None if links into the page can't be checked.
+    anchors: list[str] | None
+    refresh_to: str = ""
+
+
+class Anchor(NamedTuple):
+    page: str
+    name: str
+
+
+class Judge:
+    """Holds only what is wrong or redirected, so that memory does not grow with a healthy site."""
+
+    def __init__(self, config: SpideyConfig, view: CrawlView) -> None:
+        self._view = view
+        self._redirects = view.redirects()
+        self._verdicts = _verdicts(view)
+        self._scope = Scope(config, view.crawl.frontier)
+        self._unresponsive = set(view.crawl.frontier.unresponsive)
+        self._missing: set[Anchor] = set()
+
+    def target(self, url: str) -> Verdict | None:
+        """The verdict on a URL without a fragment."""
+        if (final := destination(url, self._redirects)) is None:
+            return findings.REDIRECT_LOOP
+        if final in self._verdicts or not self._unresponsive:
+            return self._verdicts.get(final)
+        skipped = (
+            authority_of(final) in self._unresponsive
+            and not (final in self._scope or self._scope.forbids(final))
+            and not self._view.store.jobs.page(self._view.crawl.id, final)
+        )
+        return findings.HOST_UNRESPONSIVE if skipped else None
+
+    def link(self, link: str) -> tuple[str, Verdict | None]:
+        """The URL to report a link under, and the verdict on it."""
+        url = without_fragment(link)
+        if verdict := self.target(url):
+            return url, verdict
+        if self._missing and self._anchor(link) in self._missing:
+            return link, _MISSING_ANCHOR
+        return url, None
+
+    def find_missing_anchors(self, pages: Callable[[], Iterable[PageLinks]]) -> None:
+        """`pages` streams the crawl's pages anew at each call."""
+        links = (link for page in pages() for link in _links_with_fragments(page))
+        # Each anchor that is still looked for, with the linked ones that depend on it.
+        wanted = {anchor: [anchor] for anchor in map(self._anchor, links) if anchor}
+        for _ in range(MAX_HOPS):
+            if wanted:
+                wanted = self._look_for(wanted, pages())
+
+    def _look_for(self, wanted: dict[Anchor, list[Anchor]], pages: Iterable[PageLinks]) -> dict[Anchor, list[Anchor]]:
+        """Note the anchors that are missing, and give those to look for where a meta refresh leads."""
+        names: defaultdict[str, list[str]] = defaultdict(list)
+        for anchor in wanted:
+            names[anchor.page].append(anchor.name)
+        further: defaultdict[Anchor, list[Anchor]] = defaultdict(list)
+        for page in pages:
+            if page.anchors is None or page.url not in names:
+                continue
+            present = set(page.anchors)
+            for name in names[page.url]:
+                if name in present or unquote(name) in present:
+                    continue
+                linked = wanted[Anchor(page.url, name)]
+                if without_fragment(page.refresh_to) in ("", page.url):
+                    self._missing.update(linked)
+                elif "#" not in page.refresh_to and (moved := self._anchor(f"{page.refresh_to}#{name}")):
+                    further[moved] += linked
+        return further
+
+    def _anchor(self, link: str) -> Anchor | None:
+        """The page that a link ends up on and the anchor that it needs there, if it needs one."""
+        url, _, fragment = link.partition("#")
+        # What follows `:~:` is a text directive, and `#!` and `#/` are routes for a script.
+        fragment = fragment.partition(":~:")[0]
+        if not fragment or fragment.startswith(("!", "/")) or unquote(fragment).lower() == "top":
+            return None
+        if (final := destination(url, self._redirects)) is None:
+            return None
+        while url != final:
+            url, own_fragment, _ = self._redirects[url].partition("#")
+            if own_fragment:
+                # The redirect's fragment replaces the link's.
+                return None
+        return Anchor(final, fragment)
+
+
+def _links_with_fragments(page: PageLinks) -> set[str]:
+    return {link for link, _, _, valid in page.references if valid and "#" in link}
+
+
+def _verdicts(view: CrawlView) -> dict[str, Verdict]:
+    """The verdict on each URL that was tried and is not fine."""
+    verdicts = {}
+    unanswered = []
+    has_answer = False
+    for job, outcome in view.visits():
+        verdict = findings.judge(outcome)
+        if verdict:
+            verdicts[job.url] = verdict
+        if job.external and outcome.error in _NO_ANSWER:
+            unanswered.append(job.url)
+        elif job.external and outcome.state not in (State.BLOCKED, State.READY):
+            has_answer = True
+    if not has_answer and len(set(map(authority_of, unanswered))) >= FEWEST_HOSTS_FOR_NETWORK_DOWN:
+        for url in unanswered:
+            verdicts[url] = verdicts[url]._replace(verdict=findings.UNVERIFIED, kind="network-down")
+    return verdicts

@@ -1,0 +1,186 @@
+"""What a crawl saw, and what it left unchecked."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from spidey_project.errors import Cause
+from spidey_project.net.responses import ContentType, is_success
+from spidey_project.net.urls import MAX_URL_LENGTH, WEB_SCHEMES
+from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import UNSAFE_LINKS, Outcome, Page, State
+from spidey_project.plan.scope import Scope
+from spidey_project.store.base import END
+from spidey_project.store.view import CrawlView
+from spidey_project.wording import counted
+
+_UNREAD_CAUSES = frozenset(
+    {Cause.TOO_LARGE, Cause.TOO_DEEP, Cause.PROCESSOR, Cause.COMPONENT, Cause.DROPPED, Cause.WORKER_LOST}
+)
+
+
+class Skip(StrEnum):
+    """Why a URL was not checked. These are the keys of `counts.skipped` in run.json."""
+
+    EXTERNAL = "external"
+    EXCLUDED = "excluded"
+    NOT_INCLUDED = "not_included"
+    DEPTH = "depth"
+    PAGE_LIMIT = "page_limit"
+    ROBOTS_TXT = "robots_txt"
+    NOFOLLOW = "nofollow"
+    TRAP = "trap"
+    UNREAD = "unread"
+
+
+# What is counted, and what is said after it.
+_WORDING = {
+    Skip.EXTERNAL: ("external link", ""),
+    Skip.EXCLUDED: ("excluded link", ""),
+    Skip.NOT_INCLUDED: ("link", " not included"),
+    Skip.DEPTH: ("link", " cut off by the depth limit (raise --max-depth)"),
+    Skip.PAGE_LIMIT: ("link", " past the page limit"),
+    Skip.ROBOTS_TXT: ("link", " blocked by robots.txt"),
+    Skip.NOFOLLOW: ("nofollow or unsafe link", " (see --follow-unsafe)"),
+    Skip.TRAP: ("link", " into a trap"),
+    Skip.UNREAD: ("unread page", ""),
+}
+
+
+@dataclass
+class Census:
+    states: Counter[str] = field(default_factory=Counter)
+    # The pages that answered or failed, as `html`, `files` and `errors`.
+    kinds: Counter[str] = field(default_factory=Counter)
+    depths: Counter[int] = field(default_factory=Counter)
+    # By status code, or by state where there is none.
+    statuses: Counter[str] = field(default_factory=Counter)
+    externals: int = 0
+    redirects: dict[str, str] = field(default_factory=dict)
+    # The failed and blocked pages.
+    troubled: list[Page] = field(default_factory=list)
+    # Distinct URLs, by Skip.
+    skipped: Counter[str] = field(default_factory=Counter)
+    # The start of the first URL that was too long to request.
+    long_url: str | None = None
+
+    @property
+    def pages_in_words(self) -> str:
+        """For example, `12 HTML pages, 3 other files, 1 error`."""
+        counts = {
+            "other file": self.kinds["files"],
+            "redirect": self.states[State.REDIRECTED],
+            "error": self.kinds["errors"],
+            "blocked page": self.states[State.BLOCKED],
+            "unfinished page": self.states[State.READY],
+        }
+        rest = [counted(count, noun) for noun, count in counts.items() if count]
+        return ", ".join([counted(self.kinds["html"], "HTML page"), *rest])
+
+    @property
+    def skipped_in_words(self) -> str:
+        """A sentence on what was not checked, or nothing if everything was."""
+        parts = []
+        for reason, (noun, rest) in _WORDING.items():
+            if self.skipped[reason]:
+                parts.append(counted(self.skipped[reason], noun) + rest)
+        return f"Not checked: {', '.join(parts)}." if parts else ""
+
+
+def take_census(config: SpideyConfig, view: CrawlView) -> Census:
+    census = Census()
+    seen: set[str] = set()
+    # The first place whose links the depth limit cuts off.
+    last_level = END
+    for page in view.visits():
+        seen.add(page.job.url)
+        _count(census, page)
+        if page.job.depth >= config.max_depth and not page.job.external:
+            last_level = min(last_level, page.job.place)
+    reasons = _Reasons(config, view)
+    for place, links in view.links():
+        for url in _unseen(links, seen):
+            reasons.count(census, url, is_too_deep=place >= last_level)
+    for url in _unseen(census.redirects.values(), seen):
+        if url.startswith(WEB_SCHEMES) and url not in reasons.scope:
+            reasons.count(census, url, is_too_deep=False)
+    for _, links in view.lines(UNSAFE_LINKS):
+        census.skipped[Skip.NOFOLLOW] += len(list(_unseen(links, seen)))
+    return census
+
+
+def _unseen(urls: Iterable[str], seen: set[str]) -> Iterator[str]:
+    """Give the URLs that are not in `seen`, and add them to it."""
+    for url in urls:
+        if url not in seen:
+            seen.add(url)
+            yield url
+
+
+def _count(census: Census, page: Page) -> None:
+    job, outcome = page
+    if outcome.location:
+        census.redirects[job.url] = outcome.redirect_to
+    if outcome.error == Cause.ROBOTS:
+        census.skipped[Skip.ROBOTS_TXT] += 1
+    if job.external:
+        census.externals += 1
+        return
+    census.states[outcome.state] += 1
+    census.depths[job.depth] += 1
+    if outcome.state in (State.FETCHED, State.FAILED):
+        census.kinds[_kind(outcome)] += 1
+    if outcome.error:
+        census.troubled.append(page)
+        census.skipped[Skip.UNREAD] += outcome.error in _UNREAD_CAUSES
+    has_status = outcome.status and not outcome.error
+    census.statuses[str(outcome.status) if has_status else outcome.state] += 1
+
+
+def _kind(outcome: Outcome) -> str:
+    if outcome.error or not is_success(outcome.status):
+        return "errors"
+    # A page from store format 2 has no type, and most pages are HTML.
+    if outcome.content_type is None or ContentType.parse(outcome.content_type).is_html:
+        return "html"
+    return "files"
+
+
+class _Reasons:
+    """Tells why the planner made no job of a URL."""
+
+    def __init__(self, config: SpideyConfig, view: CrawlView) -> None:
+        self.scope = Scope(config, view.crawl.frontier)
+        self._config = config
+        self._crawl = view.crawl
+
+    def count(self, census: Census, url: str, *, is_too_deep: bool) -> None:
+        if len(url) > MAX_URL_LENGTH and not self.scope.excludes(url):
+            census.long_url = census.long_url or url[:80]
+            census.skipped[Skip.TRAP] += 1
+            return
+        reason = self._by_options(url, is_too_deep) or self._by_limits(census)
+        if reason:
+            census.skipped[reason] += 1
+
+    def _by_options(self, url: str, is_too_deep: bool) -> Skip | None:
+        if self.scope.excludes(url):
+            return Skip.EXCLUDED
+        if self.scope.is_unsafe(url):
+            return Skip.NOFOLLOW
+        if is_too_deep and (self._config.check_external or url in self.scope):
+            return Skip.DEPTH
+        if not self.scope.has_site(url):
+            return Skip.EXTERNAL
+        if not self.scope.includes(url):
+            return Skip.NOT_INCLUDED
+        return None
+
+    def _by_limits(self, census: Census) -> Skip | None:
+        """A link of an unfinished crawl may only be waiting for its turn."""
+        if not self._crawl.complete:
+            return None
+        if self._config.max_pages and census.states.total() >= self._config.max_pages:
+            return Skip.PAGE_LIMIT
+        return Skip.TRAP

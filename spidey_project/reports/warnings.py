@@ -1,0 +1,87 @@
+"""The warnings of a run: each names what may make its verdict worth less, and the option that helps."""
+
+import shlex
+from collections.abc import Iterator
+
+from spidey_project.crawls.warnings import CrawlWarning, noted_warnings
+from spidey_project.net.responses import ContentType
+from spidey_project.net.urls import MAX_URL_LENGTH
+from spidey_project.plan.traps import Trap
+from spidey_project.readers.documents import Part, Sign
+from spidey_project.readers.registry import readable_parts
+from spidey_project.reports.model import Report
+from spidey_project.reports.starts import start_pages
+from spidey_project.wording import counted
+
+
+def gather_warnings(report: Report) -> list[CrawlWarning]:
+    noted = noted_warnings(report.view.store, report.crawl.id)
+    return [*_of_starts(report), *_of_size(report), *_of_network(report), *_of_traps(report), *noted]
+
+
+def _of_starts(report: Report) -> Iterator[CrawlWarning]:
+    config = report.config
+    pages = list(start_pages(config, report.view).values())
+    if report.error or not pages:
+        return
+    forms = [page.url for page in pages if Sign.LOGIN_FORM in page.signs]
+    if forms and report.crawl.frontier.has_credentials:
+        message = f"{forms[0]} shows a password form, so the login may not have worked; check the value of --header"
+        yield CrawlWarning("login-form", message)
+    if config.max_depth == 0:
+        return
+    shells = [page.url for page in pages if Sign.SCRIPT_ONLY in page.signs]
+    if shells:
+        message = (
+            f"{shells[0]} has scripts but no links and almost no text, and Spidey runs no JavaScript; "
+            "list the site's pages with --targets, or check a prerendered build"
+        )
+        yield CrawlWarning("needs-javascript", message)
+    types = [page.content_type for page in pages]
+    if config.checks_every_link and not any(map(_has_readable_links, types)):
+        message = (
+            f"{pages[0].url} is {types[0] or 'of no stated type'}, whose links Spidey can't read; "
+            "start from an HTML page, or list the URLs with --targets"
+        )
+        yield CrawlWarning("nothing-to-check", message)
+
+
+def _has_readable_links(content_type: str | None) -> bool:
+    """A page from store format 2 has no type, so nothing can be said against it."""
+    return content_type is None or Part.LINKS in readable_parts(ContentType.parse(content_type))
+
+
+def _of_size(report: Report) -> Iterator[CrawlWarning]:
+    before, kinds = report.comparison.shrank_from, report.census.kinds
+    if before:
+        message = (
+            f"the site has {counted(kinds['html'] + kinds['files'], 'good page')} where it had {before:,}, so no link "
+            "that went out of sight counts as fixed; see that it is up, and use --strict to fail such a run"
+        )
+        yield CrawlWarning("site-shrank", message)
+
+
+def _of_network(report: Report) -> Iterator[CrawlWarning]:
+    errors = [finding.verdict.error for finding in report.findings if finding.verdict.kind == "network-down"]
+    if errors:
+        cause = "the proxy refused" if "proxy-refused" in errors else "no external host could be reached"
+        message = (
+            f"{cause}, which leaves {counted(len(errors), 'link')} unverified; "
+            "look at the network and at https_proxy, or give --no-check-external"
+        )
+        yield CrawlWarning("network-down", message)
+
+
+def _of_traps(report: Report) -> Iterator[CrawlWarning]:
+    for reason, example, pattern in map(Trap._make, report.crawl.frontier.traps):
+        message = (
+            f"stopped at {reason}, such as {example}; "
+            f"leave it out with --exclude {shlex.quote(pattern)}, or go on with --no-trap-guard"
+        )
+        yield CrawlWarning("trap", message, pattern)
+    if report.census.long_url:
+        message = (
+            f"URLs of over {MAX_URL_LENGTH:,} characters were not requested, such as {report.census.long_url}...; "
+            "leave them out with --exclude or --ignore-param"
+        )
+        yield CrawlWarning("trap", message, "length")
