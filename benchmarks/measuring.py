@@ -39,14 +39,14 @@ def resident_megabytes(process):
     return total / 1e6
 
 
-def measure(command, folder):
+def measure(command, folder, sample_seconds=0.2):
     began, peak = time.perf_counter(), 0
     with (folder / "output").open("w") as output:
         process = psutil.Popen(list(map(str, command)), cwd=folder, env=environment(), stdout=output, stderr=output)
     while process.poll() is None:
         peak = max(peak, resident_megabytes(process))
         with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
-            process.wait(0.2)
+            process.wait(sample_seconds)
     seconds = time.perf_counter() - began
     if process.returncode:
         sys.exit(f"{command} failed:\n{(folder / 'output').read_text()[-2000:]}")

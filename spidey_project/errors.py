@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from enum import IntEnum, StrEnum
 from importlib import import_module
 from traceback import walk_tb
+from typing import Self
 
 # The modules that call a user's code. That code may itself lie in this package, as a spider does.
 _CALLER = re.compile(
@@ -33,6 +34,8 @@ class Cause(StrEnum):
     TLS = "tls"
     TRUNCATED = "truncated"
     BAD_RESPONSE = "bad-response"
+    PROXY = "proxy-refused"
+    SHORTAGE = "out-of-resources"
     INVALID_REDIRECT = "invalid-redirect"
     TOO_LARGE = "too-large"
     TOO_DEEP = "too-deep"
@@ -54,9 +57,13 @@ NETWORK_CAUSES = frozenset(
         Cause.TLS,
         Cause.TRUNCATED,
         Cause.BAD_RESPONSE,
+        Cause.PROXY,
+        Cause.SHORTAGE,
     }
 )
 BLOCKING_CAUSES = frozenset({Cause.ROBOTS, Cause.PRIVATE})
+# In the detail of a failure that a visitor might not meet. It is stored, so its wording must stay.
+IN_DOUBT = "a browser may accept this"
 
 
 class SpideyError(Exception):
@@ -99,9 +106,21 @@ class FetchError(SpideyError):
     def __str__(self) -> str:
         return f"{self.cause} ({self.detail})"
 
+    def in_doubt(self) -> Self:
+        """Give the same failure, marked as one that browsers are known to overlook."""
+        return type(self)(self.cause, f"{self.detail}; {IN_DOUBT}", self.status)
+
 
 class NetworkError(FetchError):
     """A download failed in a way that another try may mend."""
+
+
+class ShortageError(FetchError):
+    """This machine ran out of something that a download needs."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(Cause.SHORTAGE, detail)
+        self.args = (detail,)
 
 
 def describe(error: BaseException) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from spidey_project.options.settings import UserSettings, chosen, uses_proxy
+from spidey_project.download.shortages import most_transfers
 
 # Above Scrapy's defaults, and below whatever a user sets.
 _DEFAULT = "addon"
@@ -16,7 +17,7 @@ _DEFAULTS: dict[str, Any] = {
     "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
     "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
     # For the whole process. The `concurrency` option is for one host.
-    "CONCURRENT_REQUESTS": 128,
+    "CONCURRENT_REQUESTS": most_transfers(),
     # Scrapy starts this many tasks for every response, and most responses give one item.
     "CONCURRENT_ITEMS": 1,
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
@@ -34,11 +35,13 @@ _DEFAULTS: dict[str, Any] = {
         "spidey_project.middlewares.offsite.OffsiteMiddleware": 50,
         "spidey_project.middlewares.robots.RobotsTxtMiddleware": 100,
         "spidey_project.middlewares.retry.RetryMiddleware": 550,
-        "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+        "spidey_project.middlewares.proxy.HttpProxyMiddleware": 750,
         "spidey_project.middlewares.stats.DownloaderStats": 850,
         "spidey_project.middlewares.cache.CacheMiddleware": 900,
+        "spidey_project.middlewares.proxy.ProxyRefusalMiddleware": 950,
         # After any of a user's, so that they see each request as it will be sent.
         "spidey_project.middlewares.terms.TermsMiddleware": 10_000,
+        "spidey_project.middlewares.bodies.LargeBodyMiddleware": 10_005,
         "spidey_project.middlewares.addresses.AddressRuleMiddleware": 10_010,
         "spidey_project.middlewares.politeness.PolitenessMiddleware": 10_020,
     },

@@ -1,11 +1,17 @@
+import asyncio
+from functools import partial
 from typing import TypeVar
 
 from scrapy import Request, Spider, exceptions
 from scrapy.core import downloader
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
+from spidey_project.download.budget import BodyBudget
+from spidey_project.download.halt import Halt
+from spidey_project.download.shortages import outlast_shortage
 from spidey_project.download.visit import adopt, current_visit, hand_over, terms_of, visit_of
 from spidey_project.errors import Cause, NetworkError, describe
 
@@ -28,6 +34,12 @@ class Downloader(downloader.Downloader):
     Deferreds and three signals to every request.
     """
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.budget = BodyBudget()
+        # One body at a time, so that the store's calls find a free thread.
+        self._measuring = asyncio.Lock()
+
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
         adopt(request, self.crawler.spider.spidey_session.aside_policy)  # type: ignore[union-attr]
@@ -39,18 +51,29 @@ class Downloader(downloader.Downloader):
         return False
 
     async def _fetch(self, request: Request) -> Response | Request:
-        current_visit.set(visit_of(request))
+        visit = visit_of(request)
+        current_visit.set(visit)
         result = await self.middleware.download_async(self._transfer, request)
         if isinstance(result, Request):
+            if visit.share:
+                visit.share.give_back()
             hand_over(request, result)
         else:
             result.request = request
         return result
 
     async def _transfer(self, request: Request) -> Response:
-        timeout = terms_of(request).timeout
+        terms, halt = terms_of(request), visit_of(request).policy.halt
+        response = await outlast_shortage(partial(self._attempt, request, halt, terms.timeout), halt, terms.timeout)
+        if terms.large_body:
+            # Here, so that a body which can't be decoded is retried like any failed download.
+            async with halt.guard(), self._measuring:
+                await asyncio.to_thread(terms.large_body.measure)
+        return response
+
+    async def _attempt(self, request: Request, halt: Halt, timeout: float) -> Response:
         try:
-            async with visit_of(request).policy.halt.guard(timeout):
+            async with halt.guard(timeout):
                 return await self.handlers.download_request_async(request)
         except TimeoutError:
             raise NetworkError(Cause.TIMEOUT, f"no whole response within {timeout:g} s") from None

@@ -55,6 +55,10 @@ class PageCache:
     def put(self, key: bytes, page: CachedPage) -> None:
         self._new.append((key, page))
 
+    async def put_now(self, key: bytes, page: CachedPage) -> None:
+        """Write a large page while its body still counts against the memory budget."""
+        await asyncio.to_thread(self._cache.put, self._user, {key: page})
+
     def use(self, key: bytes, *, revalidated: bool) -> None:
         self._used.append((key, revalidated))
 

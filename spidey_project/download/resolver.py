@@ -8,22 +8,28 @@ from typing import Any
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from spidey_project.errors import Cause, FetchError
+from spidey_project.download.shortages import present_shortage, shortage_in
+from spidey_project.errors import Cause, FetchError, ShortageError
 from spidey_project.net.urls import ip_address, is_private
 
 
 async def look_up(host: str, port: int = 0, family: int = socket.AF_UNSPEC) -> list[ResolveResult]:
-    """Raises OSError. A thread of its own means that a stuck name server holds up nothing else, nor the exit."""
+    """Raises OSError or ShortageError. In a thread of its own, a stuck look-up holds up nothing, nor the exit."""
     answer: Future[list[Any]] = Future()
 
     def ask() -> None:
         if answer.set_running_or_notify_cancel():
             try:
                 answer.set_result(socket.getaddrinfo(host, port, family, socket.SOCK_STREAM))
-            except (OSError, UnicodeError) as error:
-                answer.set_exception(error if isinstance(error, OSError) else OSError(0, "invalid host name"))
+            except UnicodeError:
+                answer.set_exception(OSError(0, "invalid host name"))
+            except OSError as error:
+                answer.set_exception(_shortage_behind(error) or error)
 
-    threading.Thread(target=ask, name="spidey-dns", daemon=True).start()
+    try:
+        threading.Thread(target=ask, name="spidey-dns", daemon=True).start()
+    except RuntimeError:
+        raise ShortageError("cannot start a thread; see ulimit -u") from None
     flags = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
     return [
         ResolveResult(hostname=host, host=address[0], port=address[1], family=kind, proto=proto, flags=flags)
@@ -31,8 +37,16 @@ async def look_up(host: str, port: int = 0, family: int = socket.AF_UNSPEC) -> l
     ]
 
 
+def _shortage_behind(error: OSError) -> ShortageError | None:
+    if not isinstance(error, socket.gaierror):
+        return shortage_in(error)
+    if error.errno == socket.EAI_MEMORY:
+        return ShortageError("no memory to look up a name")
+    return present_shortage()
+
+
 async def addresses_of(host: str) -> list[str]:
-    """Empty if the name does not resolve."""
+    """Give no address if the name does not resolve. Raises ShortageError."""
     try:
         return [host] if ip_address(host) else [each["host"] for each in await look_up(host)]
     except OSError:

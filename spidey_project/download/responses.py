@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote_from_bytes
 
 from scrapy import Request
 from scrapy.http import Headers as ScrapyHeaders
@@ -12,6 +13,7 @@ from spidey_project.net.responses import Headers
 
 # The flag of a response whose download stopped after the headers.
 HEADERS_ONLY = "headers-only"
+_ASCII = bytes(range(128))
 
 
 class LinkedResponse(HtmlResponse):
@@ -34,16 +36,24 @@ def new_response(request: Request, status: int, pairs: Sequence[tuple[Any, Any]]
     return response
 
 
+def with_body(response: Response, body: bytes) -> Response:
+    """Give the response with the body that it lacked, which may change its class."""
+    cls = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
+    return cls(response.url, response.status, response.headers, body)
+
+
 def header_pairs(response: Response) -> list[tuple[str, str]]:
-    return [(name.decode("latin-1"), _text(value)) for name, values in dict.items(response.headers) for value in values]
+    headers = dict.items(response.headers)
+    return [(name.decode("latin-1"), _text(name, value)) for name, values in headers for value in values]
 
 
 def headers_of(response: Response) -> Headers:
     return Headers(header_pairs(response))
 
 
-def _text(value: bytes) -> str:
+def _text(name: bytes, value: bytes) -> str:
     try:
         return value.decode()
     except UnicodeDecodeError:
-        return value.decode("latin-1")
+        # A browser asks for the very bytes that it was sent.
+        return quote_from_bytes(value, _ASCII) if name == b"Location" else value.decode("latin-1")

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from scrapy import Request
 
+from spidey_project.download.bodies import LargeBody
+from spidey_project.download.budget import Share
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.net.responses import ContentType
 from spidey_project.plan.jobs import Cookie
@@ -38,6 +40,8 @@ class Terms:
     cuts_body: bool = False
     # Whether the transport must refuse to connect to a private address.
     public_only: bool = False
+    # A transport leaves a large body here, and none in its response, for a middleware to load.
+    large_body: LargeBody | None = None
 
 
 def any_body(content_type: ContentType) -> bool:
@@ -54,6 +58,8 @@ class Visit(NamedTuple):
     cookies: tuple[Cookie, ...] = ()
     # The claimed page that waits for the answer, if there is one.
     page: Any = None
+    # That page's part of the memory budget.
+    share: Share | None = None
     terms: Terms | None = None
 
     def request(self, **arguments: Any) -> Request:

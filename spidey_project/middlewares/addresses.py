@@ -1,11 +1,13 @@
 import asyncio
+from functools import partial
 
 from scrapy import Request
 
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.resolver import addresses_of, refuse_private
+from spidey_project.download.shortages import outlast_shortage
 from spidey_project.download.visit import terms_of, visit_of
-from spidey_project.errors import Cause, NetworkError
+from spidey_project.errors import Cause, NetworkError, ShortageError
 from spidey_project.net.urls import host_of, ip_address, is_private
 
 
@@ -17,6 +19,9 @@ class AddressRuleMiddleware:
         host = host_of(request.url)
         if policy.config.allow_private or host in policy.start_hosts:
             return
+        await outlast_shortage(partial(self._apply, request, policy, host), policy.halt, terms_of(request).timeout)
+
+    async def _apply(self, request: Request, policy: FetchPolicy, host: str) -> None:
         terms = terms_of(request)
         try:
             async with policy.halt.guard(terms.timeout):
@@ -35,7 +40,11 @@ class AddressRuleMiddleware:
 async def _starts_public(policy: FetchPolicy) -> bool:
     if policy.starts_public is None:
         policy.starts_public = asyncio.ensure_future(_any_public(policy.start_hosts))
-    return await asyncio.shield(policy.starts_public)
+    try:
+        return await asyncio.shield(policy.starts_public)
+    except ShortageError:
+        policy.starts_public = None
+        raise
 
 
 async def _any_public(hosts: frozenset[str]) -> bool:

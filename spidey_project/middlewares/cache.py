@@ -1,32 +1,37 @@
-import asyncio
 from dataclasses import dataclass, field
+from typing import Self
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from spidey_project.download import cached_pages
+from spidey_project.download.budget import SMALL_BYTES
 from spidey_project.download.content_codings import too_large
 from spidey_project.download.page_cache import PageCache
-from spidey_project.download.responses import HEADERS_ONLY, header_pairs, new_response
+from spidey_project.download.responses import headers_of, new_response
 from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import Cause, FetchError
-from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers, is_success
+from spidey_project.middlewares.bodies import budget_of
+from spidey_project.net.responses import ContentType, Headers, is_success
+from spidey_project.net.walls import wall_of
 from spidey_project.store.base import CachedPage
-from spidey_project.store.packing import compress, decompress
 
-_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
-# These describe one exchange, not the page.
-_NOT_KEPT = frozenset({"connection", "keep-alive", "transfer-encoding", "set-cookie"})
-_THREAD_BYTES = 1_000_000
+# RFC 9309, section 2.4.
+_ROBOTS_TXT_SECONDS = 24 * 60 * 60
+# In `meta`: the cached page can't be used, whatever the server says of its validators.
+_AFRESH = "spidey_afresh"
 
 
 @dataclass(slots=True)
 class _Lookup:
-    """What the cache knew of a request that went on to the network."""
+    """What the cache knew of a request."""
 
     cache: PageCache
     key: bytes
-    is_cached: bool
+    # Without its body.
+    page: CachedPage | None
     # The validators that were added to the request.
     conditions: dict[str, str] = field(default_factory=dict)
 
@@ -34,8 +39,13 @@ class _Lookup:
 class CacheMiddleware:
     """Serves pages from the page cache, and revalidates them with conditional requests."""
 
-    def __init__(self) -> None:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
         self._lookups: WeakKeyDictionary[Request, _Lookup] = WeakKeyDictionary()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
     async def process_request(self, request: Request) -> Response | None:
         visit = visit_of(request)
@@ -54,17 +64,13 @@ class CacheMiddleware:
             return response
         visit = visit_of(request)
         if response.status == 304 and lookup.conditions:
-            cached = await _serve(request, visit, lookup, revalidated=True)
-            if _forbids_storing(response):
-                lookup.cache.drop(lookup.key)
-            # If the page was pruned in the meantime, it is asked for afresh.
-            return cached or request.copy()
-        if response.status >= 500 or response.status in (304, 408, 429):
+            return await self._revalidate(request, response, lookup) or _afresh(request)
+        if _is_passing(response):
             return response
-        page = await _to_cached(response, visit)
+        page = await cached_pages.from_response(response, visit.policy)
         if page:
-            lookup.cache.put(lookup.key, page)
-        elif lookup.is_cached:
+            await _put(lookup, page)
+        elif lookup.page:
             lookup.cache.drop(lookup.key)
         return response
 
@@ -72,21 +78,60 @@ class CacheMiddleware:
         self._end_lookup(request)
 
     async def _look_up(self, request: Request, visit: Visit, cache: PageCache) -> Response | None:
-        config = visit.policy.config
-        with_headers = bool(visit.policy.headers_for(request.url))
-        key = cache.key(request.url, with_headers=with_headers, with_cookies=bool(visit.cookies))
-        page = await _get(visit, cache, key, body=False)
-        lookup = _Lookup(cache, key, is_cached=page is not None)
-        if page and _can_stand_in(page, visit):
-            if config.offline or page.age < config.cache_ttl:
-                response = await _serve(request, visit, lookup, revalidated=False)
-                if response:
-                    return response
+        lookup = await _find(request, visit, cache, with_cookies=bool(visit.cookies))
+        if visit.cookies and visit.policy.config.offline and not (lookup.page and _can_stand_in(lookup.page, visit)):
+            # Spidey 0.1.0 asked for a redirect's target without the redirect's cookies.
+            lookup = await _find(request, visit, cache, with_cookies=False)
+        page = lookup.page
+        if page and _can_stand_in(page, visit) and not request.meta.get(_AFRESH):
+            if _is_fresh(page, visit):
+                whole = await self._with_body(visit, lookup, page) if _is_body_wanted(page, visit) else page
+                if whole:
+                    cache.use(lookup.key, revalidated=False)
+                    return await self._serve(request, visit, whole)
             elif is_success(page.status):
-                lookup.conditions = _conditions(page)
+                lookup.conditions = cached_pages.conditions(page)
                 request.headers.update(lookup.conditions)
         self._lookups[request] = lookup
         return None
+
+    async def _revalidate(self, request: Request, not_modified: Response, lookup: _Lookup) -> Response | None:
+        """Give the cached page with the 304's headers, or None if it was pruned meanwhile or is of another type."""
+        visit = visit_of(request)
+        page = lookup.page and await self._with_body(visit, lookup, lookup.page)
+        updated = page and cached_pages.updated(page, not_modified, visit.policy)
+        if not (page and updated):
+            return None
+        if cached_pages.forbids_storing(not_modified):
+            lookup.cache.drop(lookup.key)
+        elif cached_pages.differ(page, updated):
+            await _put(lookup, updated)
+        else:
+            lookup.cache.use(lookup.key, revalidated=True)
+        return await self._serve(request, visit, updated)
+
+    async def _with_body(self, visit: Visit, lookup: _Lookup, page: CachedPage) -> CachedPage | None:
+        if not page.has_body:
+            return page
+        await self._reserve(visit, cached_pages.expected_size(page))
+        whole = await visit.policy.halt.watch(lookup.cache.get(lookup.key, body=True))
+        return whole if whole and _can_stand_in(whole, visit) else None
+
+    async def _serve(self, request: Request, visit: Visit, page: CachedPage) -> Response:
+        body = None
+        if _is_body_wanted(page, visit):
+            size, limit = cached_pages.body_size(page), visit.policy.config.max_size
+            if size > limit and visit.purpose is not Purpose.ROBOTS_TXT:
+                raise too_large(limit, page.status)
+            await self._reserve(visit, size)
+            body = await cached_pages.body_of(page)
+        response = new_response(request, page.status, cached_pages.served_headers(page), body)
+        response.flags.append("cached")
+        return response
+
+    async def _reserve(self, visit: Visit, size: int) -> None:
+        if size > SMALL_BYTES:
+            await budget_of(self._crawler).reserve(visit.share, size, visit.policy.halt)
 
     def _end_lookup(self, request: Request) -> _Lookup | None:
         lookup = self._lookups.pop(request, None)
@@ -97,27 +142,41 @@ class CacheMiddleware:
         return lookup
 
 
-def _conditions(page: CachedPage) -> dict[str, str]:
-    return {_VALIDATORS[name.lower()]: value for name, value in page.headers if name.lower() in _VALIDATORS}
+async def _find(request: Request, visit: Visit, cache: PageCache, *, with_cookies: bool) -> _Lookup:
+    with_headers = bool(visit.policy.headers_for(request.url))
+    key = cache.key(request.url, with_headers=with_headers, with_cookies=with_cookies)
+    return _Lookup(cache, key, await visit.policy.halt.watch(cache.get(key, body=False)))
 
 
-async def _serve(request: Request, visit: Visit, lookup: _Lookup, *, revalidated: bool) -> Response | None:
-    page = await _get(visit, lookup.cache, lookup.key, body=True)
-    if page is None or not _can_stand_in(page, visit):
-        return None
-    lookup.cache.use(lookup.key, revalidated=revalidated)
-    body = None
-    if _is_body_wanted(page, visit):
-        body = decompress(page.body) if page.body else b""
-        if len(body) > visit.policy.config.max_size and visit.purpose is not Purpose.ROBOTS_TXT:
-            raise too_large(visit.policy.config.max_size, page.status)
-    response = new_response(request, page.status, page.headers, body)
-    response.flags.append("cached")
-    return response
+async def _put(lookup: _Lookup, page: CachedPage) -> None:
+    if len(page.body or b"") > SMALL_BYTES:
+        await lookup.cache.put_now(lookup.key, page)
+    else:
+        lookup.cache.put(lookup.key, page)
 
 
-async def _get(visit: Visit, cache: PageCache, key: bytes, *, body: bool) -> CachedPage | None:
-    return await visit.policy.halt.watch(cache.get(key, body=body))
+def _afresh(request: Request) -> Request:
+    again = request.copy()
+    again.meta[_AFRESH] = True
+    return again
+
+
+def _is_fresh(page: CachedPage, visit: Visit) -> bool:
+    config = visit.policy.config
+    if config.offline:
+        return True
+    if visit.purpose is Purpose.ROBOTS_TXT and page.age >= _ROBOTS_TXT_SECONDS:
+        return False
+    return page.age < config.cache_ttl
+
+
+def _is_passing(response: Response) -> bool:
+    """Whether the answer tells of the moment and not of the page, so that the cached one is worth more."""
+    if response.status == 200:
+        return False
+    if response.status >= 500 or response.status in (304, 408, 429):
+        return True
+    return wall_of(response.status, headers_of(response)) is not None
 
 
 def _is_body_wanted(page: CachedPage, visit: Visit) -> bool:
@@ -126,25 +185,3 @@ def _is_body_wanted(page: CachedPage, visit: Visit) -> bool:
 
 def _can_stand_in(page: CachedPage, visit: Visit) -> bool:
     return page.has_body or not _is_body_wanted(page, visit)
-
-
-def _forbids_storing(response: Response) -> bool:
-    return any(b"no-store" in value.lower() for value in response.headers.getlist("Cache-Control"))
-
-
-async def _to_cached(response: Response, visit: Visit) -> CachedPage | None:
-    """Give the response as the cache keeps it, or None if it must not be stored."""
-    if _forbids_storing(response):
-        return None
-    # A redirect's cookie may be what ends its loop.
-    dropped = _NOT_KEPT - {"set-cookie"} if response.status in REDIRECT_STATUSES else _NOT_KEPT
-    pairs = [(name, value) for name, value in header_pairs(response) if name.lower() not in dropped]
-    if visit.policy.config.header:
-        echoes = {name.lower() for name, value in pairs if visit.policy.is_secret(value)}
-        if echoes & {"content-type", "location"}:
-            # Without these it would stand in as another page.
-            return None
-        pairs = [(name, value) for name, value in pairs if not visit.policy.is_secret(value)]
-    body = response.body
-    packed = await asyncio.to_thread(compress, body) if len(body) > _THREAD_BYTES else compress(body)
-    return CachedPage(response.status, pairs, HEADERS_ONLY not in response.flags, packed if body else None)

@@ -5,7 +5,10 @@ import hashlib
 from spidey_project.errors import Cause, FetchError
 from spidey_project.net.responses import ContentType, Headers
 from spidey_project.net.urls import resolve
+from spidey_project.net.walls import wall_of
 from spidey_project.plan.jobs import Cookie, Outcome, State
+
+_WALLED = "a bot wall: "
 
 
 def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
@@ -14,7 +17,14 @@ def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
         body = repr([headers.get(name) for name in ("etag", "last-modified", "content-length")]).encode()
     digest = hashlib.sha256(body).hexdigest()[:16]
     content_type = ContentType.parse(headers.get("content-type", "")).mime_type[:100]
-    return Outcome(State.FETCHED, status, digest=digest, content_type=content_type)
+    wall = wall_of(status, headers)
+    detail = _WALLED + wall if wall else None
+    return Outcome(State.FETCHED, status, detail=detail, digest=digest, content_type=content_type)
+
+
+def is_walled(outcome: Outcome) -> bool:
+    """Whether the answer was one that the site keeps for robots."""
+    return outcome.detail is not None and outcome.detail.startswith(_WALLED)
 
 
 def redirected(url: str, status: int, headers: Headers) -> Outcome:

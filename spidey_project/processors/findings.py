@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from spidey_project.errors import NETWORK_CAUSES, Cause
+from spidey_project.errors import IN_DOUBT, NETWORK_CAUSES, Cause
 from spidey_project.plan.jobs import Outcome, State
+from spidey_project.plan.outcomes import is_walled
 
 BROKEN = "broken"
 UNVERIFIED = "unverified"
@@ -15,7 +16,7 @@ class Verdict(NamedTuple):
     verdict: str
     kind: str
     status: int | None = None
-    # The page's `error`, where it says more than the kind.
+    # The `error` of the page that the link leads to.
     error: str | None = None
 
 
@@ -24,20 +25,38 @@ INVALID_URL = Verdict(BROKEN, "invalid-url")
 HOST_UNRESPONSIVE = Verdict(UNVERIFIED, "host-unresponsive")
 
 
+# Failures that say nothing about the link.
+_KINDS_OF_OUR_OWN: dict[str | None, str] = {
+    Cause.NOT_CACHED: "not-cached",
+    Cause.PROXY: "network-down",
+    Cause.SHORTAGE: "not-checked",
+}
+
+
 def judge(outcome: Outcome) -> Verdict | None:
     """The finding that a link to a page with this final outcome is, if any."""
-    status = outcome.status
+    status, error = outcome.status, outcome.error
     if outcome.state is State.BLOCKED:
-        return Verdict(UNVERIFIED, "blocked", error=outcome.error)
-    if outcome.error == Cause.NOT_CACHED:
-        return Verdict(UNVERIFIED, "not-cached")
-    if outcome.error in NETWORK_CAUSES:
-        return Verdict(BROKEN, "unreachable", error=outcome.error)
-    if outcome.error == Cause.INVALID_REDIRECT:
-        return INVALID_URL._replace(status=status)
-    # A page that we failed to process, or found too large, still answered: its status decides.
-    if status is None or status < 400:
-        return None
+        return Verdict(UNVERIFIED, "blocked", error=error)
+    if error in _KINDS_OF_OUR_OWN:
+        return Verdict(UNVERIFIED, _KINDS_OF_OUR_OWN[error], error=error)
+    if error in NETWORK_CAUSES:
+        if IN_DOUBT in (outcome.detail or ""):
+            return Verdict(UNVERIFIED, "nonstandard", error=error)
+        return Verdict(BROKEN, "unreachable", error=error)
+    if error == Cause.INVALID_REDIRECT:
+        return INVALID_URL._replace(status=status, error=error)
+    if is_walled(outcome):
+        return Verdict(UNVERIFIED, "bot-wall", status)
+    if status is not None and status >= 400:
+        # It decides even if the error page could not be read.
+        return _judge_status(status)._replace(error=error)
+    if error:
+        return Verdict(UNVERIFIED, "not-read", status, error)
+    return None
+
+
+def _judge_status(status: int) -> Verdict:
     if status in (401, 403) or status >= 600:
         return Verdict(UNVERIFIED, "forbidden", status)
     if status == 429:
@@ -67,8 +86,10 @@ class Finding:
     def reason(self) -> str:
         """For people: `not-found, 404`."""
         _, kind, status, error = self.verdict
-        detail = None if kind == "missing-anchor" else error or status
-        return f"{kind}, {detail}" if detail else kind
+        detail = error if kind == "not-read" else status or error
+        if kind == "missing-anchor" or detail in (None, kind):
+            return kind
+        return f"{kind}, {detail}"
 
     def checked(self) -> "Finding":
         """Give this finding back, or raise ValueError if no report could show it."""
@@ -82,9 +103,8 @@ class Finding:
         return text in own.lower() or any(text in f"{page} {label}".lower() for page, label, _ in self.referrers)
 
     def to_json(self) -> dict[str, Any]:
-        verdict, kind, status, _ = self.verdict
         referrers = [referrer._asdict() for referrer in self.referrers]
-        return {"url": self.url, "verdict": verdict, "kind": kind, "status": status, "referrers": referrers}
+        return {"url": self.url, **self.verdict._asdict(), "referrers": referrers}
 
 
 def sift(lists: Iterable[list[Finding]]) -> list[Finding]:

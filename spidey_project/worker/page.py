@@ -7,6 +7,7 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
+from spidey_project.download.budget import Share
 from spidey_project.download.halt import Halted
 from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse, headers_of
 from spidey_project.download.visit import Purpose, Visit, has_visit, visit_of
@@ -40,6 +41,7 @@ class PageWork:
         self._known_references: set[str] | None = None
         self._values: dict[str, bytes] = {}
         self._is_processed = False
+        self._share = Share()
 
     @property
     def is_halted(self) -> bool:
@@ -56,10 +58,9 @@ class PageWork:
 
     def request(self, depth_priority: int, **callbacks: Callable[..., Any]) -> Request:
         job, assignment = self.job, self._assignment
-        if job.external:
-            visit = Visit(assignment.policy, Purpose.EXTERNAL_LINK, job.url, _no_body, job.cookies, self)
-        else:
-            visit = Visit(assignment.policy, Purpose.PAGE, job.url, assignment.wants_body, job.cookies, self)
+        purpose = Purpose.EXTERNAL_LINK if job.external else Purpose.PAGE
+        wants_body = _no_body if job.external else assignment.wants_body
+        visit = Visit(assignment.policy, purpose, job.url, wants_body, job.cookies, self, self._share)
         request = visit.request(priority=-job.depth * depth_priority, **callbacks)
         request.meta["depth"] = job.depth
         return request
@@ -135,6 +136,7 @@ class PageWork:
         # A request can outlive its page, in a user's component or in a task's context.
         self._response = None
         self._values = {}
+        self._share.close()
         self._pump.finish(self._assignment, self._lease, self.outcome, values)
 
     def _redirect(self, status: int, headers: Headers) -> Outcome:

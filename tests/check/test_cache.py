@@ -1,7 +1,11 @@
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
+from spidey_project.processors.base import Processor
+from spidey_project.processors.monoids import list_monoid
 from tests.site import Reply, in_turn, page, redirect
 from tests.support import manual, nginx, wait_until
 
@@ -26,6 +30,66 @@ def test_on_304_the_cached_page_stands_in_links_and_all(serve, spidey):
     answers(site)
     assert spidey.check(site.url(), "--processors", "word-counter").report_bytes == cold.report_bytes
     assert answers(site) == {"/": 304, "/dated": 304, "/plain": 200, "/gone": 404}
+
+
+class Versions(Processor):
+    name = "versions"
+    monoid = list_monoid()
+
+    async def apply(self, url, response):
+        return [response.headers.get("x-version"), response.text]
+
+
+def test_the_headers_of_a_304_update_the_cached_ones(serve, spidey):
+    def versioned(number):
+        return Reply("text", headers={"X-Version": number, **TAGGED})
+
+    site = serve({"/": in_turn(versioned("1"), versioned("2"))})
+    command = (site.url(), "--processors", f"{__name__}.Versions")
+    runs = [spidey.crawl(*command), spidey.crawl(*command), spidey.crawl(*command, "--offline")]
+    assert [run.report["results"]["versions"] for run in runs] == [["1", "text"], ["2", "text"], ["2", "text"]]
+    assert answers(site) == {"/": 304}
+
+
+def test_a_304_that_names_another_type_is_not_believed(serve, spidey):
+    def sloppy(hit):
+        if hit.headers["If-None-Match"]:
+            return Reply(status=304, content_type="text/plain")
+        return page("/gone", headers=TAGGED)
+
+    site = serve({"/": sloppy})
+    assert spidey.check(site.url()).report_bytes == spidey.check(site.url()).report_bytes
+    assert [hit.status for hit in site.hits if hit.path == "/"] == [200, 304, 200]
+
+
+def test_no_robots_txt_older_than_a_day_is_used_online(serve, spidey):
+    rules = Reply("User-agent: *\nDisallow: /a", content_type="text/plain")
+    site = serve({"/": page("/a"), "/a": "ok", "/robots.txt": in_turn(Reply(status=404), rules)})
+
+    def state_after(hours, *options):
+        with closing(sqlite3.connect(".spidey/spidey.db")) as store, store:
+            store.execute("UPDATE cache SET stored = stored - ?", [hours * 3600])
+        return spidey.crawl(site.url(), "--cache-ttl", "7d", *options).pages["/a"]["state"]
+
+    spidey.crawl(site.url())
+    assert state_after(23) == "fetched"
+    assert state_after(2, "--offline") == "fetched"
+    assert state_after(0) == "blocked"
+    assert site.paths == ["/", "/a"]
+
+
+def test_offline_a_request_with_cookies_falls_back_on_the_page_without(serve, spidey):
+    site = serve({"/": redirect("/", **{"Set-Cookie": "a=1"})})
+    site.routes["/"] = in_turn(site.routes["/"], Reply(status=503))
+    spidey.crawl(site.url())
+    assert spidey.crawl(site.url(), "--offline").pages["/"].get("error") != "not-cached"
+
+
+def test_a_bot_wall_does_not_replace_the_cached_page(serve, spidey):
+    site = serve({"/": in_turn("words", Reply(status=403, headers={"cf-mitigated": "challenge"}))})
+    spidey.crawl(site.url())
+    spidey.crawl(site.url())
+    assert spidey.crawl(site.url(), "--offline").report["results"]["word-counter"] == {"words": 1}
 
 
 def test_a_changed_page_replaces_the_cached_one(serve, spidey):

@@ -43,7 +43,7 @@ def test_a_malformed_href_is_reported_and_costs_no_other_link(serve, spidey):
     site = serve({"/": '\n<a href="http://[oops">typo</a><a href="/good">good</a>', "/good": "ok"})
     [finding] = spidey.check(site.url()).findings
     referrers = [{"page": site.url(), "text": "typo", "line": 2}]
-    expected = {"verdict": "broken", "kind": "invalid-url", "status": None, "referrers": referrers}
+    expected = {"verdict": "broken", "kind": "invalid-url", "status": None, "error": None, "referrers": referrers}
     assert finding == {"url": "http://[oops", **expected}
     assert site.paths == ["/", "/good"]
 

@@ -10,7 +10,14 @@ def test_one_request_one_finding_and_every_referrer(serve, spidey):
     site = serve({"/": page(*routes), **routes})
     referrers = [{"page": site.url(f"/{n}"), "text": f"from {n}", "line": n + 1} for n in (1, 2, 3)]
     assert spidey.check(site.url()).findings == [
-        {"url": site.url("/gone"), "verdict": "broken", "kind": "not-found", "status": 404, "referrers": referrers}
+        {
+            "url": site.url("/gone"),
+            "verdict": "broken",
+            "kind": "not-found",
+            "status": 404,
+            "error": None,
+            "referrers": referrers,
+        }
     ]
     assert site.paths.count("/gone") == 1
 

@@ -1,12 +1,23 @@
 import gzip
+import random
 import ssl
 import subprocess
 import zlib
+from functools import partial
 from itertools import chain, repeat
+from urllib.parse import urljoin
 
 import brotli
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scrapy import Request
 
+from spidey_project.download.budget import BUDGET_BYTES
+from spidey_project.download.content_codings import decoded
+from spidey_project.errors import FetchError
+from spidey_project.processors.base import Processor
+from spidey_project.processors.monoids import list_monoid
 from spidey_project.store.packing import zstd
 from tests.site import Raw, Reply, page
 from tests.support import program
@@ -54,6 +65,87 @@ def test_files_are_saved_as_served_whatever_the_coding(serve, spidey):
     assert list(saved) == [site.url(path) for path in ("/", *routes)]
     assert {(run.folder / "files" / saved[site.url(path)]).read_bytes() for path in routes} == {TEXT}
     assert len(list((run.folder / "files").iterdir())) == len(saved)
+
+
+def test_large_bodies_are_saved_as_served_and_as_cached(serve, spidey):
+    noise = random.Random(0).randbytes(1_500_000)
+    bodies = {"/noise": noise, "/text": TEXT * 100}
+    routes = {path: Reply(body, content_type="image/png") for path, body in bodies.items()}
+    for path, body in bodies.items():
+        for coding, compress in (CODINGS | {"br": partial(brotli.compress, quality=1)}).items():
+            routes[f"{path}/{coding}"] = Reply(compress(body), 200, {"Content-Encoding": coding}, "image/png")
+    site = serve(routes | {"/": page(*routes, "/cut"), "/cut": encoded("gzip", gzip.compress(noise)[:-20])})
+    for options in (("--retries-on-error", 1), ("--offline",)):
+        run = spidey.crawl(site.url(), "--processors", "file-output", *options)
+        saved = run.report["results"]["file-output"]
+        for path in routes:
+            body = (run.folder / "files" / saved[site.url(path)]).read_bytes()
+            assert body == bodies["/" + path.split("/")[1]]
+    assert site.paths.count("/cut") == 2
+
+
+class Holder:
+    """A pipeline that holds each page for a while, and asks the same host for a large body meanwhile."""
+
+    held = most_held = 0
+
+    def __init__(self, crawler):
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    async def process_item(self, item):
+        Holder.held += 1
+        Holder.most_held = max(Holder.most_held, Holder.held)
+        await self.crawler.engine.download_async(Request(urljoin(item.url, "/aside")))
+        Holder.held -= 1
+        return item
+
+
+def test_large_bodies_take_turns_without_timing_out_or_holding_up_a_component(serve, spidey, monkeypatch):
+    large = Reply(zstd.compress(bytes(BUDGET_BYTES * 2 // 5)), 200, {"Content-Encoding": "zstd"}, "image/png")
+    site = serve({"/aside": Reply(bytes(2_000_000), delay=0.6)})
+    site.fallback = large
+    urls = [site.url(f"/{number}") for number in range(8)]
+    options = ("--processors", f"{__name__}.Sizes", "--no-obey-robots", "--concurrency", 2, "--timeout", 2)
+    for cache in ("0", "1h"):
+        monkeypatch.setattr(Holder, "most_held", 0)
+        run = spidey.crawl(*urls, *options, "--cache-ttl", cache, "-s", f'ITEM_PIPELINES={{"{__name__}.Holder": 1}}')
+        assert run.report["results"]["sizes"] == [BUDGET_BYTES * 2 // 5] * 8
+        assert Holder.most_held == 2
+        site.routes["/aside"].delay = 0.1
+
+
+class Sizes(Processor):
+    name = "sizes"
+    monoid = list_monoid()
+
+    async def apply(self, url, response):
+        return [len(response.body)]
+
+
+@pytest.mark.parametrize("filler", [b"# " + b"x" * 98, None], ids=["small-as-sent", "large-as-sent"])
+def test_a_long_gzipped_robots_txt_is_cut_like_a_plain_one(serve, spidey, filler):
+    numbers = random.Random(0)
+    lines = [filler or b"# " + numbers.randbytes(49).hex().encode() for _ in range(30_000)]
+    rules = b"\n".join([b"User-agent: *", b"Disallow: /early", *lines, b"Disallow: /late"])
+    site = serve({"/": page("/early", "/late"), "/robots.txt": encoded("gzip", gzip.compress(rules, 1))})
+    spidey.crawl(site.url())
+    assert site.paths == ["/", "/late"]
+
+
+@given(st.sampled_from(list(CODINGS)), st.binary(min_size=1), st.integers(1, 40), st.integers(0, 40))
+def test_a_body_decodes_whole_or_not_at_all_however_it_is_split_and_cut(coding, body, step, missing):
+    whole = CODINGS[coding](body)
+    sent = whole[: max(1, len(whole) - missing)]
+    pieces = decoded((sent[start : start + step] for start in range(0, len(sent), step)), coding, len(body), 200)
+    if len(whole) - len(sent) <= {"gzip": 8, "deflate": 4}.get(coding, 0):
+        assert b"".join(pieces) == body
+    else:
+        with pytest.raises(FetchError):
+            list(pieces)
 
 
 def test_words_are_counted_in_2xx_text_only_and_sorted(serve, spidey):

@@ -4,12 +4,8 @@ Scrapy's own handlers fail on long headers, pass a truncated gzip stream as whol
 TLS and address policy for the process, where a worker needs one for each crawl.
 """
 
-import errno
-import os
-import ssl
 from time import monotonic
-from typing import Any, ClassVar
-from weakref import WeakSet
+from typing import Any
 
 import aiohttp
 from scrapy import Request
@@ -18,29 +14,19 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from yarl import URL
 
-from spidey_project.download.content_codings import ACCEPTED, decode_body, too_large
+from spidey_project.download.bodies import LargeBody, receive, receive_start
+from spidey_project.download.content_codings import ACCEPTED, too_large
 from spidey_project.download.resolver import Resolver
 from spidey_project.download.responses import new_response
+from spidey_project.download.shortages import most_idle_connections, shortage_in
+from spidey_project.download.transports import tls
+from spidey_project.download.transports.connections import ClientResponse, Connector, IdleConnections
+from spidey_project.download.transports.failures import FAILURES, fetch_error, untrusted
 from spidey_project.download.visit import Terms, terms_of
-from spidey_project.errors import Cause, FetchError, NetworkError, describe
+from spidey_project.errors import Cause, FetchError, ShortageError
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType
 
 _MAX_HEADER_BYTES = 256 * 1024
-
-
-class _Response(aiohttp.ClientResponse):
-    """aiohttp repeats a request that is hung up on. That is right only on a kept-alive connection."""
-
-    _used: ClassVar[WeakSet[Any]] = WeakSet()
-
-    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
-        if connection.protocol in self._used:
-            return await super().start(connection)
-        self._used.add(connection.protocol)
-        try:
-            return await super().start(connection)
-        except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
-            raise aiohttp.ClientConnectionError("the server hung up without answering") from error
 
 
 class HttpTransport(BaseDownloadHandler):
@@ -50,23 +36,28 @@ class HttpTransport(BaseDownloadHandler):
         super().__init__(crawler)
         # Keyed by whether they refuse private addresses, so that the two kinds share no connection.
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._idle = IdleConnections(most_idle_connections())
 
     async def download_request(self, request: Request) -> Response:
+        terms = terms_of(request)
         try:
-            return await self._download(request, terms_of(request))
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
-            raise _fetch_error(error) from error
+            try:
+                return await self._download(request, terms)
+            except FAILURES as error:
+                raise await self._explain(error, request, terms) from error
+        except ShortageError:
+            self._idle.trim(0)
+            raise
 
     async def close(self) -> None:
         for session in self._sessions.values():
             await session.close()
 
     async def _download(self, request: Request, terms: Terms) -> Response:
-        proxy = request.meta.get("proxy")
         headers = {"Accept-Encoding": ACCEPTED} | terms.headers
-        proxy_headers = None
-        if proxy and request.url.startswith("https:") and "Proxy-Authorization" in headers:
-            proxy_headers = {"Proxy-Authorization": headers.pop("Proxy-Authorization")}
+        proxy_options = _proxy_options(request, terms)
+        if "proxy_headers" in proxy_options:
+            del headers["Proxy-Authorization"]
         began = monotonic()
         async with self._session(terms.public_only).request(
             request.method,
@@ -75,28 +66,70 @@ class HttpTransport(BaseDownloadHandler):
             data=request.body or None,
             allow_redirects=False,
             ssl=terms.verify_tls,
-            proxy=proxy,
-            proxy_headers=proxy_headers,
+            **proxy_options,
         ) as response:
             request.meta["download_latency"] = monotonic() - began
             body = await _read_body(response, terms)
+        if isinstance(body, LargeBody):
+            terms.large_body = body
+            body = b""
         kept = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
         return new_response(request, response.status, kept, body)
+
+    async def _explain(self, error: Exception, request: Request, terms: Terms) -> FetchError:
+        """Give the error to report. After a failed handshake, another shows whether a browser would fail too."""
+        failure = fetch_error(error, request.meta.get("proxy"))
+        if not (isinstance(error, aiohttp.ClientConnectorError) and request.url.startswith("https:")):
+            return failure
+        reason = error.__cause__ or error
+        # Some servers hang up when they share no cipher with a client.
+        was_hung_up_on = failure.cause is Cause.CONNECTION and isinstance(reason, ConnectionResetError)
+        if not (failure.cause is Cause.TLS or was_hung_up_on) or tls.browsers_refuse(reason, error.host):
+            return failure
+        certificate = await self._certificate(request, terms)
+        if certificate is None:
+            return failure.in_doubt() if tls.browsers_may_accept(reason) else failure
+        flaw = terms.verify_tls and tls.flaw_of(certificate, error.host)
+        return untrusted(flaw) if flaw else failure.in_doubt()
+
+    async def _certificate(self, request: Request, terms: Terms) -> bytes | None:
+        """Give the certificate that a browser would be shown, or None if it would not get that far."""
+        session = self._session(terms.public_only)
+        try:
+            await session.head(_verbatim(request.url), ssl=tls.onlooker_context(), **_proxy_options(request, terms))
+        except FAILURES as error:
+            if isinstance(error.__cause__, tls.CertificateShown):
+                return error.__cause__.certificate
+            shortage = shortage_in(error)
+            if shortage:
+                raise shortage from error
+        return None
 
     def _session(self, public_only: bool) -> aiohttp.ClientSession:
         if public_only not in self._sessions:
             resolver = Resolver(public_only=public_only)
             self._sessions[public_only] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, resolver=resolver, ttl_dns_cache=300),
+                connector=Connector(self._idle, limit=0, resolver=resolver, ttl_dns_cache=300),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
-                response_class=_Response,
+                response_class=ClientResponse,
                 auto_decompress=False,
                 max_line_size=_MAX_HEADER_BYTES,
                 max_field_size=_MAX_HEADER_BYTES,
                 max_headers=512,
             )
         return self._sessions[public_only]
+
+
+def _proxy_options(request: Request, terms: Terms) -> dict[str, Any]:
+    proxy = request.meta.get("proxy")
+    if not proxy:
+        return {}
+    # A proxy that is silent must show before the time for the whole response is up.
+    options = {"proxy": proxy, "timeout": aiohttp.ClientTimeout(sock_connect=terms.timeout / 2)}
+    if request.url.startswith("https:") and "Proxy-Authorization" in terms.headers:
+        options["proxy_headers"] = {"Proxy-Authorization": terms.headers["Proxy-Authorization"]}
+    return options
 
 
 def _verbatim(url: str) -> URL:
@@ -107,8 +140,8 @@ def _verbatim(url: str) -> URL:
     return parsed
 
 
-async def _read_body(response: aiohttp.ClientResponse, terms: Terms) -> bytes | None:
-    """Give the decoded body, or None if the terms do not want one of its type."""
+async def _read_body(response: aiohttp.ClientResponse, terms: Terms) -> bytes | LargeBody | None:
+    """Give the body, or None if the terms do not want one of its type."""
     status, headers = response.status, response.headers
     if status == 304 or (status in REDIRECT_STATUSES and "Location" in headers):
         return b""
@@ -116,35 +149,8 @@ async def _read_body(response: aiohttp.ClientResponse, terms: Terms) -> bytes | 
         return None
     limit = terms.max_size
     coding = ",".join(headers.getall("Content-Encoding", ()))
-    if not (coding or terms.cuts_body) and (response.content_length or 0) > limit:
+    if terms.cuts_body:
+        return await receive_start(response.content.iter_any(), coding, limit, status)
+    if not coding and (response.content_length or 0) > limit:
         raise too_large(limit, status)
-    chunks, size = [], 0
-    while chunk := await response.content.readany():
-        chunks.append(chunk)
-        size += len(chunk)
-        # Compression makes a tiny or random body a little larger.
-        if size > (limit + limit // 100 + 1024 if coding else limit):
-            if terms.cuts_body and not coding:
-                return b"".join(chunks)[:limit].rpartition(b"\n")[0]
-            raise too_large(limit, status)
-    return decode_body(b"".join(chunks), coding, limit, status) if coding else b"".join(chunks)
-
-
-def _fetch_error(error: Exception) -> FetchError:
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        reason = getattr(error.certificate_error, "verify_message", None) or error.certificate_error
-        return NetworkError(Cause.TLS, f"the certificate is not trusted: {reason}")
-    if isinstance(error, aiohttp.ClientSSLError | ssl.SSLError):
-        return NetworkError(Cause.TLS, describe(getattr(error, "os_error", error)))
-    if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return NetworkError(Cause.DNS, f"cannot resolve {error.host}")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        cause = Cause.REFUSED if error.errno == errno.ECONNREFUSED else Cause.CONNECTION
-        reason = f": {os.strerror(error.errno)}" if error.errno else ""
-        return NetworkError(cause, f"cannot connect to {error.host}:{error.port}{reason}")
-    if isinstance(error, aiohttp.ClientPayloadError):
-        return NetworkError(Cause.TRUNCATED, "the connection closed before the body ended")
-    if isinstance(error, aiohttp.ClientResponseError | aiohttp.http.HttpProcessingError):
-        # The parser quotes what it choked on, which may echo a request header.
-        return NetworkError(Cause.BAD_RESPONSE, "the answer is not valid HTTP")
-    return NetworkError(Cause.CONNECTION, describe(error))
+    return await receive(response.content.iter_any(), coding, limit, status)

@@ -1,0 +1,112 @@
+"""A response as the page cache keeps it, and back."""
+
+import asyncio
+
+from scrapy.http import Response
+
+from spidey_project.download.budget import SMALL_BYTES
+from spidey_project.download.policy import FetchPolicy
+from spidey_project.download.responses import HEADERS_ONLY, header_pairs
+from spidey_project.errors import StoreError
+from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
+from spidey_project.store.base import CachedPage
+from spidey_project.store.packing import compress, decompress, zstd
+
+Pairs = list[tuple[str, str]]
+
+_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+# Kept among the headers of a large page, so that memory can be reserved before its body is read.
+_SIZE = "spidey-body-size"
+# These describe one exchange, not the page.
+_NOT_KEPT = frozenset({"connection", "keep-alive", "transfer-encoding", "set-cookie", _SIZE})
+# In a 304 these would describe a body that it does not have.
+_NOT_UPDATED = _NOT_KEPT | {"content-length", "content-range", "content-type"}
+# These change with every answer, which is not worth writing a body again.
+_CLOCKS = frozenset({"date", "age", "expires"})
+
+
+def forbids_storing(response: Response) -> bool:
+    return any(b"no-store" in value.lower() for value in response.headers.getlist("Cache-Control"))
+
+
+async def from_response(response: Response, policy: FetchPolicy) -> CachedPage | None:
+    """Give the response as the cache keeps it, or None if it must not be stored."""
+    if forbids_storing(response):
+        return None
+    # A redirect's cookie may be what ends its loop.
+    dropped = _NOT_KEPT - {"set-cookie"} if response.status in REDIRECT_STATUSES else _NOT_KEPT
+    pairs = [(name, value) for name, value in header_pairs(response) if name.lower() not in dropped]
+    if policy.config.header:
+        echoes = {name.lower() for name, value in pairs if policy.is_secret(value)}
+        if echoes & {"content-type", "location"}:
+            # Without these it would stand in as another page.
+            return None
+        pairs = [(name, value) for name, value in pairs if not policy.is_secret(value)]
+    body = response.body
+    if len(body) > SMALL_BYTES:
+        pairs.append((_SIZE, str(len(body))))
+        packed = await asyncio.to_thread(compress, body)
+    else:
+        packed = compress(body)
+    return CachedPage(response.status, pairs, HEADERS_ONLY not in response.flags, packed if body else None)
+
+
+def conditions(page: CachedPage) -> dict[str, str]:
+    """Give the headers that ask whether the page has changed."""
+    return {_VALIDATORS[name.lower()]: value for name, value in page.headers if name.lower() in _VALIDATORS}
+
+
+def updated(page: CachedPage, not_modified: Response, policy: FetchPolicy) -> CachedPage | None:
+    """Give the page with the headers of its 304, or None if that names another type.
+
+    Some servers put a default type on every 304, so only the page itself can tell which is right.
+    """
+    pairs = header_pairs(not_modified)
+    old, new = Headers(page.headers), Headers(pairs)
+    if "content-type" in new and not _is_same_type(old.get("content-type", ""), new["content-type"]):
+        return None
+    kept = _NOT_UPDATED
+    # nginx weakens the tag of a page that it compresses, but not in a 304.
+    if old.get("etag", "").removeprefix("W/") == new.get("etag"):
+        kept |= {"etag"}
+    pairs = [(name, value) for name, value in pairs if name.lower() not in kept and not policy.is_secret(value)]
+    replaced = {name.lower() for name, _ in pairs}
+    return page._replace(headers=[pair for pair in page.headers if pair[0].lower() not in replaced] + pairs)
+
+
+def _is_same_type(cached: str, confirmed: str) -> bool:
+    old, new = ContentType.parse(cached), ContentType.parse(confirmed)
+    return old == new and new.charset in (None, old.charset)
+
+
+def differ(old: CachedPage, new: CachedPage) -> bool:
+    """Whether the headers have changed in a way that is worth storing."""
+    return any(name.lower() not in _CLOCKS for name, _ in set(old.headers) ^ set(new.headers))
+
+
+def served_headers(page: CachedPage) -> Pairs:
+    return [pair for pair in page.headers if pair[0] != _SIZE]
+
+
+def expected_size(page: CachedPage) -> int:
+    """Give the size of a body that is not read yet, as far as the headers tell."""
+    sizes = (value for name, value in page.headers if name in (_SIZE, "Content-Length"))
+    return max((int(size) for size in sizes if size.isdecimal()), default=0)
+
+
+def body_size(page: CachedPage) -> int:
+    if not page.body:
+        return 0
+    try:
+        size = zstd.get_frame_info(page.body).decompressed_size
+    except zstd.ZstdError as error:
+        raise StoreError(f"the store is damaged: {error}") from None
+    return len(decompress(page.body)) if size is None else size
+
+
+async def body_of(page: CachedPage) -> bytes:
+    if not page.body:
+        return b""
+    if body_size(page) > SMALL_BYTES:
+        return await asyncio.to_thread(decompress, page.body)
+    return decompress(page.body)
