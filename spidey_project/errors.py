@@ -12,7 +12,7 @@ from typing import Self
 # The modules that call a user's code. That code may itself lie in this package, as a spider does.
 _CALLER = re.compile(
     r"(asyncio|contextlib|importlib|scrapy|twisted"
-    r"|spidey_project\.(commands|download|launch|worker|middlewares\.(links|robots)|spiders\.base))\b"
+    r"|spidey_project\.(commands|download|launch|worker|middlewares\.(links|outage|robots)|spiders\.base))\b"
 )
 
 

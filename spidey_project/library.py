@@ -9,6 +9,7 @@ from typing import Any, TypeVar, overload
 
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Stores
+from spidey_project.crawls.warnings import noted_outage
 from spidey_project.errors import SpideyError, UsageError
 from spidey_project.launch import new_crawler, run_crawler, run_in_new_loop
 from spidey_project.options.config import SpideyConfig
@@ -93,6 +94,7 @@ async def _crawl(config: SpideyConfig, processors: dict[str, Processor[Any]]) ->
             run.values = LiveValues()
         crawler = new_crawler(SpideySpider, {"SPIDEY_PROGRESS": False, "SPIDEY_SUMMARY": "none"})
         await run_crawler(crawler, _run=run)
+        outage = await asyncio.to_thread(noted_outage, run.store, run.crawl.id)
     session = session_of(crawler)
     error = run.failure or session.error
     if error:
@@ -101,6 +103,8 @@ async def _crawl(config: SpideyConfig, processors: dict[str, Processor[Any]]) ->
     report = session.report
     if report.crawl.error:
         raise SpideyError(report.crawl.error)
-    if report.error or not report.crawl.complete:
+    if outage:
+        logger.warning("The result is partial: %s", outage.message)
+    elif report.error or not report.crawl.complete:
         logger.warning(report.error or "The crawl was paused, so its result is partial.")
     return report

@@ -35,6 +35,7 @@ _DEFAULTS: dict[str, Any] = {
         "spidey_project.middlewares.offsite.OffsiteMiddleware": 50,
         "spidey_project.middlewares.robots.RobotsTxtMiddleware": 100,
         "spidey_project.middlewares.retry.RetryMiddleware": 550,
+        "spidey_project.middlewares.outage.OutageMiddleware": 555,
         "spidey_project.middlewares.proxy.HttpProxyMiddleware": 750,
         "spidey_project.middlewares.stats.DownloaderStats": 850,
         "spidey_project.middlewares.cache.CacheMiddleware": 900,

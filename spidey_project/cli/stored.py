@@ -53,6 +53,8 @@ def status(arguments: Namespace) -> int:
     for each in crawls:
         if note := each["error"] or each["waiting"]:
             print(f"{each['crawl_id']}: {printable(note)}")
+        for warning in each["warnings"]:
+            print(f"{each['crawl_id']}: warning: {printable(warning['message'])} [{warning['kind']}]")
     return ExitCode.COMPLETE
 
 

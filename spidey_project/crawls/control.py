@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, submit
+from spidey_project.crawls.warnings import CrawlWarning, forget_outage, note_warning
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
 from spidey_project.options.config import SpideyConfig
@@ -23,7 +24,9 @@ def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
     }
     crawl = new_crawl(store, config.replace(**folders), Owner())
     deadline = None if config.time_limit is None else crawl.created + config.time_limit
-    return submit(store, replace(crawl, deadline=deadline))
+    submitted = submit(store, replace(crawl, deadline=deadline))
+    forget_outage(store, submitted.id)
+    return submitted
 
 
 def cancel(store: Store, crawl_id: str) -> None:
@@ -41,6 +44,7 @@ def resume(store: Store, crawl_id: str) -> None:
         return
     if crawl.owner.sharing is Sharing.PRIVATE:
         raise UsageError(f"crawl {crawl_id} needs the exports, proxy or code that it began with; {crawl.resume_advice}")
+    forget_outage(store, crawl_id)
     options = {**crawl.options, OWNER: list(Owner())}
     store.crawls.update(
         crawl_id, only_if=crawl.status, status=Status.RUNNING, error=None, deadline=None, options=options
@@ -56,6 +60,14 @@ def retry(store: Store, crawl_id: str) -> Crawl:
         raise UsageError(f"crawl {crawl_id} needs the spider {earlier.owner.spider}, which no worker runs")
     crawl = new_crawl(store, stored_config(earlier).replace(crawl_id=None, output_dir=None), Owner())
     return store.crawls.create(replace(crawl, header_digest=earlier.header_digest, retry_of=earlier.id))
+
+
+def pause_for(store: Store, crawl_id: str, cause: CrawlWarning) -> None:
+    """The cause is stored first, so that whoever waits for the crawl finds it."""
+    crawl = store.crawls.get(crawl_id)
+    if crawl and crawl.status is Status.RUNNING:
+        note_warning(store, crawl_id, cause)
+        store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.PAUSED)
 
 
 def pause_if_due(store: Store, crawl: Crawl) -> bool:

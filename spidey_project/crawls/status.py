@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from spidey_project.crawls.machine import has_died_here
+from spidey_project.crawls.warnings import noted_warnings
 from spidey_project.plan.jobs import Crawl, Sharing, State, Status
 from spidey_project.store.base import LEASED, OPEN, Store, Worker
 
@@ -86,7 +87,8 @@ def why_waiting(store: Store, crawl: Crawl, workers: list[Worker]) -> str | None
 
 
 def crawl_status(store: Store, crawl: Crawl, workers: list[Worker]) -> dict[str, Any]:
-    return Progress.of(store, crawl).to_json() | {"waiting": why_waiting(store, crawl, workers)}
+    warnings = [each.to_json() for each in noted_warnings(store, crawl.id)]
+    return Progress.of(store, crawl).to_json() | {"waiting": why_waiting(store, crawl, workers), "warnings": warnings}
 
 
 def store_status(store: Store, crawls: list[Crawl]) -> dict[str, Any]:

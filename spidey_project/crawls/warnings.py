@@ -5,6 +5,8 @@ from typing import NamedTuple
 from spidey_project.store.base import Store
 from spidey_project.store.packing import pack, unpack
 
+# The kind of the warning that tells why a crawl is paused. It lasts until the crawl is resumed.
+OUTAGE = "outage"
 _MOST_NOTED = 20
 
 
@@ -23,6 +25,16 @@ class CrawlWarning(NamedTuple):
         return {"kind": self.kind, "message": self.message}
 
 
+def slow_host(host: str, delay: float) -> CrawlWarning:
+    minutes = 100 * delay / 60
+    duration = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
+    message = (
+        f"robots.txt of {host} asks for {delay:g} s between requests, so every 100 URLs take {duration}; "
+        "if the site is yours, --no-obey-robots lifts that"
+    )
+    return CrawlWarning("slow-host", message, host)
+
+
 def warnings_key(crawl_id: str) -> str:
     return f"warnings/{crawl_id}"
 
@@ -30,7 +42,7 @@ def warnings_key(crawl_id: str) -> str:
 def note_warning(store: Store, crawl_id: str, warning: CrawlWarning) -> None:
     """Keep a warning that arises while fetching, for `status` and the reports. It replaces one with the same key."""
     noted = {each.key: each for each in noted_warnings(store, crawl_id)}
-    if warning.key in noted or len(noted) < _MOST_NOTED:
+    if warning.key in noted or len(noted) < _MOST_NOTED or warning.kind == OUTAGE:
         noted[warning.key] = warning
         store.notes.put(warnings_key(crawl_id), pack(sorted(noted.values())))
 
@@ -38,3 +50,15 @@ def note_warning(store: Store, crawl_id: str, warning: CrawlWarning) -> None:
 def noted_warnings(store: Store, crawl_id: str) -> list[CrawlWarning]:
     note = store.notes.get(warnings_key(crawl_id))
     return [CrawlWarning(*each) for each in unpack(note)] if note else []
+
+
+def noted_outage(store: Store, crawl_id: str) -> CrawlWarning | None:
+    """Give the outage that the crawl is paused for, if it is."""
+    return next((each for each in noted_warnings(store, crawl_id) if each.kind == OUTAGE), None)
+
+
+def forget_outage(store: Store, crawl_id: str) -> None:
+    noted = noted_warnings(store, crawl_id)
+    kept = [each for each in noted if each.kind != OUTAGE]
+    if kept != noted:
+        store.notes.put(warnings_key(crawl_id), pack(kept))

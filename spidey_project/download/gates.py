@@ -35,10 +35,13 @@ class HostGate:
         self._waiters: deque[_Waiter] = deque()
         self._timer: asyncio.TimerHandle | None = None
 
-    async def enter(self, limit: int, delay: float, halt: Halt) -> None:
-        """Raises Halted, or the error that `refuse` was given."""
+    async def enter(self, limit: int, delay: float, halt: Halt, *, is_urgent: bool = False) -> None:
+        """An urgent request goes to the head of the queue. Raises Halted, or the error that `refuse` was given."""
         admitted = asyncio.get_running_loop().create_future()
-        self._waiters.append(_Waiter(admitted, limit, delay))
+        if is_urgent:
+            self._waiters.appendleft(_Waiter(admitted, limit, delay))
+        else:
+            self._waiters.append(_Waiter(admitted, limit, delay))
         if len(self._waiters) == 1 and not self._is_granted(delay):
             self._on_news()
         self._advance()

@@ -1,9 +1,14 @@
 """How one crawl fetches."""
 
 import asyncio
+import math
 import re
+from collections import deque
+from dataclasses import dataclass
 from typing import Any
 
+from spidey_project.crawls.warnings import CrawlWarning
+from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.halt import Halt
 from spidey_project.download.page_cache import PageCache
 from spidey_project.net.urls import host_of, origin_of
@@ -19,19 +24,46 @@ def _secret_parts(name: str, value: str) -> list[str]:
     return [part for part in parts if len(part) >= 6]
 
 
+@dataclass
+class Health:
+    """What the outage middleware's probes have shown of one origin. The times are those of `time.monotonic`."""
+
+    probing: asyncio.Task[None] | None = None
+    is_down: bool = False
+    # When the last probe that was answered began.
+    seen_up: float = -math.inf
+    # When the last outage ended.
+    came_back: float = -math.inf
+    # It picks the good page to ask for, and moves on when one fails.
+    turn: int = 0
+
+
 class FetchPolicy:
     """A worker has one for each crawl that it works on."""
 
-    def __init__(self, config: SpideyConfig, scope: Scope | None = None, cache: PageCache | None = None) -> None:
+    def __init__(
+        self,
+        config: SpideyConfig,
+        scope: Scope | None = None,
+        cache: PageCache | None = None,
+        good_pages: GoodPages | None = None,
+    ) -> None:
         """With no `scope`, as for a feed, any host may be asked."""
         self.config = config
         self.scope = scope
         self.cache = cache
+        self.good_pages = good_pages
         self.halt = Halt()
+        # The pump takes these to the store.
+        self.new_warnings: deque[CrawlWarning] = deque()
+        self.pause_cause: CrawlWarning | None = None
+        self._warned: set[str] = set()
         self.start_hosts = frozenset(map(host_of, config.url))
         # What robots.txt says, by origin.
         self.robots: dict[str, asyncio.Future[Any]] = {}
         self.crawl_delays: dict[str, float] = {}
+        # By origin, for those that have had a failure.
+        self.health: dict[str, Health] = {}
         # Whether any start URL is on the public internet, once the address rule has asked.
         self.starts_public: asyncio.Future[bool] | None = None
         self._trusted = trusted_origins(config.url) if config.header else frozenset()
@@ -40,6 +72,23 @@ class FetchPolicy:
 
     def has_host(self, host: str) -> bool:
         return self.scope is None or host in self.start_hosts or self.scope.has_host(host)
+
+    async def good_pages_of(self, origin: str) -> list[str]:
+        """Give URLs that this crawl has had answers for, if the origin is one of its own."""
+        if self.good_pages and self.scope and self.scope.has_site(origin):
+            return await self.good_pages.of(origin)
+        return []
+
+    def warn(self, warning: CrawlWarning) -> None:
+        if warning.key not in self._warned:
+            self._warned.add(warning.key)
+            self.new_warnings.append(warning)
+
+    def pause(self, cause: CrawlWarning) -> None:
+        """Pause the crawl for every worker. Its unfinished pages stay open."""
+        if not self.halt.is_set:
+            self.pause_cause = cause
+            self.halt.set()
 
     def headers_for(self, url: str) -> list[tuple[str, str]]:
         """The `header` values. They never enter a Request, which other components may log."""

@@ -21,6 +21,8 @@ from spidey_project.spiders.base import session_of
 from spidey_project.worker.hosts import negotiate
 from spidey_project.worker.membership import Membership
 
+# In `meta`: the request goes before the others that wait for its host, within the same limits.
+IS_URGENT = "spidey_is_urgent"
 # How soon a worker learns of another's needs, and of a 429 that another met.
 _NEGOTIATION_SECONDS = 0.1
 
@@ -58,7 +60,7 @@ class PolitenessMiddleware:
         while True:
             gate = self._gates[host_of(request.url)]
             # One at a time under a delay, or two could meet at the second gate and leave it together.
-            await gate.enter(1 if delay else config.concurrency, delay, halt)
+            await gate.enter(1 if delay else config.concurrency, delay, halt, is_urgent=IS_URGENT in request.meta)
             try:
                 await self._process_gate.enter(self._most_requests, 0, halt)
             except BaseException:

@@ -8,6 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from spidey_project.crawls import control
 from spidey_project.crawls.status import Progress, live_workers, why_waiting
+from spidey_project.crawls.warnings import noted_outage, noted_warnings
 from spidey_project.errors import UsageError
 from spidey_project.options.config import CHECK_DEFAULTS, LINK_CHECKER, OPTIONS
 from spidey_project.plan.jobs import Page, Status
@@ -23,6 +24,8 @@ _ROWS = 50
 _LINKS = 200
 _SOURCE_CHARACTERS = 200_000
 _SWITCHES = ("check_external", "check_anchors", "obey_robots")
+# What a link check takes from `spidey check`, unless the form says otherwise.
+_AS_IN_CHECK = ("retries_on_error", "outage_wait", "trap_guard", "same_port_only")
 _NEW_FORM: Form = {"processors": [LINK_CHECKER, "word-counter"], "check_anchors": ["on"], "obey_robots": ["on"]}
 
 
@@ -42,7 +45,7 @@ def start(request: Request, service: Served, form: Annotated[Form, Depends(form_
     # A box that is not ticked sends nothing.
     options |= {name: name in form for name in _SWITCHES} | {"processors": form.get("processors", [])}
     if LINK_CHECKER in options["processors"]:
-        options.setdefault("retries_on_error", CHECK_DEFAULTS["retries_on_error"])
+        options = {name: CHECK_DEFAULTS[name] for name in _AS_IN_CHECK} | options
     else:
         options |= {"check_external": False, "check_anchors": False}
     try:
@@ -71,14 +74,15 @@ def crawl_page(crawl_id: str, request: Request, service: Served, q: str = "", of
         progress = Progress.of(store, crawl)
         latest = browsing.latest_pages(CrawlView(store, crawl), progress, 12)
         waiting = why_waiting(store, crawl, live_workers(store))
-        return render("running.html", crawl=crawl, progress=progress, latest=latest, waiting=waiting)
+        warnings = noted_warnings(store, crawl.id)
+        return render("running.html", crawl=crawl, progress=progress, latest=latest, waiting=waiting, warnings=warnings)
     if (report := service.overview(crawl)) is None:
         return render("running.html", crawl=crawl, progress=None)
     wanted = q.strip().lower()
     found = [each for each in report.findings_by_urgency if not wanted or each.mentions(wanted)]
-    return render(
-        "results.html", crawl=crawl, report=report, q=q, findings=Paged.of(request, found[offset:], offset, _ROWS)
-    )
+    findings = Paged.of(request, found[offset:], offset, _ROWS)
+    outage = noted_outage(store, crawl.id)
+    return render("results.html", crawl=crawl, report=report, q=q, findings=findings, outage=outage)
 
 
 @router.get("/crawls/{crawl_id}/finding")

@@ -5,6 +5,7 @@ from time import monotonic
 
 from spidey_project.crawls.pruning import cache_user
 from spidey_project.crawls.runs import Run, header_digest
+from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.page_cache import PageCache
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.net.responses import ContentType, is_success
@@ -22,7 +23,7 @@ class Assignment:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.scope = Scope(run.config, run.crawl.frontier)
-        self.policy = FetchPolicy(run.config, self.scope, _page_cache(run))
+        self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run))
         self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
         self._parts = Part.LINKS | Part.UNSAFE_LINKS if self.scope.avoids_unsafe else Part.LINKS
         for processor in run.processors.values():
@@ -30,6 +31,8 @@ class Assignment:
         self.held: set[Lease] = set()
         # Set when a claim got less than it asked for: the round has no more open jobs.
         self.is_drained = False
+        # Set once its pause is in the store. If the crawl is running after that, it was resumed.
+        self.has_paused = False
         self._hosts: Counter[str] = Counter()
         self._finishes: deque[float] = deque()
 

@@ -16,10 +16,12 @@ from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
 from spidey_project.crawls.runs import Stores
+from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.visit import current_visit, visit_of
 from spidey_project.errors import Cause, OutputError
 from spidey_project.items import PageItem
 from spidey_project.plan.jobs import Lease
+from spidey_project.reports.text import print_error
 from spidey_project.store.base import Store
 from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.dispatcher import Dispatcher
@@ -40,7 +42,7 @@ class PageSession(Session):
 
     def __init__(self, crawler: Crawler, stores: Stores, store: Store) -> None:
         super().__init__(crawler, stores, store)
-        self._pump = Pump(Dispatcher(self.membership), self.workload(), self._release, self.most_requests)
+        self._pump = Pump(Dispatcher(self.membership), self.workload(), self._release, self._warn, self.most_requests)
         self._parsers = Parsers(crawler.settings.getint("SPIDEY_PARSERS", default_processes()))
         self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
         self._unanswered: set[PageWork] = set()
@@ -79,6 +81,14 @@ class PageSession(Session):
         self.crawler.engine.crawl(
             page.request(self._depth_priority, callback=self._on_response, errback=self._on_error)
         )
+
+    def _warn(self, warning: CrawlWarning) -> None:
+        """Tell of it while the crawl runs. A quiet run leaves that to its summary."""
+        summary = self.crawler.settings.get("SPIDEY_SUMMARY", "full")
+        if summary == "none" or self.crawler.settings["LOG_FILE"]:
+            logger.warning("%s [%s]", warning.message, warning.kind)
+        elif summary != "quiet":
+            print_error(f"warning: {warning.message} [{warning.kind}]")
 
     def _receive(self, request: Request | None) -> PageWork | None:
         """Take the answer for a page. A second one, to a copy that a component made, is passed over."""

@@ -11,7 +11,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
+from spidey_project.crawls.control import pause_for
 from spidey_project.crawls.runs import Run
+from spidey_project.crawls.warnings import CrawlWarning, note_warning
 from spidey_project.errors import StoreError, blame
 from spidey_project.plan.jobs import Lease, Outcome, Result, Status
 from spidey_project.worker.assignment import Assignment
@@ -28,9 +30,10 @@ class Pump:
         dispatcher: Dispatcher,
         workload: Workload,
         release: Callable[[Assignment, Lease], None],
+        warn: Callable[[CrawlWarning], None],
         most_requests: int,
     ) -> None:
-        """`release` starts a job, which must end in `finish`."""
+        """`release` starts a job, which must end in `finish`. `warn` tells the user, from any thread."""
         self.assignments: dict[str, Assignment] = {}
         # The failure of the store, or a fault of ours, that ended the work.
         self.error: Exception | None = None
@@ -38,6 +41,7 @@ class Pump:
         self._dispatcher = dispatcher
         self._workload = workload
         self._release = release
+        self._warn = warn
         self._most_requests = most_requests
         self._finished: list[Result] = []
         self._failures: deque[tuple[str, str]] = deque()
@@ -135,11 +139,23 @@ class Pump:
         while self._failures:
             crawl_id, error = self._failures.popleft()
             self._dispatcher.store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.FAILED, error=error)
+        for assignment in assignments:
+            self._save_warnings(assignment)
+
+    def _save_warnings(self, assignment: Assignment) -> None:
+        store, crawl_id, policy = self._dispatcher.store, assignment.run.crawl.id, assignment.policy
+        while policy.new_warnings:
+            warning = policy.new_warnings.popleft()
+            note_warning(store, crawl_id, warning)
+            self._warn(warning)
+        if policy.pause_cause and not assignment.has_paused:
+            pause_for(store, crawl_id, policy.pause_cause)
+            assignment.has_paused = True
 
     async def _reassign(self, runs: list[Run]) -> None:
         running = {run.crawl.id: run for run in runs}
         for crawl_id, assignment in list(self.assignments.items()):
-            if running.get(crawl_id) is not assignment.run:
+            if running.get(crawl_id) is not assignment.run or assignment.has_paused:
                 assignment.policy.halt.set()
                 del self.assignments[crawl_id]
                 await asyncio.to_thread(self._dispatcher.hand_back, crawl_id)

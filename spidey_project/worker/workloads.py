@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from spidey_project.crawls.control import pause_if_due
 from spidey_project.crawls.runs import Run, header_digest, stored_config
+from spidey_project.crawls.warnings import forget_outage
 from spidey_project.errors import UsageError
 from spidey_project.options.settings import UserSettings, setting
 from spidey_project.plan.jobs import Crawl, Sharing, Status
@@ -23,6 +24,7 @@ class Workload(Protocol):
 class OneCrawl:
     def __init__(self, run: Run) -> None:
         self._run = run
+        forget_outage(run.store, run.crawl.id)
 
     def running(self) -> Sequence[Run]:
         return [self._run] if self._run.view().crawl.status is Status.RUNNING else []

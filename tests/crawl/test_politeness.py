@@ -1,3 +1,5 @@
+import json
+import time
 from itertools import pairwise
 
 import pytest
@@ -108,3 +110,55 @@ def test_concurrent_requests_limits_the_process_and_a_waiting_host_takes_none_of
     paused.fallback = paused.routes["/"]
     spidey.crawl(*urls, "--no-obey-robots", "--time-limit", 3, "-s", "CONCURRENT_REQUESTS=2")
     assert (len(site.paths), site.most_in_flight) == (6, 2) and len(paused.paths) <= 2
+
+
+def test_robots_txt_is_matched_by_the_product_token(serve, spidey):
+    rules = "User-agent: Mozilla\nUser-agent: Spi\nDisallow: /\n\nUser-agent: Spidey\nDisallow: /no"
+    site = serve({"/": page("/no"), "/robots.txt": robots(rules)})
+    pages = spidey.crawl(site.url(), "--user-agent", "Mozilla/5.0 (compatible; Spidey/1.0)").pages
+    assert [each["state"] for each in pages.values()] == ["fetched", "blocked"]
+
+
+def passing(seconds, reply, monkeypatch):
+    """A route that moves the wall clock forward as it answers. It stands for a crawl that takes that long."""
+
+    def answer(hit):
+        now = time.time
+        monkeypatch.setattr(time, "time", lambda: now() + seconds)
+        return reply
+
+    return answer
+
+
+@pytest.mark.parametrize(("hours", "state"), [(23, "fetched"), (25, "blocked")])
+def test_robots_txt_is_read_again_after_a_day(serve, spidey, monkeypatch, hours, state):
+    site = serve({"/": passing(hours * 3600, page("/no"), monkeypatch)})
+    site.routes["/robots.txt"] = in_turn(robots(""), robots("User-agent: *\nDisallow: /no"))
+    assert spidey.crawl(site.url(), "-s", "SPIDEY_LEASE_SECONDS=1000000").pages["/no"]["state"] == state
+
+
+def test_a_failure_of_robots_txt_is_soon_forgotten(serve, spidey, monkeypatch):
+    other = serve({"/robots.txt": in_turn(robots("", status=503), robots(""))})
+    site = serve({"/": page(other.url("/early"), "/1"), "/1": page("/2")})
+    site.routes["/2"] = passing(600, page(other.url("/late")), monkeypatch)
+    spidey.crawl(site.url(), "-s", "SPIDEY_LEASE_SECONDS=1000000")
+    assert other.paths == ["/late"]
+
+
+def test_a_long_crawl_delay_is_told_at_once_and_shows_in_status(serve, spidey_process, spidey):
+    site = serve({"/robots.txt": robots("User-agent: *\nCrawl-delay: 30")})
+    process = spidey_process.start("check", site.url(), "--crawl-id", "slow")
+    line = process.stderr.readline()
+    assert line.startswith("spidey: warning: robots.txt of 127.0.0.1 asks for 30 s")
+    assert "100 URLs take 50 minutes" in line
+    assert "--no-obey-robots" in line
+    [warning] = json.loads(spidey("status", "slow", "--json").out)["warnings"]
+    assert warning["kind"] == "slow-host"
+    assert warning["message"] in spidey("status").out
+
+
+@pytest.mark.parametrize(("delay", "options"), [(1, []), (30, ["--delay", 30])])
+def test_a_short_or_a_chosen_delay_gives_no_warning(serve, spidey, delay, options):
+    site = serve({"/robots.txt": robots(f"User-agent: *\nCrawl-delay: {delay}")})
+    spidey.crawl(site.url(), *options, "--crawl-id", "c", "--time-limit", 0.7)
+    assert json.loads(spidey("status", "c", "--json").out)["warnings"] == []
