@@ -35,7 +35,7 @@ class Outage:
             self._policy.pause(CrawlWarning(OUTAGE, message, self._origin))
         elif not self.failures:
             logger.info("%s is down (%s); waiting for up to %g s", self._origin, cause, patience)
-        seconds = max(asked or 0, back_off(self.failures, first=0.25, longest=5))
+        seconds = max(asked or 0, back_off(self.failures, first=0.25, longest=2))
         self.failures += 1
         async with self._policy.halt.guard():
             await asyncio.sleep(min(seconds, left))

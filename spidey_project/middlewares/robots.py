@@ -65,16 +65,16 @@ class RobotsTxtMiddleware:
             policy.warn(slow_host(host_of(origin), delay))
 
     async def _rules(self, policy: FetchPolicy, origin: str) -> Rules:
-        reading: _Reading
-        earlier = policy.robots.get(origin)
+        readings: dict[str, asyncio.Future[_Reading]] = policy.robots
+        earlier = readings.get(origin)
         if earlier:
             reading = await earlier
             if time.time() < reading.expires and not await _is_outage(policy, origin, reading.rules):
                 return reading.rules
         # Another request may have begun the new reading in the meantime.
-        if policy.robots.get(origin) is earlier:
-            policy.robots[origin] = asyncio.ensure_future(self._read(policy, origin))
-        reading = await policy.robots[origin]
+        if readings.get(origin) is earlier:
+            readings[origin] = asyncio.ensure_future(self._read(policy, origin))
+        reading = await readings[origin]
         return reading.rules
 
     async def _read(self, policy: FetchPolicy, origin: str) -> _Reading:
