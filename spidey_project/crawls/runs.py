@@ -175,20 +175,22 @@ def with_fixed_options(config: SpideyConfig, crawl: Crawl) -> SpideyConfig:
 
 def start_here(store: Store, wanted: Crawl) -> Crawl:
     """Submit a crawl that this process will work on. Its options have been through `with_folders`."""
-    folders = [Path(wanted.options[name]) for name in ("output_dir", "target_dir") if wanted.options[name]]
+    folders = [wanted.options[name] for name in ("output_dir", "target_dir") if wanted.options[name]]
     for folder in folders:
-        check_writable(folder)
+        check_writable(Path(folder))
     crawl = submit(store, wanted)
-    if reclaim_from_dead(store):
-        for folder in folders:
-            remove_leftovers(folder)
+    reclaim_from_dead(store)
+    # A crawl has no exit code until its reports are written, so these include every one that was killed.
+    for unreported in (each for each in store.crawls.all() if each.exit_code is None):
+        folders += [unreported.options["output_dir"], unreported.options["target_dir"]]
+    for folder in set(filter(None, folders)):
+        remove_leftovers(Path(folder))
     return crawl
 
 
-def reclaim_from_dead(store: Store) -> bool:
-    """Take back the leases of this machine's dead processes at no cost to their pages. True if there were any."""
+def reclaim_from_dead(store: Store) -> None:
+    """Take back the leases of this machine's dead processes at no cost to their pages."""
     dead = list(filter(has_died_here, store.workers.all(live=True) + store.workers.all(live=False)))
     for worker in dead:
         store.jobs.release(worker.id)
         store.workers.remove(worker.id)
-    return bool(dead)
