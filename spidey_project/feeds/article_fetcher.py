@@ -7,14 +7,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 
+from spidey_project.capped.pool import Pool
 from spidey_project.errors import SpideyError, StoreError, describe
 from spidey_project.feeds import updates
-from spidey_project.feeds.articles import ArticleText, extract_article
+from spidey_project.feeds.articles import ArticleText, read_article
+from spidey_project.feeds.capped_parsing import FEED_TIME
 from spidey_project.feeds.client import Announce, Client, require_success
 from spidey_project.feeds.config import Feed, FeedsConfig, Site, site_of
 from spidey_project.net.responses import HttpResponse
 from spidey_project.net.urls import host_of
-from spidey_project.readers.text import paragraphs
 from spidey_project.store.base import Entries
 from spidey_project.store.entries import Entry
 
@@ -26,12 +27,14 @@ class ArticleFetcher:
         self,
         config: FeedsConfig,
         entries: Entries,
+        pool: Pool,
         counts: Counter[str],
         announce: Announce,
         on_change: Callable[[], None],
     ) -> None:
         self._config = config
         self._entries = entries
+        self._pool = pool
         self._counts = counts
         self._announce = announce
         self._on_change = on_change
@@ -55,7 +58,7 @@ class ArticleFetcher:
         turn: AbstractAsyncContextManager[None] = self._slow_sites[host_of(entry.url)] if site.delay else nullcontext()
         async with turn, self._workers:
             try:
-                text = await asyncio.to_thread(_article_text, await client.article(entry.url, site.delay), site)
+                text = await self._text_of(await client.article(entry.url, site.delay), site)
                 new = updates.with_article(entry, text, self._config.chunk_sizes)
                 self._counts["articles"] += 1
             except StoreError:
@@ -70,18 +73,14 @@ class ArticleFetcher:
             await asyncio.to_thread(self._replace, entry, new)
         self._on_change()
 
+    async def _text_of(self, response: HttpResponse, site: Site) -> ArticleText:
+        require_success(response)
+        text = await self._pool.call(FEED_TIME, read_article, response.body, response.content_type, site)
+        if not text.content:
+            raise SpideyError("the page has no text")
+        return text
+
     def _replace(self, old: Entry, new: Entry) -> None:
         # Another poller, such as an overlapping cron job, may have stored a newer revision meanwhile.
         if self._entries.get([old.key]).get(old.key) == old:
             self._entries.put([new])
-
-
-def _article_text(response: HttpResponse, site: Site) -> ArticleText:
-    require_success(response)
-    if response.content_type.is_html:
-        text = extract_article(response.text, site)
-    else:
-        text = ArticleText(paragraphs(response.text) if response.content_type == "text/plain" else "")
-    if not text.content:
-        raise SpideyError("the page has no text")
-    return text

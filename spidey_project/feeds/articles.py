@@ -5,8 +5,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from spidey_project.feeds.config import Site
+from spidey_project.net.encodings import decode
+from spidey_project.net.responses import ContentType
 from spidey_project.readers.html import html_to_text, main_text
-from spidey_project.readers.nesting import is_too_deep
 from spidey_project.readers.text import paragraphs
 
 
@@ -19,10 +20,18 @@ class ArticleText(NamedTuple):
     number: str = ""
 
 
+def read_article(body: bytes, content_type: ContentType, site: Site) -> ArticleText:
+    """Read a page of HTML or plain text. Any other has no text."""
+    if not (content_type.is_html or content_type == "text/plain"):
+        return ArticleText()
+    source, _ = decode(body, content_type.charset, is_html=content_type.is_html)
+    if content_type.is_html:
+        return extract_article(source, site)
+    return ArticleText(paragraphs(source))
+
+
 def extract_article(html: str, site: Site) -> ArticleText:
     """Extract by the site's selectors where they match, and otherwise by general main-text extraction."""
-    if is_too_deep(html):
-        return ArticleText()
     tree = LexborHTMLParser(html)
     title = _first_line(tree, site.title)
     author = _first_line(tree, site.author)

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +21,8 @@ from spidey_project.store.entries import digest_of
 
 _DECLARES_ENCODING = re.compile(rb"\s*<\?xml[^>]*encoding")
 _ROOT = re.compile(r"<(?:\w+:)?(?:rss|feed|RDF|channel)[\s>]")
+
+HtmlToText = Callable[[str], str]
 
 
 class NotAFeedError(SpideyError):
@@ -53,7 +55,7 @@ class Item:
         return self.guid or digest_of(self.title or self.summary or self.content, self.published)
 
 
-def parse_feed(body: bytes, url: str, charset: str | None = None) -> list[Item]:
+def parse_feed(body: bytes, url: str, charset: str | None = None, to_text: HtmlToText = html_to_text) -> list[Item]:
     """Return a feed's items, or raise NotAFeedError. It opens nothing, whatever the feed says."""
     # Servers often add one charset to every answer, so a feed's own declaration comes first.
     if _DECLARES_ENCODING.match(body):
@@ -61,8 +63,8 @@ def parse_feed(body: bytes, url: str, charset: str | None = None) -> list[Item]:
     # feedparser's own decoding garbles a legacy feed that has no label, or a wrong one.
     text, _ = decode(body, charset)
     if text.lstrip().startswith("{"):
-        return _json_items(text, url)
-    return _xml_items(text, url)
+        return _json_items(text, url, to_text)
+    return _xml_items(text, url, to_text)
 
 
 def _link(base: str, href: object, guid: str) -> str:
@@ -78,7 +80,7 @@ def _line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _xml_items(text: str, url: str) -> list[Item]:
+def _xml_items(text: str, url: str, to_text: HtmlToText) -> list[Item]:
     import feedparser
 
     root = _ROOT.search(text)
@@ -91,32 +93,32 @@ def _xml_items(text: str, url: str) -> list[Item]:
     parsed = feedparser.parse(stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False)
     if not parsed.entries and parsed.bozo:
         raise NotAFeedError
-    return [_xml_item(entry, parsed.feed, url, document) for entry in parsed.entries]
+    return [_xml_item(entry, parsed.feed, url, document, to_text) for entry in parsed.entries]
 
 
-def _xml_item(entry: Any, feed: Any, url: str, document: str) -> Item:
+def _xml_item(entry: Any, feed: Any, url: str, document: str, to_text: HtmlToText) -> Item:
     # As a plain dict, since feedparser's own answers for a missing key with another's value.
     fields = dict(dict.items(entry))
     guid = fields.get("id") or ""
     # feedparser resolves a guid such as `7` against the feed's URL, which would invent a link.
     permalink = guid if guid and re.split("[&?]", guid)[0] in document else ""
     links = (link.get("href") for link in fields.get("links", ()) if link.get("rel") == "alternate")
-    content = max(map(_text_of, fields.get("content", ())), key=len, default="")
+    content = max((_text_of(detail, to_text) for detail in fields.get("content", ())), key=len, default="")
     published, updated = parse_date(fields.get("published")), parse_date(fields.get("updated"))
     return Item(
         url=_link(url, next(filter(None, links), None), permalink),
         guid=permalink or guid.removeprefix(urljoin(url, ".")).removeprefix(origin_of(url)),
-        title=_line(_text_of(fields.get("title_detail"))),
-        summary=_text_of(fields.get("summary_detail")),
+        title=_line(_text_of(fields.get("title_detail"), to_text)),
+        summary=_text_of(fields.get("summary_detail"), to_text),
         content=content,
-        author=_line(html_to_text(fields.get("author_detail", {}).get("name") or fields.get("author") or "")),
+        author=_line(to_text(fields.get("author_detail", {}).get("name") or fields.get("author") or "")),
         language=language_code(fields.get("title_detail", {}).get("language") or feed.get("language")),
         published=published or updated,
         updated=updated,
     )
 
 
-def _text_of(detail: Mapping[str, Any] | None) -> str:
+def _text_of(detail: Mapping[str, Any] | None, to_text: HtmlToText) -> str:
     if not detail:
         return ""
     kind = detail.get("type") or "text/plain"
@@ -124,18 +126,18 @@ def _text_of(detail: Mapping[str, Any] | None) -> str:
     if not kind.startswith(("text/", "application/xhtml")):
         return ""
     if "html" in kind:
-        return html_to_text(value)
+        return to_text(value)
     return paragraphs(value)
 
 
-def _json_items(text: str, url: str) -> list[Item]:
+def _json_items(text: str, url: str, to_text: HtmlToText) -> list[Item]:
     try:
         feed = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         raise NotAFeedError from None
     if not isinstance(feed.get("items"), list):
         raise NotAFeedError
-    return [_json_item(item, feed, url) for item in feed["items"] if isinstance(item, dict)]
+    return [_json_item(item, feed, url, to_text) for item in feed["items"] if isinstance(item, dict)]
 
 
 def _string(source: object, key: str) -> str:
@@ -148,7 +150,7 @@ def _string(source: object, key: str) -> str:
     return re.sub(r"[\ud800-\udfff]", "\ufffd", str(value))
 
 
-def _json_item(item: dict[str, Any], feed: dict[str, Any], url: str) -> Item:
+def _json_item(item: dict[str, Any], feed: dict[str, Any], url: str, to_text: HtmlToText) -> Item:
     people = item.get("authors") or item.get("author") or feed.get("authors") or feed.get("author")
     if not isinstance(people, list):
         people = [people]
@@ -159,7 +161,7 @@ def _json_item(item: dict[str, Any], feed: dict[str, Any], url: str) -> Item:
         guid=_string(item, "id"),
         title=_line(paragraphs(_string(item, "title"))),
         summary=paragraphs(_string(item, "summary")),
-        content=html_to_text(_string(item, "content_html")) or paragraphs(_string(item, "content_text")),
+        content=to_text(_string(item, "content_html")) or paragraphs(_string(item, "content_text")),
         author=_line(", ".join(filter(None, names))),
         language=language_code(item.get("language") or feed.get("language")),
         published=published or updated,

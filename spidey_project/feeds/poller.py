@@ -10,16 +10,17 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
+from spidey_project.capped.pool import Pool
 from spidey_project.errors import StoreError, describe
 from spidey_project.feeds import updates
 from spidey_project.feeds.article_fetcher import ArticleFetcher
+from spidey_project.feeds.capped_parsing import parse_capped
 from spidey_project.feeds.client import Announce, Client, require_success
 from spidey_project.feeds.config import Feed, FeedsConfig
 from spidey_project.feeds.health import FeedState
 from spidey_project.feeds.indexer import Indexer
-from spidey_project.feeds.parsing import parse_feed
+from spidey_project.feeds.parsing import Item
 from spidey_project.net.backoff import back_off
-from spidey_project.net.responses import HttpResponse
 from spidey_project.search.service import Search
 from spidey_project.store.base import Store
 from spidey_project.store.entries import Article, Entry, digest_of
@@ -36,6 +37,7 @@ class Poller:
         config: FeedsConfig,
         store: Store,
         search: Search,
+        pool: Pool,
         client: Callable[[Feed], Client],
         announce: Announce,
         most_requests: int,
@@ -44,12 +46,13 @@ class Poller:
         self._config = config
         self._entries = store.entries
         self._indexer = Indexer(search)
-        self._articles = ArticleFetcher(config, store.entries, self.counts, announce, self._indexer.wake)
+        self._articles = ArticleFetcher(config, store.entries, pool, self.counts, announce, self._indexer.wake)
+        self._pool = pool
         self._announce = announce
         self._client = client
         self._downloads = asyncio.Semaphore(most_requests)
-        # Parsing is bound by the processor, and takes many times a document's size in memory.
-        self._parsing = asyncio.Semaphore(2)
+        # Comparing is bound by the processor, and holds a feed's stored entries in memory.
+        self._comparing = asyncio.Semaphore(2)
         self._states: dict[str, FeedState] = {}
         self._unsaved: set[str] = set()
         self._with_articles: set[str] = set()
@@ -112,8 +115,9 @@ class Poller:
             require_success(response)
             document = hashlib.sha256(response.body).hexdigest()
             if document != state.document:
-                async with self._parsing:
-                    changed, news = await asyncio.to_thread(self._compare, feed, url, response)
+                items = await parse_capped(self._pool, response.body, url, response.content_type.charset)
+                async with self._comparing:
+                    changed, news = await asyncio.to_thread(self._compare, feed, items)
                 # One whose article is due is announced with it.
                 await self._announce([entry for entry in news if entry.article != Article.DUE])
                 if changed:
@@ -125,9 +129,8 @@ class Poller:
         headers = response.headers
         return replace(state, etag=headers.get("etag"), modified=headers.get("last-modified"), document=document)
 
-    def _compare(self, feed: Feed, url: str, response: HttpResponse) -> tuple[list[Entry], list[Entry]]:
+    def _compare(self, feed: Feed, items: list[Item]) -> tuple[list[Entry], list[Entry]]:
         """The entries to write, and those of them that are new or revised."""
-        items = parse_feed(response.body, url, response.content_type.charset)
         stored = self._entries.linking(feed.url, list({item.url for item in items}))
         changed = updates.changed_entries(feed, items, stored, self._config.chunk_sizes)
         versions = {(entry.key, entry.fingerprint, entry.updated) for entry in stored}

@@ -6,12 +6,10 @@ from itertools import compress
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from spidey_project.errors import Cause, FetchError
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
 from spidey_project.readers import links, references, roles
 from spidey_project.readers.documents import Document, Part
-from spidey_project.readers.nesting import MAX_DEPTH, is_too_deep
 from spidey_project.readers.signs import signs_of
 from spidey_project.readers.text import join_paragraphs, paragraphs
 from spidey_project.readers.words import page_words
@@ -31,11 +29,8 @@ _TAG = re.compile(r"</?[a-zA-Z!]")
 
 
 def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    """Read the parts of a page. It raises SpideyError if the HTML can't be decoded or is nested too deep."""
+    """Read the parts of a page. It raises SpideyError if the HTML can't be decoded."""
     source, encoding = decode(body, content_type.charset, is_html=True)
-    if is_too_deep(source):
-        raise FetchError(Cause.TOO_DEEP, f"the HTML is nested over {MAX_DEPTH:,} deep")
-
     lines: list[int] = []
     if Part.REFERENCES in parts:
         source, lines = references.mark_tags(source)
@@ -79,8 +74,8 @@ def _read_links(
 
 def html_to_text(html: str) -> str:
     """Return a fragment's text, as `paragraphs` gives it."""
-    if not _TAG.search(html) or is_too_deep(html):
-        return paragraphs(unescape(re.sub(r"</?[a-zA-Z!][^<>]*>", " ", html)))
+    if not _TAG.search(html):
+        return paragraphs(unescape(html))
     return join_paragraphs(_visible_text(LexborHTMLParser(html).root).split(_BREAK))
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from scrapy.crawler import Crawler
 
+from spidey_project.capped.pool import Pool, default_processes
 from spidey_project.crawls.runs import Stores
 from spidey_project.download.feed_client import FeedClient
 from spidey_project.download.halt import Halt
@@ -32,7 +33,8 @@ class FeedsSession(Session):
         self._once = once
         self._halt = Halt()
         self._polling: asyncio.Task[None] | None = None
-        self._poller = Poller(config, store, search, self._client, self._announce, self.most_requests)
+        self._pool = Pool(crawler.settings.getint("SPIDEY_PARSERS", default_processes()))
+        self._poller = Poller(config, store, search, self._pool, self._client, self._announce, self.most_requests)
         if not once:
             # A signal is how the service is meant to be stopped.
             self.exit_code = ExitCode.COMPLETE
@@ -47,6 +49,8 @@ class FeedsSession(Session):
             await asyncio.to_thread(self.membership.leave)
         except Exception as error:
             self.fail(error)
+        finally:
+            await self._pool.close()
         if self._once and self._poller.counts["failed feeds"] == len(self._config.feeds):
             self.fail(SpideyError("every feed failed; `spidey feeds list` says why"))
         if not (self.error or self._polling.cancelled()):

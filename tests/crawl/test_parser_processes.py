@@ -1,21 +1,27 @@
 import asyncio
 import os
+import resource
+import signal
+from contextlib import suppress
 
 import psutil
 import pytest
 
 from spidey_project import SpideyConfig, crawl
+from tests.pages import MEMORY_HOG, TIME_HOG
 from tests.processors import Paths
-from tests.site import page
+from tests.site import Reply, page
 from tests.support import wait_until
 
 LEAVES = [f"/{number}" for number in range(40)]
+# Its cap is about a minute, and it would take hours.
+STUCK = TIME_HOG * 60
 
 
 @pytest.fixture
 def heavy_site(serve):
     site = serve({path: page(f"{path}/é", text=f"<p>wörd{path} " * 8000) for path in LEAVES})
-    site.routes |= {"/": page(*LEAVES, "/deep"), "/deep": "<div>" * 200_000}
+    site.routes |= {"/": page(*LEAVES, "/deep"), "/deep": "Shallow for now."}
     return site
 
 
@@ -23,7 +29,28 @@ def parsers_of(process):
     return [child for child in process.children() if "parser_process" in " ".join(child.cmdline())]
 
 
+def stuck_parser_of(process):
+    """Wait for a parser that is past its start and deep in a page."""
+
+    def find():
+        with suppress(psutil.NoSuchProcess):
+            return [each for each in parsers_of(psutil.Process(process.pid)) if each.cpu_times().user > 0.6]
+
+    return wait_until(find)[0]
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def errors_of(run):
+    return {"/" + each["url"].split("/", 3)[3]: each for each in run.json("run.json")["errors"]}
+
+
 def test_parser_processes_change_no_result(heavy_site, spidey):
+    heavy_site.routes["/deep"] = MEMORY_HOG
     options = ("--processors", "word-counter,link-checker", "--cache", "off")
     runs = [spidey.crawl(heavy_site.url(), *options, "-s", f"SPIDEY_PARSERS={count}") for count in (0, 2)]
     assert runs[0].report_bytes == runs[1].report_bytes and runs[1].pages["/deep"]["error"] == "too-deep"
@@ -40,7 +67,7 @@ def test_a_small_crawl_starts_none_and_a_large_one_leaves_none(heavy_site, serve
     asyncio.run(crawl(serve({"/": page(*LEAVES[:9])}).url(), SpideyConfig(), Watching()))
     assert not seen
     asyncio.run(crawl(heavy_site.url(), SpideyConfig(), Watching()))
-    assert (bool(seen), parsers_of(psutil.Process())) == (os.cpu_count() > 1, [])
+    assert (bool(seen), parsers_of(psutil.Process())) == (True, [])
 
 
 @pytest.mark.parametrize("victim", ["parser", "crawler"])
@@ -56,3 +83,81 @@ def test_a_killed_parser_loses_no_page_and_a_killed_crawler_leaves_no_parser(hea
     else:
         process.kill()
         wait_until(lambda: not parser.is_running() or parser.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_page_over_a_cap_fails_alone_on_one_core_with_few_files(serve, spidey_process):
+    def confine():
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+    site = serve({"/memory": MEMORY_HOG, "/time": TIME_HOG * 2, "/cut": "<meta"})
+    site.routes |= {path: page(text="<p>word " * 200, delay=0.1) for path in LEAVES}
+    site.routes["/"] = page(*site.routes)
+    run = spidey_process.crawl(site.url(), "--timeout", 2, "--retries-on-error", 0, preexec_fn=confine)
+    errors = errors_of(run)
+    assert {path: each["error"] for path, each in errors.items()} == {
+        "/memory": "too-deep",
+        "/time": "too-deep",
+        "/cut": "processor-error",
+    }
+    assert "MB of memory" in errors["/memory"]["detail"]
+    assert "s of processor time" in errors["/time"]["detail"]
+    assert run.report["results"]["word-counter"] == {"word": 200 * len(LEAVES)}
+    assert run.code == 0
+    assert run.err == ""
+
+
+def test_a_tiny_page_that_the_decoder_panics_at_prints_nothing(serve, spidey_process):
+    run = spidey_process.crawl(serve({"/": page("/cut"), "/cut": "<p><META"}).url())
+    assert "cannot decode" in errors_of(run)["/cut"]["detail"]
+    assert run.err == ""
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<table>" + "<tr><td><font>x</td></tr>" * 11_000 + "</table>",
+        "<svg>" + "<g/>" * 11_000 + "</svg>",
+        "<p>A paragraph of <em>a long standard</em>, with its usual share of markup.</p>\n" * 170_000,
+    ],
+    ids=["font", "svg", "13MB"],
+)
+def test_long_and_sloppy_pages_are_read_to_their_end(serve, spidey, html):
+    run = spidey.crawl(serve({"/": page("/last", text=html), "/last": page()}).url())
+    assert [entry["state"] for entry in run.report["pages"]] == ["fetched", "fetched"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_stuck_parser_ends_with_its_crawler(serve, spidey_process, number):
+    process = spidey_process.start("crawl", serve({"/": STUCK}).url(), "--output-dir", "o")
+    parser = stuck_parser_of(process)
+    # Stopped, it can't end by reaching its cap.
+    parser.suspend()
+    process.send_signal(number)
+    assert spidey_process.finish(process).code == {signal.SIGINT: 4, signal.SIGKILL: -signal.SIGKILL}[number]
+    wait_until(lambda: has_ended(parser))
+
+
+def test_a_time_limit_leaves_a_slow_page_open_and_a_resume_gets_past_it(serve, spidey):
+    site = serve({"/": page("/slow", "/next"), "/slow": STUCK, "/next": page("/last"), "/last": page()})
+    paused = spidey.crawl(site.url(), "--crawl-id", "c", "--time-limit", 1, "--cache", "off")
+    assert paused.code == 4
+    assert paused.pages["/slow"]["state"] == "ready"
+    assert parsers_of(psutil.Process()) == []
+
+    site.routes["/slow"] = MEMORY_HOG
+    assert spidey("resume", "c").code == 0
+    assert paused.pages["/slow"]["error"] == "too-deep"
+    assert paused.pages["/last"]["state"] == "fetched"
+
+
+def test_a_page_that_crashes_its_parser_twice_fails_alone(serve, spidey_process):
+    site = serve({"/": page("/crash", "/next"), "/crash": STUCK, "/next": Reply("word")})
+    process = spidey_process.start("crawl", site.url(), "--output-dir", "o")
+    for _ in range(2):
+        parser = stuck_parser_of(process)
+        parser.send_signal(signal.SIGSEGV)
+        wait_until(lambda parser=parser: has_ended(parser))
+    run = spidey_process.finish(process, "o")
+    assert "crashed twice" in errors_of(run)["/crash"]["detail"]
+    assert run.report["results"]["word-counter"] == {"word": 1}

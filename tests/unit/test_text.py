@@ -15,7 +15,6 @@ from spidey_project.errors import SpideyError
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType, Headers
 from spidey_project.readers.documents import Part
-from spidey_project.readers.nesting import is_too_deep
 from spidey_project.readers.registry import read_document
 from spidey_project.readers.words import count_words, fold_case, only_words, page_words
 from tests.support import outside_data
@@ -98,21 +97,6 @@ def test_headers_ignore_case_and_join_repeats():
     assert "Etag" in headers
     assert "age" not in headers
     assert pickle.loads(pickle.dumps(headers)) == headers
-
-
-@pytest.mark.parametrize(
-    ("html", "too_deep"),
-    [
-        ("<div>" * 100_000 + "</div>" * 100_000, True),
-        ("<DIV></x>" * 100_000, True),
-        ("<table><tr><td>" * 50_000, True),
-        ("<div><b>a</b></div>" * 50_000, False),
-        ("<ul>" + "<li><p>a<br><img src=a>" * 50_000, False),
-    ],
-    ids=range(5),
-)
-def test_nesting_guard(html, too_deep):
-    assert is_too_deep(html) is too_deep
 
 
 @pytest.mark.parametrize("repeats", [1, 10_000])
