@@ -5,8 +5,8 @@ from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
-from spidey_project.options.settings import UserSettings, chosen, uses_proxy
 from spidey_project.download.shortages import most_transfers
+from spidey_project.options.settings import UserSettings, chosen, uses_proxy
 
 # Above Scrapy's defaults, and below whatever a user sets.
 _DEFAULT = "addon"
