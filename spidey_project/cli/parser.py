@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Mapping
 
 from spidey_project.cli.arguments import Parser, checked
+from spidey_project.cli.feeds_flags import add_feed_commands
+from spidey_project.cli.search_flags import add_search
 from spidey_project.options import values
 from spidey_project.options.config import CHECK_DEFAULTS, OPTIONS
 from spidey_project.version import VERSION
@@ -21,7 +23,8 @@ def build_parser() -> Parser:
     _add_crawling(spidey)
     _add_store_commands(spidey)
     _add_cluster_commands(spidey)
-    _add_feed_commands(spidey)
+    add_feed_commands(spidey)
+    add_search(spidey)
     _add_serve(spidey)
     return spidey
 
@@ -110,39 +113,6 @@ def _add_cluster_commands(spidey: Parser) -> None:
         command.add_argument("id", metavar="ID", help="the crawl's id")
     for command in (worker, cancel, retry):
         command.add_options(["store"])
-        command.add_settings()
-
-
-def _add_feed_commands(spidey: Parser) -> None:
-    feeds = spidey.command("feeds", "poll news feeds and keep them searchable")
-    poll = feeds.command("poll", "poll the feeds until stopped", "feeds:poll")
-    poll.add_argument("--once", action="store_true", help="poll every feed once, then end")
-    poll.add_quiet()
-    listing = feeds.command("list", "show each feed's entries, last success and last error", "feeds:list_feeds")
-    listing.add_json()
-    export = feeds.command("export", "print every entry, as JSON Lines", "feeds:export")
-    restore = feeds.command("import", "add the entries of an export", "feeds:import_file")
-    restore.add_argument("file", metavar="FILE", help="an export; - is standard input")
-    reindex = feeds.command("reindex", "rebuild the search index from the store", "feeds:reindex")
-
-    search = spidey.command("search", "search feed entries and indexed pages", "feeds:search")
-    search.epilog = 'A query has words, "phrases", -exclusions and prefix*.'
-    search.takes_dashed_words = True
-    search.add_argument("query", nargs="+", metavar="QUERY", help="what to look for")
-    search.add_argument("--lang", type=checked(values.language), metavar="CODE", help="only this language, such as ru")
-    search.add_argument("--resource-id", type=checked(values.whole(0)), metavar="N", help="only this source")
-    search.add_argument("--since", type=checked(values.moment), metavar="DATE", help="published on or after this day")
-    search.add_argument(
-        "--until", type=checked(values.last_moment), metavar="DATE", help="published on or before this day"
-    )
-    search.add_argument(
-        "--limit", type=checked(values.whole(0)), default=10, metavar="N", help="most hits (default: 10)"
-    )
-    search.add_argument("--offset", type=checked(values.whole(0)), default=0, metavar="N", help="hits to skip")
-    search.add_json()
-    for command in (poll, listing, export, restore, reindex, search):
-        command.add_feeds_config()
-        command.add_options(["store"] if command in (listing, export) else ["store", "index"])
         command.add_settings()
 
 

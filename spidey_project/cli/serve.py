@@ -6,7 +6,7 @@ from argparse import Namespace
 from contextlib import closing
 
 from spidey_project.cli.arguments import options_of, settings_of
-from spidey_project.cli.feeds import index_url
+from spidey_project.cli.search import index_url
 from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.crawls.runs import reclaim_from_dead
 from spidey_project.errors import ExitCode, UsageError
