@@ -12,6 +12,14 @@ from spidey_project.version import VERSION
 
 FORMATS = ("json", "html", "csv", "junit", "markdown")
 LINK_CHECKER = "link-checker"
+_NEED_LINK_CHECKER = (
+    "check_external",
+    "check_anchors",
+    "check_external_anchors",
+    "broken_if_text",
+    "baseline",
+    "fail_on",
+)
 CHECK_DEFAULTS: Mapping[str, object] = {
     "processors": LINK_CHECKER,
     "max_depth": "inf",
@@ -21,6 +29,7 @@ CHECK_DEFAULTS: Mapping[str, object] = {
     "outage_wait": "2m",
     "same_port_only": True,
     "trap_guard": True,
+    "links": "all",
     "fail_on": "broken",
 }
 
@@ -55,6 +64,10 @@ _domains = values.several(values.domain, r"[\s,]+")
 _patterns = values.several(values.pattern, r"\r?\n")
 _names = values.several(values.text, r"[\s,]+")
 _formats = values.several(values.choice(*FORMATS), r"[\s,]+")
+_paths = values.several(values.text, r"\r?\n")
+_sitemaps = values.several(values.sitemap, r"\s+")
+_remaps = values.several(values.remap, r"\r?\n")
+_statuses = values.several(values.accepted_status, r"[\s,]+")
 _SHAPES = {"shapes_result": True}
 _SHAPES_MANY = {"shapes_result": True, "repeatable": True}
 
@@ -67,6 +80,17 @@ class SpideyConfig:
     targets: str | None = option(
         None, values.text, "FILE", "a file of start URLs, one a line; - is standard input", stored=False
     )
+    path: tuple[str, ...] = option((), _paths, "PATH", "a folder or a file to read from disk", **_SHAPES_MANY)
+    base_url: str | None = option(None, values.folder_url, "URL", "where the folder will be served", **_SHAPES)
+    root_dir: str | None = option(
+        None, values.text, "DIR", "the top folder for Markdown's links", fallback="the current folder"
+    )
+    sitemap: tuple[str, ...] = option(
+        (), _sitemaps, "URL", "also take the pages of this sitemap; auto finds the site's", **_SHAPES_MANY
+    )
+    links: str = option(
+        "html", values.choice("html", "all"), "WHICH", "html, or all to add CSS, SVG, PDFs and more", is_fixed=True
+    )
     max_depth: float = option(5, values.whole(0, "inf"), "N", "0 is the start URLs alone; inf is no limit", **_SHAPES)
     max_pages: int | None = option(None, values.whole(1), "N", "admit only the first N pages", **_SHAPES)
     same_domain_only: bool = switch(True, "follow links only to the start URLs' hosts", **_SHAPES)
@@ -76,6 +100,8 @@ class SpideyConfig:
     )
     include: tuple[str, ...] = option((), _patterns, "REGEX", "follow only URLs that match", **_SHAPES_MANY)
     exclude: tuple[str, ...] = option((), _patterns, "REGEX", "never request URLs that match", **_SHAPES_MANY)
+    no_parent: bool = switch(False, "stay under the start URLs' folders", **_SHAPES)
+    remap: tuple[str, ...] = option((), _remaps, "'FROM TO'", "rewrite links that begin with FROM", **_SHAPES_MANY)
     ignore_param: tuple[str, ...] = option(
         (), _names, "NAME", "drop this query parameter from links; * stands for any text", **_SHAPES_MANY
     )
@@ -95,6 +121,15 @@ class SpideyConfig:
     target_dir: str | None = option(None, values.text, "DIR", "where file-output writes", fallback="OUTPUT_DIR/files")
     check_external: bool = switch(False, "request links that leave the scope, once", **_SHAPES)
     check_anchors: bool = switch(False, "check that #fragments exist in their targets", **_SHAPES)
+    check_external_anchors: bool = switch(False, "check them on other sites' pages too", **_SHAPES)
+    accept: tuple[str, ...] = option(
+        (), _statuses, "STATUS[@HOST]", "take this status as fine: 403, or 404@shop.test", **_SHAPES_MANY
+    )
+    broken_if_text: tuple[str, ...] = option(
+        (), _patterns, "REGEX", "a page whose text matches is broken", **_SHAPES_MANY
+    )
+    baseline: str | None = option(None, values.text, "FILE", "accept the findings that this file lists")
+    update_baseline: bool = switch(False, "write this run's findings to the baseline")
     fail_on: str = option(
         "never", values.choice("never", "broken", "new"), "WHEN", "exit 3 on findings: never, broken or new"
     )
@@ -156,13 +191,18 @@ class SpideyConfig:
             raise UsageError("offline needs the cache, which is off")
 
     @property
+    def starts(self) -> tuple[str, ...]:
+        """The start URLs, and then the `file:` URL of each path."""
+        return self.url + self.path
+
+    @property
     def agent(self) -> str:
         return self.user_agent or f"Spidey/{VERSION}"
 
     @property
     def processor_names(self) -> tuple[str, ...]:
         """`processors`, and the link checker if another option would do nothing without it."""
-        implied = self.check_external or self.check_anchors or self.fail_on != "never"
+        implied = any(getattr(self, name) != OPTIONS[name].default for name in _NEED_LINK_CHECKER)
         return (*self.processors, LINK_CHECKER) if implied and LINK_CHECKER not in self.processors else self.processors
 
     @property

@@ -106,6 +106,34 @@ def start_url(value: object) -> str:
     return value if isinstance(value, urls.ExactUrl) else urls.start_url(text(value))
 
 
+def folder_url(value: object) -> str:
+    url = urls.start_url(text(value))
+    if "?" in url or urls.split_login(url)[1]:
+        raise ValueError(f"expected the URL of a folder, with no query or password, not {urls.hide_password(url)!r}")
+    return url.removesuffix("/") + "/"
+
+
+def sitemap(value: object) -> str:
+    return "auto" if str(value).lower() == "auto" else start_url(value)
+
+
+def remap(value: object) -> str:
+    prefixes = str(value).split()
+    if len(prefixes) != 2 or not all(prefix.lower().startswith(urls.WEB_SCHEMES) for prefix in prefixes):
+        given = urls.hide_password(str(value))
+        raise ValueError(f"expected two http or https URLs, as in 'https://a.test/ http://b.test/', not {given!r}")
+    return " ".join(map(urls.start_url, prefixes))
+
+
+def accepted_status(value: object) -> str:
+    status, at_sign, host = str(value).strip().partition("@")
+    if not re.fullmatch(r"[1-9][0-9][0-9]", status) or (at_sign and not host):
+        raise ValueError(f"expected a status such as 403 or 404@shop.test, not {value!r}")
+    if host:
+        return f"{status}@{urls.authority_of(urls.start_url(host))}"
+    return status
+
+
 def domain(value: object) -> str:
     name = text(value).removeprefix("*").removeprefix(".")
     return urls.host_of(urls.start_url(name))

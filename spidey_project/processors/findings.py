@@ -70,6 +70,14 @@ class Referrer(NamedTuple):
     page: str
     text: str = ""
     line: int | None = None
+    # For a page on disk, its path from the current folder.
+    file: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        data = self._asdict()
+        if self.file is None:
+            del data["file"]
+        return data
 
 
 @dataclass
@@ -100,10 +108,10 @@ class Finding:
     def mentions(self, text: str) -> bool:
         """Whether `text`, in lower case, is anywhere in it."""
         own = f"{self.url} {self.verdict.verdict} {self.reason}"
-        return text in own.lower() or any(text in f"{page} {label}".lower() for page, label, _ in self.referrers)
+        return text in own.lower() or any(text in f"{each.page} {each.text}".lower() for each in self.referrers)
 
     def to_json(self) -> dict[str, Any]:
-        referrers = [referrer._asdict() for referrer in self.referrers]
+        referrers = [referrer.to_json() for referrer in self.referrers]
         return {"url": self.url, **self.verdict._asdict(), "referrers": referrers}
 
 

@@ -128,7 +128,7 @@ def _findings(findings: list[Finding]) -> Iterator[str]:
     for page, places in by_page(findings).items():
         if room > 0:
             yield paint(printable(page), BOLD)
-        for finding, (_, text, line) in places[: max(room, 0)]:
+        for finding, (_, text, line, _) in places[: max(room, 0)]:
             where = f"line {line}: " if line else ""
             verdict = paint(finding.verdict.verdict, RED if finding.is_broken else YELLOW)
             label = f' "{printable(text)}"' if text else ""

@@ -15,7 +15,7 @@ def render(report: Report) -> Iterator[str]:
         for referrer in finding.referrers or [Referrer("")]:
             yield _row(finding.url, *finding.verdict[:3], *referrer)
     for warning in report.warnings:
-        yield _row(report.config.url[0], "warning", warning.kind, None, None, warning.message, None)
+        yield _row(report.config.starts[0], "warning", warning.kind, None, None, warning.message, None)
 
 
 def _row(*cells: object) -> str:

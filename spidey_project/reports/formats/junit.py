@@ -42,7 +42,7 @@ def _notes(report: Report) -> list[tuple[str, str, str]]:
 
 def _case(finding: Finding) -> str:
     tag = "failure" if finding.is_broken else "skipped"
-    places = "\n".join(_xml(f"{page}:{line or ''} {text}") for page, text, line in finding.referrers)
+    places = "\n".join(_xml(f"{each.page}:{each.line or ''} {each.text}") for each in finding.referrers)
     return (
         f'<testcase classname="links" name="{_xml(finding.url)}">'
         f'<{tag} message="{_xml(finding.reason)}">{places}</{tag}></testcase>\n'

@@ -16,7 +16,7 @@ _SYNTAX = re.compile(r"[\\`*_\[\]()|~!$@#]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 def render(report: Report) -> Iterator[str]:
     broken, census = len(report.broken), report.census
-    yield f"# Spidey report: {_url(report.config.url[0])}\n\n"
+    yield f"# Spidey report: {_url(report.config.starts[0])}\n\n"
     if report.error or not report.crawl.complete:
         yield f"**{_text(report.error or 'The crawl is not complete.')}**\n\n"
     yield f"{census.pages_in_words}. {counted(broken, 'broken link')}"
