@@ -41,5 +41,5 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[dev,mongo,manticore]"
+	$(BIN)/pip install -q -e ".[dev,mongo,manticore,pdf]"
 	@touch $@ $(VENV)/.installed

@@ -156,4 +156,8 @@ def require(module: str, *, extra: str, purpose: str) -> None:
         with warnings.catch_warnings(action="ignore"):
             import_module(module)
     except ImportError:
-        raise SpideyError(f'{purpose} needs {module}; in Spidey\'s folder, run: pip install ".[{extra}]"') from None
+        raise SpideyError(f"{purpose} needs {module}; {install_advice(extra)}") from None
+
+
+def install_advice(extra: str) -> str:
+    return f'in Spidey\'s folder, run: pip install ".[{extra}]"'

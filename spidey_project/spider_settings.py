@@ -10,6 +10,7 @@ from spidey_project.options.settings import UserSettings, chosen, uses_proxy
 
 # Above Scrapy's defaults, and below whatever a user sets.
 _DEFAULT = "addon"
+_FOLDER_TRANSPORT = "spidey_project.download.transports.folder.FolderTransport"
 
 _DEFAULTS: dict[str, Any] = {
     # Breadth-first. The pump supplies the barrier between depths.
@@ -99,7 +100,7 @@ def configure_components(settings: BaseSettings, transport: str) -> None:
         settings.set(name, getattr(default_settings, name, None), "default")
     settings.setdict(_DEFAULTS, _DEFAULT)
     settings.setdict(_FIXED, "cmdline")
-    handlers = {"http": transport, "https": transport, "data": None, "file": None, "ftp": None, "s3": None}
+    handlers = {"http": transport, "https": transport, "file": _FOLDER_TRANSPORT, "data": None, "ftp": None, "s3": None}
     # Not in the _BASE setting, which Scrapy rewrites when it runs without a reactor.
     settings.set("DOWNLOAD_HANDLERS", handlers | settings.getdict("DOWNLOAD_HANDLERS"), "cmdline")
     # These two cost time even with nothing to do.

@@ -174,3 +174,15 @@ class Spidey:
             if process.poll() is None:
                 process.kill()
                 process.wait()
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def places(run):
+    """The file, line and kind of each place with a bad link."""
+    return [(each["file"], each["line"], finding["kind"]) for finding in run.findings for each in finding["referrers"]]

@@ -14,7 +14,9 @@ from spidey_project.options.config import OPTIONS
 # The option that opens each group in `--help`.
 _GROUPS = {
     "targets": "what to crawl",
+    "same_domain_only": "what to leave out",
     "processors": "what to do with it",
+    "check_external": "what counts as broken",
     "concurrency": "how to fetch",
     "store": "store and reports",
 }
@@ -66,11 +68,22 @@ class Parser(argparse.ArgumentParser):
 
     def add_options(self, names: Iterable[str], defaults: Mapping[str, object] | None = None) -> None:
         """Add a flag for each of these crawl options. One that is not given stays out of the namespace."""
-        names = list(names)
+        self._add_flags(self, names, defaults)
+
+    def add_option_groups(
+        self, names: Iterable[str], first: Sequence[str], defaults: Mapping[str, object] | None = None
+    ) -> None:
+        """Like `add_options`, but under headings in `--help`, with the `first` ones on top."""
+        self._add_flags(self.add_argument_group("most used"), first, defaults)
         group: Any = self
         for name in names:
-            if name in _GROUPS and len(names) > len(OPTIONS) / 2:
+            if name in _GROUPS:
                 group = self.add_argument_group(_GROUPS[name])
+            if name not in first:
+                self._add_flags(group, [name], defaults)
+
+    def _add_flags(self, group: Any, names: Iterable[str], defaults: Mapping[str, object] | None) -> None:
+        for name in names:
             spec = OPTIONS[name]
             default = _shown((defaults or {}).get(name, spec.default)) or spec.fallback
             help = spec.help

@@ -10,6 +10,7 @@ from spidey_project.crawls.runs import Stores, find_crawl, stored_config
 from spidey_project.errors import UsageError
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
+from spidey_project.options.paths import is_path
 from spidey_project.options.settings import UserSettings
 from spidey_project.store import store_url
 
@@ -20,7 +21,10 @@ def crawl(arguments: Namespace) -> int:
     settings = settings_of(arguments)
     if arguments.export:
         settings["FEEDS"] = _feeds(Path(arguments.export))
-    config = build_config({**arguments.defaults, **given_options(options_of(arguments), settings)})
+    given = options_of(arguments)
+    if arguments.takes_paths:
+        given = _with_paths_apart(given)
+    config = build_config({**arguments.defaults, **given_options(given, settings)})
     return run_here(config, settings, quiet=arguments.quiet)
 
 
@@ -41,6 +45,15 @@ def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> in
 
         summary = {"SPIDEY_SUMMARY": "quiet" if quiet else "full"}
         return run_to_end(SpideySpider, {**settings, **summary}, _run=run).exit_code
+
+
+def _with_paths_apart(given: dict[str, Any]) -> dict[str, Any]:
+    """Arguments of either kind take the place of a config file's URLs and paths."""
+    arguments = given.get("url", [])
+    if not arguments:
+        return given
+    paths = list(filter(is_path, arguments))
+    return given | {"url": [each for each in arguments if each not in paths], "path": paths + given.get("path", [])}
 
 
 def _feeds(path: Path) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from spidey_project.options.config import CHECK_DEFAULTS, OPTIONS
 from spidey_project.version import VERSION
 
 _CRAWL_OPTIONS = [name for name in OPTIONS if name != "url"]
+_MOST_USED = ("max_depth", "processors", "exclude", "output_dir")
+_MOST_USED_IN_CHECK = ("check_external", "exclude", "base_url", "baseline", "update_baseline", "formats")
 
 
 def build_parser() -> Parser:
@@ -30,19 +32,28 @@ def build_parser() -> Parser:
 
 
 def _add_crawl_options(command: Parser, defaults: Mapping[str, object] | None = None) -> None:
-    command.usage = "%(prog)s URL... [options]"
-    command.add_argument("urls", nargs="*", metavar="URL", help="where to start")
+    """`check` alone has `defaults`, and it takes paths too."""
+    if defaults:
+        command.usage = "%(prog)s URL|PATH... [options]"
+        command.add_argument(
+            "urls", nargs="*", metavar="URL|PATH", help="a site, a folder, or an HTML or Markdown file"
+        )
+    else:
+        command.usage = "%(prog)s URL... [options]"
+        command.add_argument("urls", nargs="*", metavar="URL", help="where to start")
     command.add_argument("--url", action="append", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
     command.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win")
-    command.add_settings()
     command.add_quiet()
-    command.add_options(_CRAWL_OPTIONS, defaults)
-    command.set_defaults(defaults=defaults or {})
+    command.add_option_groups(_CRAWL_OPTIONS, _MOST_USED_IN_CHECK if defaults else _MOST_USED, defaults)
+    command.add_settings()
+    command.set_defaults(defaults=defaults or {}, takes_paths=bool(defaults))
 
 
 def _add_crawling(spidey: Parser) -> None:
     crawl = spidey.command("crawl", "crawl a site: count its words, find its 404s, save its files", "crawling:crawl")
-    check = spidey.command("check", "check every link and anchor of a site; exit 3 if any is broken", "crawling:crawl")
+    check = spidey.command(
+        "check", "check every link and anchor of a site or a folder; exit 3 if any is broken", "crawling:crawl"
+    )
     for command, defaults in ((crawl, None), (check, CHECK_DEFAULTS)):
         _add_crawl_options(command, defaults)
         command.add_argument("-O", dest="export", metavar="FILE", help="export one item a page, as to pages.jsonl")

@@ -15,6 +15,8 @@ _POLL_SECONDS = 0.1
 
 
 def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
+    if config.path:
+        raise UsageError("path: workers read no files; check a folder with `spidey check`")
     if config.cache not in (None, "off"):
         raise UsageError("cache: workers use their store's cache, so a submitted crawl can only turn it off")
     earlier = store.crawls.get(config.crawl_id) if config.crawl_id else None
@@ -43,7 +45,9 @@ def resume(store: Store, crawl_id: str) -> None:
     if crawl.complete:
         return
     if crawl.owner.sharing is Sharing.PRIVATE:
-        raise UsageError(f"crawl {crawl_id} needs the exports, proxy or code that it began with; {crawl.resume_advice}")
+        raise UsageError(
+            f"crawl {crawl_id} needs the files, exports, proxy or code that it began with; {crawl.resume_advice}"
+        )
     forget_outage(store, crawl_id)
     options = {**crawl.options, OWNER: list(Owner())}
     store.crawls.update(
@@ -58,6 +62,8 @@ def retry(store: Store, crawl_id: str) -> Crawl:
         raise UsageError(f"crawl {crawl_id} is still running; wait for it or cancel it first")
     if earlier.owner.spider:
         raise UsageError(f"crawl {crawl_id} needs the spider {earlier.owner.spider}, which no worker runs")
+    if earlier.options.get("path"):
+        raise UsageError(f"crawl {crawl_id} checks files, which no worker reads; run the check again")
     crawl = new_crawl(store, stored_config(earlier).replace(crawl_id=None, output_dir=None), Owner())
     return store.crawls.create(replace(crawl, header_digest=earlier.header_digest, retry_of=earlier.id))
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from spidey_project.crawls.listing import check_paths
 from spidey_project.crawls.runs import (
     Run,
     Stores,
@@ -37,6 +38,7 @@ def open_run(
     `spider` names the one that runs it, if that has a `parse` of its own.
     """
     check_settings(settings)
+    check_paths(config)
     custom = setting(settings, "SPIDEY_PROCESSORS")
     # A misspelt name should leave no store behind.
     load_processors(config, custom)
@@ -46,7 +48,7 @@ def open_run(
     config = with_folders(_with_index(config.replace(store=url), settings), store, reports=reports)
     # The reports of a crawl on a server may be written on any machine, so its files go by way of the store.
     processors = load_processors(config.replace(target_dir=None) if is_server(url) else config, custom)
-    sharing = Sharing.PRIVATE if spider or depends_on_process(settings) else Sharing.OPEN
+    sharing = Sharing.PRIVATE if spider or config.path or depends_on_process(settings) else Sharing.OPEN
     wanted = new_crawl(store, config, Owner(sharing, spider), hosts)
     if has_credentials(dict_setting(settings, "DEFAULT_REQUEST_HEADERS")):
         wanted = replace(wanted, frontier=replace(wanted.frontier, has_credentials=True))

@@ -55,7 +55,7 @@ class Progress:
         crawl = self.crawl
         return {
             "crawl_id": crawl.id,
-            "url": crawl.options["url"],
+            "url": crawl.options["url"] + crawl.options.get("path", []),
             "status": crawl.status,
             "complete": crawl.complete,
             "created": timestamp(crawl.created),

@@ -13,6 +13,7 @@ from spidey_project.download.halt import Halt
 from spidey_project.download.page_cache import PageCache
 from spidey_project.net.urls import host_of, origin_of
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.folders import Folders
 from spidey_project.plan.scope import Scope, trusted_origins
 
 
@@ -59,6 +60,7 @@ class FetchPolicy:
         self.pause_cause: CrawlWarning | None = None
         self._warned: set[str] = set()
         self.start_hosts = frozenset(map(host_of, config.url))
+        self.open_folders = Folders(config).open_folders
         # What robots.txt says, by origin.
         self.robots: dict[str, asyncio.Future[Any]] = {}
         self.crawl_delays: dict[str, float] = {}

@@ -40,6 +40,8 @@ class Terms:
     cuts_body: bool = False
     # Whether the transport must refuse to connect to a private address.
     public_only: bool = False
+    # The `file:` URLs of the folders that may be read.
+    open_folders: tuple[str, ...] = ()
     # A transport leaves a large body here, and none in its response, for a middleware to load.
     large_body: LargeBody | None = None
 

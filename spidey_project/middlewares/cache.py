@@ -14,6 +14,7 @@ from spidey_project.download.responses import headers_of, new_response
 from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import Cause, FetchError
 from spidey_project.middlewares.bodies import budget_of
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType, Headers, is_success
 from spidey_project.net.walls import wall_of
 from spidey_project.store.base import CachedPage
@@ -48,6 +49,8 @@ class CacheMiddleware:
         return cls(crawler)
 
     async def process_request(self, request: Request) -> Response | None:
+        if is_file(request.url):
+            return None
         visit = visit_of(request)
         cache, config = visit.policy.cache, visit.policy.config
         if cache and visit.purpose is not Purpose.ASIDE and request.method == "GET":

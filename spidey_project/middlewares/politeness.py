@@ -16,6 +16,7 @@ from spidey_project.download.visit import visit_of
 from spidey_project.errors import StoreError
 from spidey_project.middlewares.retry import RATE_LIMITS
 from spidey_project.net.backoff import back_off, retry_after
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.urls import host_of, origin_of
 from spidey_project.spiders.base import session_of
 from spidey_project.worker.hosts import negotiate
@@ -53,6 +54,8 @@ class PolitenessMiddleware:
         return middleware
 
     async def process_request(self, request: Request) -> None:
+        if is_file(request.url):
+            return
         policy = visit_of(request).policy
         config, halt = policy.config, policy.halt
         delay = max(config.delay, policy.crawl_delays.get(origin_of(request.url), 0))

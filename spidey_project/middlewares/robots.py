@@ -12,6 +12,7 @@ from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import NETWORK_CAUSES, Cause, FetchError
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import REDIRECT_STATUSES, is_success
 from spidey_project.net.robots import RobotsRules
 from spidey_project.net.urls import host_of, origin_of, resolve, without_fragment
@@ -48,7 +49,7 @@ class RobotsTxtMiddleware:
     async def process_request(self, request: Request) -> None:
         visit = visit_of(request)
         policy = visit.policy
-        if visit.purpose is Purpose.ROBOTS_TXT or not policy.config.obey_robots:
+        if visit.purpose is Purpose.ROBOTS_TXT or not policy.config.obey_robots or is_file(request.url):
             return
         origin = origin_of(request.url)
         rules = await self._rules(policy, origin)

@@ -36,6 +36,8 @@ class TermsMiddleware:
             max_size=_ROBOTS_BYTES if is_robots_txt else config.max_size,
             cuts_body=is_robots_txt,
         )
+        if visit.page and request.url == visit.url:
+            terms.open_folders = visit.policy.open_folders
         visit._replace(terms=terms).attach(request)
 
     def _headers(self, request: Request, visit: Visit) -> dict[str, str]:

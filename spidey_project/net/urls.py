@@ -73,6 +73,20 @@ def _is_named(name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(name, pattern.replace("[", "[[]")) for pattern in patterns)
 
 
+def remapped(url: str, rules: Sequence[str]) -> str:
+    """The URL under the first of the `FROM TO` rules whose prefix it has."""
+    for rule in rules:
+        old, new = rule.split(" ")
+        # The relative links of a page that was remapped into a subfolder are there already.
+        if new.startswith(old) and url.startswith(new):
+            return url
+        if url.startswith(old):
+            return new + url.removeprefix(old)
+        if without_fragment(url) + "/" == old:
+            return new + url[len(old) - 1 :]
+    return url
+
+
 def start_url(text: str) -> str:
     """What a person typed, as a URL. Raises ValueError."""
     try:

@@ -83,7 +83,7 @@ class SpideyConfig:
     path: tuple[str, ...] = option((), _paths, "PATH", "a folder or a file to read from disk", **_SHAPES_MANY)
     base_url: str | None = option(None, values.folder_url, "URL", "where the folder will be served", **_SHAPES)
     root_dir: str | None = option(
-        None, values.text, "DIR", "the top folder for Markdown's links", fallback="the current folder"
+        None, values.text, "DIR", "the top folder for Markdown's links", fallback="the current folder", is_fixed=True
     )
     sitemap: tuple[str, ...] = option(
         (), _sitemaps, "URL", "also take the pages of this sitemap; auto finds the site's", **_SHAPES_MANY
@@ -194,6 +194,11 @@ class SpideyConfig:
     def starts(self) -> tuple[str, ...]:
         """The start URLs, and then the `file:` URL of each path."""
         return self.url + self.path
+
+    @property
+    def checks_assets(self) -> bool:
+        """Whether a page's images, styles and scripts are requested even though they are not included."""
+        return self.no_parent or (bool(self.include) and self.links == "all")
 
     @property
     def agent(self) -> str:

@@ -12,6 +12,7 @@ from spidey_project.net import urls
 from spidey_project.net.encodings import decode
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig, parse_option
+from spidey_project.options.paths import with_file_urls
 from spidey_project.options.settings import UserSettings, options_in
 
 
@@ -34,7 +35,10 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     given = list(config.url)
     if config.targets:
         given += [listed_url(where, word) for where, word in read_targets(config.targets)]
+    config = with_file_urls(config)
     if not given:
+        if config.path:
+            return config.replace(targets=None)
         raise UsageError("url: give at least one start URL")
     start_urls, logins = zip(*map(urls.split_login, given), strict=True)
     if len(set(logins)) > 1:
@@ -42,7 +46,7 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     header = config.header
     if logins[0]:
         header += (urls.login_header(logins[0]),)
-    tidied = [urls.without_params(url, config.ignore_param) for url in start_urls]
+    tidied = [urls.without_params(urls.remapped(url, config.remap), config.ignore_param) for url in start_urls]
     return config.replace(url=tidied, header=header, targets=None)
 
 

@@ -114,7 +114,12 @@ def folder_url(value: object) -> str:
 
 
 def sitemap(value: object) -> str:
-    return "auto" if str(value).lower() == "auto" else start_url(value)
+    if str(value).lower() == "auto":
+        return "auto"
+    url = start_url(value)
+    if urls.split_login(url)[1]:
+        raise ValueError("expected a URL with no user or password; those of the start URL are sent to its site")
+    return url
 
 
 def remap(value: object) -> str:
@@ -122,7 +127,13 @@ def remap(value: object) -> str:
     if len(prefixes) != 2 or not all(prefix.lower().startswith(urls.WEB_SCHEMES) for prefix in prefixes):
         given = urls.hide_password(str(value))
         raise ValueError(f"expected two http or https URLs, as in 'https://a.test/ http://b.test/', not {given!r}")
-    return " ".join(map(urls.start_url, prefixes))
+    prefixes = list(map(urls.start_url, prefixes))
+    if any(urls.split_login(prefix)[1] for prefix in prefixes):
+        raise ValueError("expected URLs with no user or password")
+    if any(prefix.endswith("/") for prefix in prefixes):
+        # A bare origin has been given a slash, which the other side must match.
+        prefixes = [prefix.removesuffix("/") + "/" for prefix in prefixes]
+    return " ".join(prefixes)
 
 
 def accepted_status(value: object) -> str:

@@ -9,9 +9,18 @@ MAX_HOPS = 20
 # These parts of a page are stored like a processor's value, under names that no processor can have.
 LINKS = ".links"
 UNSAFE_LINKS = ".unsafe"
+IGNORED_LINKS = ".ignored"
+ASSETS = ".assets"
+# The further sitemaps that a sitemap names, and, as JSON, all that it holds.
+SITEMAPS = ".sitemaps"
+SITEMAP = ".sitemap"
+# Of an external page, as JSON.
+ANCHORS = ".anchors"
 SIGNS = ".signs"
 BODIES = ".files"
 OWNER = ".owner"
+# It ends the URL of a job that reads a sitemap, since the same URL may be a linked page too.
+AS_SITEMAP = "#sitemap"
 
 
 def place_of(slot: int, hop: int = 0, step: int = 0) -> int:
@@ -21,6 +30,10 @@ def place_of(slot: int, hop: int = 0, step: int = 0) -> int:
     since the level began, which sets a cookie walk apart from the first visit.
     """
     return slot << 12 | hop << 6 | step
+
+
+def slot_of(place: int) -> int:
+    return place >> 12
 
 
 class State(StrEnum):
@@ -56,11 +69,21 @@ class Job(NamedTuple):
 
     @property
     def slot(self) -> int:
-        return self.place >> 12
+        return slot_of(self.place)
 
     @property
     def hop(self) -> int:
         return self.place >> 6 & 63
+
+    @property
+    def is_sitemap(self) -> bool:
+        """Such a job is `external` too, since it is no page of the site."""
+        return self.url.endswith(AS_SITEMAP)
+
+    @property
+    def address(self) -> str:
+        """The URL to request."""
+        return self.url.removesuffix(AS_SITEMAP)
 
     @property
     def key(self) -> str:
@@ -118,6 +141,7 @@ class Result(NamedTuple):
 
 class Stage(StrEnum):
     PAGES = "pages"
+    SITEMAPS = "sitemaps"
     # The first few links to each external host, which show whether it answers at all.
     SCOUTS = "scouts"
     EXTERNALS = "externals"
@@ -145,9 +169,16 @@ class Frontier:
     # The trap guard's counts as [name, count], and what it has cut as [reason, example, pattern].
     trap_counts: list[list[Any]] = field(default_factory=list)
     traps: list[list[str]] = field(default_factory=list)
+    # For `no_parent`, each redirect of a start URL as [source, target].
+    start_moves: list[list[str]] = field(default_factory=list)
+    # How many levels and slots the sitemaps have taken. They come once the linked pages are done.
+    sitemap_levels: int = 0
+    sitemap_slots: int = 0
 
     @property
     def phase(self) -> str:
+        if self.stage is Stage.SITEMAPS:
+            return "sitemaps"
         return "external links" if self.stage in (Stage.SCOUTS, Stage.EXTERNALS) else f"depth {self.depth}"
 
 

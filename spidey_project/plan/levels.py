@@ -10,11 +10,27 @@ from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 from spidey_project.errors import Cause
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.urls import WEB_SCHEMES, authority_of, host_of
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import MAX_HOPS, Frontier, Job, Page, Stage, State, place_of
+from spidey_project.plan import sitemaps
+from spidey_project.plan.jobs import (
+    AS_SITEMAP,
+    ASSETS,
+    LINKS,
+    MAX_HOPS,
+    SITEMAPS,
+    Frontier,
+    Job,
+    Page,
+    Stage,
+    State,
+    place_of,
+    slot_of,
+)
 from spidey_project.plan.redirects import loops
 from spidey_project.plan.scope import Scope
+from spidey_project.plan.sitemaps import MOST_SITEMAP_LEVELS
 from spidey_project.plan.traps import TrapGuard
 
 SCOUTS_PER_HOST = 5
@@ -34,8 +50,8 @@ class Ledger(Protocol):
 
     def pages(self, start: int, end: int, state: State | None = None) -> Iterator[Page]: ...
 
-    def links(self, start: int, end: int) -> Iterator[tuple[int, list[str]]]:
-        """The place and links of each page that has any."""
+    def lines(self, name: str, start: int, end: int) -> Iterator[tuple[int, list[str]]]:
+        """The place and lines of each page that has any under `name`."""
 
     def known(self, urls: Sequence[str], round: int, place: int) -> Collection[str]:
         """Those of `urls` that are jobs of a round before `round`, or of that round and before `place`.
@@ -47,9 +63,12 @@ class Ledger(Protocol):
         """Add the jobs that are not there yet."""
 
 
-def plan_round(config: SpideyConfig, frontier: Frontier, ledger: Ledger) -> Frontier:
-    """Add the jobs that follow the finished round of `frontier`, and return the frontier that opens them."""
-    return _Planner(config, frontier, ledger).plan()
+def plan_round(config: SpideyConfig, frontier: Frontier, ledger: Ledger, files: Sequence[str] = ()) -> Frontier:
+    """Add the jobs that follow the finished round of `frontier`, and return the frontier that opens them.
+
+    The first round needs the `files` that lie under the crawl's paths.
+    """
+    return _Planner(config, frontier, ledger).plan(files)
 
 
 class _Planner:
@@ -64,9 +83,9 @@ class _Planner:
         # A slow closer must not see what others have done since, so every read ends with this level.
         self.level = place_of(frontier.level_slot), place_of(frontier.next_slot)
 
-    def plan(self) -> Frontier:
+    def plan(self, files: Sequence[str]) -> Frontier:
         if self.round == 0:
-            self._open_level([[Mention(url, None, 0) for url in self.config.url]], Stage.PAGES)
+            self._open_level([[Mention(url, None, 0) for url in (*self.config.url, *files)]], Stage.PAGES)
             return self.next
         level = self.ledger.pages(*self.level, State.REDIRECTED)
         redirects = [page for page in level if page.job.round < self.round]
@@ -74,6 +93,8 @@ class _Planner:
             self._follow(redirects)
             or self._walk_cookie_loops(redirects)
             or self._descend()
+            or self._read_sitemaps()
+            or self._add_listed_pages()
             or self._scout()
             or self._check_externals()
         ):
@@ -86,9 +107,13 @@ class _Planner:
         for job, outcome in redirects:
             if job.round == self.last.round and job.hop < MAX_HOPS and self._follows(job, outcome.redirect_to):
                 # Each chain is a visitor of its own, with the cookies that it has been given so far.
-                sources.setdefault(outcome.redirect_to, job._replace(cookies=job.cookies + outcome.cookies))
+                target = outcome.redirect_to + AS_SITEMAP if job.is_sitemap else outcome.redirect_to
+                sources.setdefault(target, job._replace(cookies=job.cookies + outcome.cookies))
         known = self.ledger.known(list(sources), self.round, 0)
-        self.next = replace(self.next, hosts=sorted(self.scope.hosts), ports=sorted(self.scope.ports))
+        scope = self.scope
+        self.next = replace(
+            self.next, hosts=sorted(scope.hosts), ports=sorted(scope.ports), start_moves=scope.start_moves
+        )
         return self._add(
             self._successor(job, job.hop + 1)._replace(url=url, parent=job.place, again=False)
             for url, job in sources.items()
@@ -96,12 +121,17 @@ class _Planner:
         )
 
     def _follows(self, job: Job, target: str) -> bool:
-        if not target.startswith(WEB_SCHEMES):
+        if not (target.startswith(WEB_SCHEMES) or is_file(job.url)):
             return False
+        if job.is_sitemap:
+            return sitemaps.may_read(target, self.config, self.scope) or host_of(target) == host_of(job.url)
         if job.external:
             return not self.scope.forbids(target) and authority_of(target) not in self.last.unresponsive
         if job.depth == 0:
             return self.scope.follow_start_redirect(job.url, target)
+        if not self.scope.includes(job.url):
+            # Only a part of a page is there without being included.
+            return self.config.checks_assets and self.scope.takes_asset(target)
         return target in self.scope
 
     def _walk_cookie_loops(self, redirects: list[Page]) -> bool:
@@ -126,10 +156,12 @@ class _Planner:
     def _descend(self) -> bool:
         if self.last.stage is not Stage.PAGES:
             return False
-        level = ((urls, place, self.last.depth) for place, urls in self.ledger.links(*self.level))
-        new = self._unseen(level, self.scope.__contains__)
+        level = ((urls, place, self.last.depth) for place, urls in self.ledger.lines(LINKS, *self.level))
+        assets = self._assets()
+        new = self._unseen(level, lambda url: url in self.scope or url in assets)
         if self.last.depth >= self.config.max_depth:
-            self.next = replace(self.next, cut_off=len({hash(each.url) for batch in new for each in batch}))
+            cut_off = len({hash(each.url) for batch in new for each in batch})
+            self.next = replace(self.next, cut_off=self.last.cut_off + cut_off)
             return False
         if not self.config.trap_guard:
             return self._open_level(new, Stage.PAGES)
@@ -137,6 +169,12 @@ class _Planner:
         is_open = self._open_level(self._without_traps(new, guard), Stage.PAGES)
         self.next = guard.record_in(self.next)
         return is_open
+
+    def _assets(self) -> set[str]:
+        if not self.config.checks_assets:
+            return set()
+        urls = {url for _, urls in self.ledger.lines(ASSETS, *self.level) for url in urls}
+        return set(filter(self.scope.takes_asset, urls))
 
     def _without_traps(self, batches: Iterable[list[Mention]], guard: TrapGuard) -> Iterator[list[Mention]]:
         # Mentions come in the order of their pages, so one pass over the level finds each page.
@@ -148,7 +186,8 @@ class _Planner:
                 while page is None or page.job.place != mention.parent:
                     page = next(level)
                     is_copy = cache(partial(self._is_copy, page))
-                if guard.admits(mention.url, page.job.url, mention.depth, is_copy):
+                # A disk has an end.
+                if is_file(mention.url) or guard.admits(mention.url, page.job.url, mention.depth, is_copy):
                     admitted.append(mention)
             yield admitted
 
@@ -161,8 +200,41 @@ class _Planner:
                 return parent.outcome.digest == page.outcome.digest
         return False
 
+    def _read_sitemaps(self) -> bool:
+        """Open the next level of sitemaps: first those that the crawl was given, then those that they name."""
+        is_first = self.last.stage is Stage.PAGES and not self.last.sitemap_levels
+        if not (is_first or self.last.stage is Stage.SITEMAPS) or self.last.sitemap_levels >= MOST_SITEMAP_LEVELS:
+            return False
+        parents: dict[str, int | None] = dict.fromkeys(sitemaps.first_sitemaps(self.config) if is_first else ())
+        # Before that, only a start URL can have been a sitemap.
+        places = (0, place_of(min(len(self.config.url), self.last.next_slot))) if is_first else self.level
+        naming_slots = set()
+        for place, urls in self.ledger.lines(SITEMAPS, *places):
+            naming_slots.add(slot_of(place))
+            for url in urls:
+                if sitemaps.may_read(url, self.config, self.scope):
+                    parents.setdefault(url, place)
+        if not is_first:
+            level = (job for job, _ in self.ledger.pages(*self.level))
+            for url, robots_txt in sitemaps.usual_sitemaps(level, naming_slots):
+                parents.setdefault(url, robots_txt.place)
+        mentions = [Mention(url + AS_SITEMAP, parent, 0) for url, parent in parents.items()]
+        if not (mentions and self._open_level([self._new(mentions)], Stage.SITEMAPS)):
+            return False
+        slots = self.last.sitemap_slots + self.next.next_slot - self.last.next_slot
+        self.next = replace(self.next, sitemap_levels=self.last.sitemap_levels + 1, sitemap_slots=slots)
+        return True
+
+    def _add_listed_pages(self) -> bool:
+        """Admit the pages that only sitemaps name. Each is one link away from its sitemap."""
+        if self.last.stage is not Stage.SITEMAPS:
+            return False
+        first = place_of(self.last.next_slot - self.last.sitemap_slots)
+        listed = ((urls, place, 0) for place, urls in self.ledger.lines(LINKS, first, self.level[1]))
+        return self._open_level(self._unseen(listed, self.scope.__contains__), Stage.PAGES)
+
     def _scout(self) -> bool:
-        if self.last.stage is not Stage.PAGES or not self.config.check_external:
+        if self.last.stage not in (Stage.PAGES, Stage.SITEMAPS) or not self.config.check_external:
             return False
         met: Counter[str] = Counter()
 
@@ -200,7 +272,7 @@ class _Planner:
         is_list = self.config.max_depth == 0 or len(self.config.url) > 1
 
         def pages() -> Iterator[tuple[list[str], int, int]]:
-            links = self.ledger.links(0, self.level[1])
+            links = self.ledger.lines(LINKS, 0, self.level[1])
             linking = next(links, None)
             for job, outcome in self.ledger.pages(0, self.level[1]):
                 if linking and linking[0] == job.place:
@@ -219,25 +291,26 @@ class _Planner:
         # This only saves questions to the ledger, so it may forget, and memory stays flat.
         met: set[str] = set()
         batch: list[Mention] = []
-
-        def new() -> list[Mention]:
-            known = self.ledger.known([each.url for each in batch], self.round, place_of(self.next.next_slot))
-            return [each for each in batch if each.url not in known]
-
         for urls, place, depth in pages:
             if not met.issuperset(urls):
                 batch += (Mention(url, place, depth + 1) for url in urls if url not in met and wanted(url))
                 met.update(urls)
             if len(batch) >= _BATCH or len(met) > _REMEMBERED_URLS:
-                yield new()
+                yield self._new(batch)
                 batch = []
                 if len(met) > _REMEMBERED_URLS:
                     met.clear()
-        yield new()
+        yield self._new(batch)
+
+    def _new(self, batch: list[Mention]) -> list[Mention]:
+        known = self.ledger.known([each.url for each in batch], self.round, place_of(self.next.next_slot))
+        return [each for each in batch if each.url not in known]
 
     def _open_level(self, batches: Iterable[list[Mention]], stage: Stage) -> bool:
         external = stage is not Stage.PAGES
-        limit = None if external else self.config.max_pages
+        limit = None
+        if self.config.max_pages and not external:
+            limit = self.config.max_pages + self.last.sitemap_slots
         for batch in batches:
             slot = self.next.next_slot
             jobs = [

@@ -1,11 +1,13 @@
 """Which URLs belong to a crawl, and which may be sent its headers."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.urls import MAX_URL_LENGTH, authority_of, host_of, ip_address, is_within, origin_of, port_of
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import Frontier
+from spidey_project.plan.jobs import MAX_HOPS, Frontier
 from spidey_project.plan.unsafe import has_credentials, looks_unsafe
 
 
@@ -22,6 +24,9 @@ class Scope:
         self._domains = config.allowed_domain
         self._include = [re.compile(pattern) for pattern in config.include]
         self._exclude = [re.compile(pattern) for pattern in config.exclude]
+        self._starts = config.url if config.no_parent else ()
+        self.start_moves = list(frontier.start_moves)
+        self._folders = _start_folders(self._starts, self.start_moves)
 
     def __contains__(self, url: str) -> bool:
         return not self.forbids(url) and self.has_site(url) and self.includes(url)
@@ -30,14 +35,26 @@ class Scope:
         return self._any_host or host in self.hosts or any(is_within(host, domain) for domain in self._domains)
 
     def has_site(self, url: str) -> bool:
-        """Whether the URL's host and port are the crawl's."""
+        """Whether the URL's host and port are the crawl's. Only a page on disk has links to files."""
+        if is_file(url):
+            return True
         host = host_of(url)
         if not self.has_host(host):
             return False
         return self._any_port or port_of(url) in self.ports or (host not in self.hosts and not port_of(url))
 
     def includes(self, url: str) -> bool:
+        if self._folders and not self._is_under_start(url):
+            return False
         return not self._include or any(pattern.search(url) for pattern in self._include)
+
+    def takes_asset(self, url: str) -> bool:
+        """Whether a part of a page is requested, which it is even where a page would not be included."""
+        return self.has_site(url) and not self.forbids(url)
+
+    def _is_under_start(self, url: str) -> bool:
+        folders = self._folders.get(_without_www(host_of(url)))
+        return not folders or (_path_of(url) + "/").startswith(tuple(folders))
 
     def excludes(self, url: str) -> bool:
         return any(pattern.search(url) for pattern in self._exclude)
@@ -56,7 +73,36 @@ class Scope:
             return False
         self.hosts.add(host)
         self.ports.add(port_of(target))
+        if self._starts:
+            self.start_moves.append([source, target])
         return True
+
+
+def _start_folders(starts: Iterable[str], moves: list[list[str]]) -> dict[str, list[str]]:
+    """Give the paths of the start URLs' folders, by site."""
+    targets = {move[0]: move[1] for move in moves}
+    folders = defaultdict(list)
+    for url in starts:
+        folder = _folder_of(url)
+        for _ in range(MAX_HOPS):
+            if url not in targets:
+                break
+            source, url = url, targets[url]
+            if _path_of(url).startswith(_path_of(source) + "/"):
+                # What looked like a page was a folder.
+                folder = _path_of(source) + "/"
+            elif not _path_of(url).startswith(folder):
+                folder = _folder_of(url)
+        folders[_without_www(host_of(url))].append(folder)
+    return dict(folders)
+
+
+def _path_of(url: str) -> str:
+    return url.removeprefix(origin_of(url)).partition("?")[0]
+
+
+def _folder_of(url: str) -> str:
+    return _path_of(url).rpartition("/")[0] + "/"
 
 
 def _without_www(host: str) -> str:

@@ -1,6 +1,7 @@
 """`broken-link-detector`: the URLs that answered 404."""
 
 from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl
 from spidey_project.processors.findings import BROKEN, Finding, Referrer, Verdict
 from spidey_project.processors.monoids import list_monoid
@@ -24,7 +25,8 @@ class BrokenLinkDetector(Processor[list[str]]):
         if crawl.config.checks_every_link:
             # The link checker finds the same links, with every place that has them.
             return []
-        return [Finding(url, _NOT_FOUND, _first_referrer(url, crawl.view)) for url in result]
+        urls = (url for url in result if not is_accepted(url, _NOT_FOUND, crawl.config))
+        return [Finding(url, _NOT_FOUND, _first_referrer(url, crawl.view)) for url in urls]
 
 
 def _first_referrer(url: str, view: CrawlView) -> list[Referrer]:

@@ -1,17 +1,26 @@
 """`link-checker`: every link that is broken or can't be verified, with every place that has it."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, Self
 
+from spidey_project.net.file_urls import is_file, path_of
 from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.net.urls import without_fragment
 from spidey_project.options.config import LINK_CHECKER, SpideyConfig
+from spidey_project.plan.folders import is_markdown
+from spidey_project.plan.jobs import ANCHORS
+from spidey_project.plan.sitemaps import named_sitemaps
 from spidey_project.processors import findings
+from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.processors.link_judge import Judge, PageLinks
 from spidey_project.processors.monoids import Monoid
-from spidey_project.readers.documents import Part, document_of
+from spidey_project.processors.sitemap_files import sitemap_files
+from spidey_project.readers.documents import Part, Reference, document_of
 
 # By the URL that each is reported under.
 Findings = dict[str, Finding]
@@ -31,10 +40,15 @@ class LinkChecker(Processor[Any]):
     name = LINK_CHECKER
     monoid = Monoid[Findings](identity=dict, combine=lambda a, b: _merge((a, b)), bulk=_merge)
     has_plain_values = True
-    document_parts = Part.REFERENCES
 
     def __init__(self, config: SpideyConfig) -> None:
         self._config = config
+        self._bad_texts = [re.compile(pattern, re.MULTILINE) for pattern in config.broken_if_text]
+        self.document_parts = Part.REFERENCES
+        if config.check_anchors:
+            self.document_parts |= Part.ANCHORS
+        if config.broken_if_text:
+            self.document_parts |= Part.SHOWN_TEXT
 
     @classmethod
     def for_crawl(cls, config: SpideyConfig) -> Self:
@@ -45,25 +59,45 @@ class LinkChecker(Processor[Any]):
 
     async def apply(self, url: str, response: HttpResponse) -> list[PageLinks]:
         document = document_of(response)
-        is_html = response.content_type.is_html
-        if not (is_html or document.references):
+        is_page = response.content_type.is_html or is_markdown(url)
+        is_soft_404 = response.is_success and any(pattern.search(document.shown_text) for pattern in self._bad_texts)
+        if not (is_page or document.references or is_soft_404):
             return []
-        has_anchors = self._config.check_anchors and is_html and response.is_success
-        return [PageLinks(url, document.references, document.anchors if has_anchors else None, document.refresh_to)]
+        has_anchors = self._config.check_anchors and is_page and response.is_success
+        anchors = document.anchors if has_anchors else None
+        return [PageLinks(url, document.references, anchors, document.refresh_to, is_soft_404)]
 
     def review_values(self, values: Iterable[list[PageLinks]], crawl: StoredCrawl) -> Iterator[Findings]:
         judge = Judge(self._config, crawl.view)
-        if self._config.check_anchors:
-            judge.find_missing_anchors(lambda: _pages(values))
-        for url in self._config.url:
+        if self._config.broken_if_text:
+            judge.find_soft_404s(_pages(values))
+        if self._config.check_anchors or self._config.check_external_anchors:
+            judge.find_missing_anchors(lambda: chain(_pages(values), _external_pages(crawl)))
+        for url in self._starts(crawl):
             verdict = judge.target(url)
             if verdict:
                 yield {url: Finding(url, verdict)}
         for page in _pages(values):
-            for link, text, line, valid in page.references:
-                url, verdict = judge.link(link) if valid else (link, findings.INVALID_URL)
-                if verdict:
-                    yield {url: Finding(url, verdict, [Referrer(page.url, text, line)])}
+            yield from _judge_links(judge, page.url, page.references)
+        yield from self._judge_sitemaps(judge, crawl)
+
+    def _starts(self, crawl: StoredCrawl) -> Iterator[str]:
+        yield from self._config.url
+        if self._config.path:
+            yield from (job.url for job, _ in crawl.view.own_pages() if job.depth == 0 and is_file(job.url))
+
+    def _judge_sitemaps(self, judge: Judge, crawl: StoredCrawl) -> Iterator[Findings]:
+        # A place where `auto` only guessed at a sitemap is named by no one, and so is no finding.
+        referrers: dict[str, list[Referrer]] = {url: [] for url in named_sitemaps(self._config)}
+        for job, outcome, content in sitemap_files(crawl.view):
+            url = job.address
+            verdict = findings.judge(outcome)
+            if verdict and url in referrers and not is_accepted(url, verdict, self._config):
+                yield {url: Finding(url, verdict, referrers[url])}
+            if content:
+                yield from _judge_links(judge, url, content.pages)
+                for sitemap in content.sitemaps:
+                    referrers.setdefault(without_fragment(sitemap.url), []).append(_referrer(url, "", sitemap.line))
 
     def finish_result(self, folded: Findings, crawl: StoredCrawl) -> list[Finding]:
         return list(folded.values())
@@ -77,6 +111,24 @@ class LinkChecker(Processor[Any]):
     def list_links(self, crawl: StoredCrawl) -> Iterator[str]:
         for page in _pages(value for _, value in crawl.view.values(self.name)):
             yield from (link for link, _, _, _ in page.references)
+
+
+def _judge_links(judge: Judge, page: str, references: Iterable[Reference]) -> Iterator[Findings]:
+    for link, text, line, valid in references:
+        url, verdict = judge.link(link, page) if valid else (link, findings.INVALID_URL)
+        if verdict:
+            yield {url: Finding(url, verdict, [_referrer(page, text, line)])}
+
+
+def _referrer(page: str, text: str, line: int | None) -> Referrer:
+    file = os.path.relpath(path_of(page)) if is_file(page) else None
+    return Referrer(page, text, line, file)
+
+
+def _external_pages(crawl: StoredCrawl) -> Iterator[PageLinks]:
+    if crawl.config.check_external_anchors:
+        for _, (url, anchors, refresh_to) in crawl.view.values(ANCHORS):
+            yield PageLinks(url, [], anchors, refresh_to, is_external=True)
 
 
 def _pages(values: Iterable[list[Any]]) -> Iterator[PageLinks]:

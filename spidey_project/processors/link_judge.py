@@ -1,17 +1,21 @@
 """The verdict on each link of a crawl, by way of redirects and down to its anchor."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from spidey_project.errors import Cause
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.urls import authority_of, without_fragment
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.folders import BARE_FOLDER, is_markdown
 from spidey_project.plan.jobs import MAX_HOPS, State
 from spidey_project.plan.redirects import destination
 from spidey_project.plan.scope import Scope
 from spidey_project.processors import findings
+from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.findings import Verdict
 from spidey_project.store.view import CrawlView
 
@@ -19,6 +23,11 @@ from spidey_project.store.view import CrawlView
 FEWEST_HOSTS_FOR_NETWORK_DOWN = 5
 _NO_ANSWER = frozenset({Cause.DNS, Cause.REFUSED, Cause.CONNECTION, Cause.TIMEOUT})
 _MISSING_ANCHOR = Verdict(findings.BROKEN, "missing-anchor", 200)
+_SOFT_404 = Verdict(findings.BROKEN, "soft-404", 200)
+_NOT_FOUND = Verdict(findings.BROKEN, "not-found", 404)
+# What GitHub and its like put before the anchors of users' content, and take off again with a script.
+_USER_CONTENT = "user-content-"
+_SOURCE_LINES = re.compile(r"L\d+(C\d+)?(-L?\d+(C\d+)?)?")
 
 
 class PageLinks(NamedTuple):
@@ -29,6 +38,8 @@ class PageLinks(NamedTuple):
     # None if links into the page can't be checked.
     anchors: list[str] | None
     refresh_to: str = ""
+    is_soft_404: bool = False
+    is_external: bool = False
 
 
 class Anchor(NamedTuple):
@@ -42,7 +53,8 @@ class Judge:
     def __init__(self, config: SpideyConfig, view: CrawlView) -> None:
         self._view = view
         self._redirects = view.redirects()
-        self._verdicts = _verdicts(view)
+        self._verdicts = _verdicts(config, view)
+        self._bare_folders = _bare_folders(view) if config.path else set()
         self._scope = Scope(config, view.crawl.frontier)
         self._unresponsive = set(view.crawl.frontier.unresponsive)
         self._missing: set[Anchor] = set()
@@ -51,6 +63,8 @@ class Judge:
         """The verdict on a URL without a fragment."""
         if (final := destination(url, self._redirects)) is None:
             return findings.REDIRECT_LOOP
+        if is_file(final) and not is_file(url):
+            return findings.INVALID_URL
         if final in self._verdicts or not self._unresponsive:
             return self._verdicts.get(final)
         skipped = (
@@ -60,14 +74,25 @@ class Judge:
         )
         return findings.HOST_UNRESPONSIVE if skipped else None
 
-    def link(self, link: str) -> tuple[str, Verdict | None]:
-        """The URL to report a link under, and the verdict on it."""
+    def link(self, link: str, page: str) -> tuple[str, Verdict | None]:
+        """The URL to report a link of `page` under, and the verdict on it."""
         url = without_fragment(link)
         if verdict := self.target(url):
             return url, verdict
+        if is_file(url) and not self._is_served(url, page):
+            return url, _NOT_FOUND
         if self._missing and self._anchor(link) in self._missing:
             return link, _MISSING_ANCHOR
         return url, None
+
+    def find_soft_404s(self, pages: Iterable[PageLinks]) -> None:
+        self._verdicts |= {page.url: _SOFT_404 for page in pages if page.is_soft_404}
+
+    def _is_served(self, url: str, page: str) -> bool:
+        """GitHub shows any folder, but does not add `.html` to a name as a static host does."""
+        if is_markdown(page):
+            return self._redirects.get(url) != f"{url}.html"
+        return url not in self._bare_folders
 
     def find_missing_anchors(self, pages: Callable[[], Iterable[PageLinks]]) -> None:
         """`pages` streams the crawl's pages anew at each call."""
@@ -89,7 +114,7 @@ class Judge:
                 continue
             present = set(page.anchors)
             for name in names[page.url]:
-                if name in present or unquote(name) in present:
+                if _has_anchor(page, present, name):
                     continue
                 linked = wanted[Anchor(page.url, name)]
                 if without_fragment(page.refresh_to) in ("", page.url):
@@ -115,18 +140,32 @@ class Judge:
         return Anchor(final, fragment)
 
 
+def _has_anchor(page: PageLinks, present: set[str], name: str) -> bool:
+    name_as_text = unquote(name)
+    if name in present or name_as_text in present or _USER_CONTENT + name_as_text in present:
+        return True
+    if is_markdown(page.url):
+        plain = name_as_text.lower().removeprefix(_USER_CONTENT)
+        return plain in present or plain == "readme" or _SOURCE_LINES.fullmatch(name) is not None
+    return page.is_external and _SOURCE_LINES.fullmatch(name) is not None
+
+
+def _bare_folders(view: CrawlView) -> set[str]:
+    return {job.url for job, outcome in view.visits() if outcome.content_type == BARE_FOLDER}
+
+
 def _links_with_fragments(page: PageLinks) -> set[str]:
     return {link for link, _, _, valid in page.references if valid and "#" in link}
 
 
-def _verdicts(view: CrawlView) -> dict[str, Verdict]:
+def _verdicts(config: SpideyConfig, view: CrawlView) -> dict[str, Verdict]:
     """The verdict on each URL that was tried and is not fine."""
     verdicts = {}
     unanswered = []
     has_answer = False
     for job, outcome in view.visits():
         verdict = findings.judge(outcome)
-        if verdict:
+        if verdict and not is_accepted(job.url, verdict, config):
             verdicts[job.url] = verdict
         if job.external and outcome.error in _NO_ANSWER:
             unanswered.append(job.url)

@@ -1,12 +1,12 @@
 """What one parse of a body yields."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
 from typing import NamedTuple
 
 from spidey_project.net.responses import HttpResponse
-from spidey_project.net.urls import without_params
+from spidey_project.net.urls import without_fragment
 from spidey_project.readers.words import Words
 
 
@@ -21,13 +21,24 @@ class Part(Flag):
     # Set apart the links that may change something when they are requested with credentials.
     UNSAFE_LINKS = auto()
     SIGNS = auto()
+    # Every URL that a browser would fetch or follow, and not only those of HTML's own attributes.
+    MORE_LINKS = auto()
+    ASSETS = auto()
+    ANCHORS = auto()
+    SHOWN_TEXT = auto()
+    # Read the body as a sitemap, if it is one.
+    SITEMAP = auto()
+    # Read Markdown as GitHub shows it. A browser would show its source.
+    MARKDOWN = auto()
 
 
 class Sign(StrEnum):
-    """What shows that a start page is not the site that its user meant to crawl."""
+    """What shows that a page is not what its user meant to crawl, or that its links were not seen."""
 
     SCRIPT_ONLY = "script-only"
     LOGIN_FORM = "login-form"
+    UNREADABLE = "unreadable"
+    NEEDS_PDF_EXTRA = "needs-pdf-extra"
 
 
 class Reference(NamedTuple):
@@ -39,12 +50,26 @@ class Reference(NamedTuple):
     valid: bool = True
 
 
+class Sitemap(NamedTuple):
+    """What a sitemap, an index or a robots.txt names. It is stored by position."""
+
+    pages: list[Reference]
+    sitemaps: list[Reference]
+    # Why it could not be read to its end.
+    problem: str = ""
+
+
 @dataclass(slots=True)
 class Document:
     # The distinct http(s) links without fragments, in link order, one a line.
     links: str = ""
     # In the same form, those that were left out of `links` as unsafe.
     unsafe_links: str = ""
+    # Those that were left out because the page or the user asks for it.
+    ignored_links: str = ""
+    # Those of `links` that are parts of the page: its images, styles, scripts and the like.
+    assets: str = ""
+    sitemap: Sitemap | None = None
     # Where its meta refresh leads, with the fragment.
     refresh_to: str = ""
     signs: list[Sign] = field(default_factory=list)
@@ -55,17 +80,43 @@ class Document:
     language: str = ""
     # The main text, with a blank line between paragraphs.
     text: str = ""
+    # All the text that a visitor sees, with a line for each block.
+    shown_text: str = ""
 
-    def drop_params(self, names: Sequence[str]) -> None:
-        """Take these query parameters out of every link."""
-        self.links = _without_params(self.links, names)
-        self.unsafe_links = _without_params(self.unsafe_links, names)
-        self.refresh_to = without_params(self.refresh_to, names)
-        self.references = [each._replace(url=without_params(each.url, names)) for each in self.references]
+    def add_references(self, references: list[Reference], parts: Part, *, are_assets: bool = False) -> None:
+        """Add links after those that it has."""
+        urls = [without_fragment(each.url) for each in references if each.valid]
+        self.links = joined(self.links, urls)
+        if are_assets and Part.ASSETS in parts:
+            self.assets = joined(self.assets, urls)
+        if Part.REFERENCES in parts:
+            self.references += references
+
+    def rewrite_links(self, rewrite: Callable[[str], str]) -> None:
+        """Put `rewrite(url)` in place of every URL."""
+
+        def in_lines(lines: str) -> str:
+            return joined("", [rewrite(url) for url in lines.splitlines()])
+
+        def in_references(references: list[Reference]) -> list[Reference]:
+            return [Reference(rewrite(each.url), each.text, each.line) if each.valid else each for each in references]
+
+        self.links = in_lines(self.links)
+        self.unsafe_links = in_lines(self.unsafe_links)
+        self.ignored_links = in_lines(self.ignored_links)
+        self.assets = in_lines(self.assets)
+        self.refresh_to = in_lines(self.refresh_to)
+        self.references = in_references(self.references)
+        if self.sitemap:
+            pages, sitemaps, problem = self.sitemap
+            self.sitemap = Sitemap(in_references(pages), in_references(sitemaps), problem)
 
 
-def _without_params(lines: str, names: Sequence[str]) -> str:
-    return "\n".join(dict.fromkeys(without_params(url, names) for url in lines.split("\n")))
+def joined(lines: str, urls: list[str]) -> str:
+    """Give `lines` with a line for each URL that it lacks."""
+    if not urls:
+        return lines
+    return "\n".join(dict.fromkeys(lines.splitlines() + urls))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The reader of HTML: one parse, for its links and whatever the processors need."""
 
 import re
+from collections.abc import Iterable
 from html import unescape
 from itertools import compress
 
@@ -10,6 +11,7 @@ from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
 from spidey_project.readers import links, references, roles
 from spidey_project.readers.documents import Document, Part
+from spidey_project.readers.embedded import embedded_links
 from spidey_project.readers.signs import signs_of
 from spidey_project.readers.text import join_paragraphs, paragraphs
 from spidey_project.readers.words import page_words
@@ -26,20 +28,33 @@ _NOTABLE_IDS = _BLOCK_IDS | _HIDDEN_IDS
 # The record separator, which no page shows.
 _BREAK = "\x1e"
 _TAG = re.compile(r"</?[a-zA-Z!]")
+_IGNORE = "data-spidey-ignore"
 
 
 def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
     """Read the parts of a page. It raises SpideyError if the HTML can't be decoded."""
     source, encoding = decode(body, content_type.charset, is_html=True)
+    return read_source(url, source, encoding, parts)
+
+
+def read_source(url: str, source: str, encoding: str, parts: Part) -> Document:
     lines: list[int] = []
     if Part.REFERENCES in parts:
         source, lines = references.mark_tags(source)
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     document = Document()
     if Part.LINKS in parts:
-        _read_links(document, tree, url, encoding, lines, parts)
+        # Few pages have the attribute, and its name is found far sooner in the source than in the tree.
+        ignored = _ignored_nodes(tree) if _IGNORE in source or _IGNORE.upper() in source else set()
+        _read_links(document, tree, url, encoding, lines, ignored, parts)
+    if Part.ANCHORS in parts:
+        document.anchors = references.anchors(tree)
+        document.refresh_to = links.refresh_url(tree, links.base_url(tree, url), encoding)
     if Part.SIGNS in parts:
         document.signs = signs_of(tree)
+    if Part.SHOWN_TEXT in parts:
+        blocks = references.unmark(_visible_text(tree.clone().root)).split(_BREAK)
+        document.shown_text = join_paragraphs(blocks).replace("\n\n", "\n")
     if Part.WORDS in parts:
         document.words = page_words(references.unmark(_visible_text(tree.root)))
     if Part.TEXT in parts:
@@ -52,24 +67,40 @@ def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
     return document
 
 
+def _ignored_nodes(tree: LexborHTMLParser) -> set[int]:
+    return {node.mem_id for node in tree.css(f"[{_IGNORE}], [{_IGNORE}] *")}
+
+
 def _read_links(
-    document: Document, tree: LexborHTMLParser, url: str, encoding: str, lines: list[int], parts: Part
+    document: Document,
+    tree: LexborHTMLParser,
+    url: str,
+    encoding: str,
+    lines: list[int],
+    ignored: set[int],
+    parts: Part,
 ) -> None:
     base = links.base_url(tree, url)
+
+    def as_lines(chosen: Iterable[links.Written]) -> str:
+        return "\n".join(links.distinct_links([references.unmark(link.href) for link in chosen], base, encoding))
+
     written = links.written_links(tree)
-    if lines:
-        written = [(references.unmark(href), node) for href, node in written]
-    hrefs = [href for href, _ in written]
-    if Part.UNSAFE_LINKS in parts:
-        unsafe = [roles.is_unsafe(node) for _, node in written]
-        document.unsafe_links = "\n".join(links.distinct_links(list(compress(hrefs, unsafe)), base, encoding))
-        hrefs = [href for href, is_unsafe in zip(hrefs, unsafe, strict=True) if not is_unsafe]
-    document.links = "\n".join(links.distinct_links(hrefs, base, encoding))
+    if Part.MORE_LINKS in parts:
+        written += embedded_links(tree)
+    if ignored:
+        document.ignored_links = as_lines(link for link in written if link.node.mem_id in ignored)
+        written = [link for link in written if link.node.mem_id not in ignored]
     if Part.REFERENCES in parts:
-        followed = [(href, node) for href, node in written if roles.is_for_visitors(href, node)]
-        document.references = references.references(followed, lines, base, encoding)
-        document.anchors = references.anchors(tree)
-        document.refresh_to = links.refresh_url(tree, base, encoding)
+        followed = [link for link in written if roles.is_for_visitors(link.href, link.node)]
+        document.references = references.references(followed, lines, base, encoding, parts)
+    if Part.UNSAFE_LINKS in parts:
+        unsafe = [roles.is_unsafe(link.node) for link in written]
+        document.unsafe_links = as_lines(compress(written, unsafe))
+        written = [link for link, is_unsafe in zip(written, unsafe, strict=True) if not is_unsafe]
+    document.links = as_lines(written)
+    if Part.ASSETS in parts:
+        document.assets = as_lines(link for link in written if roles.is_asset(link.node))
 
 
 def html_to_text(html: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -13,7 +14,7 @@ from spidey_project.net.urls import WEB_SCHEMES, resolve, without_fragment
 _LINKING = "[href],[src],[srcset],[poster],[data],[http-equiv]"
 # A page's links are ordered by these groups, and by position within a group.
 _GROUPS = ("a", "link", "src", "area", "srcset", "poster", "data", "refresh")
-_HINTS = frozenset({"preconnect", "dns-prefetch"})
+HINTS = frozenset({"preconnect", "dns-prefetch"})
 # Most links are paths that the URL parser would leave as they are, and it costs ten times this match.
 _PLAIN_PATH = re.compile(r"(/?[\w~-][\w.~-]*+(?:/[\w~-][\w.~-]*+)*+/?)#?", re.ASCII)
 _BY_FOLDER = ("../", "/", "http://", "https://")
@@ -23,9 +24,17 @@ _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 
 
-def written_links(tree: LexborHTMLParser) -> list[tuple[str, LexborNode]]:
-    """Return every link as written, with its element."""
-    groups: dict[str, list[tuple[str, LexborNode]]] = {name: [] for name in _GROUPS}
+class Written(NamedTuple):
+    """A link as it is written, with its element."""
+
+    href: str
+    node: LexborNode
+    # How far below the element's start tag it stands.
+    lines_down: int = 0
+
+
+def written_links(tree: LexborHTMLParser) -> list[Written]:
+    groups: dict[str, list[Written]] = {name: [] for name in _GROUPS}
     previous = None
     for node in tree.css(_LINKING):
         # Lexbor may yield an element once for each selector that it matches.
@@ -35,13 +44,13 @@ def written_links(tree: LexborHTMLParser) -> list[tuple[str, LexborNode]]:
         previous = identity
         tag, attributes = node.tag or "", node.attributes
         if "href" in attributes and (tag in ("a", "area") or (tag == "link" and not _is_hint(attributes))):
-            groups[tag].append((attributes["href"] or "", node))
+            groups[tag].append(Written(attributes["href"] or "", node))
         source = attributes.get("src")
         if source:
-            groups["src"].append((source, node))
+            groups["src"].append(Written(source, node))
         if tag != "a":
             for group, url in _rarer_links(tag, attributes):
-                groups[group].append((url, node))
+                groups[group].append(Written(url, node))
     return [link for group in groups.values() for link in group]
 
 
@@ -63,7 +72,7 @@ def _rarer_links(tag: str, attributes: dict[str, str | None]) -> list[tuple[str,
 
 def _is_hint(attributes: dict[str, str | None]) -> bool:
     relations = set((attributes.get("rel") or "").lower().split())
-    return bool(relations) and relations <= _HINTS
+    return bool(relations) and relations <= HINTS
 
 
 def srcset_urls(srcset: str) -> Iterator[str]:
@@ -79,7 +88,12 @@ def srcset_urls(srcset: str) -> Iterator[str]:
 def _refresh_target(attributes: dict[str, str | None]) -> str:
     if (attributes.get("http-equiv") or "").lower() != "refresh":
         return ""
-    match = _REFRESH.match(attributes.get("content") or "")
+    return refresh_href(attributes.get("content") or "")
+
+
+def refresh_href(instruction: str) -> str:
+    """Return the link in the content of a meta refresh or a Refresh header."""
+    match = _REFRESH.match(instruction)
     if not match:
         return ""
     target = match[1].strip()

@@ -7,15 +7,16 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spidey_project.net.urls import resolve
-from spidey_project.readers.documents import Reference
+from spidey_project.readers.documents import Part, Reference
+from spidey_project.readers.hrefs import target_of
+from spidey_project.readers.links import Written
 
 _MARK = "spidey-mark"
 _MARKS = re.compile(rf" {_MARK}=\d+ ")
 _LINKING_TAG = re.compile(
-    r"<(?:a|area|audio|embed|i?frame|img|input|link|meta|object|script|source|track|video)(?=[\s/])"
-    # Any other element may have a `src` too.
-    r"|<[a-z][^\s/<>]*+(?=\s[^<>]{0,2000}?src)",
+    r"<(?:a|area|audio|embed|i?frame|image|img|input|link|meta|object|script|source|style|track|use|video)(?=[\s/])"
+    # Any other element may have a URL too.
+    r"|<[a-z][^\s/<>]*+(?=\s[^<>]{0,2000}?(?:src|href|url\(|background))",
     re.IGNORECASE,
 )
 _MAX_TEXT = 200
@@ -44,21 +45,21 @@ def unmark(text: str) -> str:
     return _MARKS.sub("", text) if _MARK in text else text
 
 
-def references(links: list[tuple[str, LexborNode]], lines: list[int], base: str, encoding: str) -> list[Reference]:
-    found: dict[tuple[object, str], Reference] = {}
-    resolved: dict[str, tuple[str | None, bool]] = {}
-    for href, node in links:
-        if href not in resolved:
-            try:
-                resolved[href] = resolve(base, href, encoding), True
-            except ValueError:
-                resolved[href] = href.strip(), False
-        url, valid = resolved[href]
+def references(links: list[Written], lines: list[int], base: str, encoding: str, parts: Part) -> list[Reference]:
+    found: dict[tuple[object, str, int], Reference] = {}
+    targets: dict[str, tuple[str | None, bool]] = {}
+    doubts_schemes = Part.MORE_LINKS in parts
+    for href, node, lines_down in links:
+        if href not in targets:
+            targets[href] = target_of(unmark(href), base, encoding, doubts_schemes=doubts_schemes)
+        url, valid = targets[href]
         mark = node.attrs.get(_MARK) or ""
         # The parser clones a link that is left open across blocks. The clones share its mark.
-        place = (mark or node.mem_id, href)
+        place = (mark or node.mem_id, href, lines_down)
         if url is not None and place not in found:
-            line = lines[int(mark)] if mark.isdecimal() and int(mark) < len(lines) else None
+            line = None
+            if mark.isdecimal() and int(mark) < len(lines):
+                line = lines[int(mark)] + lines_down
             found[place] = Reference(url, link_text(node), line, valid)
     return list(found.values())
 

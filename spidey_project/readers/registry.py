@@ -1,11 +1,16 @@
 """Which reader reads which content type."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from spidey_project.net.responses import ContentType
+from spidey_project.readers.css import read_css
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.html import read_html
+from spidey_project.readers.markdown import MARKDOWN, read_markdown
+from spidey_project.readers.pdf import PDF, can_read_pdfs, read_pdf
+from spidey_project.readers.sitemap import read_sitemap
 from spidey_project.readers.text import read_text
 
 
@@ -13,21 +18,42 @@ class Reader(NamedTuple):
     # A pure function of a URL, its body, its type and the parts wanted, so it can run in any process.
     read: Callable[[str, bytes, ContentType, Part], Document]
     offers: Part
+    # It reads only for a crawl that wants this.
+    needs: Part = Part.NONE
 
 
-_HTML = Reader(read_html, Part.LINKS | Part.WORDS | Part.REFERENCES | Part.TEXT | Part.UNSAFE_LINKS | Part.SIGNS)
+LINK_PARTS = Part.LINKS | Part.MORE_LINKS | Part.REFERENCES | Part.UNSAFE_LINKS | Part.ASSETS
+_TEXT_PARTS = Part.WORDS | Part.TEXT | Part.SHOWN_TEXT
+_HTML = Reader(read_html, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS | Part.SIGNS)
 READERS = {
     "text/html": _HTML,
     "application/xhtml+xml": _HTML,
-    "text/plain": Reader(read_text, Part.WORDS | Part.TEXT),
+    "text/plain": Reader(read_text, _TEXT_PARTS),
+    "text/css": Reader(read_css, LINK_PARTS, needs=Part.MORE_LINKS),
+    # An HTML parser reads SVG too, and forgives more than an XML parser.
+    "image/svg+xml": Reader(read_html, LINK_PARTS, needs=Part.MORE_LINKS),
+    MARKDOWN: Reader(read_markdown, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS, needs=Part.MARKDOWN),
 }
+if can_read_pdfs():
+    READERS[PDF] = Reader(read_pdf, LINK_PARTS, needs=Part.MORE_LINKS)
 
 
-def readable_parts(content_type: ContentType) -> Part:
-    """What can be read from a body of this type. For a type with no reader, that is nothing."""
+@lru_cache(maxsize=256)
+def readable_parts(content_type: ContentType, wanted: Part) -> Part:
+    """Which of the wanted parts can be read from a body of this type. Any type may turn out to be a sitemap."""
     reader = READERS.get(content_type)
-    return reader.offers if reader else Part.NONE
+    if reader and reader.needs in wanted:
+        return wanted & (reader.offers | Part.SITEMAP)
+    return wanted & Part.SITEMAP
 
 
 def read_document(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    return READERS[content_type].read(url, body, content_type, parts)
+    """`parts` must be readable."""
+    document = Document()
+    if parts != Part.SITEMAP:
+        document = READERS[content_type].read(url, body, content_type, parts)
+    if Part.SITEMAP in parts:
+        document.sitemap = read_sitemap(url, body, content_type)
+    if document.sitemap:
+        document.add_references(document.sitemap.pages, Part.LINKS)
+    return document

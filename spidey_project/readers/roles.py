@@ -26,6 +26,9 @@ _MACHINE_RELATIONS = frozenset(
         "wlwmanifest",
     }
 )
+_ASSET_RELATIONS = frozenset(
+    {"apple-touch-icon", "icon", "manifest", "mask-icon", "modulepreload", "preload", "stylesheet"}
+)
 # Cloudflare's script turns these into mailto: links before a visitor sees them.
 _HIDDEN_ADDRESS = "/cdn-cgi/l/email-protection"
 _ACTION_ATTRIBUTES = frozenset({"data-method", "data-confirm", "data-turbo-method", "data-turbo-confirm"})
@@ -42,8 +45,22 @@ def is_for_visitors(href: str, node: LexborNode) -> bool:
         return False
     if node.tag != "link":
         return True
-    relations = _relations(node)
-    return not relations or not relations <= _MACHINE_RELATIONS
+    return not is_for_machines(_relations(node))
+
+
+def is_for_machines(relations: set[str]) -> bool:
+    return bool(relations) and relations <= _MACHINE_RELATIONS
+
+
+def is_asset(node: LexborNode) -> bool:
+    """Whether the element's links are parts of its page, as opposed to other pages."""
+    if node.tag == "link":
+        return has_asset_relation(_relations(node))
+    return node.tag not in ("a", "area", "frame", "iframe") and "http-equiv" not in node.attrs
+
+
+def has_asset_relation(relations: set[str]) -> bool:
+    return not _ASSET_RELATIONS.isdisjoint(relations)
 
 
 def is_unsafe(node: LexborNode) -> bool:

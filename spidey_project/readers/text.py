@@ -17,6 +17,8 @@ def read_text(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
         document.words = page_words(source)
     if Part.TEXT in parts:
         document.text = paragraphs(source)
+    if Part.SHOWN_TEXT in parts:
+        document.shown_text = source
     return document
 
 

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from spidey_project.errors import Cause
+from spidey_project.errors import Cause, install_advice
 from spidey_project.net.responses import ContentType, is_success
 from spidey_project.net.urls import MAX_URL_LENGTH, WEB_SCHEMES
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import UNSAFE_LINKS, Outcome, Page, State
+from spidey_project.plan.folders import is_markdown
+from spidey_project.plan.jobs import IGNORED_LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State
 from spidey_project.plan.scope import Scope
-from spidey_project.store.base import END
+from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
 from spidey_project.wording import counted
 
@@ -64,19 +65,26 @@ class Census:
     skipped: Counter[str] = field(default_factory=Counter)
     # The start of the first URL that was too long to request.
     long_url: str | None = None
+    # How many of the `files` are Markdown on disk.
+    markdown_files: int = 0
+    # How many of the unread pages are PDFs that the extra `pdf` would have read.
+    unread_pdfs: int = 0
 
     @property
     def pages_in_words(self) -> str:
         """For example, `12 HTML pages, 3 other files, 1 error`."""
         counts = {
-            "other file": self.kinds["files"],
+            "Markdown file": self.markdown_files,
+            "other file": self.kinds["files"] - self.markdown_files,
             "redirect": self.states[State.REDIRECTED],
             "error": self.kinds["errors"],
             "blocked page": self.states[State.BLOCKED],
             "unfinished page": self.states[State.READY],
         }
         rest = [counted(count, noun) for noun, count in counts.items() if count]
-        return ", ".join([counted(self.kinds["html"], "HTML page"), *rest])
+        if self.kinds["html"] or not self.markdown_files:
+            rest.insert(0, counted(self.kinds["html"], "HTML page"))
+        return ", ".join(rest)
 
     @property
     def skipped_in_words(self) -> str:
@@ -85,28 +93,38 @@ class Census:
         for reason, (noun, rest) in _WORDING.items():
             if self.skipped[reason]:
                 parts.append(counted(self.skipped[reason], noun) + rest)
-        return f"Not checked: {', '.join(parts)}." if parts else ""
+        if not parts:
+            return ""
+        sentence = f"Not checked: {', '.join(parts)}."
+        if self.unread_pdfs:
+            sentence += f" For the links in {counted(self.unread_pdfs, 'PDF')}, {install_advice('pdf')}"
+        return sentence
 
 
 def take_census(config: SpideyConfig, view: CrawlView) -> Census:
     census = Census()
     seen: set[str] = set()
-    # The first place whose links the depth limit cuts off.
-    last_level = END
+    # The places whose links the depth limit cuts off.
+    deepest = set()
     for page in view.visits():
         seen.add(page.job.url)
         _count(census, page)
         if page.job.depth >= config.max_depth and not page.job.external:
-            last_level = min(last_level, page.job.place)
+            deepest.add(page.job.place)
     reasons = _Reasons(config, view)
     for place, links in view.links():
         for url in _unseen(links, seen):
-            reasons.count(census, url, is_too_deep=place >= last_level)
+            reasons.count(census, url, is_too_deep=place in deepest)
     for url in _unseen(census.redirects.values(), seen):
         if url.startswith(WEB_SCHEMES) and url not in reasons.scope:
             reasons.count(census, url, is_too_deep=False)
     for _, links in view.lines(UNSAFE_LINKS):
         census.skipped[Skip.NOFOLLOW] += len(list(_unseen(links, seen)))
+    for _, links in view.lines(IGNORED_LINKS):
+        census.skipped[Skip.EXCLUDED] += len(list(_unseen(links, seen)))
+    for _, signs in view.lines(SIGNS):
+        census.unread_pdfs += Sign.NEEDS_PDF_EXTRA in signs
+        census.skipped[Skip.UNREAD] += Sign.NEEDS_PDF_EXTRA in signs or Sign.UNREADABLE in signs
     return census
 
 
@@ -131,6 +149,7 @@ def _count(census: Census, page: Page) -> None:
     census.depths[job.depth] += 1
     if outcome.state in (State.FETCHED, State.FAILED):
         census.kinds[_kind(outcome)] += 1
+        census.markdown_files += is_markdown(job.url) and _kind(outcome) == "files"
     if outcome.error:
         census.troubled.append(page)
         census.skipped[Skip.UNREAD] += outcome.error in _UNREAD_CAUSES

@@ -8,9 +8,11 @@ from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.errors import ExitCode
 from spidey_project.options.config import SpideyConfig
+from spidey_project.processors.base import Summary
 from spidey_project.processors.findings import Finding
 from spidey_project.processors.results import Results
 from spidey_project.reports.census import Census, take_census
+from spidey_project.reports.sitemaps import Coverage, sitemap_coverage
 from spidey_project.reports.starts import crawl_error, start_problems
 
 Changes = dict[str, dict[str, list[str]]]
@@ -41,6 +43,8 @@ class Report:
         self.checks_links = found is not None
         self.findings = found or []
         self.summaries = results.summaries()
+        if self.sitemap:
+            self.summaries.append(Summary(self.sitemap.in_words))
         self.error = crawl_error(self.config, self.view)
         self.comparison = Comparison()
         # What the series is to remember of this run, or None if that is nothing.
@@ -79,6 +83,10 @@ class Report:
     @cached_property
     def census(self) -> Census:
         return take_census(self.config, self.view)
+
+    @cached_property
+    def sitemap(self) -> Coverage | None:
+        return sitemap_coverage(self.config, self.view, self.census.redirects)
 
     @property
     def is_thorough(self) -> bool:

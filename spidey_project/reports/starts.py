@@ -44,7 +44,7 @@ def start_problems(config: SpideyConfig, view: CrawlView) -> dict[str, str]:
         elif url in pages:
             if final != url and _is_failed_login(config, view, pages[url]):
                 problems[url] = f"redirects to the password form at {final}, so the login did not work"
-        elif page and (problem := _problem(page.outcome)):
+        elif page and (problem := problem_of(page.outcome)):
             problems[url] = problem if final == url else f"redirects to {final}, which {problem}"
     return problems
 
@@ -56,6 +56,17 @@ def start_pages(config: SpideyConfig, view: CrawlView) -> dict[str, StartPage]:
     for url, _, page in _destinations(config, view):
         if page and page.outcome.state is State.FETCHED and is_success(page.outcome.status):
             pages[url] = StartPage(page.job.url, page.outcome.content_type, signs.get(page.job.place, []))
+    return pages
+
+
+def start_files(config: SpideyConfig, view: CrawlView) -> list[StartPage]:
+    """The files that were named one by one, and the index of each folder."""
+    pages = []
+    for given in config.path:
+        page = view.visit(f"{given}index.html" if given.endswith("/") else given)
+        if page and page.outcome.state is State.FETCHED and is_success(page.outcome.status):
+            signs = dict(view.lines(SIGNS, page.job.place, page.job.place + 1))
+            pages.append(StartPage(page.job.url, page.outcome.content_type, signs.get(page.job.place, [])))
     return pages
 
 
@@ -72,7 +83,7 @@ def _is_failed_login(config: SpideyConfig, view: CrawlView, page: StartPage) -> 
     return config.checks_every_link and view.crawl.frontier.has_credentials and Sign.LOGIN_FORM in page.signs
 
 
-def _problem(outcome: Outcome) -> str | None:
+def problem_of(outcome: Outcome) -> str | None:
     if outcome.error:
         verb = "is blocked" if outcome.state is State.BLOCKED else "failed"
         return f"{verb}: {outcome.error} ({outcome.detail})"

@@ -4,24 +4,30 @@ import shlex
 from collections.abc import Iterator
 
 from spidey_project.crawls.warnings import CrawlWarning, noted_warnings
+from spidey_project.errors import install_advice
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType
 from spidey_project.net.urls import MAX_URL_LENGTH
+from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.traps import Trap
 from spidey_project.readers.documents import Part, Sign
 from spidey_project.readers.registry import readable_parts
 from spidey_project.reports.model import Report
-from spidey_project.reports.starts import start_pages
+from spidey_project.reports.sitemaps import sitemap_warnings
+from spidey_project.reports.starts import StartPage, start_files, start_pages
 from spidey_project.wording import counted
 
 
 def gather_warnings(report: Report) -> list[CrawlWarning]:
-    noted = noted_warnings(report.view.store, report.crawl.id)
-    return [*_of_starts(report), *_of_size(report), *_of_network(report), *_of_traps(report), *noted]
+    warnings = [*_of_starts(report), *_of_size(report), *_of_network(report), *_of_traps(report)]
+    if report.sitemap and not report.error:
+        warnings += sitemap_warnings(report.config, report.view)
+    return warnings + noted_warnings(report.view.store, report.crawl.id)
 
 
 def _of_starts(report: Report) -> Iterator[CrawlWarning]:
     config = report.config
-    pages = list(start_pages(config, report.view).values())
+    pages = [*start_pages(config, report.view).values(), *start_files(config, report.view)]
     if report.error or not pages:
         return
     forms = [page.url for page in pages if Sign.LOGIN_FORM in page.signs]
@@ -37,18 +43,26 @@ def _of_starts(report: Report) -> Iterator[CrawlWarning]:
             "list the site's pages with --targets, or check a prerendered build"
         )
         yield CrawlWarning("needs-javascript", message)
-    types = [page.content_type for page in pages]
-    if config.checks_every_link and not any(map(_has_readable_links, types)):
-        message = (
-            f"{pages[0].url} is {types[0] or 'of no stated type'}, whose links Spidey can't read; "
-            "start from an HTML page, or list the URLs with --targets"
-        )
-        yield CrawlWarning("nothing-to-check", message)
+    if config.checks_every_link and not report.sitemap and not any(_has_readable_links(page, config) for page in pages):
+        advice = "start from an HTML page, or list the URLs with --targets"
+        if Sign.NEEDS_PDF_EXTRA in pages[0].signs:
+            advice = install_advice("pdf")
+        kind = pages[0].content_type or "of no stated type"
+        yield CrawlWarning("nothing-to-check", f"{pages[0].url} is {kind}, whose links Spidey can't read; {advice}")
 
 
-def _has_readable_links(content_type: str | None) -> bool:
-    """A page from store format 2 has no type, so nothing can be said against it."""
-    return content_type is None or Part.LINKS in readable_parts(ContentType.parse(content_type))
+def _has_readable_links(page: StartPage, config: SpideyConfig) -> bool:
+    # A page from store format 2 has no type, so nothing can be said against it.
+    if page.content_type is None:
+        return True
+    if Sign.UNREADABLE in page.signs or Sign.NEEDS_PDF_EXTRA in page.signs:
+        return False
+    wanted = Part.LINKS
+    if config.links == "all":
+        wanted |= Part.MORE_LINKS
+    if is_file(page.url):
+        wanted |= Part.MARKDOWN
+    return Part.LINKS in readable_parts(ContentType.parse(page.content_type), wanted)
 
 
 def _of_size(report: Report) -> Iterator[CrawlWarning]:

@@ -48,7 +48,7 @@ class SpideySpider(BaseSpider):
         job = arguments.pop("_job", None)
         try:
             options = {"crawl_id": job} | given_options(arguments, settings, self._own_options())
-            if not (options.get("url") or options.get("targets")):
+            if not (options.get("url") or options.get("targets") or options.get("path")):
                 options["url"] = self.start_urls
             return open_run(stores, build_config(options), settings, spider=spider)
         except SpideyError as error:

@@ -35,10 +35,12 @@ class CrawlView:
         return ((place, unpack(data)) for place, data in self.store.jobs.values(self.crawl.id, name))
 
     def visits(self) -> Iterator[Page]:
-        """Every URL once, in crawl order: a cookie walk's outcome replaces the redirect that led to it."""
+        """Every URL but the sitemaps once, in crawl order: a cookie walk replaces the redirect that led to it."""
         slot: dict[str, Page] = {}
         current = 0
         for page in self.pages():
+            if page.job.is_sitemap:
+                continue
             if page.job.slot != current:
                 yield from slot.values()
                 slot, current = {}, page.job.slot

@@ -8,12 +8,11 @@ from spidey_project.crawls.runs import Run, header_digest
 from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.page_cache import PageCache
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.net.responses import ContentType, is_success
 from spidey_project.net.urls import host_of
 from spidey_project.plan.jobs import Lease
+from spidey_project.plan.link_rules import LinkRules
 from spidey_project.plan.scope import Scope
-from spidey_project.readers.documents import Part
-from spidey_project.readers.registry import readable_parts
+from spidey_project.worker.reading import Reading
 
 # A fast crawl holds this much work ahead, so that it claims in large batches.
 _SECONDS_AHEAD = 0.2
@@ -25,9 +24,8 @@ class Assignment:
         self.scope = Scope(run.config, run.crawl.frontier)
         self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run))
         self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
-        self._parts = Part.LINKS | Part.UNSAFE_LINKS if self.scope.avoids_unsafe else Part.LINKS
-        for processor in run.processors.values():
-            self._parts |= processor.document_parts
+        self.reading = Reading(run, avoids_unsafe=self.scope.avoids_unsafe)
+        self.link_rules = LinkRules(run.config)
         self.held: set[Lease] = set()
         # Set when a claim got less than it asked for: the round has no more open jobs.
         self.is_drained = False
@@ -35,21 +33,6 @@ class Assignment:
         self.has_paused = False
         self._hosts: Counter[str] = Counter()
         self._finishes: deque[float] = deque()
-
-    def wants_body(self, content_type: ContentType) -> bool:
-        if self.run.wants_bodies is not None:
-            return self.run.wants_bodies
-        if readable_parts(content_type) & self._parts:
-            return True
-        return any(processor.wants_body(content_type) for _, processor in self.processors)
-
-    def parts_of(self, status: int, depth: int) -> Part:
-        """What to read from a response with this status, at this depth."""
-        if is_success(status):
-            return self._parts if depth else self._parts | Part.SIGNS
-        if status >= 400 and self.run.config.follow_error_pages:
-            return self._parts & (Part.LINKS | Part.REFERENCES | Part.UNSAFE_LINKS)
-        return Part.NONE
 
     def hold(self, lease: Lease) -> None:
         self.held.add(lease)

@@ -41,7 +41,7 @@ class CrawlSession(PageSession):
     async def work(self) -> None:
         crawl = self.run.crawl
         verb = "begins" if crawl.frontier.round < 0 else "goes on"
-        logger.info("Crawl %s %s, from %s", crawl.id, verb, ", ".join(self.run.config.url[:5]))
+        logger.info("Crawl %s %s, from %s", crawl.id, verb, ", ".join(self.run.config.starts[:5]))
         await super().work()
         try:
             if not self.error:

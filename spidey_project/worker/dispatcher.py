@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from spidey_project.crawls.listing import files_to_check
 from spidey_project.crawls.runs import Run
 from spidey_project.errors import Cause
 from spidey_project.plan.jobs import Crawl, Lease, Outcome, Result, Stage, State, Status
@@ -105,7 +106,8 @@ class Dispatcher:
 
     def _close_round(self, run: Run) -> None:
         crawl = run.crawl
-        frontier = plan_round(run.config, crawl.frontier, CrawlView(self.store, crawl))
+        files = files_to_check(run.config) if crawl.frontier.round < 0 else []
+        frontier = plan_round(run.config, crawl.frontier, CrawlView(self.store, crawl), files)
         finished = {"status": Status.COMPLETE} if frontier.stage is Stage.DONE else {}
         self.store.crawls.advance(crawl.id, frontier, **finished)
         if frontier.next_slot > crawl.frontier.next_slot:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from scrapy import Request
@@ -14,13 +15,16 @@ from spidey_project.download.visit import Purpose, Visit, has_visit, visit_of
 from spidey_project.errors import BLOCKING_CAUSES, Cause, FetchError, OutputError, SpideyError, StoreError, blame
 from spidey_project.items import PageItem
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
-from spidey_project.net.urls import resolve, without_fragment, without_params
-from spidey_project.plan.jobs import BODIES, LINKS, SIGNS, UNSAFE_LINKS, Lease, Outcome, State
+from spidey_project.net.urls import remapped, resolve, without_fragment
+from spidey_project.plan.jobs import BODIES, Lease, Outcome, State
 from spidey_project.plan.outcomes import fetched, redirected
-from spidey_project.readers.documents import Document, ParsedResponse, Reference
+from spidey_project.readers.documents import Document, ParsedResponse, Part, Reference, Sign, joined
+from spidey_project.readers.headers import add_header_links
+from spidey_project.readers.pdf import PDF
 from spidey_project.readers.registry import readable_parts
 from spidey_project.store.packing import compress
 from spidey_project.worker.assignment import Assignment
+from spidey_project.worker.own_values import own_values
 from spidey_project.worker.parsers import Parsers
 from spidey_project.worker.pump import Pump
 
@@ -34,7 +38,8 @@ class PageWork:
         self._pump = pump
         self._assignment = assignment
         self._lease = lease
-        self._ignored_params = assignment.run.config.ignore_param
+        # None unless its body was read.
+        self._document: Document | None = None
         # None unless it is a page of the site that was fetched.
         self._response: ParsedResponse | None = None
         self._added_links: dict[str, None] = {}
@@ -59,8 +64,8 @@ class PageWork:
     def request(self, depth_priority: int, **callbacks: Callable[..., Any]) -> Request:
         job, assignment = self.job, self._assignment
         purpose = Purpose.EXTERNAL_LINK if job.external else Purpose.PAGE
-        wants_body = _no_body if job.external else assignment.wants_body
-        visit = Visit(assignment.policy, purpose, job.url, wants_body, job.cookies, self, self._share)
+        wants_body = partial(assignment.reading.wants_body, job)
+        visit = Visit(assignment.policy, purpose, job.address, wants_body, job.cookies, self, self._share)
         request = visit.request(priority=-job.depth * depth_priority, **callbacks)
         request.meta["depth"] = job.depth
         return request
@@ -77,9 +82,9 @@ class PageWork:
                 self.outcome = self._redirect(status, headers)
                 return
             self.outcome = fetched(status, headers, None if HEADERS_ONLY in response.flags else response.body)
-            if not self.job.external:
-                document = await self._document(response, headers.get("content-type", ""), parsers)
-                self._response = ParsedResponse(status, headers, response.body, document)
+            self._document = await self._read_document(response, headers, parsers)
+            if self._document and not self.job.external:
+                self._response = ParsedResponse(status, headers, response.body, self._document)
         except Exception as error:
             self.fail(error, Cause.PROCESSOR)
 
@@ -88,7 +93,7 @@ class PageWork:
         link = resolve(self.job.url, url)
         if not (link and self._response):
             return
-        link = without_params(link, self._ignored_params)
+        link = self._assignment.link_rules.rewrite(link)
         self._added_links[without_fragment(link)] = None
         references = self._response.document.references
         if self._known_references is None:
@@ -124,6 +129,7 @@ class PageWork:
         state = State.BLOCKED if cause in BLOCKING_CAUSES else State.FAILED
         self.outcome = Outcome(state, status, error=cause, detail=detail[:1000])
         self._response = None
+        self._document = None
         is_tolerated = self._assignment.run.config.tolerate_errors or self.job.external or state is State.BLOCKED
         if not (is_tolerated or isinstance(error, Halted)):
             self._pump.fail_crawl(self._assignment, error, self.job.url)
@@ -132,27 +138,44 @@ class PageWork:
         """Hand the page to the pump, which commits pages in batches."""
         if self.outcome.state is State.READY or self.awaits_processing:
             self.fail(FetchError(Cause.DROPPED, "a Scrapy component dropped its request or item"), Cause.DROPPED)
-        values = self._values | self._own_values(self._response.document) if self._response else {}
+        values = self._values if self._response else {}
+        if self._document:
+            self._document.links = joined(self._document.links, list(self._added_links))
+            values |= own_values(self.job, self._document)
         # A request can outlive its page, in a user's component or in a task's context.
         self._response = None
+        self._document = None
         self._values = {}
         self._share.close()
         self._pump.finish(self._assignment, self._lease, self.outcome, values)
 
     def _redirect(self, status: int, headers: Headers) -> Outcome:
-        outcome = redirected(self.job.url, status, headers)
+        outcome = redirected(self.job.address, status, headers)
+        if self._assignment.run.config.remap:
+            outcome = outcome._replace(location=remapped(outcome.location or "", self._assignment.run.config.remap))
         is_secret = self._assignment.policy.is_secret
         return outcome._replace(cookies=tuple(each for each in outcome.cookies if not is_secret(each.header)))
 
-    async def _document(self, response: Response, header: str, parsers: Parsers) -> Document:
-        parts = self._assignment.parts_of(response.status, self.job.depth) & readable_parts(ContentType.parse(header))
+    async def _read_document(self, response: Response, headers: Headers, parsers: Parsers) -> Document | None:
+        """Give None for an external link of which only the status is wanted."""
+        job, assignment = self.job, self._assignment
+        header = headers.get("content-type", "")
+        content_type = ContentType.parse(header)
+        wanted = assignment.reading.wanted_parts(job, response.status, content_type)
+        parts = readable_parts(content_type, wanted)
+        if job.external and not parts:
+            return None
+        url = assignment.link_rules.reading_url(job.address)
         document = Document()
         if parts and response.body:
-            document = await parsers.read(self.job.url, response.body, header, parts, self._assignment.policy.halt)
+            document = await parsers.read(url, response.body, header, parts, assignment.policy.halt)
         if isinstance(response, LinkedResponse):
             document.links = "\n".join(response.links)
-        if self._ignored_params:
-            document.drop_params(self._ignored_params)
+        if Part.MORE_LINKS in wanted:
+            add_header_links(document, url, headers, wanted)
+            if content_type == PDF and not parts:
+                document.signs.append(Sign.NEEDS_PDF_EXTRA)
+        assignment.link_rules.apply(job.address, document)
         return document
 
     def _keep(self, name: str, value: object) -> None:
@@ -166,20 +189,8 @@ class PageWork:
         if data:
             self._values[name] = data
 
-    def _own_values(self, document: Document) -> dict[str, bytes]:
-        """What the planner and the reports need of the page, whichever processors run."""
-        links = document.links
-        if self._added_links:
-            links = "\n".join(dict.fromkeys(filter(None, links.split("\n"))) | self._added_links)
-        lines = {LINKS: links, UNSAFE_LINKS: document.unsafe_links, SIGNS: "\n".join(document.signs)}
-        return {name: compress(text.encode()) for name, text in lines.items() if text}
-
 
 def page_of(request: Request | None) -> PageWork | None:
     """The page that waits for this request, unless the request is a component's own."""
     page: PageWork | None = visit_of(request).page if request and has_visit(request) else None
     return page
-
-
-def _no_body(content_type: ContentType) -> bool:
-    return False

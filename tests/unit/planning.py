@@ -4,7 +4,7 @@ import hashlib
 
 from spidey_project import SpideyConfig
 from spidey_project.net.urls import resolve
-from spidey_project.plan.jobs import Frontier, Outcome, Page, Stage, State
+from spidey_project.plan.jobs import LINKS, Frontier, Outcome, Page, Stage, State
 from spidey_project.plan.levels import plan_round
 
 SITE = "http://site.test"
@@ -27,8 +27,9 @@ class Plan:
         pages = sorted(page for slot in slots for page in self.by_place.get(slot, {}).values())
         return (page for page in pages if start <= page.job.place < end and state in (None, page.outcome.state))
 
-    def links(self, start, end):
-        return ((job.place, self.found[job.place]) for job, _ in self.pages(start, end) if self.found.get(job.place))
+    def lines(self, name, start, end):
+        found = self.found if name == LINKS else {}
+        return ((job.place, found[job.place]) for job, _ in self.pages(start, end) if found.get(job.place))
 
     def known(self, urls, round, place):
         jobs = filter(None, map(self.by_key.get, urls))

@@ -33,7 +33,14 @@ def render(report: Report) -> Iterator[str]:
     yield f'{{"format": {FORMAT},\n "complete": {_to_json(report.crawl.complete)},\n "pages": ['
     for index, page in enumerate(report.view.own_pages()):
         yield f"{',' if index else ''}\n  {_to_json(page_entry(page, report.census.redirects))}"
-    yield '],\n "results": {'
+    yield "],"
+    if report.sitemap:
+        yield '\n "sitemap": {\n  "orphans": '
+        yield from _result(report.sitemap.orphans)
+        yield ',\n  "unlisted": '
+        yield from _result(report.sitemap.unlisted)
+        yield "},"
+    yield '\n "results": {'
     for index, name in enumerate(sorted(report.results.by_name)):
         yield f"{',' if index else ''}\n  {_to_json(name)}: "
         try:

@@ -1,0 +1,58 @@
+"""The URLs of a page that lie beyond HTML's own link attributes: in CSS, SVG, `srcdoc` and metadata."""
+
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from spidey_project.readers.css import css_links
+from spidey_project.readers.links import Written, srcset_urls, written_links
+from spidey_project.readers.references import unmark
+
+_EMBEDDING = ":is(style, meta, svg [href], [style], [background], [imagesrcset], [srcdoc])"
+_IMAGE_PROPERTIES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image"})
+_WITH_BACKGROUND = frozenset({"body", "table", "tbody", "td", "tfoot", "th", "thead", "tr"})
+
+
+def embedded_links(tree: LexborHTMLParser) -> list[Written]:
+    found: list[Written] = []
+    # Lexbor may yield an element once for each selector that it matches.
+    for node in {node.mem_id: node for node in tree.css(_EMBEDDING)}.values():
+        if node.tag == "style":
+            found += (Written(link.url, node, (link.line or 1) - 1) for link in css_links(unmark(node.text())))
+        found += (Written(href, node) for href in _in_attributes(node) if href)
+    return found
+
+
+def _in_attributes(node: LexborNode) -> Iterator[str]:
+    tag = node.tag
+    attributes = {name: unmark(value) for name, value in node.attributes.items() if value}
+    if "style" in attributes:
+        yield from (link.url for link in css_links(attributes["style"]))
+    if tag in _WITH_BACKGROUND:
+        yield attributes.get("background", "")
+    elif tag == "link":
+        yield from srcset_urls(attributes.get("imagesrcset", ""))
+    elif tag == "meta":
+        name = attributes.get("property") or attributes.get("name", "")
+        if name.lower() in _IMAGE_PROPERTIES:
+            yield attributes.get("content", "").strip()
+    elif tag == "iframe":
+        yield from _in_srcdoc(attributes.get("srcdoc", ""))
+    elif tag == "a":
+        if "href" not in attributes:
+            yield attributes.get("xlink:href", "")
+    else:
+        href = attributes.get("href") or attributes.get("xlink:href", "")
+        # A script often adds the symbols that such a link names.
+        if not href.startswith("#"):
+            yield href
+
+
+def _in_srcdoc(source: str) -> Iterator[str]:
+    tree = LexborHTMLParser(source)
+    # A base of its own would make them mean something else than they do in the page around them.
+    if tree.css_first("base[href]"):
+        return
+    for link in written_links(tree) + embedded_links(tree):
+        if not link.href.startswith("#"):
+            yield link.href

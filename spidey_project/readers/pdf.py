@@ -1,0 +1,48 @@
+"""The reader of PDFs, which needs the extra `pdf`."""
+
+import ctypes
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+from spidey_project.net.responses import ContentType
+from spidey_project.readers.documents import Document, Part, Reference, Sign
+from spidey_project.readers.hrefs import resolved
+
+PDF = "application/pdf"
+
+
+@cache
+def can_read_pdfs() -> bool:
+    return find_spec("pypdfium2") is not None
+
+
+def read_pdf(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
+    import pypdfium2
+
+    try:
+        with pypdfium2.PdfDocument(body) as pdf:
+            links = [link for index in range(len(pdf)) for link in _links_of_page(pdf, index)]
+    except pypdfium2.PdfiumError:
+        # It may only need a password, so the link to it is not in doubt.
+        return Document(signs=[Sign.UNREADABLE])
+    document = Document()
+    document.add_references(resolved(links, url), parts)
+    return document
+
+
+def _links_of_page(pdf: Any, index: int) -> Iterator[Reference]:
+    from pypdfium2 import raw
+
+    page = pdf[index]
+    position, link = ctypes.c_int(0), raw.FPDF_LINK()
+    while raw.FPDFLink_Enumerate(page, position, link):
+        action = raw.FPDFLink_GetAction(link)
+        if action and raw.FPDFAction_GetType(action) == raw.PDFACTION_URI:
+            href = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(pdf, action, None, 0))
+            raw.FPDFAction_GetURIPath(pdf, action, href, len(href))
+            # Viewers disagree on what a link with no scheme means.
+            if b":" in href.value:
+                yield Reference(href.value.decode(errors="replace"), f"page {index + 1}", None)
+    page.close()

@@ -1,0 +1,141 @@
+"""Markdown is checked as GitHub shows it."""
+
+import shlex
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spidey_project.net.responses import ContentType
+from spidey_project.readers.documents import Part
+from spidey_project.readers.registry import read_document
+from tests.site import Reply, page
+from tests.support import ROOT, places, write_files
+
+SITE = "https://site.test/"
+
+
+def read(text):
+    parts = Part.LINKS | Part.REFERENCES | Part.ANCHORS | Part.MORE_LINKS
+    return read_document(SITE, text.encode(), ContentType.parse("text/markdown"), parts)
+
+
+def lines_of(text):
+    return {each.url.removeprefix(SITE): each.line for each in read(text).references}
+
+
+def test_every_kind_of_link_is_found_on_its_line():
+    text = """---
+link: "[no](front-matter)"
+---
+A `code span over
+two lines` and [inline](a), ![image](b)
+[![badge](c)](d) <https://site.test/e> and https://site.test/f.
+
+| x |
+|---|
+| [cell](g) |
+
+> - [reference][ref] and a note[^1]
+>   <img
+>   src="h">
+
+<details>
+<a href="i">raw</a>
+</details>
+
+A <title> tag, README.md and `[no](code)`. <!-- [no](comment) -->
+
+    [no](indented)
+
+```html
+<a href="fenced">
+```
+
+[^1]: Word
+[ref]: j
+[unused]: k
+
+[last](<l m>)
+"""
+    expected = {"a": 5, "b": 5, "c": 6, "d": 6, "e": 6, "f": 6, "g": 10, "j": 12, "h": 13, "i": 17, "l%20m": 32}
+    assert lines_of(text) == expected
+
+
+BLOCKS = [
+    "LINK",
+    "# LINK",
+    "text  \nLINK",
+    "`a\nb` LINK",
+    "- a\n\n  - LINK",
+    "> a\n> LINK",
+    "```\na\nb\n```\nLINK",
+    "<div>\n\nLINK\n\n</div>",
+    "a | b\n--|--\nc | LINK",
+    '[a](#x "two\nlines") LINK',
+    "![two\nlines](#x) LINK",
+    "a&#10;b\n\n---\nLINK",
+    "Title LINK\n===",
+]
+
+
+@given(st.lists(st.sampled_from(BLOCKS)), st.sampled_from(["\n", "\r\n", "\r"]))
+def test_a_link_keeps_its_line_whatever_stands_above_it(blocks, ending):
+    text = "\n\n".join(block.replace("LINK", f"[x](link-{number})") for number, block in enumerate(blocks))
+    found = lines_of(text.replace("\n", ending))
+    for number in range(len(blocks)):
+        assert found[f"link-{number}"] == text.partition(f"(link-{number})")[0].count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "anchors"),
+    [
+        ("# Hello, World!\n# Hello, World!\n# hello-world-1", ["hello-world", "hello-world-1", "hello-world-1-1"]),
+        ("## The `--fail_on` *flag* & [more](x)", ["the---fail_on-flag--more"]),
+        ("Größe und Вес\n---", ["größe-und-вес"]),
+        ("# 🎉 1.2.0 (2026)", ["-120-2026"]),
+        ("<h2 align=center>Raw</h2>\n\n<a name=Old></a>", ["Old", "raw"]),
+        ("```\n# no\n```", []),
+    ],
+)
+def test_headings_get_githubs_anchors(text, anchors):
+    assert read(text).anchors == anchors
+
+
+def test_links_resolve_as_on_github(spidey):
+    good = ["docs", "docs/", "/docs/a.md#Set-up", "docs/a.md?plain=1#L3", "tool.py#L9", "#title", "other/b.md#b"]
+    bad = ["docs/a", "about", "Docs/a.md", "docs/a.md#setup", "#none", "../outside.md", "../README.md", "file:///x"]
+    files = {
+        "outside.md": "",
+        "repo/README.md": "".join(f"[x]({href})\n" for href in good + bad) + "# Title",
+        "repo/docs/a.md": "# Set up\n[up](../README.md#title) [top](/tool.py)\n[out](../../outside.md)",
+        "repo/other/b.md": "# B\n[not among the arguments](gone.md)",
+        "repo/about.html": "",
+        "repo/tool.py": "",
+    }
+    write_files(spidey.folder, files)
+    run = spidey.check("repo/README.md", "repo/docs/", "--root-dir", "repo")
+    expected = [("repo/README.md", len(good) + number) for number in range(1, len(bad) + 1)] + [("repo/docs/a.md", 3)]
+    assert sorted(place[:2] for place in places(run)) == expected
+
+
+def test_markdown_from_the_network_is_only_text(serve, spidey):
+    site = serve({"/": page("a.md#x"), "/a.md": Reply("[x](gone)", content_type="text/markdown")})
+    assert spidey.check(site.url()).findings == []
+
+
+def test_the_pre_commit_hook_fails_on_a_bad_link_and_is_silent_otherwise(spidey):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    _, *arguments = shlex.split(hook["entry"])
+    write_files(spidey.folder, {"good.md": "[x](bad.md) <https://site.test/>", "bad.md": "\n[x](gone.md)"})
+    good, bad = spidey(*arguments, "good.md"), spidey(*arguments, "good.md", "bad.md")
+    assert (good.code, good.out) == (0, "")
+    assert bad.code == 3
+    assert "bad.md:2" in bad.out
+
+
+def test_the_links_of_this_project_are_whole(spidey):
+    run = spidey.check(ROOT / "README.md", ROOT / "docs", "--root-dir", ROOT, "--no-check-external")
+    assert run.findings == []
+    assert len(run.report["pages"]) > 10
