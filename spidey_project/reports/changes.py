@@ -165,7 +165,8 @@ class _Differ:
             return final != linked and authority_of(final) not in self.report.crawl.frontier.unresponsive
         # A page that answered but could not be read shows that it exists, and nothing about its anchors.
         answered = page.outcome.status is not None if url == linked else page.outcome.state is State.FETCHED
-        return answered and not judge(page.outcome)
+        verdict = judge(page.outcome)
+        return answered and (verdict is None or verdict.kind == "not-read")
 
     def _is_settled(self, url: str) -> bool:
         """Whether this run saw the page or knows that it is gone, as opposed to hidden behind an outage."""

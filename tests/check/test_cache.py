@@ -45,7 +45,7 @@ def test_the_headers_of_a_304_update_the_cached_ones(serve, spidey):
         return Reply("text", headers={"X-Version": number, **TAGGED})
 
     site = serve({"/": in_turn(versioned("1"), versioned("2"))})
-    command = (site.url(), "--processors", f"{__name__}.Versions")
+    command = (site.url(), "--processors", "versions", "-s", f'SPIDEY_PROCESSORS={{"versions": "{__name__}.Versions"}}')
     runs = [spidey.crawl(*command), spidey.crawl(*command), spidey.crawl(*command, "--offline")]
     assert [run.report["results"]["versions"] for run in runs] == [["1", "text"], ["2", "text"], ["2", "text"]]
     assert answers(site) == {"/": 304}

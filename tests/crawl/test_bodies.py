@@ -109,7 +109,8 @@ def test_large_bodies_take_turns_without_timing_out_or_holding_up_a_component(se
     site = serve({"/aside": Reply(bytes(2_000_000), delay=0.6)})
     site.fallback = large
     urls = [site.url(f"/{number}") for number in range(8)]
-    options = ("--processors", f"{__name__}.Sizes", "--no-obey-robots", "--concurrency", 2, "--timeout", 2)
+    monkeypatch.setenv("SPIDEY_PROCESSORS", f'{{"sizes": "{__name__}.Sizes"}}')
+    options = ("--processors", "sizes", "--no-obey-robots", "--concurrency", 2, "--timeout", 2)
     for cache in ("0", "1h"):
         monkeypatch.setattr(Holder, "most_held", 0)
         run = spidey.crawl(*urls, *options, "--cache-ttl", cache, "-s", f'ITEM_PIPELINES={{"{__name__}.Holder": 1}}')
