@@ -73,6 +73,11 @@ class Referrer(NamedTuple):
     # For a page on disk, its path from the current folder.
     file: str | None = None
 
+    @property
+    def source(self) -> str:
+        """What to edit: the file if there is one, or else the page."""
+        return self.file or self.page
+
     def to_json(self) -> dict[str, Any]:
         data = self._asdict()
         if self.file is None:
@@ -89,6 +94,11 @@ class Finding:
     @property
     def is_broken(self) -> bool:
         return self.verdict.verdict == BROKEN
+
+    @property
+    def is_invalid(self) -> bool:
+        """Whether `url` may be the link's text as it was written, and no address."""
+        return self.verdict.kind == INVALID_URL.kind
 
     @property
     def reason(self) -> str:
@@ -108,7 +118,7 @@ class Finding:
     def mentions(self, text: str) -> bool:
         """Whether `text`, in lower case, is anywhere in it."""
         own = f"{self.url} {self.verdict.verdict} {self.reason}"
-        return text in own.lower() or any(text in f"{each.page} {each.text}".lower() for each in self.referrers)
+        return text in own.lower() or any(text in f"{each.source} {each.text}".lower() for each in self.referrers)
 
     def to_json(self) -> dict[str, Any]:
         referrers = [referrer.to_json() for referrer in self.referrers]

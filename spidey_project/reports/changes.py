@@ -108,7 +108,9 @@ class _Differ:
         size = kinds["html"] + kinds["files"]
         usual_size = last["size"] if "size" in last else len(self._old_pages)
         has_shrunk = self.trusted and size <= usual_size / 2 and usual_size - size >= 2
-        missing = {url: link for url, link in before.items() if url not in broken}
+        # An accepted link is not fixed, and it loses its streak, so that a new link to it is news.
+        still_there = broken.keys() | self.report.acceptance.urls
+        missing = {url: link for url, link in before.items() if url not in still_there}
         fixed = self._fixed(missing, has_shrunk) if self.trusted and missing else {}
         links = {
             "new": [url for url in broken if url not in before],

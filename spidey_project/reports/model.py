@@ -7,11 +7,14 @@ from typing import Any
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.errors import ExitCode
+from spidey_project.options.baseline_file import BaselineFile
 from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.findings import Finding
 from spidey_project.processors.results import Results
+from spidey_project.reports.arrangement import Arrangement, Spread
 from spidey_project.reports.census import Census, take_census
 from spidey_project.reports.starts import crawl_error, start_problems
+from spidey_project.wording import short_path
 
 Changes = dict[str, dict[str, list[str]]]
 
@@ -30,6 +33,35 @@ class Comparison:
     shrank_from: int | None = None
 
 
+@dataclass
+class Acceptance:
+    """What a baseline made of a run's findings. It is stored, so a new field needs a default."""
+
+    path: str = ""
+    # The URL of each finding that the baseline accepts in at least one place.
+    urls: list[str] = field(default_factory=list)
+    # The entries that this run shows to be fixed.
+    stale: list[str] = field(default_factory=list)
+    # How many entries this run adds, if it updates the file.
+    added: int | None = None
+
+    @property
+    def is_update(self) -> bool:
+        return self.added is not None
+
+    @property
+    def file_name(self) -> str:
+        return str(short_path(self.path))
+
+    @property
+    def in_words(self) -> str:
+        """A sentence on the stale entries or the update, or nothing if there are neither."""
+        stale = f"{len(self.stale):,} stale {'entry' if len(self.stale) == 1 else 'entries'}"
+        if self.is_update:
+            return f"Updated {self.file_name}: added {self.added:,}, removed {stale}."
+        return f"{self.file_name} has {stale}, which --update-baseline removes." if self.stale else ""
+
+
 class Report:
     def __init__(self, run: Run, results: Results) -> None:
         self.run = run
@@ -42,6 +74,9 @@ class Report:
         self.findings = found or []
         self.summaries = results.summaries()
         self.error = crawl_error(self.config, self.view)
+        self.acceptance = Acceptance()
+        # What is to be written, if this run changes the baseline.
+        self.new_baseline: BaselineFile | None = None
         self.comparison = Comparison()
         # What the series is to remember of this run, or None if that is nothing.
         self.memory: dict[str, Any] | None = None
@@ -53,6 +88,8 @@ class Report:
             return ExitCode.FAILED
         if not self.crawl.complete:
             return ExitCode.PAUSED
+        if self.acceptance.is_update:
+            return ExitCode.COMPLETE
         if self.failing or (self.config.strict and self.warnings):
             return ExitCode.FINDINGS
         return ExitCode.COMPLETE
@@ -69,7 +106,8 @@ class Report:
     def failing(self) -> list[str]:
         """The broken links that `fail_on` fails this run for."""
         fail_on, fail_after = self.config.fail_on, self.config.fail_after
-        streaks = self.comparison.streaks.items()
+        # The comparison may have been stored when the baseline accepted other links.
+        streaks = {each.url: self.comparison.streaks.get(each.url, 1) for each in self.broken}.items()
         if fail_on == "broken":
             return [url for url, streak in streaks if streak >= fail_after]
         if fail_on == "new":
@@ -89,6 +127,22 @@ class Report:
     def broken(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_broken]
 
+    @property
+    def accepted(self) -> int:
+        return len(self.acceptance.urls)
+
+    @property
+    def newly_broken(self) -> int:
+        """How many broken links were not broken before, which in a first run is all of them."""
+        return len({finding.url for finding in self.broken}.difference(self.changes["links"]["still_broken"]))
+
+    def spread_of(self, finding: Finding) -> Spread:
+        return Spread.of(finding, self.census.kinds["html"])
+
+    @cached_property
+    def arrangement(self) -> Arrangement:
+        return Arrangement.of(self.findings, self.census.kinds["html"])
+
     @cached_property
     def _new_links(self) -> set[str]:
         return set(self.changes["links"]["new"]) if self.has_history else set()
@@ -98,7 +152,7 @@ class Report:
 
     @property
     def findings_by_urgency(self) -> list[Finding]:
-        return sorted(self.findings, key=lambda finding: (not finding.is_broken, not self.is_new(finding)))
+        return sorted(self.findings, key=lambda each: (not each.is_broken, not self.is_new(each), -len(each.referrers)))
 
     @property
     def finding_kinds(self) -> list[str]:

@@ -11,7 +11,7 @@ from spidey_project.processors.base import StoredCrawl, Summary
 from spidey_project.processors.findings import Finding, Referrer, Verdict
 from spidey_project.processors.results import Results
 from spidey_project.reports.census import Census
-from spidey_project.reports.model import Comparison, Report
+from spidey_project.reports.model import Acceptance, Comparison, Report
 from spidey_project.store.packing import pack, unpack
 
 # An overview only saves time, so one of another format is passed over and the crawl is folded again.
@@ -24,6 +24,7 @@ def save_overview(report: Report) -> None:
         "checks_links": report.checks_links,
         "findings": [(each.url, each.verdict, each.referrers) for each in report.findings],
         "summaries": report.summaries,
+        "acceptance": vars(report.acceptance),
         "comparison": vars(report.comparison),
         "warnings": report.warnings,
     }
@@ -43,6 +44,7 @@ def load_overview(run: Run) -> Report | None:
         for url, verdict, referrers in overview["findings"]
     ]
     report.summaries = [Summary(*each) for each in overview["summaries"]]
+    report.acceptance = Acceptance(**overview.get("acceptance", {}))
     report.comparison = Comparison(**overview["comparison"])
     report.warnings = [CrawlWarning(*each) for each in overview["warnings"]]
     report.census = _census(overview["census"])

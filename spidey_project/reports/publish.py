@@ -15,6 +15,7 @@ from spidey_project.errors import OutputError, SpideyError
 from spidey_project.files import write_atomically
 from spidey_project.processors.results import Results
 from spidey_project.reports import changes
+from spidey_project.reports.baseline.accepting import apply_baseline
 from spidey_project.reports.census import Skip
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import save_overview
@@ -33,6 +34,7 @@ FILE_NAMES = {
 def assemble(run: Run, results: Results) -> Report:
     """The report of a crawl as it stood when it was folded."""
     report = Report(run, results)
+    report.new_baseline = apply_baseline(report)
     report.comparison, report.memory = changes.compare(report)
     report.warnings = gather_warnings(report)
     return report
@@ -56,6 +58,9 @@ def publish(run: Run, results: Results) -> Report:
             write_atomically(folder / FILE_NAMES[format], render(report, format), durable=format == "json")
         _write_json(folder / "changes.json", report.changes)
         _write_json(folder / "run.json", _run_record(report))
+    if report.new_baseline:
+        # Last, since a run that can't write its reports has failed.
+        report.new_baseline.write(Path(report.acceptance.path))
     return report
 
 
@@ -70,6 +75,9 @@ def record(report: Report) -> None:
             changes.record(report)
         save_overview(report)
         run.store.crawls.update(report.crawl.id, exit_code=int(report.exit_code))
+    if report.acceptance.is_update:
+        # Otherwise `spidey report` would one day put this run's findings in place of a newer baseline.
+        run.store.crawls.update(report.crawl.id, options={**report.crawl.options, "update_baseline": False})
     prune(run.store, run.config.keep, after=report.crawl, cache=run.cache)
 
 
@@ -100,8 +108,10 @@ def _run_record(report: Report) -> dict[str, Any]:
             "cut_off": report.crawl.frontier.cut_off,
             "broken": len(report.broken),
             "unverified": len(report.findings) - len(report.broken),
+            "accepted": report.accepted,
             "skipped": {reason: census.skipped[reason] for reason in Skip},
         },
+        "stale": report.acceptance.stale,
         "warnings": [warning.to_json() for warning in report.warnings],
         "errors": [
             {"url": job.url, "error": outcome.error, "detail": outcome.detail} for job, outcome in census.troubled

@@ -4,13 +4,19 @@ from functools import cache
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from spidey_project.crawls.status import timestamp
 from spidey_project.net.urls import WEB_SCHEMES
-from spidey_project.reports.text import printable
+from spidey_project.reports.text import address, position_of, printable, target_of
 from spidey_project.wording import counted
 
 
 def _harmless(value: object) -> object:
     return printable(value) if type(value) is str else value
+
+
+def _when(moment: float | str) -> str:
+    text = moment if isinstance(moment, str) else timestamp(moment)
+    return f"{text[:10]} {text[11:16]} UTC"
 
 
 @cache
@@ -24,6 +30,8 @@ def environment(*packages: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": "{:,}".format, "counted": counted}
+    templates.filters |= {"number": "{:,}".format, "counted": counted, "when": _when}
+    templates.filters |= {"address": address, "position": position_of, "target": target_of}
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     templates.tests["web_url"] = lambda url: url.startswith(WEB_SCHEMES)
     return templates

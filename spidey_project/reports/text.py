@@ -1,14 +1,14 @@
-"""Crawled text made harmless, and findings arranged for people."""
+"""Crawled text made harmless, and addresses as people know them."""
 
+import os
 import re
 import sys
-from collections.abc import Iterable
 
+from spidey_project.net.file_urls import is_file, path_of
 from spidey_project.processors.findings import Finding, Referrer
 
 # Control codes, overrides of the writing direction, and what XML forbids.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-START_URLS = "Start URLs"
 
 
 def printable(text: object) -> str:
@@ -19,10 +19,24 @@ def print_error(message: object) -> None:
     print(f"spidey: {printable(message)}", file=sys.stderr)
 
 
-def by_page(findings: Iterable[Finding]) -> dict[str, list[tuple[Finding, Referrer]]]:
-    """Findings under the pages to edit, by line. Pages with a broken link come first."""
-    pages: dict[str, list[tuple[Finding, Referrer]]] = {}
-    for finding in sorted(findings, key=lambda finding: not finding.is_broken):
-        for referrer in finding.referrers or [Referrer(START_URLS)]:
-            pages.setdefault(referrer.page, []).append((finding, referrer))
-    return {page: sorted(places, key=lambda place: place[1].line or 0) for page, places in pages.items()}
+def address(url: str) -> str:
+    """Give a `file:` URL as a path from the current folder, and any other as it is."""
+    if not is_file(url):
+        return url
+    location, hash_sign, fragment = url.partition("#")
+    try:
+        path = path_of(location)
+        slash = "/" if path.endswith("/") else ""
+        return f"{os.path.relpath(path)}{slash}{hash_sign}{fragment}"
+    except ValueError:
+        return url
+
+
+def target_of(finding: Finding) -> str:
+    """Give where a bad link leads. An invalid one leads nowhere, so it stays as it was written."""
+    return finding.url if finding.is_invalid else address(finding.url)
+
+
+def position_of(referrer: Referrer) -> str:
+    """Give `file:line`, which editors and CI jump to."""
+    return f"{referrer.source}:{referrer.line}" if referrer.line else referrer.source

@@ -8,7 +8,6 @@ from urllib.parse import parse_qs, quote, urlencode
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from spidey_project.crawls.status import timestamp
 from spidey_project.reports.templating import environment
 
 T = TypeVar("T")
@@ -18,14 +17,8 @@ def crawl_path(crawl_id: str, rest: str = "", **query: object) -> str:
     return f"/crawls/{quote(crawl_id, safe='')}{rest}{'?' * bool(query)}{urlencode(query)}"
 
 
-def _when(moment: float | str) -> str:
-    text = moment if isinstance(moment, str) else timestamp(moment)
-    return f"{text[:10]} {text[11:16]} UTC"
-
-
 _templates = environment("spidey_project.web", "spidey_project.reports")
 _templates.globals["crawl_path"] = crawl_path
-_templates.filters["when"] = _when
 
 
 def render(template: str, status: int = 200, **context: Any) -> Response:

@@ -34,5 +34,11 @@ def test_the_report_filters_fits_a_phone_and_asks_nothing_of_the_network(serve, 
     assert browser.locator("#findings q").first.text_content() == MARKUP
     assert (browser.locator("img").count(), browser.locator("script").count()) == (0, 1)
     assert browser.locator("figcaption").all_inner_texts() == ["Pages by depth", "Pages by status", "Top words"]
-    assert browser.locator("h2").all_inner_texts() == ["Findings", "Changes since the last run", "Redirects"]
+    headings = browser.locator("h2").all_inner_texts()
+    assert headings == [
+        "Start here",
+        "Findings",
+        "Changes since the last run",
+        "Redirects",
+    ]
     assert (requests, errors) == ([address], [])

@@ -13,7 +13,7 @@ def render(report: Report) -> Iterator[str]:
     yield _row("url", "verdict", "kind", "status", "page", "text", "line")
     for finding in report.findings:
         for referrer in finding.referrers or [Referrer("")]:
-            yield _row(finding.url, *finding.verdict[:3], *referrer)
+            yield _row(finding.url, *finding.verdict[:3], referrer.source, referrer.text, referrer.line)
     for warning in report.warnings:
         yield _row(report.config.starts[0], "warning", warning.kind, None, None, warning.message, None)
 

@@ -6,7 +6,7 @@ from html import escape
 from spidey_project.net.responses import is_success
 from spidey_project.processors.findings import Finding
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import printable
+from spidey_project.reports.text import address, printable, target_of
 
 
 def render(report: Report) -> Iterator[str]:
@@ -28,23 +28,32 @@ def render(report: Report) -> Iterator[str]:
     for name, tag, message in notes:
         yield f'<testcase classname="crawl" name="{_xml(name)}"><{tag} message="{_xml(message)}"/></testcase>\n'
     yield from map(_case, report.findings)
-    yield from (f'<testcase classname="pages" name="{_xml(url)}"/>\n' for url in passed())
-    if report.census.skipped_in_words:
-        yield f"<system-out>{_xml(report.census.skipped_in_words)}</system-out>\n"
+    yield from (f'<testcase classname="pages" name="{_xml(address(url))}"/>\n' for url in passed())
+    remarks = "\n".join(map(_xml, filter(None, _remarks(report))))
+    if remarks:
+        yield f"<system-out>{remarks}</system-out>\n"
     yield "</testsuite>\n</testsuites>\n"
 
 
 def _notes(report: Report) -> list[tuple[str, str, str]]:
     """A case for each warning: its name, its tag and its message."""
-    tag = "failure" if report.config.strict else "skipped"
+    tag = "failure" if report.config.strict and not report.acceptance.is_update else "skipped"
     return [(warning.key.strip(), tag, warning.message) for warning in report.warnings]
+
+
+def _remarks(report: Report) -> Iterator[str]:
+    yield report.census.skipped_in_words
+    if report.accepted:
+        yield f"{report.accepted:,} accepted by {report.acceptance.file_name}."
+    yield report.acceptance.in_words
+    yield from report.acceptance.stale
 
 
 def _case(finding: Finding) -> str:
     tag = "failure" if finding.is_broken else "skipped"
-    places = "\n".join(_xml(f"{each.page}:{each.line or ''} {each.text}") for each in finding.referrers)
+    places = "\n".join(_xml(f"{each.source}:{each.line or ''} {each.text}") for each in finding.referrers)
     return (
-        f'<testcase classname="links" name="{_xml(finding.url)}">'
+        f'<testcase classname="links" name="{_xml(target_of(finding))}">'
         f'<{tag} message="{_xml(finding.reason)}">{places}</{tag}></testcase>\n'
     )
 

@@ -1,0 +1,139 @@
+"""Findings arranged so that the first things that people read are the edits that mend the most."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spidey_project.processors.findings import Finding, Referrer
+from spidey_project.wording import counted
+
+START_URLS = "Start URLs"
+# A link on this many pages is told once, and not under each of them.
+_MANY_PAGES = 20
+# A page with this many bad links is worth naming as the source of them.
+_MANY_LINKS = 20
+_FEWEST_TEMPLATE_PAGES = 5
+# Nobody types one link into this many pages with the same text, or into this many places with any.
+_SURELY_TEMPLATE_PAGES = 100
+_SURELY_TEMPLATE_PLACES = 1000
+
+
+class Place(NamedTuple):
+    finding: Finding
+    referrer: Referrer
+
+
+class Spread(NamedTuple):
+    """How far one bad link has spread."""
+
+    finding: Finding
+    pages: int
+    is_templated: bool
+
+    @classmethod
+    def of(cls, finding: Finding, site_pages: int) -> "Spread":
+        pages = len({referrer.page for referrer in finding.referrers})
+        return cls(finding, pages, pages >= _FEWEST_TEMPLATE_PAGES and _is_templated(finding, site_pages))
+
+    @property
+    def is_wide(self) -> bool:
+        return self.is_templated or self.pages >= _MANY_PAGES
+
+    @property
+    def in_words(self) -> str:
+        """For example, `1,451 places on 700 pages, probably in a shared template`."""
+        places = len(self.finding.referrers)
+        text = counted(places, "place")
+        if self.is_wide:
+            text += f" on {counted(self.pages, 'page')}"
+        if self.is_templated:
+            text += ", probably in a shared template"
+        return text
+
+
+@dataclass
+class PageToEdit:
+    # Its file, if it has one, or else its URL.
+    name: str
+    places: list[Place] = field(default_factory=list)
+
+    @property
+    def links(self) -> int:
+        return len({place.finding.url for place in self.places})
+
+    @property
+    def broken_links(self) -> int:
+        return len({place.finding.url for place in self.places if place.finding.is_broken})
+
+    @property
+    def is_crowded(self) -> bool:
+        return self.name != START_URLS and self.links >= _MANY_LINKS
+
+    @property
+    def in_words(self) -> str:
+        """For example, `6,956 bad links on one page, to 424 URLs`."""
+        text = f"{counted(len(self.places), 'bad link')} on one page"
+        if self.links < len(self.places):
+            text += f", to {counted(self.links, 'URL')}"
+        return text
+
+    def worst(self, most: int) -> list[Place]:
+        """Choose broken links before unverified ones, and another link before a repeat. Give them by line."""
+        firsts = {place.finding.url: place for place in reversed(self.places)}
+
+        def rank(place: Place) -> tuple[bool, bool]:
+            return not place.finding.is_broken, place is not firsts[place.finding.url]
+
+        if len(self.places) <= most:
+            return self.places
+        return sorted(sorted(self.places, key=rank)[:most], key=_line)
+
+
+class Arrangement(NamedTuple):
+    """Every place of every finding, once: with its link if that is widespread, or else under its page."""
+
+    widespread: list[Spread]
+    pages: list[PageToEdit]
+
+    @classmethod
+    def of(cls, findings: Iterable[Finding], site_pages: int) -> "Arrangement":
+        spreads = [Spread.of(finding, site_pages) for finding in findings]
+        widespread = [spread for spread in spreads if spread.is_wide]
+        widespread.sort(key=lambda spread: (not spread.finding.is_broken, -len(spread.finding.referrers)))
+        return cls(widespread, _by_page(spread.finding for spread in spreads if not spread.is_wide))
+
+    @property
+    def crowded_pages(self) -> list[PageToEdit]:
+        return [page for page in self.pages if page.is_crowded]
+
+    @property
+    def places_on_pages(self) -> int:
+        return sum(len(page.places) for page in self.pages)
+
+
+def _is_templated(finding: Finding, site_pages: int) -> bool:
+    """Tell whether the link is in too many places, or too much alike in them, to have been typed in each."""
+    # Markdown is what people type, so no template has been at it.
+    places = [each for each in finding.referrers if not (each.file or "").lower().endswith((".md", ".markdown"))]
+    if len(places) >= _SURELY_TEMPLATE_PLACES:
+        return True
+    by_text = Counter(text for _, text in {(each.page, each.text) for each in places})
+    by_line = Counter((each.text, each.line) for each in set(places) if each.line)
+    enough = max(_FEWEST_TEMPLATE_PAGES, min(site_pages / 2, _SURELY_TEMPLATE_PAGES))
+    return max(by_text.values(), default=0) >= enough or max(by_line.values(), default=0) >= _MANY_PAGES
+
+
+def _by_page(findings: Iterable[Finding]) -> list[PageToEdit]:
+    pages: dict[str, PageToEdit] = {}
+    for finding in findings:
+        for referrer in finding.referrers or [Referrer(START_URLS)]:
+            page = pages.setdefault(referrer.source, PageToEdit(referrer.source))
+            page.places.append(Place(finding, referrer))
+    for page in pages.values():
+        page.places.sort(key=_line)
+    return sorted(pages.values(), key=lambda page: (-page.broken_links, -page.links))
+
+
+def _line(place: Place) -> int:
+    return place.referrer.line or 0

@@ -1,0 +1,123 @@
+"""Which entries of a baseline a run has shown to be fixed. What it did not check, it has not shown."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property, lru_cache
+from itertools import chain
+from pathlib import Path
+
+from spidey_project.net.file_urls import FILE_SCHEME, path_of
+from spidey_project.net.responses import ContentType, is_success
+from spidey_project.net.urls import origin_of, without_fragment
+from spidey_project.options.baseline_file import NO_PAGE, Entry
+from spidey_project.plan.jobs import UNSAFE_LINKS, Outcome, Page, State
+from spidey_project.plan.redirects import destination
+from spidey_project.processors.results import Results
+from spidey_project.reports.baseline.naming import Site
+
+
+def stale_entries(unmatched: Collection[Entry], site: Site, results: Results) -> list[Entry]:
+    """Give the stale ones among the entries that no finding of a complete run matches."""
+    if not unmatched:
+        return []
+    return sorted(filter(_Evidence(site, results).shows_fixed, unmatched))
+
+
+def is_on_disk(page: str, site: Site) -> bool:
+    if FILE_SCHEME not in site.origins or not page.startswith("/"):
+        return False
+    path = Path(path_of(FILE_SCHEME + site.top + page[1:]))
+    try:
+        return (path / "index.html" if page.endswith("/") else path).exists()
+    except OSError:
+        return True
+
+
+def _was_read(outcome: Outcome) -> bool:
+    return outcome.state is State.FETCHED and is_success(outcome.status)
+
+
+def _is_gone(outcome: Outcome) -> bool:
+    return outcome.state is State.REDIRECTED or outcome.status in (404, 410)
+
+
+class _Evidence:
+    def __init__(self, site: Site, results: Results) -> None:
+        self._site = site
+        self._results = results
+        self._config = results.crawl.config
+        self._view = results.crawl.view
+        self._name = lru_cache(maxsize=100_000)(site.name)
+        self._redirects = self._view.redirects()
+        # Several URLs may have one name, as `guide/` and `guide/index.html` do.
+        self._visits: defaultdict[str, list[Page]] = defaultdict(list)
+        for page in self._view.visits():
+            self._visits[site.name(page.job.url)].append(page)
+        self._links_on = lru_cache(maxsize=1024)(self._read_links)
+
+    def shows_fixed(self, entry: Entry) -> bool:
+        """Tell whether the entry's page is gone, or has lost the link, or the link works."""
+        if entry.page == NO_PAGE:
+            return self._was_checked(entry.link)
+        if entry.page not in self._visits:
+            return self._has_vanished(entry.page)
+        visits = [page for page in self._visits[entry.page] if not _is_gone(page.outcome)]
+        if not all(map(self._has_known_links, visits)):
+            return False
+        is_linked = any(without_fragment(entry.link) in self._links_on(page.job.place) for page in visits)
+        if "#" in entry.link and visits:
+            # A page's links are stored without their fragments, and perhaps without those to itself.
+            is_linked = (is_linked or without_fragment(entry.link) == entry.page) and entry.link in self._anchor_links
+        return not is_linked or self._was_checked(entry.link)
+
+    def _has_known_links(self, page: Page) -> bool:
+        if page.job.external or not _was_read(page.outcome):
+            return False
+        return self._config.links == "all" or ContentType.parse(page.outcome.content_type or "").is_html
+
+    def _read_links(self, place: int) -> set[str]:
+        lists = chain(self._view.links(place, place + 1), self._view.lines(UNSAFE_LINKS, place, place + 1))
+        return {self._name(url) for _, urls in lists for url in urls}
+
+    @cached_property
+    def _anchor_links(self) -> set[str]:
+        return {self._name(url) for url in self._results.links() if "#" in url}
+
+    def _was_checked(self, link: str) -> bool:
+        """Tell whether the run judged the link. It made no finding of it, so the link is then fine."""
+        for visit in self._visits.get(without_fragment(link), ()):
+            final = destination(visit.job.url, self._redirects)
+            target = self._view.visit(final) if final else None
+            if target and target.outcome.state is State.FETCHED and ("#" not in link or self._knows_anchors(target)):
+                return True
+        return False
+
+    def _knows_anchors(self, page: Page) -> bool:
+        is_asked = self._config.check_external_anchors if page.job.external else self._config.check_anchors
+        return is_asked and _was_read(page.outcome)
+
+    def _has_vanished(self, page: str) -> bool:
+        """Tell whether a page that the run did not visit would have been visited, if it were still there."""
+        folders = (name for name in map(self._name, self._config.starts) if name.endswith("/"))
+        if not page.startswith(tuple(folders)):
+            return False
+        if self._config.path and page.startswith("/"):
+            return not is_on_disk(page, self._site)
+        return self._saw_whole_site
+
+    @cached_property
+    def _saw_whole_site(self) -> bool:
+        origins = self._site.origins or set(map(origin_of, self._config.url))
+        lists = chain(self._view.links(), self._view.lines(UNSAFE_LINKS))
+        linked = {url for _, urls in lists for url in urls}
+        for url in linked.union(self._config.url, map(without_fragment, self._redirects.values())):
+            name = self._name(url)
+            if origin_of(url) in origins and not name.startswith("/../") and not self._is_settled(name):
+                return False
+        return True
+
+    def _is_settled(self, name: str) -> bool:
+        """Tell whether no page can be hidden behind this one."""
+        visits = self._visits.get(name, [])
+        is_plain = (_is_gone(outcome) or (_was_read(outcome) and not job.external) for job, outcome in visits)
+        return bool(visits) and all(is_plain)
