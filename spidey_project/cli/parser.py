@@ -81,7 +81,7 @@ def _add_store_commands(spidey: Parser) -> None:
     report.add_argument("id", metavar="ID", help="the crawl's id")
     report.add_argument("--wait", action="store_true", help="first wait for the workers to finish it")
     report.add_quiet()
-    report.add_options(["output_dir", "target_dir", "formats", "index"])
+    report.add_options(["output_dir", "target_dir", "formats", "index", "baseline"])
 
     prune = spidey.command("prune", "drop old crawls, and the cached pages that only they used", "stored:prune")
     prune.add_argument(

@@ -7,6 +7,7 @@ from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, sub
 from spidey_project.crawls.warnings import CrawlWarning, forget_outage, note_warning
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
+from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import OWNER, Crawl, Owner, Sharing, Status
 from spidey_project.store.base import Store
@@ -22,7 +23,7 @@ def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
         name: user_path(given).absolute() if (given := getattr(config, name)) else earlier and earlier.options[name]
         for name in ("output_dir", "target_dir")
     }
-    crawl = new_crawl(store, config.replace(**folders), Owner())
+    crawl = new_crawl(store, with_baseline(config).replace(**folders), Owner())
     deadline = None if config.time_limit is None else crawl.created + config.time_limit
     submitted = submit(store, replace(crawl, deadline=deadline))
     forget_outage(store, submitted.id)

@@ -14,6 +14,7 @@ from spidey_project.crawls.runs import (
     with_fixed_options,
     with_folders,
 )
+from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
 from spidey_project.plan.jobs import Owner, Sharing
@@ -37,6 +38,7 @@ def open_run(
     `spider` names the one that runs it, if that has a `parse` of its own.
     """
     check_settings(settings)
+    config = with_baseline(config)
     custom = setting(settings, "SPIDEY_PROCESSORS")
     # A misspelt name should leave no store behind.
     load_processors(config, custom)
@@ -58,7 +60,7 @@ def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], setti
     """A stored crawl, to be reported and not changed. `given` are the options that say where to."""
     crawl = find_crawl(store, crawl_id)
     config = with_folders(_with_index(stored_config(crawl).replace(**{"target_dir": None, **given}), settings), store)
-    return Run(store, crawl, config, load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))
+    return Run(store, crawl, with_baseline(config), load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))
 
 
 def _with_index(config: SpideyConfig, settings: UserSettings) -> SpideyConfig:

@@ -30,7 +30,7 @@ from spidey_project.store.base import Store
 logger = logging.getLogger(__name__)
 
 # They would let a visitor read or write the server's files, or point it at another database.
-SERVER_OPTIONS = ("config", "targets", "store", "cache", "index", "output_dir", "target_dir")
+SERVER_OPTIONS = ("config", "targets", "store", "cache", "index", "output_dir", "target_dir", "baseline")
 _REPORTS_KEPT = 4
 _PATIENCE_SECONDS = 2
 _INDEXED_PER_QUERY = 200
