@@ -90,7 +90,9 @@ class Parser(argparse.ArgumentParser):
             if default:
                 help += f" (default: {default})"
             kind: dict[str, Any]
-            if not spec.metavar:
+            if name.startswith("no_"):
+                kind = {"action": "store_true"}
+            elif not spec.metavar:
                 kind = {"action": argparse.BooleanOptionalAction}
             elif spec.repeatable:
                 kind = {"action": "append", "metavar": spec.metavar}

@@ -53,9 +53,9 @@ A <title> tag, README.md and `[no](code)`. <!-- [no](comment) -->
 <a href="fenced">
 ```
 
-[^1]: Word
 [ref]: j
 [unused]: k
+[^1]: Word
 
 [last](<l m>)
 """
