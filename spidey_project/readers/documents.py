@@ -28,8 +28,8 @@ class Part(Flag):
     SHOWN_TEXT = auto()
     # Read the body as a sitemap, if it is one.
     SITEMAP = auto()
-    # Read Markdown as GitHub shows it. A browser would show its source.
-    MARKDOWN = auto()
+    # The page is a file. So Markdown is shown as on GitHub, and no program answers a form.
+    ON_DISK = auto()
 
 
 class Sign(StrEnum):

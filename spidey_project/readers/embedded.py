@@ -23,6 +23,17 @@ def embedded_links(tree: LexborHTMLParser) -> list[Written]:
     return found
 
 
+def form_links(tree: LexborHTMLParser) -> list[Written]:
+    """Give the pages of this site that its GET forms lead to. Only a file can be checked without the form's values."""
+    found = []
+    for form in tree.css("form[action]:not([onsubmit])"):
+        action = (form.attrs.get("action") or "").partition("#")[0]
+        is_get = (form.attrs.get("method") or "get").lower() == "get"
+        if action and is_get and "//" not in action:
+            found.append(Written(action, form))
+    return found
+
+
 def _in_attributes(node: LexborNode) -> Iterator[str]:
     tag = node.tag
     attributes = {name: unmark(value) for name, value in node.attributes.items() if value}

@@ -11,7 +11,7 @@ from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
 from spidey_project.readers import links, references, roles
 from spidey_project.readers.documents import Document, Part
-from spidey_project.readers.embedded import embedded_links
+from spidey_project.readers.embedded import embedded_links, form_links
 from spidey_project.readers.signs import signs_of
 from spidey_project.readers.text import join_paragraphs, paragraphs
 from spidey_project.readers.words import page_words
@@ -88,6 +88,8 @@ def _read_links(
     written = links.written_links(tree)
     if Part.MORE_LINKS in parts:
         written += embedded_links(tree)
+    if Part.MORE_LINKS | Part.ON_DISK in parts:
+        written += form_links(tree)
     if ignored:
         document.ignored_links = as_lines(link for link in written if link.node.mem_id in ignored)
         written = [link for link in written if link.node.mem_id not in ignored]

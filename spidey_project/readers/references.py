@@ -14,7 +14,7 @@ from spidey_project.readers.links import Written
 _MARK = "spidey-mark"
 _MARKS = re.compile(rf" {_MARK}=\d+ ")
 _LINKING_TAG = re.compile(
-    r"<(?:a|area|audio|embed|i?frame|image|img|input|link|meta|object|script|source|track|use|video)(?=[\s/])"
+    r"<(?:a|area|audio|embed|form|i?frame|image|img|input|link|meta|object|script|source|track|use|video)(?=[\s/])"
     r"|<style(?=[\s/>])"
     # Any other element may have a URL too.
     r"|<[a-z][^\s/<>]*+(?=\s[^<>]{0,2000}?(?:src|href|url\(|background))",

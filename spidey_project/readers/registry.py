@@ -24,7 +24,7 @@ class Reader(NamedTuple):
 
 LINK_PARTS = Part.LINKS | Part.MORE_LINKS | Part.REFERENCES | Part.UNSAFE_LINKS | Part.ASSETS
 _TEXT_PARTS = Part.WORDS | Part.TEXT | Part.SHOWN_TEXT
-_HTML = Reader(read_html, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS | Part.SIGNS)
+_HTML = Reader(read_html, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS | Part.SIGNS | Part.ON_DISK)
 READERS = {
     "text/html": _HTML,
     "application/xhtml+xml": _HTML,
@@ -32,7 +32,7 @@ READERS = {
     "text/css": Reader(read_css, LINK_PARTS, needs=Part.MORE_LINKS),
     # An HTML parser reads SVG too, and forgives more than an XML parser.
     "image/svg+xml": Reader(read_html, LINK_PARTS, needs=Part.MORE_LINKS),
-    MARKDOWN: Reader(read_markdown, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS, needs=Part.MARKDOWN),
+    MARKDOWN: Reader(read_markdown, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS, needs=Part.ON_DISK),
 }
 if can_read_pdfs():
     READERS[PDF] = Reader(read_pdf, LINK_PARTS, needs=Part.MORE_LINKS)

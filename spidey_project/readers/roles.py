@@ -45,7 +45,11 @@ def is_for_visitors(href: str, node: LexborNode) -> bool:
         return False
     if node.tag != "link":
         return True
-    return not is_for_machines(_relations(node))
+    relations = _relations(node)
+    # Some generators give each page its own file as `canonical`, which no browser loads or shows.
+    if href.startswith("file:") and not has_asset_relation(relations):
+        return False
+    return not is_for_machines(relations)
 
 
 def is_for_machines(relations: set[str]) -> bool:
@@ -56,7 +60,7 @@ def is_asset(node: LexborNode) -> bool:
     """Whether the element's links are parts of its page, as opposed to other pages."""
     if node.tag == "link":
         return has_asset_relation(_relations(node))
-    return node.tag not in ("a", "area", "frame", "iframe") and "http-equiv" not in node.attrs
+    return node.tag not in ("a", "area", "form", "frame", "iframe") and "http-equiv" not in node.attrs
 
 
 def has_asset_relation(relations: set[str]) -> bool:

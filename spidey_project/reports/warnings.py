@@ -61,7 +61,7 @@ def _has_readable_links(page: StartPage, config: SpideyConfig) -> bool:
     if config.links == "all":
         wanted |= Part.MORE_LINKS
     if is_file(page.url):
-        wanted |= Part.MARKDOWN
+        wanted |= Part.ON_DISK
     return Part.LINKS in readable_parts(ContentType.parse(page.content_type), wanted)
 
 

@@ -57,7 +57,7 @@ class Reading:
         return Part.ANCHORS | Part.SIGNS if self._config.check_external_anchors else Part.NONE
 
     def _of_file(self, job: Job, content_type: ContentType) -> Part:
-        parts = self._parts | Part.MARKDOWN
+        parts = self._parts | Part.ON_DISK
         folder = self._folders.given_folder(job.url)
         if job.url in self._config.path or job.url == f"{folder}index.html":
             return parts | Part.SIGNS

@@ -87,7 +87,8 @@ def test_links_in_headers(serve, spidey):
 def test_a_wrong_scheme_is_an_invalid_url(serve, spidey):
     wrong = ["htps://a.test/", "htp://a.test/", "hhttps://a.test", "ttp://a.test", "file:///x", "C:\\Users\\x.doc"]
     fine = ["mailto:a@a.test", "ftp://a.test", "ftps://a.test", "ssh://a.test", "git+https://a.test", "tel:1", "smtp:x"]
-    run = spidey.check(serve({"/": page(*wrong, *fine)}).url())
+    unseen = "<link rel=canonical href=file:///build/index.html>"
+    run = spidey.check(serve({"/": page(*wrong, *fine, text=unseen)}).url())
     assert {each["url"]: each["kind"] for each in run.findings} == dict.fromkeys(wrong, "invalid-url")
 
 

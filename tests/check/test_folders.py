@@ -163,6 +163,12 @@ def test_a_file_that_cannot_be_read_is_a_finding_even_if_nothing_links_to_it(spi
     assert [(Path(each["url"]).name, each["kind"]) for each in run.findings] == [("large.html", "not-read")]
 
 
+def test_a_search_form_needs_its_page(spidey):
+    forms = ["action=search", "action=index.html", "action=send method=POST", "action=//search.test/", "action='#x'"]
+    write_files(spidey.folder, {"site/index.html": "\n".join(f"<form {each}></form>" for each in forms)})
+    assert places(spidey.check("site")) == [("site/index.html", 1, "not-found")]
+
+
 def test_a_large_file_is_read(spidey):
     write_files(spidey.folder, {"site/index.html": "<p>words</p>\n" * 100_000 + links("gone")})
     assert places(spidey.check("site")) == [("site/index.html", 100_001, "not-found")]
