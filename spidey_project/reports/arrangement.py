@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from spidey_project.plan.folders import is_markdown
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.wording import counted
 
@@ -115,7 +116,7 @@ class Arrangement(NamedTuple):
 def _is_templated(finding: Finding, site_pages: int) -> bool:
     """Tell whether the link is in too many places, or too much alike in them, to have been typed in each."""
     # Markdown is what people type, so no template has been at it.
-    places = [each for each in finding.referrers if not (each.file or "").lower().endswith((".md", ".markdown"))]
+    places = [each for each in finding.referrers if not is_markdown(each.page)]
     if len(places) >= _SURELY_TEMPLATE_PLACES:
         return True
     by_text = Counter(text for _, text in {(each.page, each.text) for each in places})

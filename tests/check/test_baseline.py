@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.site import Reply, page, redirect
+from tests.support import write_files
 
 KNOWN = ("--baseline", "known.txt")
 UPDATE = (*KNOWN, "--update-baseline")
@@ -129,6 +130,8 @@ def test_stale_entries_are_named_and_an_update_removes_them(site, spidey, known,
         ({}, ["--exclude", "/a$"]),
         ({}, ["--exclude", "/gone"]),
         ({}, ["--exclude", "/b$"]),
+        ({}, ["--exclude", "#lost"]),
+        ({}, ["--exclude", "typo"]),
         ({}, ["--no-check-anchors"]),
         ({}, ["--include", "/$"]),
         ({"/gone": Reply(status=403)}, []),
@@ -148,6 +151,46 @@ def test_a_check_of_one_page_or_of_no_external_links_loses_nothing(site, spidey,
     site.routes["/b"] = page("http://127.0.0.2:9/x")
     known.write_text("/a -> /gone\n/b -> http://127.0.0.2:9/x\n")
     assert spidey.check(site.url("/b"), *KNOWN, "--no-check-external").json("run.json")["stale"] == []
+
+
+def test_a_sitemaps_entry_is_stale_only_once_the_sitemap_is_read_again(site, spidey, known):
+    site.routes["/sitemap.txt"] = Reply(site.url("/dead"), content_type="text/plain")
+    sitemap = ("--sitemap", site.url("/sitemap.txt"))
+    spidey.check(site.url(), *UPDATE, *sitemap)
+    spidey.check(site.url(), *UPDATE)
+    spidey.check(site.url(), *UPDATE, *sitemap, "--exclude", "dead")
+    assert entries(known) == [*ENTRIES, "/sitemap.txt -> /dead"]
+    site.routes["/dead"] = "alive"
+    spidey.check(site.url(), *UPDATE, *sitemap)
+    assert entries(known) == ENTRIES
+
+
+FILES = {"index.html": page("guide/", "gone.html").body, "guide/index.html": page("../#lost").body}
+
+
+def test_a_folders_baseline_serves_another_checkout_and_a_server(serve, spidey, known, tmp_path):
+    write_files(tmp_path / "site", FILES)
+    write_files(tmp_path / "elsewhere" / "public", FILES)
+    spidey.check("./site", *UPDATE)
+    assert entries(known) == ["/ -> /gone.html", "/guide/ -> /#lost"]
+    served = serve({"/": FILES["index.html"], "/guide/": FILES["guide/index.html"]})
+    for start in ("elsewhere/public", served.url()):
+        run = spidey.check(start, *KNOWN)
+        assert (run.code, counts(run), run.json("run.json")["stale"]) == (0, (0, 2), [])
+
+
+def test_a_check_of_some_files_loses_only_what_is_fixed_or_deleted(spidey, known, tmp_path):
+    write_files(tmp_path, {"README.md": "[a](no.md)", "docs/a.md": "[b](../no.md)", "docs/b.md": "[c](a.md#x)"})
+    spidey.check("README.md", "docs", *UPDATE)
+    everything = ["/README.md -> /no.md", "/docs/a.md -> /no.md", "/docs/b.md -> /docs/a.md#x"]
+    assert entries(known) == everything
+    for part in (["docs/a.md"], ["docs"], ["README.md", "docs", "--exclude", r"b\.md"]):
+        spidey.check(*part, *UPDATE)
+        assert entries(known) == everything
+    write_files(tmp_path, {"docs/a.md": "Nothing"})
+    (tmp_path / "docs/b.md").unlink()
+    spidey.check("docs", *UPDATE)
+    assert entries(known) == everything[:1]
 
 
 def test_a_bad_start_url_has_no_page(site, spidey, known):

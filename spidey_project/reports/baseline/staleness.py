@@ -10,10 +10,14 @@ from spidey_project.net.file_urls import FILE_SCHEME, path_of
 from spidey_project.net.responses import ContentType, is_success
 from spidey_project.net.urls import origin_of, without_fragment
 from spidey_project.options.baseline_file import NO_PAGE, Entry
-from spidey_project.plan.jobs import UNSAFE_LINKS, Outcome, Page, State
+from spidey_project.plan.jobs import IGNORED_LINKS, LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State
 from spidey_project.plan.redirects import destination
 from spidey_project.processors.results import Results
+from spidey_project.processors.sitemap_files import sitemap_files
+from spidey_project.readers.documents import Sign
 from spidey_project.reports.baseline.naming import Site
+
+_SITEMAP_ENDINGS = (".xml", ".txt", ".gz")
 
 
 def stale_entries(unmatched: Collection[Entry], site: Site, results: Results) -> list[Entry]:
@@ -53,31 +57,54 @@ class _Evidence:
         self._visits: defaultdict[str, list[Page]] = defaultdict(list)
         for page in self._view.visits():
             self._visits[site.name(page.job.url)].append(page)
-        self._links_on = lru_cache(maxsize=1024)(self._read_links)
+        self._names_on = lru_cache(maxsize=1024)(self._read_names)
+        unread = {Sign.UNREADABLE, Sign.NEEDS_PDF_EXTRA}
+        self._unread_places = {place for place, signs in self._view.lines(SIGNS) if unread.intersection(signs)}
 
     def shows_fixed(self, entry: Entry) -> bool:
         """Tell whether the entry's page is gone, or has lost the link, or the link works."""
         if entry.page == NO_PAGE:
             return self._was_checked(entry.link)
+        if entry.page in self._sitemaps:
+            return without_fragment(entry.link) not in self._sitemaps[entry.page] or self._was_checked(entry.link)
+        if entry.page.endswith(_SITEMAP_ENDINGS):
+            # Nothing need link to a sitemap, so one that this run did not read may well be there.
+            return False
         if entry.page not in self._visits:
             return self._has_vanished(entry.page)
         visits = [page for page in self._visits[entry.page] if not _is_gone(page.outcome)]
         if not all(map(self._has_known_links, visits)):
             return False
-        is_linked = any(without_fragment(entry.link) in self._links_on(page.job.place) for page in visits)
+        target = without_fragment(entry.link)
+        if self._has_link(visits, IGNORED_LINKS, entry.link) or self._has_link(visits, UNSAFE_LINKS, entry.link):
+            return False
+        is_linked = self._has_link(visits, LINKS, target)
         if "#" in entry.link and visits:
             # A page's links are stored without their fragments, and perhaps without those to itself.
-            is_linked = (is_linked or without_fragment(entry.link) == entry.page) and entry.link in self._anchor_links
+            is_linked = (is_linked or target == entry.page) and entry.link in self._anchor_links
         return not is_linked or self._was_checked(entry.link)
 
     def _has_known_links(self, page: Page) -> bool:
-        if page.job.external or not _was_read(page.outcome):
+        if page.job.external or not _was_read(page.outcome) or page.job.place in self._unread_places:
             return False
         return self._config.links == "all" or ContentType.parse(page.outcome.content_type or "").is_html
 
-    def _read_links(self, place: int) -> set[str]:
-        lists = chain(self._view.links(place, place + 1), self._view.lines(UNSAFE_LINKS, place, place + 1))
-        return {self._name(url) for _, urls in lists for url in urls}
+    def _has_link(self, pages: list[Page], part: str, link: str) -> bool:
+        spellings = {link, without_fragment(link)}
+        return any(spellings & self._names_on(page.job.place, part) for page in pages)
+
+    def _read_names(self, place: int, part: str) -> set[str]:
+        return {self._name(url) for _, urls in self._view.lines(part, place, place + 1) for url in urls}
+
+    @cached_property
+    def _sitemaps(self) -> dict[str, set[str]]:
+        """What each sitemap lists, for those that were read to their end."""
+        sitemaps = {}
+        for job, _, content in sitemap_files(self._view):
+            if content and not content.problem:
+                listed = (without_fragment(each.url) for each in (*content.pages, *content.sitemaps))
+                sitemaps[self._name(job.address)] = set(map(self._name, listed))
+        return sitemaps
 
     @cached_property
     def _anchor_links(self) -> set[str]:
@@ -85,6 +112,8 @@ class _Evidence:
 
     def _was_checked(self, link: str) -> bool:
         """Tell whether the run judged the link. It made no finding of it, so the link is then fine."""
+        if link in self._sitemaps:
+            return True
         for visit in self._visits.get(without_fragment(link), ()):
             final = destination(visit.job.url, self._redirects)
             target = self._view.visit(final) if final else None
@@ -108,8 +137,8 @@ class _Evidence:
     @cached_property
     def _saw_whole_site(self) -> bool:
         origins = self._site.origins or set(map(origin_of, self._config.url))
-        lists = chain(self._view.links(), self._view.lines(UNSAFE_LINKS))
-        linked = {url for _, urls in lists for url in urls}
+        lists = chain.from_iterable(map(self._view.lines, (LINKS, UNSAFE_LINKS, IGNORED_LINKS)))
+        linked = {without_fragment(url) for _, urls in lists for url in urls}
         for url in linked.union(self._config.url, map(without_fragment, self._redirects.values())):
             name = self._name(url)
             if origin_of(url) in origins and not name.startswith("/../") and not self._is_settled(name):
