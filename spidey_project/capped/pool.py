@@ -70,6 +70,9 @@ class Pool:
 
     def call(self, cap: TimeCap, function: Callable[..., T], body: bytes, *arguments: object) -> asyncio.Future[T]:
         """Return the future of `function(body, *arguments)`, which may be cancelled. Its errors are SpideyErrors."""
+        if self._is_closed:
+            # Not a cancelled future: Scrapy would wait for ever for a callback that raised CancelledError.
+            raise SpideyError("the parsers are closed")
         loop = asyncio.get_running_loop()
         if os.name != "posix" or not sys.executable:
             # Nothing can be capped here.

@@ -161,3 +161,31 @@ def test_a_page_that_crashes_its_parser_twice_fails_alone(serve, spidey_process)
     run = spidey_process.finish(process, "o")
     assert "crashed twice" in errors_of(run)["/crash"]["detail"]
     assert run.report["results"]["word-counter"] == {"word": 1}
+
+
+class LateAnswer:
+    """Holds the start page until the crawl has paused, which is after the parsers are closed."""
+
+    def __init__(self, crawler):
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    async def process_response(self, request, response):
+        session = self._crawler.spider.spidey_session
+        session.stop()
+        while session.run.crawl.status != "paused":
+            await asyncio.sleep(0.02)
+        return response
+
+
+def test_an_answer_that_comes_after_a_pause_does_not_hang_the_run(serve, spidey_process):
+    site = serve({"/": "<p>word " * 200})
+    middlewares = f'-sDOWNLOADER_MIDDLEWARES={{"{__name__}.LateAnswer": 1}}'
+    options = (site.url(), "--no-obey-robots", "--crawl-id", "c")
+    process = spidey_process.start("crawl", *options, middlewares)
+    wait_until(lambda: process.poll() is not None)
+    assert process.returncode == 4
+    assert spidey_process.crawl(*options).report["results"]["word-counter"] == {"word": 200}
