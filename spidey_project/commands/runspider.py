@@ -10,6 +10,7 @@ from scrapy.commands import runspider
 from scrapy.utils.spider import iter_spider_classes
 
 from spidey_project.commands.runner import SpideyRunner
+from spidey_project.spider_settings import configure_log
 from spidey_project.spiders.base import BaseSpider
 
 
@@ -21,6 +22,10 @@ class Command(runspider.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         self._runner = SpideyRunner(self, opts)
         super().process_options(args, opts)
+        assert self.settings is not None
+        if opts.quiet:
+            # Scrapy logs its start before the file is imported, so only this flag shows that the spider is Spidey's.
+            configure_log(self.settings)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         spider = _spider_in(Path(args[0]).resolve()) if len(args) == 1 else None

@@ -122,6 +122,11 @@ def test_runspider_gives_the_true_exit_code(crawl, project, site):
     assert code("-a", "fail_on=broken") == 3
 
 
+def test_a_quiet_runspider_logs_nothing(crawl, project, site):
+    done = project("runspider", "spidey_project/spiders/own_spiders.py", "-q")
+    assert (done.code, done.err) == (0, "")
+
+
 def test_a_signal_pauses_a_spider_that_runs_on_twisteds_reactor(crawl, project, site):
     site.routes["/a"].delay = 600
     process = project.start("runspider", "spidey_project/spiders/own_spiders.py", "-a", "output_dir=o")
