@@ -19,6 +19,8 @@ ROOT = Path(__file__).parent.parent
 SPIDEY = [sys.executable, "-m", "spidey_project"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
 MANUALS = {
+    "apache2-doc": "/usr/share/doc/apache2-doc/manual",
+    "git-doc": "/usr/share/doc/git-doc",
     "postgresql-doc-15": "/usr/share/doc/postgresql-doc-15/html",
     "python3.11-doc": "/usr/share/doc/python3.11/html",
 }

@@ -39,6 +39,8 @@ class Halt:
             return await future
         finally:
             self._futures.discard(future)
+            # Its error's traceback holds this frame. The cycle would keep the callers' bodies until a collection.
+            del future
 
     @asynccontextmanager
     async def guard(self, seconds: float | None = None) -> AsyncIterator[None]:

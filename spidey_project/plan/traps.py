@@ -35,7 +35,9 @@ _SESSION_KEY = re.compile(r"sid|(php|j)?sess(ion)?_?(id)?", re.IGNORECASE)
 _SHORTEST_SESSION = 16
 _RECORD_KEYS = frozenset({"id", "p", "pid", "t", "title", "post", "article", "item", "itemid", "page_id", "product"})
 _PAGING_KEYS = frozenset({"page", "paged", "pg", "start", "offset"})
-_NUMBERS_PAGES = re.compile(rf"[/?&]({'|'.join(_RECORD_KEYS | _PAGING_KEYS)})s?[/=_-]?\d", re.IGNORECASE)
+# `ts` is a timestamp, and no plural of `t`.
+_NUMBERS_PAGES = re.compile(rf"[/?&](?!ts)({'|'.join(_RECORD_KEYS | _PAGING_KEYS)})s?[/=_-]?\d", re.IGNORECASE)
+_PATH_SESSION = re.compile(r";(\w+)=([^;/]+)")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -84,6 +86,8 @@ class TrapGuard:
         trap = (
             self._endless_path(link, page, is_copy)
             or _new_session(link, page)
+            or _new_session_in_path(link, page)
+            or _nested_return(link)
             or self._calendar(link, page)
             or self._filters(link, page)
             or _endless_chain(link, page, depth)
@@ -160,6 +164,25 @@ def _new_session(link: Address, page: Address) -> Trap | None:
         if len(value) >= _SHORTEST_SESSION and sessions.get(name, value) != value:
             reason = f"a new session in every link (try --ignore-param {name})"
             return Trap(reason, link.url, f"[?&]{_escape(name)}=")
+    return None
+
+
+def _new_session_in_path(link: Address, page: Address) -> Trap | None:
+    """Java's servers write it as `;jsessionid=...`."""
+    sessions = {name: value for name, value in _PATH_SESSION.findall(page.path) if _SESSION_KEY.fullmatch(name)}
+    for name, value in _PATH_SESSION.findall(link.path):
+        if len(value) >= _SHORTEST_SESSION and sessions.get(name, value) != value:
+            return Trap("a new session in every link", link.url, f";{name}=")
+    return None
+
+
+def _nested_return(link: Address) -> Trap | None:
+    """A login page that links to itself with its own URL as `next` nests that parameter without end."""
+    for name, value in link.terms:
+        separator = "(=|%(25)*3D)"
+        inner = f"([?&]|%(25)*(3F|26)){_escape(name)}{separator}"
+        if name in value and len(re.findall(inner, value)) >= 2:
+            return Trap(f"URLs inside URLs (try --ignore-param {name})", link.url, f"{inner}.*{inner}")
     return None
 
 

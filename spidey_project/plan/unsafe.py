@@ -9,10 +9,15 @@ _HARMLESS_HEADER = re.compile(
     r"(accept|cache|content|if|sec|x-forwarded)(-.*)?"
     r"|connection|dnt|from|host|origin|pragma|priority|referer|te|upgrade-insecure-requests|user-agent|x-requested-with"
 )
-_LOGGING_OUT = re.compile(r"(?<![a-z])(log|sign)[-_ ]?(out|off)(?![a-z])|end[-_]?session|abmelden|deconnexion")
+_LOGGING_OUT = re.compile(
+    r"(?<![a-z])(do|user|admin|member|account)?(log|sign)[-_ ]?(out|off)(?![a-z])"
+    r"|end[-_]?session|abmelden|deconnexion"
+)
 _VERBS = "delete|del|remove|destroy|trash|erase|purge|revert|unsubscribe|deactivate|revoke"
 # A whole segment or term, or its first or last word: /posts/5/delete, ?do=delete_user, /deleteUser.php.
 _DELETING = re.compile(rf"(?:^|[/?&=;])({_VERBS})(?![a-z])|(?<![a-z])({_VERBS})(?:\.\w+)?(?:$|[/?&=;])")
+# Joined to its object, and with a query that says which: /deleteuser.php?id=3.
+_DELETING_SCRIPT = re.compile(r"(?:^|/)(delete|remove|destroy)[\w.-]*\?.")
 _ASSET = re.compile(r"\.(css|gif|ico|jpe?g|js|pdf|png|svg|webp|woff2?)$")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -29,7 +34,7 @@ def looks_unsafe(url: str) -> bool:
     path, _, query = rest.partition("?")
     if _ASSET.search(path):
         return False
-    if _LOGGING_OUT.search(rest):
+    if _LOGGING_OUT.search(rest) or _DELETING_SCRIPT.search(rest):
         return True
     # A manual's sql-delete.html only tells of deleting.
     is_document = path.endswith((".html", ".htm"))

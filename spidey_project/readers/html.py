@@ -51,9 +51,9 @@ def read_source(url: str, source: str, encoding: str, parts: Part) -> Document:
         document.anchors = references.anchors(tree)
         document.refresh_to = links.refresh_url(tree, links.base_url(tree, url), encoding)
     if Part.SIGNS in parts:
-        document.signs = signs_of(tree)
+        document.signs = signs_of(tree, source)
     if Part.SHOWN_TEXT in parts:
-        blocks = references.unmark(_visible_text(tree.clone().root)).split(_BREAK)
+        blocks = references.unmark(_visible_text(tree.root)).split(_BREAK)
         document.shown_text = join_paragraphs(blocks).replace("\n\n", "\n")
     if Part.WORDS in parts:
         document.words = page_words(references.unmark(_visible_text(tree.root)))

@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 # Counts, or words between spaces. A short text stays one string until the fold, because that is far
 # cheaper than counts to pass between processes, store and read back. A long one repeats itself enough
 # for counts to be smaller.
 Words = Mapping[str, int] | str
 _WORTH_COUNTING = 20_000
+# A list of words takes over ten times the memory of their text, so a long text is counted piece by piece.
+_PIECE = 500_000
+_SPACE = re.compile(r"\s")
 
 
 class _Separators(dict[int, int]):
@@ -40,8 +43,20 @@ def blank_separators(text: str) -> str:
 
 
 def page_words(text: str) -> Words:
+    if len(text) > _PIECE:
+        return dict(count_words(map(only_words, _pieces(text))))
     words = only_words(text)
     return dict(Counter(words.split())) if len(words) > _WORTH_COUNTING else words
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut `text` at white space."""
+    start = 0
+    while start < len(text):
+        space = _SPACE.search(text, start + _PIECE)
+        end = space.start() if space else len(text)
+        yield text[start:end]
+        start = end
 
 
 def count_words(values: Iterable[Words]) -> Counter[str]:

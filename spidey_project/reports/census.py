@@ -11,6 +11,7 @@ from spidey_project.net.urls import MAX_URL_LENGTH, WEB_SCHEMES
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import is_markdown
 from spidey_project.plan.jobs import IGNORED_LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State
+from spidey_project.plan.outcomes import is_walled
 from spidey_project.plan.scope import Scope
 from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
@@ -153,6 +154,8 @@ def _count(census: Census, page: Page) -> None:
     if outcome.error:
         census.troubled.append(page)
         census.skipped[Skip.UNREAD] += outcome.error in _UNREAD_CAUSES
+    elif is_walled(outcome):
+        census.skipped[Skip.UNREAD] += 1
     has_status = outcome.status and not outcome.error
     census.statuses[str(outcome.status) if has_status else outcome.state] += 1
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from spidey_project.net.responses import is_success
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import SIGNS, Outcome, Page, State, place_of
+from spidey_project.plan.outcomes import is_walled
 from spidey_project.plan.redirects import destination
 from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
@@ -89,4 +90,6 @@ def problem_of(outcome: Outcome) -> str | None:
         return f"{verb}: {outcome.error} ({outcome.detail})"
     if outcome.state is State.READY or is_success(outcome.status):
         return None
+    if is_walled(outcome):
+        return f"answered {outcome.status} ({outcome.detail}); let Spidey through it, or give --header its cookie"
     return f"answered {outcome.status}"

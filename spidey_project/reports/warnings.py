@@ -9,6 +9,8 @@ from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType
 from spidey_project.net.urls import MAX_URL_LENGTH
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import SIGNS
+from spidey_project.plan.redirects import destination
 from spidey_project.plan.traps import Trap
 from spidey_project.readers.documents import Part, Sign
 from spidey_project.readers.registry import readable_parts
@@ -19,7 +21,7 @@ from spidey_project.wording import counted
 
 
 def gather_warnings(report: Report) -> list[CrawlWarning]:
-    warnings = [*_of_starts(report), *_of_size(report), *_of_network(report), *_of_traps(report)]
+    warnings = [*_of_starts(report), *_of_logins(report), *_of_size(report), *_of_network(report), *_of_traps(report)]
     if report.sitemap and not report.error:
         warnings += sitemap_warnings(report.config, report.view)
     return warnings + noted_warnings(report.view.store, report.crawl.id)
@@ -63,6 +65,23 @@ def _has_readable_links(page: StartPage, config: SpideyConfig) -> bool:
     if is_file(page.url):
         wanted |= Part.ON_DISK
     return Part.LINKS in readable_parts(ContentType.parse(page.content_type), wanted)
+
+
+def _of_logins(report: Report) -> Iterator[CrawlWarning]:
+    """Behind a public start page, a login that failed shows only in where the other pages lead."""
+    if not report.crawl.frontier.has_credentials:
+        return
+    view, redirects = report.view, report.census.redirects
+    places = {place for place, signs in view.lines(SIGNS) if Sign.LOGIN_FORM in signs}
+    forms = {job.url for job, _ in view.pages() if job.place in places and job.depth > 0}
+    locked = [url for url in redirects if destination(url, redirects) in forms]
+    # A single one may be the login link itself.
+    if len(locked) > 1:
+        message = (
+            f"{counted(len(locked), 'page')}, such as {locked[0]}, redirect to a password form, "
+            "so the login may not have worked; check the value of --header"
+        )
+        yield CrawlWarning("login-form", message, "redirects")
 
 
 def _of_size(report: Report) -> Iterator[CrawlWarning]:

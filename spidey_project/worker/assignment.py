@@ -24,7 +24,7 @@ class Assignment:
         self.scope = Scope(run.config, run.crawl.frontier)
         self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run))
         self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
-        self.reading = Reading(run, avoids_unsafe=self.scope.avoids_unsafe)
+        self.reading = Reading(run, self.scope)
         self.link_rules = LinkRules(run.config)
         self.held: set[Lease] = set()
         # Set when a claim got less than it asked for: the round has no more open jobs.

@@ -17,7 +17,7 @@ from spidey_project.items import PageItem
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
 from spidey_project.net.urls import remapped, resolve, without_fragment
 from spidey_project.plan.jobs import BODIES, Lease, Outcome, State
-from spidey_project.plan.outcomes import fetched, redirected
+from spidey_project.plan.outcomes import fetched, is_walled, redirected
 from spidey_project.readers.documents import Document, ParsedResponse, Part, Reference, Sign, joined
 from spidey_project.readers.headers import add_header_links
 from spidey_project.readers.pdf import PDF
@@ -162,6 +162,9 @@ class PageWork:
         header = headers.get("content-type", "")
         content_type = ContentType.parse(header)
         wanted = assignment.reading.wanted_parts(job, response.status, content_type)
+        if is_walled(self.outcome):
+            # A challenge's links and words are not the site's.
+            wanted = Part.NONE
         parts = readable_parts(content_type, wanted)
         if job.external and not parts:
             return None

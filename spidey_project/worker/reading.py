@@ -5,6 +5,7 @@ from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType, is_success
 from spidey_project.plan.folders import Folders
 from spidey_project.plan.jobs import Job
+from spidey_project.plan.scope import Scope
 from spidey_project.readers.documents import Part
 from spidey_project.readers.markdown import MARKDOWN
 from spidey_project.readers.registry import LINK_PARTS, readable_parts
@@ -15,7 +16,7 @@ _LISTED_TYPES = frozenset({"text/html", "application/xhtml+xml", "text/css", MAR
 
 
 class Reading:
-    def __init__(self, run: Run, *, avoids_unsafe: bool) -> None:
+    def __init__(self, run: Run, scope: Scope) -> None:
         config = run.config
         self._run = run
         self._config = config
@@ -23,7 +24,10 @@ class Reading:
         self._parts = Part.LINKS
         for processor in run.processors.values():
             self._parts |= processor.document_parts
-        if avoids_unsafe:
+        if scope.has_credentials:
+            # Any page may turn out to be a login form.
+            self._parts |= Part.SIGNS
+        if scope.avoids_unsafe:
             self._parts |= Part.UNSAFE_LINKS
         if config.links == "all":
             self._parts |= Part.MORE_LINKS

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spidey_project import SpideyConfig, UsageError, crawl_sync
+from spidey_project.net.file_urls import path_of
 from spidey_project.net.urls import resolve
 from spidey_project.options.paths import is_path
 from spidey_project.plan.folders import Folders
 from tests.site import page, redirect
-from tests.support import places, write_files
+from tests.support import manual, places, write_files
 
 
 def links(*hrefs):
@@ -196,3 +197,11 @@ def test_the_library_reads_a_folder_only_as_a_path(tmp_path):
     assert crawl_sync([], SpideyConfig(path=tmp_path))["word-counter"] == {"silk": 2, "web": 1}
     with pytest.raises(UsageError):
         crawl_sync(tmp_path.as_uri())
+
+
+def test_the_faults_of_a_real_folder(spidey):
+    run = spidey.check(manual("git-doc"), "--no-check-external")
+    kinds = {each["url"].rpartition("/")[2]: each["kind"] for each in run.findings}
+    assert kinds["git-p4.html"] == "not-found"
+    for each in run.findings:
+        assert each["kind"] == "invalid-url" or not Path(path_of(each["url"])).exists()

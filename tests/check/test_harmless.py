@@ -40,6 +40,7 @@ def test_with_credentials_no_unsafe_link_is_requested(serve, spidey, command, op
     [
         *((path, True) for path in ("/logout.html", "/a/LogOff", "/wp-login.php?action=logout", "/user/sign-out/")),
         *((path, True) for path in ("/deleteUser.php?id=1", "/5/remove", "/?do=delete_page", "/a.html?op=del")),
+        *((path, True) for path in ("/dologout", "/userlogout.php", "/deleteuser.php?id=3", "/delete.html?id=5")),
         *((path, False) for path in ("/sql-delete.html", "/how-to-delete-files", "/delivery", "/blogout")),
         *((path, False) for path in ("/icons/logout.svg", "/catalog-outdoor", "/model")),
     ],

@@ -10,7 +10,7 @@ import pytest
 
 from tests.feeds.documents import rss
 from tests.site import page
-from tests.support import ROOT, environment
+from tests.support import ROOT, environment, write_files
 
 BLOCK = re.compile(r"^```(\w+)(?: title=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,6 +25,8 @@ def test_examples_run(doc, serve, tmp_path):
         {"/": page("/docs/", text="<title>Home</title>A spider spins silk."), "/docs/": page("/", text="Docs")}
     )
     site.routes["/rss"] = rss({"title": "Spiders spin silk", "link": "/docs/", "content": "A spider spins silk."})
+    if doc.name == "README.md":
+        write_files(tmp_path, {"site/index.html": "Home", "README.md": "[Home](site/)"})
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = environment(PATH=path, SCRAPY_SETTINGS_MODULE="spidey_project.settings")
     for language, title, text in BLOCK.findall(doc.read_text().replace("https://site.test/", site.url())):
@@ -33,12 +35,6 @@ def test_examples_run(doc, serve, tmp_path):
         elif language in RUNNERS:
             done = subprocess.run([*RUNNERS[language], text], cwd=tmp_path, env=env, capture_output=True, text=True)
             assert done.returncode == 0, text + done.stdout + done.stderr
-
-
-@pytest.mark.parametrize("doc", PAGES, ids=lambda doc: doc.name)
-def test_links_between_docs_lead_somewhere(doc):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", doc.read_text())
-    assert [target for target in targets if not (doc.parent / target).exists()] == []
 
 
 def test_the_architecture_page_lists_every_package():

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from datetime import date, timedelta
+from urllib.parse import quote
 
 import pytest
 
@@ -44,6 +45,13 @@ ENDLESS = {
     "filters": ("/shop", facets, 2000),
     "filters in a list": ("/shop?tag=a", lambda path: [f"{path},{tag}" for tag in "abcdef"], 2000),
     "sessions": ("/", session, 100),
+    "sessions in the path": (
+        "/",
+        lambda path: [url.replace("?PHPSESSID", ";jsessionid") for url in session(path)],
+        100,
+    ),
+    "a timestamp": ("/view?ts=0", lambda path: [f"?ts={number_in(path) + n}" for n in (-86400, 86400)], 2000),
+    "ways back": ("/", lambda path: [f"/{form}?next={quote(path, safe='')}" for form in ("login", "signup")], 100),
     "empty pages": ("/?page=1", lambda path: [f"?page={number_in(path) + 1}"], 10_001),
 }
 
