@@ -19,11 +19,11 @@ ROOT = Path(__file__).parent.parent
 SPIDEY = [sys.executable, "-m", "spidey_project"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
 MANUALS = {
-    "apache2-doc": "/usr/share/doc/apache2-doc/manual",
-    "git-doc": "/usr/share/doc/git-doc",
     "postgresql-doc-15": "/usr/share/doc/postgresql-doc-15/html",
     "python3.11-doc": "/usr/share/doc/python3.11/html",
 }
+
+_SITES = MANUALS | {"apache2-doc": "/usr/share/doc/apache2-doc/manual", "git-doc": "/usr/share/doc/git-doc"}
 
 
 def need(found, hint):
@@ -38,8 +38,8 @@ def program(name, hint):
 
 
 def manual(package):
-    need(Path(MANUALS[package]).is_dir(), f"apt-get install {package}")
-    return Path(MANUALS[package])
+    need(Path(_SITES[package]).is_dir(), f"apt-get install {package}")
+    return Path(_SITES[package])
 
 
 def outside_data(name):

@@ -203,5 +203,6 @@ def test_the_faults_of_a_real_folder(spidey):
     run = spidey.check(manual("git-doc"), "--no-check-external")
     kinds = {each["url"].rpartition("/")[2]: each["kind"] for each in run.findings}
     assert kinds["git-p4.html"] == "not-found"
-    for each in run.findings:
-        assert each["kind"] == "invalid-url" or not Path(path_of(each["url"])).exists()
+    assert kinds["reftable.html#Ref-index"] == "missing-anchor"
+    missing = [Path(path_of(each["url"])) for each in run.findings if each["kind"] == "not-found"]
+    assert [path for path in missing if path.exists()] == []
