@@ -1,6 +1,6 @@
 import hashlib
 import subprocess
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import pytest
 
@@ -27,3 +27,19 @@ def test_a_real_manual_is_saved_as_wget_saves_it(package, spidey_process, tmp_pa
     theirs = {str(path.relative_to(tmp_path / "wget")): digest(path) for path in (tmp_path / "wget").rglob("*.html")}
     assert run.code == 0 and len(ours) > 500 and ours == theirs
     assert next(iter(results["word-counter"])) == "the"
+
+
+# As Spidey 0.1.0 found them. A point release of a manual may renumber its anchors.
+FINDINGS = {
+    "python3.11-doc": {("/whatsnew/changelog.html", "not-found"), ("/glossary.html", "missing-anchor")},
+    "postgresql-doc-15": {("/pgsql-docs@lists.postgresql.org", "not-found")},
+}
+
+
+@pytest.mark.parametrize("package", MANUALS)
+def test_a_real_manual_has_its_known_findings_and_no_warning(package, spidey_process, tmp_path):
+    with nginx(manual(package), tmp_path) as origin:
+        run = spidey_process.check(f"{origin}/index.html", "--no-check-external")
+    assert {(urlsplit(each["url"]).path, each["kind"]) for each in run.findings} == FINDINGS[package]
+    assert run.warnings == []
+    assert list(run.skipped) == ["external"]
