@@ -34,6 +34,8 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     given = list(config.url)
     if config.targets:
         given += [listed_url(where, word) for where, word in read_targets(config.targets)]
+        if not given:
+            raise UsageError(f"{config.targets} lists no URL; give at least one start URL")
     if not given:
         raise UsageError("url: give at least one start URL")
     start_urls, logins = zip(*map(urls.split_login, given), strict=True)
