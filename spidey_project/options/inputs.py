@@ -35,6 +35,8 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     given = list(config.url)
     if config.targets:
         given += [listed_url(where, word) for where, word in read_targets(config.targets)]
+        if not (given or config.path):
+            raise UsageError(f"{config.targets} lists no URL; give at least one start URL")
     config = with_file_urls(config)
     if not given:
         if config.path:

@@ -8,8 +8,8 @@ from typing import Any
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Response
+from scrapy.exceptions import IgnoreRequest, NotSupported
+from scrapy.http import Response, TextResponse
 from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.spider import iterate_spider_output
@@ -111,9 +111,14 @@ class PageSession(Session):
     async def _output(self, page: PageWork, response: Response) -> AsyncIterator[Any]:
         await page.read(response, self._parsers)
         if self.parse and page.is_success and not page.is_halted:
-            outputs = await ensure_awaitable(iterate_spider_output(self.parse(response)))
-            async for output in as_async_generator(outputs):
-                yield output
+            try:
+                outputs = await ensure_awaitable(iterate_spider_output(self.parse(response)))
+                async for output in as_async_generator(outputs):
+                    yield output
+            except NotSupported:
+                # A selector has met an image, which Spidey followed and the spider never asked for.
+                if isinstance(response, TextResponse):
+                    raise
         elif row := self._row(page):
             yield row
 

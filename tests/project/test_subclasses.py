@@ -41,6 +41,14 @@ def test_its_items_are_exported_and_its_report_is_spideys(crawl, project, site):
     assert crawl("spidey", url=site.url(), max_depth=2).report_bytes == report
 
 
+def test_a_selector_finds_nothing_in_an_image(crawl, project, site):
+    site.routes |= {"/": "<title>Home</title><img src=a.png>", "/a.png": Reply(b"\x89PNG\0", content_type="image/png")}
+    run = crawl("titles", "-O", "items.jsonl")
+    assert (run.code, run.err) == (0, "")
+    assert run.pages["/a.png"]["state"] == "fetched"
+    assert [item["title"] for item in project.lines("items.jsonl")] == ["Home"]
+
+
 def test_an_argument_wins_over_options_and_start_urls(crawl, site):
     assert list(crawl("titles", max_depth=1, url=site.url("/a")).pages) == ["/a", "/b"]
     crawl("titles", max_dept=1).assert_one_line(2, "max_dept", "max_depth")
