@@ -42,7 +42,10 @@ def test_its_items_are_exported_and_its_report_is_spideys(crawl, project, site):
 
 
 def test_a_selector_finds_nothing_in_an_image(crawl, project, site):
-    site.routes |= {"/": "<title>Home</title><img src=a.png>", "/a.png": Reply(b"\x89PNG\0", content_type="image/png")}
+    site.routes |= {
+        "/": "<title>Home</title><img src=a.png>",
+        "/a.png": Reply(b"\x89PNG\x1a", content_type="image/png"),
+    }
     run = crawl("titles", "-O", "items.jsonl")
     assert (run.code, run.err) == (0, "")
     assert run.pages["/a.png"]["state"] == "fetched"
