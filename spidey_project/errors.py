@@ -12,7 +12,7 @@ from typing import Self
 # The modules that call a user's code. That code may itself lie in this package, as a spider does.
 _CALLER = re.compile(
     r"(asyncio|contextlib|importlib|scrapy|twisted"
-    r"|spidey_project\.(commands|download|launch|worker|middlewares\.(links|outage|robots)|spiders\.base))\b"
+    r"|spidey_project\.(commands|download|launch|worker|middlewares\.(links|login|outage|render|robots)|spiders\.base))\b"
 )
 
 
@@ -92,6 +92,10 @@ class OutputError(SpideyError):
     @classmethod
     def writing(cls, path: object, error: OSError) -> "OutputError":
         return cls(f"cannot write {path}: {error.strerror or error}")
+
+
+class CrawlError(SpideyError):
+    """No page can be had until the user acts. The crawl stops, and can be resumed."""
 
 
 class FetchError(SpideyError):

@@ -33,6 +33,7 @@ _DEFAULTS: dict[str, Any] = {
     # Most of Scrapy's are left out: they follow redirects, keep cookies, and drop long URLs and error pages.
     "DOWNLOADER_MIDDLEWARES_BASE": {
         "spidey_project.middlewares.offsite.OffsiteMiddleware": 50,
+        "spidey_project.middlewares.login.LoginMiddleware": 60,
         "spidey_project.middlewares.robots.RobotsTxtMiddleware": 100,
         "spidey_project.middlewares.retry.RetryMiddleware": 550,
         "spidey_project.middlewares.outage.OutageMiddleware": 555,
@@ -45,6 +46,7 @@ _DEFAULTS: dict[str, Any] = {
         "spidey_project.middlewares.bodies.LargeBodyMiddleware": 10_005,
         "spidey_project.middlewares.addresses.AddressRuleMiddleware": 10_010,
         "spidey_project.middlewares.politeness.PolitenessMiddleware": 10_020,
+        "spidey_project.middlewares.jar.JarMiddleware": 10_030,
     },
     "SPIDER_MIDDLEWARES_BASE": {"spidey_project.middlewares.links.LinksMiddleware": -1},
     "ITEM_PIPELINES_BASE": {"spidey_project.pipelines.processors.ProcessorPipeline": -1},

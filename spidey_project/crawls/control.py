@@ -15,6 +15,7 @@ _POLL_SECONDS = 0.1
 
 
 def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
+    _refuse_login(config)
     if config.cache not in (None, "off"):
         raise UsageError("cache: workers use their store's cache, so a submitted crawl can only turn it off")
     earlier = store.crawls.get(config.crawl_id) if config.crawl_id else None
@@ -27,6 +28,12 @@ def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
     submitted = submit(store, replace(crawl, deadline=deadline))
     forget_outage(store, submitted.id)
     return submitted
+
+
+def _refuse_login(config: SpideyConfig) -> None:
+    """Whoever may submit a crawl must not get at a worker's or a server's files and environment."""
+    if config.signs_in:
+        raise UsageError("cookies, login_url: a login is never stored, so no worker can use it; run `spidey check`")
 
 
 def cancel(store: Store, crawl_id: str) -> None:
@@ -43,7 +50,7 @@ def resume(store: Store, crawl_id: str) -> None:
     if crawl.complete:
         return
     if crawl.owner.sharing is Sharing.PRIVATE:
-        raise UsageError(f"crawl {crawl_id} needs the exports, proxy or code that it began with; {crawl.resume_advice}")
+        raise UsageError(f"crawl {crawl_id} needs its own login, exports, proxy or code; {crawl.resume_advice}")
     forget_outage(store, crawl_id)
     options = {**crawl.options, OWNER: list(Owner())}
     store.crawls.update(
@@ -58,6 +65,7 @@ def retry(store: Store, crawl_id: str) -> Crawl:
         raise UsageError(f"crawl {crawl_id} is still running; wait for it or cancel it first")
     if earlier.owner.spider:
         raise UsageError(f"crawl {crawl_id} needs the spider {earlier.owner.spider}, which no worker runs")
+    _refuse_login(stored_config(earlier))
     crawl = new_crawl(store, stored_config(earlier).replace(crawl_id=None, output_dir=None), Owner())
     return store.crawls.create(replace(crawl, header_digest=earlier.header_digest, retry_of=earlier.id))
 

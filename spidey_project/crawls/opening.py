@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from spidey_project.crawls.credentials import Credentials, load_credentials
 from spidey_project.crawls.runs import (
     Run,
     Stores,
@@ -14,6 +15,7 @@ from spidey_project.crawls.runs import (
     with_fixed_options,
     with_folders,
 )
+from spidey_project.files import user_path
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
 from spidey_project.plan.jobs import Owner, Sharing
@@ -46,12 +48,15 @@ def open_run(
     config = with_folders(_with_index(config.replace(store=url), settings), store, reports=reports)
     # The reports of a crawl on a server may be written on any machine, so its files go by way of the store.
     processors = load_processors(config.replace(target_dir=None) if is_server(url) else config, custom)
-    sharing = Sharing.PRIVATE if spider or depends_on_process(settings) else Sharing.OPEN
+    credentials = _credentials(store, config)
+    if config.cookies and config.cookies != "-":
+        config = config.replace(cookies=user_path(config.cookies).absolute())
+    sharing = Sharing.PRIVATE if spider or config.signs_in or depends_on_process(settings) else Sharing.OPEN
     wanted = new_crawl(store, config, Owner(sharing, spider), hosts)
     if has_credentials(dict_setting(settings, "DEFAULT_REQUEST_HEADERS")):
         wanted = replace(wanted, frontier=replace(wanted.frontier, has_credentials=True))
     crawl = start_here(store, wanted)
-    return Run(store, crawl, with_fixed_options(config, crawl), processors, cache)
+    return Run(store, crawl, with_fixed_options(config, crawl), processors, cache, credentials)
 
 
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:
@@ -59,6 +64,12 @@ def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], setti
     crawl = find_crawl(store, crawl_id)
     config = with_folders(_with_index(stored_config(crawl).replace(**{"target_dir": None, **given}), settings), store)
     return Run(store, crawl, config, load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))
+
+
+def _credentials(store: Store, config: SpideyConfig) -> Credentials:
+    """A complete crawl makes no request, so it needs none."""
+    earlier = store.crawls.get(config.crawl_id or "")
+    return Credentials() if earlier and earlier.complete else load_credentials(config)
 
 
 def _with_index(config: SpideyConfig, settings: UserSettings) -> SpideyConfig:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from spidey_project.crawls.credentials import Credentials
 from spidey_project.crawls.machine import has_died_here
 from spidey_project.errors import UsageError, unknown
 from spidey_project.files import check_writable, remove_leftovers, user_path
@@ -34,6 +35,7 @@ class Run:
     config: SpideyConfig
     processors: Processors
     cache: Store | None = None
+    credentials: Credentials = field(default_factory=Credentials)
     # Whether every body is downloaded, or none. With None, the readers and processors decide.
     wants_bodies: bool | None = None
     values: StoredValues = field(default_factory=StoredValues)
@@ -122,12 +124,14 @@ def new_crawl(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str]
     shape = config.result_shape()
     if owner.spider:
         shape[OWNER] = owner.spider
+    if hosts is None:
+        hosts = sorted(set(map(host_of, config.url)))
     return Crawl(
         id=config.crawl_id or new_crawl_id(),
         options=config.to_stored() | {OWNER: list(owner)},
         series=hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()[:32],
         created=store.now(),
-        frontier=Frontier(hosts=sorted(set(map(host_of, config.url))) if hosts is None else hosts),
+        frontier=Frontier(hosts=hosts, has_credentials=config.signs_in),
         header_digest=header_digest(store, config.header),
     )
 
@@ -140,7 +144,7 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
     if crawl.series != wanted.series:
         before, now = stored_config(crawl).result_shape(), stored_config(wanted).result_shape()
         names = ", ".join(name for name in OPTIONS if before.get(name) != now.get(name))
-        raise _other_options(crawl, names)
+        raise _other_options(crawl, names or "cookies or login_url")
     options = wanted.options
     for name in (name for name, spec in OPTIONS.items() if spec.is_fixed):
         if name not in crawl.options:

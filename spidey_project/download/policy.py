@@ -10,6 +10,7 @@ from typing import Any
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.halt import Halt
+from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
 from spidey_project.net.urls import host_of, origin_of
 from spidey_project.options.config import SpideyConfig
@@ -47,12 +48,14 @@ class FetchPolicy:
         scope: Scope | None = None,
         cache: PageCache | None = None,
         good_pages: GoodPages | None = None,
+        login: Login | None = None,
     ) -> None:
         """With no `scope`, as for a feed, any host may be asked."""
         self.config = config
         self.scope = scope
         self.cache = cache
         self.good_pages = good_pages
+        self.login = login
         self.halt = Halt()
         # The pump takes these to the store.
         self.new_warnings: deque[CrawlWarning] = deque()
@@ -93,6 +96,10 @@ class FetchPolicy:
     def headers_for(self, url: str) -> list[tuple[str, str]]:
         """The `header` values. They never enter a Request, which other components may log."""
         return self._headers if self._trusted and origin_of(url) in self._trusted else []
+
+    def uses_jar(self, url: str) -> bool:
+        """Whether a request for the URL is sent the session's cookies."""
+        return self.login is not None and self.config.signs_in and self.login.covers(url)
 
     def is_secret(self, text: str) -> bool:
         """Whether a server's `text` repeats a `header` value, and so must not be stored."""

@@ -9,7 +9,8 @@ from scrapy.http import Headers as ScrapyHeaders
 from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
-from spidey_project.net.responses import Headers
+from spidey_project.net.responses import REDIRECT_STATUSES, Headers
+from spidey_project.net.urls import resolve, without_fragment
 
 # The flag of a response whose download stopped after the headers.
 HEADERS_ONLY = "headers-only"
@@ -49,6 +50,16 @@ def header_pairs(response: Response) -> list[tuple[str, str]]:
 
 def headers_of(response: Response) -> Headers:
     return Headers(header_pairs(response))
+
+
+def redirect_target(response: Response) -> str | None:
+    """Give the http(s) URL that the response redirects to, if it names one, without its fragment."""
+    locations = headers_of(response).getlist("location") if response.status in REDIRECT_STATUSES else []
+    try:
+        target = resolve(response.url, locations[0]) if locations else None
+    except ValueError:
+        return None
+    return target and without_fragment(target)
 
 
 def _text(name: bytes, value: bytes) -> str:

@@ -10,6 +10,8 @@ from scrapy import Request
 
 from spidey_project.download.bodies import LargeBody
 from spidey_project.download.budget import Share
+from spidey_project.download.login.forms import FilledForm
+from spidey_project.download.login.state import SiteSession
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.net.responses import ContentType
 from spidey_project.plan.jobs import Cookie
@@ -22,6 +24,10 @@ class Purpose(Enum):
     EXTERNAL_LINK = auto()
     ROBOTS_TXT = auto()
     FEED = auto()
+    # A step of signing in.
+    LOGIN = auto()
+    # A page that is asked for again, to see whether the crawl is still signed in.
+    SESSION_CHECK = auto()
     # A request of a user's component, made for its own ends.
     ASIDE = auto()
 
@@ -36,6 +42,8 @@ class Terms:
     verify_tls: bool
     wants_body: Callable[[ContentType], bool]
     max_size: int
+    # It replaces the Request's body, which could not hold a password either.
+    body: bytes | None = field(default=None, repr=False)
     # Whether a longer body is cut at `max_size`, as opposed to refused.
     cuts_body: bool = False
     # Whether the transport must refuse to connect to a private address.
@@ -61,6 +69,9 @@ class Visit(NamedTuple):
     # That page's part of the memory budget.
     share: Share | None = None
     terms: Terms | None = None
+    # The session that it is made in, for a crawl that signs in.
+    session: SiteSession | None = None
+    form: FilledForm | None = None
 
     def request(self, **arguments: Any) -> Request:
         return Request(self.url, meta={_META_KEY: self, "verbatim_url": True}, dont_filter=True, **arguments)

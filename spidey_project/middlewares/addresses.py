@@ -6,7 +6,7 @@ from scrapy import Request
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.resolver import addresses_of, refuse_private
 from spidey_project.download.shortages import outlast_shortage
-from spidey_project.download.visit import terms_of, visit_of
+from spidey_project.download.visit import Purpose, terms_of, visit_of
 from spidey_project.errors import Cause, NetworkError, ShortageError
 from spidey_project.net.urls import host_of, ip_address, is_private
 
@@ -15,9 +15,12 @@ class AddressRuleMiddleware:
     """Keeps a crawl that starts on the public internet away from private addresses."""
 
     async def process_request(self, request: Request) -> None:
-        policy = visit_of(request).policy
+        visit = visit_of(request)
+        policy = visit.policy
         host = host_of(request.url)
         if policy.config.allow_private or host in policy.start_hosts:
+            return
+        if visit.purpose is Purpose.LOGIN and host == host_of(policy.config.login_url or ""):
             return
         await outlast_shortage(partial(self._apply, request, policy, host), policy.halt, terms_of(request).timeout)
 

@@ -50,7 +50,7 @@ class CacheMiddleware:
     async def process_request(self, request: Request) -> Response | None:
         visit = visit_of(request)
         cache, config = visit.policy.cache, visit.policy.config
-        if cache and visit.purpose is not Purpose.ASIDE and request.method == "GET":
+        if cache and _is_cacheable(request, visit):
             response = await self._look_up(request, visit, cache)
             if response:
                 return response
@@ -140,6 +140,15 @@ class CacheMiddleware:
             for name in lookup.conditions:
                 request.headers.pop(name, None)
         return lookup
+
+
+def _is_cacheable(request: Request, visit: Visit) -> bool:
+    """A session's pages are left out: they hold its tokens, and a copy can't tell whether it is over."""
+    if visit.purpose in (Purpose.ASIDE, Purpose.LOGIN) or visit.policy.uses_jar(request.url):
+        return False
+    if visit.purpose is Purpose.SESSION_CHECK:
+        return visit.policy.config.offline
+    return request.method == "GET"
 
 
 async def _find(request: Request, visit: Visit, cache: PageCache, *, with_cookies: bool) -> _Lookup:

@@ -48,7 +48,8 @@ class RobotsTxtMiddleware:
     async def process_request(self, request: Request) -> None:
         visit = visit_of(request)
         policy = visit.policy
-        if visit.purpose is Purpose.ROBOTS_TXT or not policy.config.obey_robots:
+        # The user asked for the login, whose page many sites keep from search engines.
+        if visit.purpose in (Purpose.ROBOTS_TXT, Purpose.LOGIN) or not policy.config.obey_robots:
             return
         origin = origin_of(request.url)
         rules = await self._rules(policy, origin)

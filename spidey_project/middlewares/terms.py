@@ -34,6 +34,7 @@ class TermsMiddleware:
             verify_tls=config.verify_tls,
             wants_body=visit.wants_body,
             max_size=_ROBOTS_BYTES if is_robots_txt else config.max_size,
+            body=visit.form.body if visit.form else None,
             cuts_body=is_robots_txt,
         )
         visit._replace(terms=terms).attach(request)

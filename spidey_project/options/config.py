@@ -155,6 +155,17 @@ class SpideyConfig:
         repeatable=True,
         stored=False,
     )
+    cookies: str | None = option(None, values.text, "FILE", "sign in with the cookies of this Netscape cookie file")
+    login_url: str | None = option(None, values.login_url, "URL", "sign in by posting this page's form")
+    login_field: tuple[str, ...] = option(
+        (),
+        values.form_fields,
+        "NAME=VALUE",
+        "a value for that form; NAME=env:VARIABLE reads it from the environment",
+        repeatable=True,
+        stored=False,
+    )
+    require_text: str | None = option(None, values.pattern, "REGEX", "text that every signed-in HTML page has")
     user_agent: str | None = option(
         None, values.text, "TEXT", "the User-Agent header", fallback="Spidey/VERSION", **_SHAPES
     )
@@ -196,6 +207,11 @@ class SpideyConfig:
         return self.url + self.path
 
     @property
+    def signs_in(self) -> bool:
+        """Whether the crawl has a session at its site, and so a cookie jar."""
+        return bool(self.cookies or self.login_url or self.login_field)
+
+    @property
     def agent(self) -> str:
         return self.user_agent or f"Spidey/{VERSION}"
 
@@ -227,6 +243,9 @@ class SpideyConfig:
             for name, spec in OPTIONS.items()
             if spec.shapes_result and getattr(self, name) != spec.default
         }
+        if self.signs_in:
+            # A member sees another site than a visitor, but the same one in every session.
+            shape["signs_in"] = True
         return shape | {"processors": sorted(self.processor_names)}
 
     def replace(self, **options: Any) -> "SpideyConfig":

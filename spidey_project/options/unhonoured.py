@@ -12,7 +12,7 @@ _ADVICE: Advice = {
     ("HTTPCACHE_ENABLED",): "use the options cache_ttl and offline",
     ("AUTOTHROTTLE_ENABLED", "CONCURRENT_REQUESTS_PER_IP", "DOWNLOAD_SLOTS"): "use the options concurrency and delay",
     ("DOWNLOAD_DELAY_JITTER", "RANDOMIZE_DOWNLOAD_DELAY"): "use the option delay, which is exact",
-    ("COOKIES_ENABLED", "COOKIES_DEBUG"): "use the option header to send a cookie",
+    ("COOKIES_ENABLED", "COOKIES_DEBUG"): "use the option cookies or login_url",
     ("HTTPAUTH_USER", "HTTPAUTH_PASS", "HTTPAUTH_DOMAIN"): "put user:password@ in the URL, or use the option header",
     ("REFERER_ENABLED", "REFERRER_POLICY"): "use the option header to send a Referer",
     ("REDIRECT_ENABLED", "REDIRECT_MAX_TIMES"): "redirects are followed for 20 hops; use the option exclude",

@@ -160,6 +160,25 @@ def headers(value: object) -> tuple[str, ...]:
     return several(parse_one, r"\r?\n")(value)
 
 
+def login_url(value: object) -> str:
+    url = urls.start_url(text(value))
+    if urls.split_login(url)[1]:
+        raise ValueError("expected a URL with no user and password; give those with login_field")
+    return url
+
+
+def form_fields(value: object) -> tuple[str, ...]:
+    def parse_one(assignment: object) -> str:
+        if not re.fullmatch(r"[^=]+=.*", str(assignment)) or re.search(r"[\x00\ud800-\udfff]", str(assignment)):
+            # The text is left out of the message: it may be a secret.
+            raise ValueError("expected NAME=VALUE or NAME=env:VARIABLE")
+        return str(assignment)
+
+    if isinstance(value, Mapping):
+        value = [f"{name}={content}" for name, content in value.items()]
+    return several(parse_one, r"\r?\n")(value)
+
+
 def crawl_id(value: object) -> str:
     # An id names a folder, so it must be safe as one.
     if not re.fullmatch(r"\w[\w.+:-]{0,99}", str(value)):

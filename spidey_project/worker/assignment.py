@@ -6,6 +6,7 @@ from time import monotonic
 from spidey_project.crawls.pruning import cache_user
 from spidey_project.crawls.runs import Run, header_digest
 from spidey_project.download.good_pages import GoodPages
+from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.net.responses import ContentType, is_success
@@ -23,7 +24,7 @@ class Assignment:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.scope = Scope(run.config, run.crawl.frontier)
-        self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run))
+        self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run), _login(run, self.scope))
         self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
         self._parts = Part.LINKS | Part.UNSAFE_LINKS if self.scope.avoids_unsafe else Part.LINKS
         for processor in run.processors.values():
@@ -69,6 +70,12 @@ class Assignment:
             self._finishes.popleft()
         lanes = min(most_requests, self.run.config.concurrency * max(1, len(self._hosts)))
         return 2 * lanes + len(self._finishes)
+
+
+def _login(run: Run, scope: Scope) -> Login | None:
+    if run.config.signs_in or run.config.require_text:
+        return Login(run.config, scope, run.credentials)
+    return None
 
 
 def _page_cache(run: Run) -> PageCache | None:

@@ -84,6 +84,15 @@ def test_options_that_name_a_path_or_a_store_are_refused(server):
     assert server.get("/api/crawls").json()["crawls"] == []
 
 
+def test_a_visitor_cannot_sign_in_with_the_servers_files_or_environment(server, serve):
+    site = serve()
+    for login in ({"cookies": "jar"}, {"login_url": site.url(), "login_field": "a=env:PATH"}):
+        response = server.post("/api/crawls", json={"url": site.url(), **login})
+        assert response.status_code == 422
+        assert "never stored" in response.text
+    assert site.hits == []
+
+
 def test_a_cross_origin_post_and_an_unexpected_host_are_refused(server):
     options = {"url": "127.0.0.1:9"}
     others = [{"Origin": each} for each in ("http://evil.test", "null", "http://127.0.0.1:1")]

@@ -63,7 +63,7 @@ class HttpTransport(BaseDownloadHandler):
             request.method,
             _verbatim(request.url),
             headers=headers,
-            data=request.body or None,
+            data=terms.body or request.body or None,
             allow_redirects=False,
             ssl=terms.verify_tls,
             **proxy_options,
