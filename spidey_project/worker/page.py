@@ -11,7 +11,16 @@ from spidey_project.download.budget import Share
 from spidey_project.download.halt import Halted
 from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse, headers_of
 from spidey_project.download.visit import Purpose, Visit, has_visit, visit_of
-from spidey_project.errors import BLOCKING_CAUSES, Cause, FetchError, OutputError, SpideyError, StoreError, blame
+from spidey_project.errors import (
+    BLOCKING_CAUSES,
+    Cause,
+    CrawlError,
+    FetchError,
+    OutputError,
+    SpideyError,
+    StoreError,
+    blame,
+)
 from spidey_project.items import PageItem
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
 from spidey_project.net.urls import resolve, without_fragment, without_params
@@ -114,7 +123,7 @@ class PageWork:
 
     def fail(self, error: BaseException, cause: Cause) -> None:
         """Make the page failed or blocked, or stop its crawl. `cause` is for errors that name none."""
-        if isinstance(error, OutputError | StoreError):
+        if isinstance(error, CrawlError | OutputError | StoreError):
             self._pump.fail_crawl(self._assignment, error)
         if self.outcome.error:
             return
