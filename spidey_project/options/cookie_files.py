@@ -11,10 +11,9 @@ from spidey_project.errors import UsageError
 from spidey_project.options.inputs import read_text
 
 _HTTP_ONLY = "#httponly_"
-# Pasting turns tabs into spaces. A value may hold spaces, or be empty, and so may a session cookie's expiry.
 _LINE = re.compile(
-    r"(?P<domain>\.?[\w.:\[\]-]+)\s+(?P<has_subdomains>true|false)\s+(?P<path>/[^\t;]*?)\s+(?P<is_secure>true|false)"
-    r"(?:\s+(?P<expires>-?\d+(?:\.\d+)?)\s+|\t\t)(?P<name>[^\s=;]+)(?:\s+(?P<value>[^\x00-\x1f\x7f;]*))?",
+    r"(?P<domain>\.?[\w.:\[\]-]+)\t(?P<has_subdomains>true|false)\t(?P<path>/[^\t;]*)\t(?P<is_secure>true|false)"
+    r"\t(?P<expires>-?\d+(?:\.\d+)?(?:e\+?\d+)?)?\t(?P<name>[^\x00-\x1f=;]*)(?:\t(?P<value>[^\x00-\x1f\x7f;]*))?",
     re.IGNORECASE,
 )
 _COLUMNS = "domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name and value"
@@ -43,11 +42,21 @@ def read_cookies(path: str) -> list[SavedCookie]:
             line = line[len(_HTTP_ONLY) :]
         elif not line or line.startswith("#"):
             continue
-        match = _LINE.fullmatch(line)
+        match = _LINE.fullmatch(_with_tabs(line))
         if not match:
             raise UsageError(f"{path}, line {number}: expected a Netscape cookie: {_COLUMNS}, with tabs between")
-        cookies.append(_cookie(match))
+        # Browsers keep cookies with no name, which no jar of Python's can.
+        if match["name"]:
+            cookies.append(_cookie(match))
     return cookies
+
+
+def _with_tabs(line: str) -> str:
+    """Pasting turns tabs into spaces. Where they are intact, a column may be empty."""
+    columns = line.split("\t")
+    if len(columns) not in (6, 7):
+        columns = line.split(maxsplit=6)
+    return "\t".join(column.strip() for column in columns)
 
 
 def _cookie(match: re.Match[str]) -> SavedCookie:

@@ -275,6 +275,11 @@ def test_a_cookie_file_as_people_save_and_paste_it(tmp_path, encoding, gap):
     ]
 
 
+def test_empty_columns_do_not_shift_the_others(tmp_path):
+    (tmp_path / "jar").write_text("a.test\tFALSE\t/\tFALSE\t0\t\tnameless\na.test\tFALSE\t/\tFALSE\t\t12\t34\n")
+    assert read_cookies(str(tmp_path / "jar")) == [("a.test", False, "/", False, float("inf"), "12", "34")]
+
+
 def test_workers_are_never_asked_to_sign_in(members, spidey):
     spidey("submit", members.url, *members.login).assert_one_line(2, "no worker")
     spidey.check(members.url, *members.login, "--crawl-id", "c")
