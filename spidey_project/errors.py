@@ -39,6 +39,7 @@ class Cause(StrEnum):
     INVALID_REDIRECT = "invalid-redirect"
     TOO_LARGE = "too-large"
     TOO_DEEP = "too-deep"
+    NOT_RENDERED = "not-rendered"
     NOT_CACHED = "not-cached"
     PROCESSOR = "processor-error"
     COMPONENT = "component-error"
@@ -76,6 +77,10 @@ class UsageError(SpideyError, ValueError):
     """An option, a setting or an input file is wrong."""
 
     exit_code = ExitCode.USAGE
+
+
+class MissingExtraError(SpideyError):
+    """An optional dependency is not installed."""
 
 
 class StoreError(SpideyError):
@@ -160,4 +165,5 @@ def require(module: str, *, extra: str, purpose: str) -> None:
         with warnings.catch_warnings(action="ignore"):
             import_module(module)
     except ImportError:
-        raise SpideyError(f'{purpose} needs {module}; in Spidey\'s folder, run: pip install ".[{extra}]"') from None
+        message = f'{purpose} needs {module}; in Spidey\'s folder, run: pip install ".[{extra}]"'
+        raise MissingExtraError(message) from None

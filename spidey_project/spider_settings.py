@@ -34,6 +34,7 @@ _DEFAULTS: dict[str, Any] = {
     "DOWNLOADER_MIDDLEWARES_BASE": {
         "spidey_project.middlewares.offsite.OffsiteMiddleware": 50,
         "spidey_project.middlewares.login.LoginMiddleware": 60,
+        "spidey_project.middlewares.render.RenderMiddleware": 70,
         "spidey_project.middlewares.robots.RobotsTxtMiddleware": 100,
         "spidey_project.middlewares.retry.RetryMiddleware": 550,
         "spidey_project.middlewares.outage.OutageMiddleware": 555,

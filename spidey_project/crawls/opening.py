@@ -15,6 +15,7 @@ from spidey_project.crawls.runs import (
     with_fixed_options,
     with_folders,
 )
+from spidey_project.errors import require
 from spidey_project.files import user_path
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
@@ -42,6 +43,7 @@ def open_run(
     custom = setting(settings, "SPIDEY_PROCESSORS")
     # A misspelt name should leave no store behind.
     load_processors(config, custom)
+    require_extras(config)
     url = store_url(config.store, settings)
     store = stores.open(url)
     cache = stores.cache(config.cache, store)
@@ -64,6 +66,12 @@ def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], setti
     crawl = find_crawl(store, crawl_id)
     config = with_folders(_with_index(stored_config(crawl).replace(**{"target_dir": None, **given}), settings), store)
     return Run(store, crawl, config, load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))
+
+
+def require_extras(config: SpideyConfig) -> None:
+    """Raises SpideyError, with the command that installs what this process lacks for the crawl."""
+    if config.render:
+        require("playwright", extra="render", purpose="--render")
 
 
 def _credentials(store: Store, config: SpideyConfig) -> Credentials:

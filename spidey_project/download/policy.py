@@ -16,6 +16,9 @@ from spidey_project.net.urls import host_of, origin_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.scope import Scope, trusted_origins
 
+# What goes to the browser is copied several times on the way, outside the memory budget.
+_MAX_RENDERED_SIZE = 25_000_000
+
 
 def _secret_parts(name: str, value: str) -> list[str]:
     """A server may repeat one cookie of several, or a token without its scheme."""
@@ -72,6 +75,10 @@ class FetchPolicy:
         self._trusted = trusted_origins(config.url) if config.header else frozenset()
         self._headers = [(name, value) for name, _, value in (line.partition(": ") for line in config.header)]
         self._secrets = {part for name, value in self._headers for part in _secret_parts(name, value)}
+
+    @property
+    def max_rendered_size(self) -> int:
+        return min(self.config.max_size, _MAX_RENDERED_SIZE)
 
     def has_host(self, host: str) -> bool:
         return self.scope is None or host in self.start_hosts or self.scope.has_host(host)

@@ -9,8 +9,9 @@ from scrapy.http import Headers as ScrapyHeaders
 from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
-from spidey_project.net.responses import REDIRECT_STATUSES, Headers
+from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers, is_success
 from spidey_project.net.urls import resolve, without_fragment
+from spidey_project.readers.rendered import Rendering
 
 # The flag of a response whose download stopped after the headers.
 HEADERS_ONLY = "headers-only"
@@ -25,6 +26,17 @@ class LinkedResponse(HtmlResponse):
     def __init__(self, *args: Any, links: Sequence[str], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.links = links
+
+
+class RenderedResponse(HtmlResponse):
+    """A page as a browser has it once its scripts have run. `served` is the response that it was given."""
+
+    attributes = (*HtmlResponse.attributes, "served", "rendering")
+
+    def __init__(self, *args: Any, served: Response, rendering: Rendering, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.served = served
+        self.rendering = rendering
 
 
 def new_response(request: Request, status: int, pairs: Sequence[tuple[Any, Any]], body: bytes | None) -> Response:
@@ -50,6 +62,11 @@ def header_pairs(response: Response) -> list[tuple[str, str]]:
 
 def headers_of(response: Response) -> Headers:
     return Headers(header_pairs(response))
+
+
+def is_html_page(response: Response) -> bool:
+    content_type = ContentType.parse(headers_of(response).get("content-type", ""))
+    return is_success(response.status) and content_type.is_html and bool(response.body)
 
 
 def redirect_target(response: Response) -> str | None:

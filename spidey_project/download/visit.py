@@ -24,6 +24,8 @@ class Purpose(Enum):
     EXTERNAL_LINK = auto()
     ROBOTS_TXT = auto()
     FEED = auto()
+    # What a page in the browser loads.
+    RESOURCE = auto()
     # A step of signing in.
     LOGIN = auto()
     # A page that is asked for again, to see whether the crawl is still signed in.

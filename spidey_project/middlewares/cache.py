@@ -153,8 +153,16 @@ def _is_cacheable(request: Request, visit: Visit) -> bool:
 
 async def _find(request: Request, visit: Visit, cache: PageCache, *, with_cookies: bool) -> _Lookup:
     with_headers = bool(visit.policy.headers_for(request.url))
-    key = cache.key(request.url, with_headers=with_headers, with_cookies=with_cookies)
+    key = cache.key(_variant(request, visit), with_headers=with_headers, with_cookies=with_cookies)
     return _Lookup(cache, key, await visit.policy.halt.watch(cache.get(key, body=False)))
+
+
+def _variant(request: Request, visit: Visit) -> str:
+    """A script may ask for a page's own URL with other headers, and be given JSON."""
+    if visit.purpose is not Purpose.RESOURCE:
+        return request.url
+    headers = sorted(pair for pair in request.headers.to_tuple_list() if pair[0] != "Referer")
+    return f"{request.url} {headers}"
 
 
 async def _put(lookup: _Lookup, page: CachedPage) -> None:

@@ -8,10 +8,10 @@ from scrapy.http import Response
 
 from spidey_project.download.cookies import Jar
 from spidey_project.download.login.signing_in import SigningIn
-from spidey_project.download.login.signs import is_html_page, may_be_refusal, shows_text
+from spidey_project.download.login.signs import may_be_refusal, shows_text
 from spidey_project.download.login.state import Login, SiteSession
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.download.responses import redirect_target
+from spidey_project.download.responses import is_html_page, redirect_target
 from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import CrawlError, FetchError
 from spidey_project.options.config import SpideyConfig
@@ -19,6 +19,7 @@ from spidey_project.plan.jobs import MAX_HOPS
 
 # In `meta`: the page is being asked for again, since it seemed to have met the end of a session.
 _IS_SECOND_TRY = "spidey_after_login"
+_MOST_WITNESSES = 5
 
 
 class LoginMiddleware:
@@ -98,13 +99,22 @@ class LoginMiddleware:
             # A session does not come back by itself, so one check answers for all that was received before it.
             if session.seen_alive < asked and not session.sign_of_end:
                 began = monotonic()
-                session.sign_of_end = await self._ask_witness(policy, login, session)
+                session.sign_of_end = await self._ask_witnesses(policy, login, session)
                 session.seen_alive = began
         return session.sign_of_end
 
-    async def _ask_witness(self, policy: FetchPolicy, login: Login, session: SiteSession) -> str | None:
-        is_proven = login.witness is not None
-        url = witness = login.witness or policy.config.url[0]
+    async def _ask_witnesses(self, policy: FetchPolicy, login: Login, session: SiteSession) -> str | None:
+        """Until a page has shown the text, the start URLs stand in. One of those may simply be broken."""
+        witnesses = [login.witness] if login.witness else policy.config.url[:_MOST_WITNESSES]
+        sign = None
+        for witness in witnesses:
+            sign = await self._ask(witness, policy, login, session)
+            if sign is None:
+                break
+        return sign
+
+    async def _ask(self, witness: str, policy: FetchPolicy, login: Login, session: SiteSession) -> str | None:
+        url = witness
         for _ in range(MAX_HOPS):
             visit = Visit(policy, Purpose.SESSION_CHECK, url, lambda kind: kind.is_html, session=session)
             try:
@@ -120,7 +130,7 @@ class LoginMiddleware:
             url = target
         if is_html_page(response) and not shows_text(response, policy.config.require_text):
             return f"{url.partition('?')[0]} lacks the text of --require-text"
-        if response.status in (401, 403) or (is_proven and may_be_refusal(response.status)):
+        if may_be_refusal(response.status):
             return f"{witness} answers {response.status}"
         return None
 

@@ -59,7 +59,7 @@ class RobotsTxtMiddleware:
         if rules and not rules.allows(request.url):
             raise FetchError(Cause.ROBOTS, "robots.txt disallows it")
         delay = policy.crawl_delays[origin] = rules.crawl_delay if rules else 0
-        if visit.purpose in (Purpose.EXTERNAL_LINK, Purpose.FEED) and delay > _MAX_EXTERNAL_DELAY:
+        if delay > _MAX_EXTERNAL_DELAY and _is_external(visit):
             raise FetchError(Cause.ROBOTS, f"robots.txt asks for {delay:g} s between requests")
         is_slow = delay >= _LONG_DELAY and delay > policy.config.delay and not policy.config.offline
         if is_slow and visit.purpose is Purpose.PAGE:
@@ -109,6 +109,12 @@ class RobotsTxtMiddleware:
             location = headers_of(response).get("location") if response.status in REDIRECT_STATUSES else None
             url = _next_url(url, location) if location else None
         return None
+
+
+def _is_external(visit: Visit) -> bool:
+    if visit.purpose is Purpose.RESOURCE:
+        return not visit.policy.has_host(host_of(visit.url))
+    return visit.purpose in (Purpose.EXTERNAL_LINK, Purpose.FEED)
 
 
 async def _is_outage(policy: FetchPolicy, origin: str, rules: Rules) -> bool:

@@ -33,7 +33,7 @@ class TermsMiddleware:
             timeout=request.meta.get("download_timeout", config.timeout),
             verify_tls=config.verify_tls,
             wants_body=visit.wants_body,
-            max_size=_ROBOTS_BYTES if is_robots_txt else config.max_size,
+            max_size=_max_size(visit),
             body=visit.form.body if visit.form else None,
             cuts_body=is_robots_txt,
         )
@@ -50,3 +50,11 @@ class TermsMiddleware:
             if any(cookies):
                 headers["Cookie"] = "; ".join(filter(None, cookies))
         return headers
+
+
+def _max_size(visit: Visit) -> int:
+    if visit.purpose is Purpose.ROBOTS_TXT:
+        return _ROBOTS_BYTES
+    if visit.purpose is Purpose.RESOURCE:
+        return visit.policy.max_rendered_size
+    return visit.policy.config.max_size

@@ -107,6 +107,7 @@ class SpideyConfig:
     )
     trap_guard: bool = switch(False, "stop at endless calendars, filters and paths", is_fixed=True)
     follow_unsafe: bool = switch(False, "with credentials, request nofollow, logout and delete links too", **_SHAPES)
+    render: bool = switch(False, "read pages as Chromium shows them, and follow #/ routes", **_SHAPES)
     follow_error_pages: bool = switch(False, "take links from 4xx and 5xx HTML too", **_SHAPES)
     allow_private: bool = switch(False, "let a public site lead to private addresses", **_SHAPES)
 
@@ -200,6 +201,8 @@ class SpideyConfig:
             object.__setattr__(self, name, parsed.get(name, spec.default))
         if self.offline and self.cache == "off":
             raise UsageError("offline needs the cache, which is off")
+        if self.render and self.path:
+            raise UsageError("render: a browser needs a server; serve the folder, and give its URL")
 
     @property
     def starts(self) -> tuple[str, ...]:

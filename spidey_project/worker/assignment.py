@@ -27,6 +27,8 @@ class Assignment:
         self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run), _login(run, self.scope))
         self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
         self._parts = Part.LINKS | Part.UNSAFE_LINKS if self.scope.avoids_unsafe else Part.LINKS
+        if run.config.render:
+            self._parts |= Part.ROUTES
         for processor in run.processors.values():
             self._parts |= processor.document_parts
         self.held: set[Lease] = set()

@@ -5,15 +5,7 @@ from html import unescape
 
 from scrapy.http import HtmlResponse, Response
 
-from spidey_project.download.responses import headers_of
-from spidey_project.net.responses import ContentType, is_success
-
 _TAG = re.compile(r"<[^<>]*+>")
-
-
-def is_html_page(response: Response) -> bool:
-    content_type = ContentType.parse(headers_of(response).get("content-type", ""))
-    return is_success(response.status) and content_type.is_html and bool(response.body)
 
 
 def shows_text(response: Response, pattern: str | None) -> bool:
