@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from spidey_project.errors import Cause
+from spidey_project.net.routes import anchor_in_route, as_written, is_route, page_of_link
 from spidey_project.net.urls import authority_of, without_fragment
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import MAX_HOPS, State
@@ -41,6 +42,7 @@ class Judge:
 
     def __init__(self, config: SpideyConfig, view: CrawlView) -> None:
         self._view = view
+        self._renders = config.render
         self._redirects = view.redirects()
         self._verdicts = _verdicts(view)
         self._scope = Scope(config, view.crawl.frontier)
@@ -65,8 +67,10 @@ class Judge:
         url = without_fragment(link)
         if verdict := self.target(url):
             return url, verdict
+        if self._is_rendered_route(link) and (verdict := self.target(page_of_link(link))):
+            return page_of_link(link), verdict
         if self._missing and self._anchor(link) in self._missing:
-            return link, _MISSING_ANCHOR
+            return as_written(link), _MISSING_ANCHOR
         return url, None
 
     def find_missing_anchors(self, pages: Callable[[], Iterable[PageLinks]]) -> None:
@@ -98,9 +102,14 @@ class Judge:
                     further[moved] += linked
         return further
 
+    def _is_rendered_route(self, link: str) -> bool:
+        return self._renders and is_route(link)
+
     def _anchor(self, link: str) -> Anchor | None:
         """The page that a link ends up on and the anchor that it needs there, if it needs one."""
         url, _, fragment = link.partition("#")
+        if self._is_rendered_route(link):
+            url, fragment = page_of_link(link), anchor_in_route(link)
         # What follows `:~:` is a text directive, and `#!` and `#/` are routes for a script.
         fragment = fragment.partition(":~:")[0]
         if not fragment or fragment.startswith(("!", "/")) or unquote(fragment).lower() == "top":

@@ -21,6 +21,7 @@ class Part(Flag):
     # Set apart the links that may change something when they are requested with credentials.
     UNSAFE_LINKS = auto()
     SIGNS = auto()
+    ROUTES = auto()
 
 
 class Sign(StrEnum):
@@ -45,12 +46,15 @@ class Document:
     links: str = ""
     # In the same form, those that were left out of `links` as unsafe.
     unsafe_links: str = ""
+    # The links with a fragment such as `#/guide`, which are pages of their own in a browser.
+    routes: list[str] = field(default_factory=list)
     # Where its meta refresh leads, with the fragment.
     refresh_to: str = ""
     signs: list[Sign] = field(default_factory=list)
     words: Words = ""
     references: list[Reference] = field(default_factory=list)
-    anchors: list[str] = field(default_factory=list)
+    # None if the page may have others.
+    anchors: list[str] | None = field(default_factory=list)
     title: str = ""
     language: str = ""
     # The main text, with a blank line between paragraphs.

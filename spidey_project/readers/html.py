@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
+from spidey_project.net.routes import routes_among
 from spidey_project.readers import links, references, roles
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.signs import signs_of
@@ -65,6 +66,8 @@ def _read_links(
         document.unsafe_links = "\n".join(links.distinct_links(list(compress(hrefs, unsafe)), base, encoding))
         hrefs = [href for href, is_unsafe in zip(hrefs, unsafe, strict=True) if not is_unsafe]
     document.links = "\n".join(links.distinct_links(hrefs, base, encoding))
+    if Part.ROUTES in parts:
+        document.routes = routes_among(hrefs, base, encoding)
     if Part.REFERENCES in parts:
         followed = [(href, node) for href, node in written if roles.is_for_visitors(href, node)]
         document.references = references.references(followed, lines, base, encoding)

@@ -15,7 +15,9 @@ class Reader(NamedTuple):
     offers: Part
 
 
-_HTML = Reader(read_html, Part.LINKS | Part.WORDS | Part.REFERENCES | Part.TEXT | Part.UNSAFE_LINKS | Part.SIGNS)
+_HTML = Reader(
+    read_html, Part.LINKS | Part.WORDS | Part.REFERENCES | Part.TEXT | Part.UNSAFE_LINKS | Part.SIGNS | Part.ROUTES
+)
 READERS = {
     "text/html": _HTML,
     "application/xhtml+xml": _HTML,

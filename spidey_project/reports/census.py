@@ -16,7 +16,15 @@ from spidey_project.store.view import CrawlView
 from spidey_project.wording import counted
 
 _UNREAD_CAUSES = frozenset(
-    {Cause.TOO_LARGE, Cause.TOO_DEEP, Cause.PROCESSOR, Cause.COMPONENT, Cause.DROPPED, Cause.WORKER_LOST}
+    {
+        Cause.TOO_LARGE,
+        Cause.TOO_DEEP,
+        Cause.NOT_RENDERED,
+        Cause.PROCESSOR,
+        Cause.COMPONENT,
+        Cause.DROPPED,
+        Cause.WORKER_LOST,
+    }
 )
 
 

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from spidey_project.download.budget import Share
 from spidey_project.download.halt import Halted
-from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse, headers_of
+from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse, RenderedResponse, headers_of
 from spidey_project.download.visit import Purpose, Visit, has_visit, visit_of
 from spidey_project.errors import (
     BLOCKING_CAUSES,
@@ -32,6 +32,7 @@ from spidey_project.store.packing import compress
 from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.parsers import Parsers
 from spidey_project.worker.pump import Pump
+from spidey_project.worker.rendered import complete_rendered
 
 
 class PageWork:
@@ -160,6 +161,8 @@ class PageWork:
             document = await parsers.read(self.job.url, response.body, header, parts, self._assignment.policy.halt)
         if isinstance(response, LinkedResponse):
             document.links = "\n".join(response.links)
+        if isinstance(response, RenderedResponse):
+            await complete_rendered(document, response, self._assignment, parsers)
         if self._ignored_params:
             document.drop_params(self._ignored_params)
         return document

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from spidey_project.crawls.control import pause_if_due
+from spidey_project.crawls.opening import require_extras
 from spidey_project.crawls.runs import Run, header_digest, stored_config
 from spidey_project.crawls.warnings import forget_outage
-from spidey_project.errors import UsageError
+from spidey_project.errors import MissingExtraError, UsageError
 from spidey_project.options.settings import UserSettings, setting
 from spidey_project.plan.jobs import Crawl, Sharing, Status
 from spidey_project.processors.registry import load_processors
@@ -62,7 +63,7 @@ class EveryCrawl:
             try:
                 if not pause_if_due(self._store, crawl):
                     runs[crawl.id] = self._run_for(crawl)
-            except UsageError as reason:
+            except (MissingExtraError, UsageError) as reason:
                 skipped[crawl.id] = str(reason)
         self._runs, self._member.skipped = runs, skipped
         return list(runs.values())
@@ -85,5 +86,6 @@ class EveryCrawl:
             raise UsageError("it needs header values that the worker was not given")
         # A worker takes no path and no other store from a crawl: those are the submitter's.
         config = stored_config(crawl).replace(header=[self._headers[each] for each in needed], target_dir=None)
+        require_extras(config)
         cache = None if config.cache == "off" else self._store
         return Run(self._store, crawl, config, load_processors(config, self._custom), cache)
