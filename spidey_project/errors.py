@@ -12,7 +12,7 @@ from typing import Self
 # The modules that call a user's code. That code may itself lie in this package, as a spider does.
 _CALLER = re.compile(
     r"(asyncio|contextlib|importlib|scrapy|twisted"
-    r"|spidey_project\.(commands|download|launch|worker|middlewares\.(links|outage|robots)|spiders\.base))\b"
+    r"|spidey_project\.(commands|download|launch|worker|middlewares\.(links|login|outage|render|robots)|spiders\.base))\b"
 )
 
 
@@ -39,6 +39,7 @@ class Cause(StrEnum):
     INVALID_REDIRECT = "invalid-redirect"
     TOO_LARGE = "too-large"
     TOO_DEEP = "too-deep"
+    NOT_RENDERED = "not-rendered"
     NOT_CACHED = "not-cached"
     PROCESSOR = "processor-error"
     COMPONENT = "component-error"
@@ -78,6 +79,10 @@ class UsageError(SpideyError, ValueError):
     exit_code = ExitCode.USAGE
 
 
+class MissingExtraError(SpideyError):
+    """An optional dependency is not installed."""
+
+
 class StoreError(SpideyError):
     """The store can't be opened, read or written."""
 
@@ -92,6 +97,10 @@ class OutputError(SpideyError):
     @classmethod
     def writing(cls, path: object, error: OSError) -> "OutputError":
         return cls(f"cannot write {path}: {error.strerror or error}")
+
+
+class CrawlError(SpideyError):
+    """No page can be had until the user acts. The crawl stops, and can be resumed."""
 
 
 class FetchError(SpideyError):
@@ -156,7 +165,7 @@ def require(module: str, *, extra: str, purpose: str) -> None:
         with warnings.catch_warnings(action="ignore"):
             import_module(module)
     except ImportError:
-        raise SpideyError(f"{purpose} needs {module}; {install_advice(extra)}") from None
+        raise MissingExtraError(f"{purpose} needs {module}; {install_advice(extra)}") from None
 
 
 def install_advice(extra: str) -> str:

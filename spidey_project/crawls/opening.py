@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from spidey_project.crawls.credentials import Credentials, load_credentials
 from spidey_project.crawls.listing import check_paths
 from spidey_project.crawls.runs import (
     Run,
@@ -15,6 +16,8 @@ from spidey_project.crawls.runs import (
     with_fixed_options,
     with_folders,
 )
+from spidey_project.errors import require
+from spidey_project.files import user_path
 from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
@@ -44,18 +47,23 @@ def open_run(
     custom = setting(settings, "SPIDEY_PROCESSORS")
     # A misspelt name should leave no store behind.
     load_processors(config, custom)
+    require_extras(config)
     url = store_url(config.store, settings)
     store = stores.open(url)
     cache = stores.cache(config.cache, store)
     config = with_folders(_with_index(config.replace(store=url), settings), store, reports=reports)
     # The reports of a crawl on a server may be written on any machine, so its files go by way of the store.
     processors = load_processors(config.replace(target_dir=None) if is_server(url) else config, custom)
-    sharing = Sharing.PRIVATE if spider or config.path or depends_on_process(settings) else Sharing.OPEN
+    credentials = _credentials(store, config)
+    if config.cookies and config.cookies != "-":
+        config = config.replace(cookies=user_path(config.cookies).absolute())
+    is_private = spider or config.path or config.signs_in or depends_on_process(settings)
+    sharing = Sharing.PRIVATE if is_private else Sharing.OPEN
     wanted = new_crawl(store, config, Owner(sharing, spider), hosts)
     if has_credentials(dict_setting(settings, "DEFAULT_REQUEST_HEADERS")):
         wanted = replace(wanted, frontier=replace(wanted.frontier, has_credentials=True))
     crawl = start_here(store, wanted)
-    return Run(store, crawl, with_fixed_options(config, crawl), processors, cache)
+    return Run(store, crawl, with_fixed_options(config, crawl), processors, cache, credentials)
 
 
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:
@@ -63,6 +71,18 @@ def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], setti
     crawl = find_crawl(store, crawl_id)
     config = with_folders(_with_index(stored_config(crawl).replace(**{"target_dir": None, **given}), settings), store)
     return Run(store, crawl, with_baseline(config), load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))
+
+
+def require_extras(config: SpideyConfig) -> None:
+    """Raises SpideyError, with the command that installs what this process lacks for the crawl."""
+    if config.render:
+        require("playwright", extra="render", purpose="--render")
+
+
+def _credentials(store: Store, config: SpideyConfig) -> Credentials:
+    """A complete crawl makes no request, so it needs none."""
+    earlier = store.crawls.get(config.crawl_id or "")
+    return Credentials() if earlier and earlier.complete else load_credentials(config)
 
 
 def _with_index(config: SpideyConfig, settings: UserSettings) -> SpideyConfig:

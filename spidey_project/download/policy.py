@@ -10,11 +10,15 @@ from typing import Any
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.halt import Halt
+from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
 from spidey_project.net.urls import host_of, origin_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders
 from spidey_project.plan.scope import Scope, trusted_origins
+
+# What goes to the browser is copied several times on the way, outside the memory budget.
+_MAX_RENDERED_SIZE = 25_000_000
 
 
 def _secret_parts(name: str, value: str) -> list[str]:
@@ -48,12 +52,14 @@ class FetchPolicy:
         scope: Scope | None = None,
         cache: PageCache | None = None,
         good_pages: GoodPages | None = None,
+        login: Login | None = None,
     ) -> None:
         """With no `scope`, as for a feed, any host may be asked."""
         self.config = config
         self.scope = scope
         self.cache = cache
         self.good_pages = good_pages
+        self.login = login
         self.halt = Halt()
         # The pump takes these to the store.
         self.new_warnings: deque[CrawlWarning] = deque()
@@ -71,6 +77,10 @@ class FetchPolicy:
         self._trusted = trusted_origins(config.url) if config.header else frozenset()
         self._headers = [(name, value) for name, _, value in (line.partition(": ") for line in config.header)]
         self._secrets = {part for name, value in self._headers for part in _secret_parts(name, value)}
+
+    @property
+    def max_rendered_size(self) -> int:
+        return min(self.config.max_size, _MAX_RENDERED_SIZE)
 
     def has_host(self, host: str) -> bool:
         return self.scope is None or host in self.start_hosts or self.scope.has_host(host)
@@ -95,6 +105,10 @@ class FetchPolicy:
     def headers_for(self, url: str) -> list[tuple[str, str]]:
         """The `header` values. They never enter a Request, which other components may log."""
         return self._headers if self._trusted and origin_of(url) in self._trusted else []
+
+    def uses_jar(self, url: str) -> bool:
+        """Whether a request for the URL is sent the session's cookies."""
+        return self.login is not None and self.config.signs_in and self.login.covers(url)
 
     def is_secret(self, text: str) -> bool:
         """Whether a server's `text` repeats a `header` value, and so must not be stored."""

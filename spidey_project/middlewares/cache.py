@@ -53,7 +53,7 @@ class CacheMiddleware:
             return None
         visit = visit_of(request)
         cache, config = visit.policy.cache, visit.policy.config
-        if cache and visit.purpose is not Purpose.ASIDE and request.method == "GET":
+        if cache and _is_cacheable(request, visit):
             response = await self._look_up(request, visit, cache)
             if response:
                 return response
@@ -145,10 +145,27 @@ class CacheMiddleware:
         return lookup
 
 
+def _is_cacheable(request: Request, visit: Visit) -> bool:
+    """A session's pages are left out: they hold its tokens, and a copy can't tell whether it is over."""
+    if visit.purpose in (Purpose.ASIDE, Purpose.LOGIN) or visit.policy.uses_jar(request.url):
+        return False
+    if visit.purpose is Purpose.SESSION_CHECK:
+        return visit.policy.config.offline
+    return request.method == "GET"
+
+
 async def _find(request: Request, visit: Visit, cache: PageCache, *, with_cookies: bool) -> _Lookup:
     with_headers = bool(visit.policy.headers_for(request.url))
-    key = cache.key(request.url, with_headers=with_headers, with_cookies=with_cookies)
+    key = cache.key(_variant(request, visit), with_headers=with_headers, with_cookies=with_cookies)
     return _Lookup(cache, key, await visit.policy.halt.watch(cache.get(key, body=False)))
+
+
+def _variant(request: Request, visit: Visit) -> str:
+    """A script may ask for a page's own URL with other headers, and be given JSON."""
+    if visit.purpose is not Purpose.RESOURCE:
+        return request.url
+    headers = sorted(pair for pair in request.headers.to_tuple_list() if pair[0] != "Referer")
+    return f"{request.url} {headers}"
 
 
 async def _put(lookup: _Lookup, page: CachedPage) -> None:

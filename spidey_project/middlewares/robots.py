@@ -49,7 +49,12 @@ class RobotsTxtMiddleware:
     async def process_request(self, request: Request) -> None:
         visit = visit_of(request)
         policy = visit.policy
-        if visit.purpose is Purpose.ROBOTS_TXT or not policy.config.obey_robots or is_file(request.url):
+        # The user asked for the login, whose page many sites keep from search engines.
+        if (
+            visit.purpose in (Purpose.ROBOTS_TXT, Purpose.LOGIN)
+            or not policy.config.obey_robots
+            or is_file(request.url)
+        ):
             return
         origin = origin_of(request.url)
         rules = await self._rules(policy, origin)
@@ -59,7 +64,7 @@ class RobotsTxtMiddleware:
         if rules and not rules.allows(request.url):
             raise FetchError(Cause.ROBOTS, "robots.txt disallows it")
         delay = policy.crawl_delays[origin] = rules.crawl_delay if rules else 0
-        if visit.purpose in (Purpose.EXTERNAL_LINK, Purpose.FEED) and delay > _MAX_EXTERNAL_DELAY:
+        if delay > _MAX_EXTERNAL_DELAY and _is_external(visit):
             raise FetchError(Cause.ROBOTS, f"robots.txt asks for {delay:g} s between requests")
         is_slow = delay >= _LONG_DELAY and delay > policy.config.delay and not policy.config.offline
         if is_slow and visit.purpose is Purpose.PAGE:
@@ -109,6 +114,12 @@ class RobotsTxtMiddleware:
             location = headers_of(response).get("location") if response.status in REDIRECT_STATUSES else None
             url = _next_url(url, location) if location else None
         return None
+
+
+def _is_external(visit: Visit) -> bool:
+    if visit.purpose is Purpose.RESOURCE:
+        return not visit.policy.has_host(host_of(visit.url))
+    return visit.purpose in (Purpose.EXTERNAL_LINK, Purpose.FEED)
 
 
 async def _is_outage(policy: FetchPolicy, origin: str, rules: Rules) -> bool:

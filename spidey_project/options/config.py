@@ -107,6 +107,7 @@ class SpideyConfig:
     )
     trap_guard: bool = switch(False, "stop at endless calendars, filters and paths", is_fixed=True)
     follow_unsafe: bool = switch(False, "with credentials, request nofollow, logout and delete links too", **_SHAPES)
+    render: bool = switch(False, "read pages as Chromium shows them, and follow #/ routes", **_SHAPES)
     follow_error_pages: bool = switch(False, "take links from 4xx and 5xx HTML too", **_SHAPES)
     allow_private: bool = switch(False, "let a public site lead to private addresses", **_SHAPES)
 
@@ -155,6 +156,17 @@ class SpideyConfig:
         repeatable=True,
         stored=False,
     )
+    cookies: str | None = option(None, values.text, "FILE", "sign in with the cookies of this Netscape cookie file")
+    login_url: str | None = option(None, values.login_url, "URL", "sign in by posting this page's form")
+    login_field: tuple[str, ...] = option(
+        (),
+        values.form_fields,
+        "NAME=VALUE",
+        "a value for that form; NAME=env:VARIABLE reads it from the environment",
+        repeatable=True,
+        stored=False,
+    )
+    require_text: str | None = option(None, values.pattern, "REGEX", "text that every signed-in HTML page has")
     user_agent: str | None = option(
         None, values.text, "TEXT", "the User-Agent header", fallback="Spidey/VERSION", **_SHAPES
     )
@@ -189,6 +201,8 @@ class SpideyConfig:
             object.__setattr__(self, name, parsed.get(name, spec.default))
         if self.offline and self.cache == "off":
             raise UsageError("offline needs the cache, which is off")
+        if self.render and self.path:
+            raise UsageError("render: a browser needs a server; serve the folder, and give its URL")
 
     @property
     def starts(self) -> tuple[str, ...]:
@@ -199,6 +213,11 @@ class SpideyConfig:
     def checks_assets(self) -> bool:
         """Whether a page's images, styles and scripts are requested even though they are not included."""
         return self.no_parent or (bool(self.include) and self.links == "all")
+
+    @property
+    def signs_in(self) -> bool:
+        """Whether the crawl has a session at its site, and so a cookie jar."""
+        return bool(self.cookies or self.login_url or self.login_field)
 
     @property
     def agent(self) -> str:
@@ -232,6 +251,9 @@ class SpideyConfig:
             for name, spec in OPTIONS.items()
             if spec.shapes_result and getattr(self, name) != spec.default
         }
+        if self.signs_in:
+            # A member sees another site than a visitor, but the same one in every session.
+            shape["signs_in"] = True
         return shape | {"processors": sorted(self.processor_names)}
 
     def replace(self, **options: Any) -> "SpideyConfig":

@@ -30,6 +30,7 @@ class Part(Flag):
     SITEMAP = auto()
     # The page is a file. So Markdown is shown as on GitHub, and no program answers a form.
     ON_DISK = auto()
+    ROUTES = auto()
 
 
 class Sign(StrEnum):
@@ -70,12 +71,15 @@ class Document:
     # Those of `links` that are parts of the page: its images, styles, scripts and the like.
     assets: str = ""
     sitemap: Sitemap | None = None
+    # The links with a fragment such as `#/guide`, which are pages of their own in a browser.
+    routes: list[str] = field(default_factory=list)
     # Where its meta refresh leads, with the fragment.
     refresh_to: str = ""
     signs: list[Sign] = field(default_factory=list)
     words: Words = ""
     references: list[Reference] = field(default_factory=list)
-    anchors: list[str] = field(default_factory=list)
+    # None if the page may have others.
+    anchors: list[str] | None = field(default_factory=list)
     title: str = ""
     language: str = ""
     # The main text, with a blank line between paragraphs.
@@ -105,6 +109,7 @@ class Document:
         self.unsafe_links = in_lines(self.unsafe_links)
         self.ignored_links = in_lines(self.ignored_links)
         self.assets = in_lines(self.assets)
+        self.routes = list(map(rewrite, self.routes))
         self.refresh_to = in_lines(self.refresh_to)
         self.references = in_references(self.references)
         if self.sitemap:

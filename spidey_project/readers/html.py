@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
+from spidey_project.net.routes import routes_among
 from spidey_project.readers import links, references, roles
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.embedded import embedded_links, form_links
@@ -101,6 +102,8 @@ def _read_links(
         document.unsafe_links = as_lines(compress(written, unsafe))
         written = [link for link, is_unsafe in zip(written, unsafe, strict=True) if not is_unsafe]
     document.links = as_lines(written)
+    if Part.ROUTES in parts:
+        document.routes = routes_among([references.unmark(link.href) for link in written], base, encoding)
     if Part.ASSETS in parts:
         document.assets = as_lines(link for link in written if roles.is_asset(link.node))
 

@@ -36,7 +36,7 @@ def read_markdown(url: str, body: bytes, content_type: ContentType, parts: Part)
     html = _DISARMED.sub("&lt;", "".join(_render(text)))
     document = read_source(url, html, "utf-8", parts)
     if Part.ANCHORS in parts:
-        document.anchors += _heading_anchors(html)
+        document.anchors = [*(document.anchors or []), *_heading_anchors(html)]
     return document
 
 

@@ -24,7 +24,7 @@ class Reader(NamedTuple):
 
 LINK_PARTS = Part.LINKS | Part.MORE_LINKS | Part.REFERENCES | Part.UNSAFE_LINKS | Part.ASSETS
 _TEXT_PARTS = Part.WORDS | Part.TEXT | Part.SHOWN_TEXT
-_HTML = Reader(read_html, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS | Part.SIGNS | Part.ON_DISK)
+_HTML = Reader(read_html, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS | Part.SIGNS | Part.ON_DISK | Part.ROUTES)
 READERS = {
     "text/html": _HTML,
     "application/xhtml+xml": _HTML,

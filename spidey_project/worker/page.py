@@ -10,9 +10,18 @@ from scrapy.http import Response
 
 from spidey_project.download.budget import Share
 from spidey_project.download.halt import Halted
-from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse, headers_of
+from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse, RenderedResponse, headers_of
 from spidey_project.download.visit import Purpose, Visit, has_visit, visit_of
-from spidey_project.errors import BLOCKING_CAUSES, Cause, FetchError, OutputError, SpideyError, StoreError, blame
+from spidey_project.errors import (
+    BLOCKING_CAUSES,
+    Cause,
+    CrawlError,
+    FetchError,
+    OutputError,
+    SpideyError,
+    StoreError,
+    blame,
+)
 from spidey_project.items import PageItem
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
 from spidey_project.net.urls import remapped, resolve, without_fragment
@@ -27,6 +36,7 @@ from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.own_values import own_values
 from spidey_project.worker.parsers import Parsers
 from spidey_project.worker.pump import Pump
+from spidey_project.worker.rendered import complete_rendered
 
 
 class PageWork:
@@ -119,7 +129,7 @@ class PageWork:
 
     def fail(self, error: BaseException, cause: Cause) -> None:
         """Make the page failed or blocked, or stop its crawl. `cause` is for errors that name none."""
-        if isinstance(error, OutputError | StoreError):
+        if isinstance(error, CrawlError | OutputError | StoreError):
             self._pump.fail_crawl(self._assignment, error)
         if self.outcome.error:
             return
@@ -174,6 +184,8 @@ class PageWork:
             document = await parsers.read(url, response.body, header, parts, assignment.policy.halt)
         if isinstance(response, LinkedResponse):
             document.links = "\n".join(response.links)
+        if isinstance(response, RenderedResponse):
+            await complete_rendered(document, response, assignment, parsers)
         if Part.MORE_LINKS in wanted:
             add_header_links(document, url, headers, wanted)
             if content_type == PDF and not parts:

@@ -31,6 +31,8 @@ class Reading:
             self._parts |= Part.UNSAFE_LINKS
         if config.links == "all":
             self._parts |= Part.MORE_LINKS
+        if config.render:
+            self._parts |= Part.ROUTES
         if config.checks_assets:
             self._parts |= Part.ASSETS
 
