@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from spidey_project.library import crawl, crawl_sync
     from spidey_project.net.responses import ContentType, HttpResponse
     from spidey_project.options.config import SpideyConfig
-    from spidey_project.processors.base import Processor, StoredCrawl, Summary
+    from spidey_project.processors.base import CrawledPage, Processor, StoredCrawl, Summary
     from spidey_project.processors.findings import Finding, Referrer, Verdict
     from spidey_project.processors.monoids import Monoid, check_monoid_laws
     from spidey_project.spiders.spidey import SpideySpider
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __version__ = VERSION
 __all__ = [
     "ContentType",
+    "CrawledPage",
     "FetchError",
     "Finding",
     "HttpResponse",
@@ -39,6 +40,7 @@ __all__ = [
 # Imported on first use, so that `spidey status` and the parser processes never load Scrapy.
 _HOMES = {
     "ContentType": "net.responses",
+    "CrawledPage": "processors.base",
     "FetchError": "errors",
     "Finding": "processors.findings",
     "HttpResponse": "net.responses",

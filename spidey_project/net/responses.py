@@ -1,13 +1,16 @@
 """The response that processors see."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import TypeVar
 
 from multidict import CIMultiDict
 
 from spidey_project.net.encodings import decode
+
+T = TypeVar("T")
 
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
@@ -83,6 +86,13 @@ class HttpResponse:
     def text(self) -> str:
         text, _ = decode(self.body, self.content_type.charset, is_html=self.content_type.is_html)
         return text
+
+    async def parse(self, function: Callable[..., T], *arguments: object) -> T:
+        """Give `function(body, *arguments)`. In a crawl it runs in another process, under caps on time and memory.
+
+        So the function must stand at the top of a module, and its arguments and result must be picklable.
+        """
+        return function(self.body, *arguments)
 
     @property
     def is_success(self) -> bool:

@@ -119,6 +119,12 @@ class SpideyConfig:
         **_SHAPES_MANY,
     )
     fold_case: bool = switch(False, "count 'The' and 'the' as one word", **_SHAPES)
+    main_text: bool = switch(False, "count only the words of each page's main content", **_SHAPES)
+    stop_words: str | None = option(
+        None, values.text, "WHICH", "leave out common words: auto, a language code, or a file", **_SHAPES
+    )
+    warc: str | None = option(None, values.text, "FILE", "write the responses to this WARC file")
+    mirror_dir: str | None = option(None, values.text, "DIR", "where mirror writes", fallback="OUTPUT_DIR/mirror")
     target_dir: str | None = option(None, values.text, "DIR", "where file-output writes", fallback="OUTPUT_DIR/files")
     check_external: bool = switch(False, "request links that leave the scope, once", **_SHAPES)
     check_anchors: bool = switch(False, "check that #fragments exist in their targets", **_SHAPES)
@@ -128,6 +134,9 @@ class SpideyConfig:
     )
     broken_if_text: tuple[str, ...] = option(
         (), _patterns, "REGEX", "a page whose text matches is broken", **_SHAPES_MANY
+    )
+    expect_redirects: str | None = option(
+        None, values.text, "FILE", "a CSV of old URLs and where each must end up", **_SHAPES
     )
     baseline: str | None = option(None, values.text, "FILE", "accept the findings that this file lists")
     update_baseline: bool = switch(False, "write this run's findings to the baseline")

@@ -16,6 +16,18 @@ from spidey_project.store.view import CrawlView
 T = TypeVar("T")
 
 
+class CrawledPage(NamedTuple):
+    """One of the `pages` of report.json."""
+
+    url: str
+    depth: int
+    state: str
+    status: int | None
+    content_type: str | None
+    redirect_to: str | None
+    error: str | None
+
+
 @dataclass(frozen=True)
 class StoredCrawl:
     """A crawl as the steps after the last page see it. `view` is not public."""
@@ -26,6 +38,12 @@ class StoredCrawl:
     @property
     def complete(self) -> bool:
         return self.view.crawl.complete
+
+    def pages(self) -> Iterator[CrawledPage]:
+        """Stream the pages in crawl order."""
+        for job, outcome in self.view.own_pages():
+            state, target = outcome.state.value, outcome.redirect_to or None
+            yield CrawledPage(job.url, job.depth, state, outcome.status, outcome.content_type, target, outcome.error)
 
     def bodies(self) -> Iterator[tuple[str, bytes]]:
         """The URL and body of each page that a processor asked to keep, in crawl order."""
@@ -55,6 +73,8 @@ class Processor(Generic[T]):
     has_plain_values = False
     # It is applied after the others, so that a page that fails in one of them leaves nothing behind.
     has_side_effects = False
+    # It is applied to redirects too. They have no body.
+    sees_redirects = False
     # What it needs from the page's one parse. This one is not public.
     document_parts = Part.NONE
 

@@ -1,13 +1,15 @@
 """What one parse of a body yields."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from spidey_project.net.responses import HttpResponse
 from spidey_project.net.urls import without_fragment
 from spidey_project.readers.words import Words
+
+T = TypeVar("T")
 
 
 class Part(Flag):
@@ -129,6 +131,14 @@ class ParsedResponse(HttpResponse):
     """A response with its one parse, which the built-in processors share."""
 
     document: Document = field(default_factory=Document, repr=False)
+    # It takes a function, a body and further arguments to a parser process.
+    call_capped: Callable[..., Awaitable[Any]] | None = field(default=None, repr=False, compare=False)
+
+    async def parse(self, function: Callable[..., T], *arguments: object) -> T:
+        if self.call_capped is None:
+            return await super().parse(function, *arguments)
+        result: T = await self.call_capped(function, self.body, *arguments)
+        return result
 
 
 def document_of(response: HttpResponse) -> Document:

@@ -90,11 +90,13 @@ class PageWork:
         try:
             if status in REDIRECT_STATUSES and "location" in headers:
                 self.outcome = self._redirect(status, headers)
+                if not self.job.external and any(each.sees_redirects for _, each in self._assignment.processors):
+                    self._response = ParsedResponse(status, headers)
                 return
             self.outcome = fetched(status, headers, None if HEADERS_ONLY in response.flags else response.body)
             self._document = await self._read_document(response, headers, parsers)
             if self._document and not self.job.external:
-                self._response = ParsedResponse(status, headers, response.body, self._document)
+                self._response = ParsedResponse(status, headers, response.body, self._document, parsers.call)
         except Exception as error:
             self.fail(error, Cause.PROCESSOR)
 
@@ -121,6 +123,8 @@ class PageWork:
         try:
             async with self._assignment.policy.halt.guard():
                 for name, processor in self._assignment.processors:
+                    if self.outcome.state is State.REDIRECTED and not processor.sees_redirects:
+                        continue
                     self._keep(name, await processor.apply(self.job.url, response))
                     if processor.keeps_body(response):
                         self._values[BODIES] = await asyncio.to_thread(compress, response.body)

@@ -1,6 +1,8 @@
 """Reading pages: in processes whose time and memory are capped, but for the few that can do no harm."""
 
+from collections.abc import Callable
 from time import thread_time
+from typing import TypeVar
 
 from spidey_project.capped.pool import HTML_TIME, Pool, default_processes
 from spidey_project.download.halt import Halt
@@ -9,6 +11,8 @@ from spidey_project.readers.documents import Document, Part
 from spidey_project.worker.page_reading import read_body
 
 __all__ = ["Parsers", "default_processes"]
+
+T = TypeVar("T")
 
 # Reading costs up to the cube of the size. The worst page found takes 0.1 s at this size, and 0.7 s at twice it.
 _TINY = 512
@@ -29,6 +33,10 @@ class Parsers:
             self._seconds_here += thread_time() - began
             return document
         return await halt.watch(self._pool.call(HTML_TIME, read_body, body, url, content_type, parts.value))
+
+    async def call(self, function: Callable[..., T], body: bytes, *arguments: object) -> T:
+        """Run a processor's own parser, under the same caps."""
+        return await self._pool.call(HTML_TIME, function, body, *arguments)
 
     async def close(self) -> None:
         await self._pool.close()
