@@ -19,6 +19,8 @@ from spidey_project.reports.sitemaps import sitemap_warnings
 from spidey_project.reports.starts import StartPage, start_files, start_pages
 from spidey_project.wording import counted
 
+_LOGIN_ADVICE = "check --header, --cookies or --login-field, and see --require-text"
+
 
 def gather_warnings(report: Report) -> list[CrawlWarning]:
     warnings = [*_of_starts(report), *_of_logins(report), *_of_size(report), *_of_network(report), *_of_traps(report)]
@@ -34,16 +36,18 @@ def _of_starts(report: Report) -> Iterator[CrawlWarning]:
         return
     forms = [page.url for page in pages if Sign.LOGIN_FORM in page.signs]
     if forms and report.crawl.frontier.has_credentials:
-        message = f"{forms[0]} shows a password form, so the login may not have worked; check the value of --header"
+        message = f"{forms[0]} shows a password form, so the login may not have worked; {_LOGIN_ADVICE}"
         yield CrawlWarning("login-form", message)
     if config.max_depth == 0:
         return
     shells = [page.url for page in pages if Sign.SCRIPT_ONLY in page.signs]
     if shells:
-        message = (
-            f"{shells[0]} has scripts but no links and almost no text, and Spidey runs no JavaScript; "
-            "list the site's pages with --targets, or check a prerendered build"
-        )
+        advice = "give --render to run them"
+        if config.render:
+            advice = "they drew nothing in Spidey's browser, so list the site's pages with --targets"
+        elif is_file(shells[0]):
+            advice = "to run them, serve the folder and check it with --render"
+        message = f"{shells[0]} has scripts but no links and almost no text; {advice}"
         yield CrawlWarning("needs-javascript", message)
     if config.checks_every_link and not report.sitemap and not any(_has_readable_links(page, config) for page in pages):
         advice = "start from an HTML page, or list the URLs with --targets"
@@ -79,7 +83,7 @@ def _of_logins(report: Report) -> Iterator[CrawlWarning]:
     if len(locked) > 1:
         message = (
             f"{counted(len(locked), 'page')}, such as {locked[0]}, redirect to a password form, "
-            "so the login may not have worked; check the value of --header"
+            f"so the login may not have worked; {_LOGIN_ADVICE}"
         )
         yield CrawlWarning("login-form", message, "redirects")
 

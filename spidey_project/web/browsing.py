@@ -1,7 +1,7 @@
 """Looking around in a stored crawl. Each reads only what it shows, however large the crawl."""
 
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from spidey_project.crawls.status import Progress
 from spidey_project.net.responses import Headers, HttpResponse
@@ -29,9 +29,22 @@ def children_of(view: CrawlView, page: Page | None, start: int) -> Iterator[tupl
     """The pages first found on `page`, or the start URLs, from the link number `start` on, with their numbers."""
     if page is None:
         starts = takewhile(lambda each: each.job.depth == 0, view.pages(place_of(start)))
-        return ((each.job.slot, each) for each in starts if each.job.parent is None and not each.job.again)
+        roots = chain((each for each in starts if each.job.parent is None), _listed_pages(view, start))
+        return ((each.job.slot, each) for each in roots if not (each.job.again or each.job.external))
     linked = ((number, view.visit(url)) for number, url in islice(enumerate(links_of(view, page)), start, None))
     return ((number, child) for number, child in linked if child and child.job.parent == page.job.place)
+
+
+def _listed_pages(view: CrawlView, first_slot: int) -> Iterator[Page]:
+    """The pages that only a sitemap led to. They can lie anywhere, so this one reads the whole crawl."""
+    if not view.crawl.frontier.sitemap_slots:
+        return
+    sitemaps = set()
+    for page in view.pages():
+        if page.job.is_sitemap:
+            sitemaps.add(page.job.place)
+        elif page.job.parent in sitemaps and page.job.slot >= first_slot:
+            yield page
 
 
 def cached_response(view: CrawlView, page: Page) -> HttpResponse | None:

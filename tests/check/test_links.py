@@ -117,14 +117,15 @@ def test_a_huge_file_is_not_downloaded(serve, spidey):
     assert site.raw_bytes < 30_000_000
 
 
-def test_other_schemes_are_ignored(serve, spidey, tmp_path):
+def test_other_schemes_are_never_followed(serve, spidey, tmp_path):
     site = serve()
     (tmp_path / "local.html").write_text(f'<a href="{site.url("/from-file")}">')
     links = ["mailto:a@site.test", "tel:+1", "javascript:void(0)", "data:text/html,x", " JavaScript://[x"]
     site.routes["/"] = page(*links, (tmp_path / "local.html").as_uri())
+    assert_clean(spidey.check(site.url(), "--links", "html", "--cache", "off"))
     run = spidey.check(site.url())
-    assert_clean(run)
-    assert site.paths == list(run.pages) == ["/"]
+    assert [(each["url"][:5], each["kind"]) for each in run.findings] == [("file:", "invalid-url")]
+    assert set(site.paths) == set(run.pages) == {"/"}
 
 
 @pytest.mark.parametrize(
