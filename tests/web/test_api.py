@@ -76,7 +76,7 @@ def test_mistakes_are_named(server, spidey_process):
 
 
 def test_options_that_name_a_path_or_a_store_are_refused(server):
-    for name in ("config", "targets", "store", "cache", "index", "output_dir", "target_dir", "baseline"):
+    for name in ("config", "targets", "store", "cache", "index", "output_dir", "target_dir", "baseline", "path"):
         options = {"url": "127.0.0.1:9", name: "sqlite:///x"}
         for response in (server.post("/api/crawls", json=options), server.post("/", data=options)):
             assert response.status_code == 422 and name in response.text
