@@ -210,6 +210,17 @@ def test_a_page_that_takes_the_browser_down_fails_alone(serve, spidey):
     assert faults(run) == {"/deadly": "not-read", "/gone-a": "not-found", "/gone-b": "not-found"}
 
 
+def test_the_death_of_playwrights_process_costs_no_page(serve, spidey):
+    def kill_driver(hit):
+        site.routes["/kill"] = Reply()
+        [driver] = [each for each in psutil.Process().children() if "run-driver" in each.cmdline()]
+        driver.kill()
+        return Reply()
+
+    site = serve({"/": "<script>fetch('/kill')</script><a href=/gone></a>", "/kill": kill_driver})
+    assert faults(spidey.check(site.url(), "--render")) == {"/gone": "not-found"}
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_crawl_that_is_stopped_leaves_no_browser_and_resumes_to_the_same_report(serve, spidey_process, number):
     views = {f"v{each}": f"word{each} <a href=#/v{each + 2}#top></a> <img src=/{each}.png>" for each in range(2)}

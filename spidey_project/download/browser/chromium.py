@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from playwright.async_api import Browser, Error, Page, async_playwright
 
-from spidey_project.errors import Cause, CrawlError, FetchError
+from spidey_project.errors import Cause, CrawlError, FetchError, SpideyError
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ _FLAGS = (
 _CLOSING_SECONDS = 10
 
 
-class _BrowserLostError(Exception):
+class _CrashError(Exception):
     pass
 
 
@@ -43,50 +43,29 @@ class Chromium:
         self._running = AsyncExitStack()
 
     async def in_new_tab(self, work: Callable[[Page], Awaitable[T]]) -> T:
-        """Raises FetchError if the tab or the browser crashes, and CrawlError if there is no browser."""
-        with suppress(_BrowserLostError):
-            async with self._tabs:
-                return await self._attempt(work)
-        # Any of the open pages may have been the cause, so each has another try, alone.
+        """Raises FetchError if the page crashes its tab or the browser, and CrawlError if there is no browser."""
+        async with self._tabs:
+            browser = await self._browser()
+            with suppress(_CrashError):
+                return await _attempt(browser, work)
+        # Another page or a signal may have been the cause, so it has a second try, alone in a newer browser.
         async with self._going_alone, AsyncExitStack() as every_tab:
             for _ in range(MOST_TABS):
                 await every_tab.enter_async_context(self._tabs)
             try:
-                return await self._attempt(work)
-            except _BrowserLostError:
-                raise FetchError(Cause.NOT_RENDERED, "it crashed the browser") from None
+                return await _attempt(await self._browser(other_than=browser), work)
+            except _CrashError as crash:
+                raise FetchError(Cause.NOT_RENDERED, f"the browser failed on it: {crash}") from None
 
     async def close(self) -> None:
         if self._launching:
             await asyncio.gather(self._launching, return_exceptions=True)
         await _tidy_up(self._running.aclose())
 
-    async def _attempt(self, work: Callable[[Page], Awaitable[T]]) -> T:
-        browser = await self._browser()
-        lost = asyncio.get_running_loop().create_future()
-
-        def on_lost(_: Browser) -> None:
-            lost.set_result(None)
-
-        browser.once("disconnected", on_lost)
-        working = asyncio.create_task(_in_new_context(browser, work))
-        try:
-            # Some of Playwright's calls never return once the browser is gone.
-            await asyncio.wait([working, lost], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            if not lost.done():
-                browser.remove_listener("disconnected", on_lost)
-            working.cancel()
-            await asyncio.gather(working, return_exceptions=True)
-        if not browser.is_connected():
-            raise _BrowserLostError
-        return working.result()
-
-    async def _browser(self) -> Browser:
-        launching = self._launching
-        if launching is None or (launching.done() and (launching.exception() or not launching.result().is_connected())):
-            launching = self._launching = asyncio.create_task(self._launch())
-        return await asyncio.shield(launching)
+    async def _browser(self, other_than: Browser | None = None) -> Browser:
+        if self._launching is None or _is_spent(self._launching, other_than):
+            self._launching = asyncio.create_task(self._launch())
+        return await asyncio.shield(self._launching)
 
     async def _launch(self) -> Browser:
         await _tidy_up(self._running.aclose())
@@ -106,11 +85,39 @@ class Chromium:
 
     def _why_not_started(self, error: Error) -> str:
         if "doesn't exist" in error.message:
-            missing = f"there is none at {self._program}; " if self._program else ""
-            return f"--render needs Chromium; {missing}run: playwright install chromium"
+            if self._program:
+                return f"SPIDEY_CHROMIUM: there is no program at {self._program}"
+            return "--render needs Chromium; run: playwright install chromium"
         if "sandbox" in error.message.lower().partition("<launching>")[0]:
             return "Chromium cannot make its sandbox here; allow user namespaces, or install the system's Chromium"
         return f"Chromium did not start ({_cause_of(error)}); run: playwright install --with-deps chromium"
+
+
+def _is_spent(launching: asyncio.Task[Browser], suspect: Browser | None) -> bool:
+    if not launching.done():
+        return False
+    return launching.exception() is not None or launching.result() is suspect or not launching.result().is_connected()
+
+
+async def _attempt(browser: Browser, work: Callable[[Page], Awaitable[T]]) -> T:
+    """Some of Playwright's calls never return once the browser is gone."""
+    lost = asyncio.get_running_loop().create_future()
+
+    def on_lost(_: Browser) -> None:
+        lost.set_result(None)
+
+    browser.once("disconnected", on_lost)
+    working = asyncio.create_task(_in_new_context(browser, work))
+    try:
+        await asyncio.wait([working, lost], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        if not lost.done():
+            browser.remove_listener("disconnected", on_lost)
+        working.cancel()
+        await asyncio.gather(working, return_exceptions=True)
+    if lost.done():
+        raise _CrashError("it ended")
+    return working.result()
 
 
 async def _in_new_context(browser: Browser, work: Callable[[Page], Awaitable[T]]) -> T:
@@ -118,8 +125,11 @@ async def _in_new_context(browser: Browser, work: Callable[[Page], Awaitable[T]]
     try:
         context = await browser.new_context(service_workers="block", accept_downloads=False, locale="en-US")
         return await work(await context.new_page())
-    except Error as error:
-        raise FetchError(Cause.NOT_RENDERED, f"the browser failed on it: {_cause_of(error)}") from None
+    except SpideyError:
+        raise
+    # When its own process dies, Playwright raises a bare Exception.
+    except Exception as error:
+        raise _CrashError(_cause_of(error)) from error
     finally:
         if context and browser.is_connected():
             await _tidy_up(context.close())
@@ -127,11 +137,11 @@ async def _in_new_context(browser: Browser, work: Callable[[Page], Awaitable[T]]
 
 async def _tidy_up(closing: Awaitable[None]) -> None:
     """What is being closed may have died already."""
-    with suppress(Error, TimeoutError):
+    with suppress(Exception):
         await asyncio.wait_for(closing, _CLOSING_SECONDS)
 
 
-def _cause_of(error: Error) -> str:
+def _cause_of(error: Exception) -> str:
     """Playwright names the call first, and adds its log."""
-    first_line = error.message.partition("\n")[0]
+    first_line = str(error).partition("\n")[0]
     return (first_line.partition(": ")[2] or first_line).strip()
