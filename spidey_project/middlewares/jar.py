@@ -1,7 +1,11 @@
+from typing import Self
+
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from spidey_project.download.visit import Purpose, terms_of, visit_of
+from spidey_project.middlewares.needs import only_if
 
 # It tells the planner that a loop of redirects is worth walking again, and is itself never sent.
 _STAND_IN = "in-the-jar=; Max-Age=0"
@@ -12,6 +16,11 @@ class JarMiddleware:
 
     It is last in line, so that a request which has waited for its host has the newest cookies.
     """
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        only_if(crawler, lambda config: config.signs_in)
+        return cls()
 
     def process_request(self, request: Request) -> None:
         visit = visit_of(request)

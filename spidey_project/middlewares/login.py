@@ -14,6 +14,7 @@ from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import is_html_page, redirect_target
 from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import CrawlError, FetchError
+from spidey_project.middlewares.needs import only_if
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import MAX_HOPS
 
@@ -30,6 +31,7 @@ class LoginMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        only_if(crawler, lambda config: config.signs_in or config.require_text)
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:

@@ -12,6 +12,7 @@ from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import headers_of, is_html_page
 from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import FetchError
+from spidey_project.middlewares.needs import only_if
 from spidey_project.net.urls import without_fragment
 from spidey_project.options.settings import setting
 from spidey_project.spider_settings import user_settings
@@ -33,6 +34,7 @@ class RenderMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        only_if(crawler, lambda config: config.render)
         middleware = cls(crawler)
         crawler.signals.connect(middleware.spider_closed, signals.spider_closed)
         return middleware

@@ -267,6 +267,13 @@ def test_scripts_get_the_sessions_answers_but_not_its_cookies(serve, spidey, tmp
     assert "/views/out.json" not in site.paths
 
 
+def test_a_worker_renders_a_submitted_crawl(serve, spidey):
+    site = serve({"/": f"<body><script>{adds('<a href=/gone></a>')}</script>"})
+    spidey("submit", site.url(), "--render", "--crawl-id", "c", "--processors", "link-checker")
+    assert spidey("worker", "--idle-exit", "0.5").code == 0
+    assert faults(spidey.reporting("report", "c")) == {"/gone": "not-found"}
+
+
 def test_a_missing_extra_gives_the_install_command(serve, spidey, monkeypatch):
     monkeypatch.setitem(sys.modules, "playwright", None)
     site = serve()

@@ -1,0 +1,17 @@
+"""Leaving a middleware out of a crawl that has no use for it, where it would cost every page time."""
+
+from collections.abc import Callable
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from spidey_project.options.config import SpideyConfig
+from spidey_project.spiders.base import session_of
+from spidey_project.worker.crawl_session import CrawlSession
+
+
+def only_if(crawler: Crawler, is_needed: Callable[[SpideyConfig], object]) -> None:
+    """Raise NotConfigured if the process runs one crawl, which does not need it. A worker may be given any."""
+    session = session_of(crawler)
+    if isinstance(session, CrawlSession) and not is_needed(session.run.config):
+        raise NotConfigured
