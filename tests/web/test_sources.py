@@ -9,7 +9,7 @@ def test_a_folder_check_can_be_looked_through(server, spidey_process):
     assert spidey_process("check", "site", "--crawl-id", "disk").code == 3
     assert "site/index.html:1" in server.get("/crawls/disk").text
     assert "index.html" in server.get("/crawls/disk/tree").text
-    assert "/site/" in server.get("/").text
+    assert ">site/<" in server.get("/").text
 
 
 def test_the_tree_has_the_pages_that_only_a_sitemap_lists(server, serve, spidey_process):
