@@ -1,8 +1,8 @@
 """Cutting short whatever a crawl is waiting for. Scrapy, asked to close, would wait for all of it."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from types import TracebackType
 from typing import Any, TypeVar
 
 from scrapy.exceptions import IgnoreRequest
@@ -42,19 +42,33 @@ class Halt:
             # Its error's traceback holds this frame. The cycle would keep the callers' bodies until a collection.
             del future
 
-    @asynccontextmanager
-    async def guard(self, seconds: float | None = None) -> AsyncIterator[None]:
-        """Ends the block with Halted once set, or with TimeoutError after `seconds`."""
-        if self.is_set:
+    def guard(self, seconds: float | None = None) -> "_Guard":
+        """Ends an `async with` block with Halted once set, or with TimeoutError after `seconds`."""
+        return _Guard(self, self._waits, asyncio.timeout(seconds))
+
+
+@dataclass(slots=True)
+class _Guard:
+    """It is a class because every page passes two, and a generator costs twice as much."""
+
+    halt: Halt
+    waits: set[asyncio.Timeout]
+    wait: asyncio.Timeout
+
+    async def __aenter__(self) -> None:
+        if self.halt.is_set:
             raise Halted
+        self.waits.add(await self.wait.__aenter__())
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self.waits.discard(self.wait)
         try:
-            async with asyncio.timeout(seconds) as wait:
-                self._waits.add(wait)
-                try:
-                    yield
-                finally:
-                    self._waits.discard(wait)
+            await self.wait.__aexit__(kind, error, traceback)
         except TimeoutError:
-            if self.is_set:
+            if self.halt.is_set:
                 raise Halted from None
             raise
+        if isinstance(error, TimeoutError) and self.halt.is_set:
+            raise Halted from None

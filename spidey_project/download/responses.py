@@ -1,6 +1,7 @@
 """Making and reading Scrapy's responses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_from_bytes
 
@@ -39,14 +40,27 @@ class RenderedResponse(HtmlResponse):
         self.rendering = rendering
 
 
-def new_response(request: Request, status: int, pairs: Sequence[tuple[Any, Any]], body: bytes | None) -> Response:
+def new_response(request: Request, status: int, pairs: Sequence[tuple[str, object]], body: bytes | None) -> Response:
     """A response of the class that Scrapy would choose. A `body` of None is one that was not downloaded."""
-    headers = ScrapyHeaders(pairs)
-    cls = responsetypes.from_args(headers=headers, url=request.url, body=body)
+    return raw_response(request, status, [(name.encode(), str(value).encode()) for name, value in pairs], body)
+
+
+def raw_response(request: Request, status: int, pairs: Iterable[tuple[bytes, bytes]], body: bytes | None) -> Response:
+    """The same for headers as they were sent. Scrapy's own checks of them took a thirtieth of a fast crawl's time."""
+    headers: dict[bytes, list[bytes]] = {}
+    for name, value in pairs:
+        headers.setdefault(name.title(), []).append(value)
+    cls = _class_of(headers.get(b"Content-Type", [b""])[-1])
+    if cls is Response or b"Content-Encoding" in headers:
+        cls = responsetypes.from_args(headers=ScrapyHeaders(headers), url=request.url, body=body)
     response = cls(request.url, status, body=body or b"", flags=[HEADERS_ONLY] if body is None else None)
-    # Given to the constructor, they would be copied.
-    response.headers = headers
+    dict.update(response.headers, headers)
     return response
+
+
+@lru_cache(maxsize=256)
+def _class_of(content_type: bytes) -> type[Response]:
+    return responsetypes.from_content_type(content_type)
 
 
 def with_body(response: Response, body: bytes) -> Response:
@@ -57,7 +71,10 @@ def with_body(response: Response, body: bytes) -> Response:
 
 def header_pairs(response: Response) -> list[tuple[str, str]]:
     headers = dict.items(response.headers)
-    return [(name.decode("latin-1"), _text(name, value)) for name, values in headers for value in values]
+    try:
+        return [(name.decode(), value.decode()) for name, values in headers for value in values]
+    except UnicodeDecodeError:
+        return [(name.decode("latin-1"), _text(name, value)) for name, values in headers for value in values]
 
 
 def headers_of(response: Response) -> Headers:

@@ -14,6 +14,7 @@ from spidey_project.download.policy import FetchPolicy, Health
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import FetchError, NetworkError
+from spidey_project.middlewares.needs import only_if
 from spidey_project.middlewares.politeness import IS_URGENT
 from spidey_project.net.backoff import retry_after
 from spidey_project.net.urls import origin_of
@@ -39,6 +40,7 @@ class OutageMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        only_if(crawler, lambda config: config.outage_wait > 0)
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:

@@ -122,6 +122,8 @@ def take_census(config: SpideyConfig, view: CrawlView) -> Census:
             deepest.add(page.job.place)
     reasons = _Reasons(config, view)
     for place, links in view.links():
+        if seen.issuperset(links):
+            continue
         for url in _unseen(links, seen):
             reasons.count(census, url, is_too_deep=place in deepest)
     for url in _unseen(census.redirects.values(), seen):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from spidey_project.plan.jobs import LINKS, Crawl, Job, Page, State
+from spidey_project.plan.jobs import LINKS, Crawl, Job, Page, State, slot_of
 from spidey_project.store.base import END, Store
 from spidey_project.store.packing import decompress, unpack
 
@@ -39,11 +39,12 @@ class CrawlView:
         slot: dict[str, Page] = {}
         current = 0
         for page in self.pages():
-            if page.job.is_sitemap:
+            if page.job.external and page.job.is_sitemap:
                 continue
-            if page.job.slot != current:
+            number = slot_of(page.job.place)
+            if number != current:
                 yield from slot.values()
-                slot, current = {}, page.job.slot
+                slot, current = {}, number
             slot[page.job.url] = page
         yield from slot.values()
 

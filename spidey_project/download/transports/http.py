@@ -17,7 +17,7 @@ from yarl import URL
 from spidey_project.download.bodies import LargeBody, receive, receive_start
 from spidey_project.download.content_codings import ACCEPTED, too_large
 from spidey_project.download.resolver import Resolver
-from spidey_project.download.responses import new_response
+from spidey_project.download.responses import raw_response
 from spidey_project.download.shortages import most_idle_connections, shortage_in
 from spidey_project.download.transports import tls
 from spidey_project.download.transports.connections import ClientResponse, Connector, IdleConnections
@@ -74,7 +74,7 @@ class HttpTransport(BaseDownloadHandler):
             terms.large_body = body
             body = b""
         kept = [pair for pair in response.raw_headers if pair[0].lower() != b"content-encoding"]
-        return new_response(request, response.status, kept, body)
+        return raw_response(request, response.status, kept, body)
 
     async def _explain(self, error: Exception, request: Request, terms: Terms) -> FetchError:
         """Give the error to report. After a failed handshake, another shows whether a browser would fail too."""
