@@ -1,5 +1,6 @@
 """Keeping an index in step with its store, and answering queries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -89,6 +90,11 @@ class Search:
         self.index.clear()
         self._entries.subscribe(self.index.identity(), anew=True)
         return self.catch_up()
+
+    def forget(self, keys: Sequence[str]) -> None:
+        """Take entries that were deleted from the store out of the index."""
+        for start in range(0, len(keys), _BATCH):
+            self.index.replace([Indexed.of(Entry(key=key)) for key in keys[start : start + _BATCH]])
 
     def find(self, text: str, filters: Filters, limit: int, offset: int = 0) -> list[Hit]:
         """A query with nothing to look for, such as exclusions alone, has no hits."""

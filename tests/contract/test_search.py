@@ -163,3 +163,8 @@ def test_an_emptied_index_is_filled_again_and_a_huge_entry_blocks_nothing(search
     search.index.clear()
     Search(search.store, search.index).catch_up()
     assert [search.keys(text) for text in ("giant -x-19*", "alpha -omega-gam*")] == [["huge"], ["long"]]
+
+
+def test_a_forgotten_entry_leaves_the_index(search):
+    search.forget(["long", "unknown"])
+    assert search.keys("omega") == ["titled"]
