@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 FORMAT = 1
-_EXPORTED = [field.name for field in fields(Entry) if field.name not in ("failures", "retry_at")]
+_EXPORTED = [field.name for field in fields(Entry) if field.name not in ("failures", "retry_at", "canonical")]
 
 
 def export_lines(store: Store) -> Iterator[str]:
@@ -75,7 +75,8 @@ def _entry(record: object) -> Entry:
 
 def entry_record(entry: Entry) -> dict[str, object]:
     """An entry with the keys of an export."""
-    return {name: getattr(entry, name) for name in _EXPORTED} | {"format": FORMAT}
+    plain = entry.plain()
+    return {name: plain[name] for name in _EXPORTED} | {"format": FORMAT}
 
 
 def _typed(given: dict[str, object]) -> Entry:

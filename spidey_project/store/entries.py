@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from spidey_project.store.packing import pack, unpack
 
@@ -21,7 +22,31 @@ def digest_of(*parts: object) -> str:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """A text that an entry had before its current one."""
+
+    title: str = ""
+    content: str = ""
+    # When this text was first seen, if that is known.
+    seen: str | None = None
+    # Empty if it only repeated `content`.
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """A file that comes with an entry, such as a podcast's audio."""
+
+    url: str = ""
+    type: str = ""
+    # In bytes.
+    length: int | None = None
+
+
+@dataclass(frozen=True)
 class Entry:
+    """Its dates are in ISO 8601 and UTC, so they sort as text."""
+
     url: str = ""
     title: str = ""
     summary: str = ""
@@ -33,6 +58,16 @@ class Entry:
     published: str | None = None
     updated: str | None = None
     chunks: list[str] = field(default_factory=list)
+    feed_title: str = ""
+    categories: list[str] = field(default_factory=list)
+    enclosures: list[Enclosure] = field(default_factory=list)
+    # When the entry, and its current text, were first seen. Release 0.1.0 recorded neither.
+    first_seen: str | None = None
+    seen: str | None = None
+    # Oldest first.
+    revisions: list[Revision] = field(default_factory=list)
+    # The URL that a crawled page names as its own.
+    canonical: str = ""
 
     key: str = ""
     feed: str = ""
@@ -50,14 +85,30 @@ class Entry:
 
     @property
     def story(self) -> str:
-        """The same for an article that several feeds carry."""
+        """A story is the same for an article that several feeds carry, and for a page that has several URLs."""
         if not self.url:
             return self.key
-        return digest_of(self.url, self.guid if self.shares_link else "")
+        return digest_of(self.canonical or self.url, self.guid if self.shares_link else "")
+
+    @property
+    def recency(self) -> tuple[bool, str]:
+        """Of a story's entries, the one for which this is greatest has the newest text.
+
+        A text that corrects another comes before one that never changed, even if a slow feed brought that later.
+        """
+        return bool(self.revisions), self.seen or ""
+
+    def plain(self) -> dict[str, Any]:
+        """Return its fields as JSON values."""
+        nested = {"revisions": list(map(vars, self.revisions)), "enclosures": list(map(vars, self.enclosures))}
+        return vars(self) | nested
 
     def packed(self) -> bytes:
-        return pack(vars(self))
+        return pack(self.plain())
 
     @classmethod
     def unpacked(cls, data: bytes) -> "Entry":
-        return cls(**unpack(data))
+        fields = unpack(data)
+        revisions = [Revision(**each) for each in fields.pop("revisions", ())]
+        enclosures = [Enclosure(**each) for each in fields.pop("enclosures", ())]
+        return cls(**fields, revisions=revisions, enclosures=enclosures)
