@@ -3,18 +3,24 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.errors import ExitCode
+from spidey_project.options import values
 from spidey_project.options.settings import setting
 from spidey_project.reports.console import BOLD, YELLOW, paint
 from spidey_project.reports.text import printable
+from spidey_project.search.alerts import Alert
+from spidey_project.search.base import Sort
+from spidey_project.search.hits import Hit
 from spidey_project.search.query import Filters
-from spidey_project.search.service import Hit, Search, open_index
+from spidey_project.search.service import EVERY, Search, open_index
 from spidey_project.store.base import Store
+
+_HITS = 10
 
 
 def index_url(arguments: Namespace) -> str | None:
@@ -47,26 +53,64 @@ def reindex(arguments: Namespace) -> int:
 
 
 def search(arguments: Namespace) -> int:
-    filters = Filters(arguments.lang, arguments.resource_id, arguments.since, arguments.until)
-    with opened_search(arguments) as (_, service):
+    text, filters = " ".join(arguments.query), _filters(arguments)
+    with opened_search(arguments) as (store, service):
         service.catch_up()
-        hits = service.find(" ".join(arguments.query), filters, arguments.limit, arguments.offset)
-    if arguments.json:
-        is_utf8 = sys.stdout.encoding.lower() == "utf-8"
-        print(json.dumps([hit.to_json() for hit in hits], indent=1, ensure_ascii=not is_utf8))
-    elif hits:
-        for hit in hits:
-            _print_hit(hit)
-    else:
-        print("Nothing found.")
+        alert = Alert(store.notes, arguments.new) if arguments.new else None
+        is_known = alert.has_shown if alert else None
+        if arguments.count:
+            print(service.count(text, filters, is_known))
+            return ExitCode.COMPLETE
+        hits = service.stream(text, filters, _limit(arguments), arguments.offset, _sort(arguments), is_known)
+        if alert:
+            hits = alert.noting(hits)
+        if arguments.json:
+            is_utf8 = sys.stdout.encoding.lower() == "utf-8"
+            print(json.dumps([hit.to_json() for hit in hits], indent=1, ensure_ascii=not is_utf8))
+        else:
+            _print_hits(hits, says_if_none=not alert)
+        if alert:
+            sys.stdout.flush()
+            alert.save()
     return ExitCode.COMPLETE
+
+
+def _filters(arguments: Namespace) -> Filters:
+    feed = None if arguments.feed is None else values.named("--feed", feed_url, arguments.feed)
+    return Filters(
+        arguments.lang, arguments.resource_id, arguments.since, arguments.until, feed, arguments.all_revisions
+    )
+
+
+def _limit(arguments: Namespace) -> int:
+    if arguments.limit is not None:
+        return int(arguments.limit)
+    return EVERY if arguments.new else _HITS
+
+
+def _sort(arguments: Namespace) -> Sort | None:
+    if arguments.sort:
+        return Sort(arguments.sort)
+    return None if arguments.query else Sort.DATE
+
+
+def _print_hits(hits: Iterable[Hit], *, says_if_none: bool) -> None:
+    is_empty = True
+    for hit in hits:
+        _print_hit(hit)
+        is_empty = False
+    if is_empty and says_if_none:
+        print("Nothing found.")
 
 
 def _print_hit(hit: Hit) -> None:
     entry = hit.entry
-    print(paint(printable(entry.title or entry.url), BOLD))
+    print(paint(printable(hit.title or entry.url), BOLD))
+    # `feeds show` needs the key where the URL does not name one entry.
+    key = entry.key if entry.shares_link or not entry.url else ""
     day = (entry.published or "")[:10]
-    print("  ".join(filter(None, (printable(entry.url), day, entry.language))))
+    note = "(an earlier text)" if hit.is_earlier else ""
+    print("  ".join(filter(None, (printable(entry.url), day, entry.language, printable(key), note))))
     for run, matched in hit.snippet.runs:
         text = printable(run)
         if matched:

@@ -1,60 +1,125 @@
-"""From text to the terms that an index holds. Every back end gets the same ones, so they match alike."""
+"""From words to the terms that an index holds. Every back end gets the same ones, so they match alike.
+
+A word stands in its place as its stem. Beside the text go its other terms: its whole form, and its dictionary form
+where the stem would not lead there. Only indexing reads a dictionary, so a search starts at once.
+"""
 
 import threading
-import unicodedata
+from collections.abc import Callable
+from enum import StrEnum
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, TypeVar
 
 import Stemmer
 
-from spidey_project.readers.words import only_words
-from spidey_project.store.entries import Entry
+from spidey_project.search import russian
+from spidey_project.search.words import folded, plain, unstressed
 
-# Stands between two chunks, so that no phrase spans them. No word gives this term, since a term is
-# folded and this letter is not.
-CHUNK_BREAK = "ẞ"
+if TYPE_CHECKING:
+    from simplemma.strategies import DictionaryLookupStrategy
 
-_CYRILLIC_LANGUAGES = frozenset({"ru", "sr"})
+T = TypeVar("T")
+
+_CYRILLIC_LANGUAGES = frozenset({"ru", "sr", "uk", "bg", "mk"})
+# The dictionaries' names for languages, where they are not the usual ones.
+_DICTIONARY_NAMES = {"no": "nb", "hr": "hbs", "sr": "hbs", "bs": "hbs"}
 _LONGEST_TERM = 40
+# The dictionary takes US for a form of `we`.
+_SHORTEST_INFLECTED = 3
 _REMEMBERED_WORDS = 100_000
 
 
-def fold(word: str) -> str:
-    return word.casefold().replace("ё", "е")
+class Tag(StrEnum):
+    """A term, or the start of one, that says something about a row. No word has these characters."""
 
-
-def _plain(term: str) -> str:
-    """Drop the accents of Latin letters, which people often leave out of a query."""
-    if not term.isascii() and term[0] < "\u0250":
-        term = "".join(each for each in unicodedata.normalize("NFD", term) if not "\u0300" <= each <= "\u036f")
-    return term[:_LONGEST_TERM]
+    AUTHOR = "Ⓐ"
+    # It stands between two chunks, so that no phrase spans them.
+    BREAK = "Ⓑ"
+    CURRENT = "Ⓒ"
+    EARLIER = "Ⓔ"
+    FEED = "Ⓕ"
+    LEMMA = "Ⓛ"
+    # It names the entry whose text the row has, if that is another feed's.
+    OWNER = "Ⓞ"
+    SITE = "Ⓢ"
 
 
 def form_of(word: str) -> str:
-    """Return the form of a word that a `prefix*` is matched against."""
-    return _plain(fold(word))
+    """Return the term for a word as a whole, which is also what a `prefix*` is matched against."""
+    return plain(folded(word))[:_LONGEST_TERM] or "_"
 
 
-class _Stems(dict[str, str]):
-    """Each word's term in one language, worked out on first use."""
+class _Memo(dict[str, T]):
+    """A function's result for each word, worked out on first use. A look-up is far cheaper than a cached call."""
+
+    def __init__(self, function: Callable[[str], T]) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> T:
+        if len(self) > _REMEMBERED_WORDS:
+            self.clear()
+        result = self[word] = self._function(word)
+        return result
+
+
+class Lexicon:
+    """The terms of words in one language."""
 
     def __init__(self, language: str) -> None:
         # A word in another script than its text's, such as a name, is taken as English or Russian.
         if language in _CYRILLIC_LANGUAGES:
-            self._cyrillic, self._other = _stemmer(language), _stemmer("en")
+            self._cyrillic, self._other = language, "en"
         else:
-            self._cyrillic, self._other = _stemmer("ru"), _stemmer(language or "en")
+            self._cyrillic, self._other = "ru", language or "en"
+        self._stemmers = {
+            self._cyrillic: _stemmer(self._cyrillic) or _stemmer("ru"),
+            self._other: _stemmer(self._other),
+        }
         self._lock = threading.Lock()
+        self.stems = _Memo(self._stem)
+        self.other_terms = _Memo(self._other_terms)
+        self.terms = _Memo(lambda word: (self.stems[word], *self.other_terms[word]))
+        self.lemmas = _Memo(self._lemma)
 
-    def __missing__(self, word: str) -> str:
-        folded = fold(word)
-        stemmer = self._cyrillic if "\u0400" <= folded[0] <= "\u04ff" else self._other
-        with self._lock:
-            term = _plain((stemmer and stemmer.stemWord(folded)) or folded)
-        if len(self) > _REMEMBERED_WORDS:
-            self.clear()
-        self[word] = term
-        return term
+    def alternatives(self, word: str) -> set[str]:
+        """Return the terms that a word in a query stands for, apart from its dictionary form."""
+        terms = set(self.terms[word])
+        if self._language_of(word) == "ru":
+            terms.update(self.stems[form] for form in russian.cases_of(form_of(word)))
+        return terms
+
+    def _stem(self, word: str) -> str:
+        """The marks go before the ending does, so that a word has one stem whether they are typed or not."""
+        return self._snowball(form_of(word))
+
+    def _other_terms(self, word: str) -> tuple[str, ...]:
+        terms = {form_of(word)}
+        if not word.isascii():
+            # Snowball knows some endings only by their accents.
+            terms.add(self._snowball(folded(word)))
+        return tuple(terms - {self.stems[word]})
+
+    def _lemma(self, word: str) -> str:
+        """Return the term for a word's dictionary form, or nothing if that has the same stem."""
+        if len(word) < _SHORTEST_INFLECTED:
+            return ""
+        lemma = _look_up(unstressed(word), self._language_of(word))
+        if not lemma or self.stems[lemma] == self.stems[word]:
+            return ""
+        return Tag.LEMMA + form_of(lemma)
+
+    def _snowball(self, word: str) -> str:
+        stemmer = self._stemmers[self._language_of(word)]
+        if stemmer:
+            with self._lock:
+                word = stemmer.stemWord(word) or word
+        return plain(word)[:_LONGEST_TERM] or "_"
+
+    def _language_of(self, word: str) -> str:
+        return self._cyrillic if "\u0400" <= word[:1] <= "\u04ff" else self._other
+
+
+lexicon_of = cache(Lexicon)
 
 
 def _stemmer(language: str) -> Stemmer.Stemmer | None:
@@ -64,47 +129,18 @@ def _stemmer(language: str) -> Stemmer.Stemmer | None:
         return None
 
 
-stems_in = cache(_Stems)
+def _look_up(word: str, language: str) -> str | None:
+    name = _DICTIONARY_NAMES.get(language, language)
+    dictionaries, languages = _dictionaries()
+    return dictionaries.get_lemma(word, name) if name in languages else None
 
 
-def words_of(text: str) -> list[str]:
-    return only_words(text).split()
+@cache
+def _dictionaries() -> tuple["DictionaryLookupStrategy", frozenset[str]]:
+    from simplemma.strategies import DictionaryLookupStrategy
+    from simplemma.strategies.dictionaries import StreamDictionaryFactory
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-
-class Indexed(NamedTuple):
-    """An entry as an index holds it: one row, so that a query is about the whole entry."""
-
-    key: str
-    story: str
-    language: str
-    resource_id: int | None
-    published: str | None
-    title: str
-    body: str
-    # The distinct words that differ from their stems, for prefix queries.
-    forms: str
-
-    @classmethod
-    def of(cls, entry: Entry) -> "Indexed":
-        stems = stems_in(entry.language)
-        texts = [words_of(text) for text in (entry.title, *entry.chunks)]
-        title, *chunks = (" ".join(map(stems.__getitem__, words)) for words in texts)
-        forms = set()
-        for word in set().union(*texts):
-            form = form_of(word)
-            if form != stems[word]:
-                forms.add(form)
-        return cls(
-            key=entry.key,
-            story=entry.story,
-            language=entry.language,
-            resource_id=entry.resource_id,
-            published=entry.published,
-            title=title,
-            body=f" {CHUNK_BREAK} ".join(chunks),
-            forms=" ".join(sorted(forms)),
-        )
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.title or self.body)
+    # These stay packed, at a tenth of the memory. Each is kept, since loading one takes up to seconds.
+    factory = StreamDictionaryFactory(cache_max_size=len(SUPPORTED_LANGUAGES))
+    return DictionaryLookupStrategy(factory), SUPPORTED_LANGUAGES

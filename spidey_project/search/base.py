@@ -2,17 +2,27 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from spidey_project.search.analysis import Indexed
 from spidey_project.search.query import Filters, Query
+from spidey_project.search.rows import Row
 
 TITLE_WEIGHT = 5
+# Rows with no date are timed from here, so they come after all others and no date filter keeps them.
+_UNDATED = -(2**62)
+
+
+class Sort(StrEnum):
+    RELEVANCE = "relevance"
+    DATE = "date"
 
 
 class Match(NamedTuple):
     key: str
+    is_earlier: bool
     story: str
+    lemmas: str
     score: float
 
 
@@ -20,21 +30,31 @@ class Index(Protocol):
     def identity(self) -> str:
         """Return the name under which the store queues changes for it."""
 
-    def replace(self, rows: Sequence[Indexed]) -> None:
-        """Write these rows. An empty row removes its entry."""
+    def is_ready(self) -> bool:
+        """Say whether it exists in today's format. If not, `clear` makes it so."""
+
+    def replace(self, keys: Sequence[str], rows: Sequence[Row]) -> None:
+        """Make `rows` the only rows of the entries with these keys."""
 
     def clear(self) -> None: ...
 
     def languages(self) -> list[str]: ...
 
-    def search(self, query: Query, filters: Filters, limit: int) -> list[Match]:
-        """Return the matches, best first. `query` requires at least one clause."""
+    def search(self, query: Query, filters: Filters, sort: Sort, limit: int) -> list[Match]:
+        """Return the first matches. `query` requires at least one clause. Sorted by date, they have no score."""
 
     def close(self) -> None: ...
 
 
-def seconds_of(published: str | None) -> int | None:
-    return int(datetime.fromisoformat(published).timestamp()) if published else None
+def time_of(row: Row) -> int:
+    """Return the number that a row is sorted and filtered by."""
+    if row.published:
+        return _seconds(row.published)
+    return _UNDATED + (_seconds(row.first_seen) if row.first_seen else 0)
+
+
+def _seconds(moment: str) -> int:
+    return int(datetime.fromisoformat(moment).timestamp())
 
 
 def conditions(filters: Filters) -> list[tuple[str, object]]:
@@ -44,5 +64,6 @@ def conditions(filters: Filters) -> list[tuple[str, object]]:
         "resource_id =": filters.resource_id,
         "published >=": filters.since and int(filters.since.timestamp()),
         "published <=": filters.until and int(filters.until.timestamp()),
+        "published >": filters.until and _UNDATED // 2,
     }
     return [(comparison, value) for comparison, value in wanted.items() if value is not None]

@@ -1,41 +1,26 @@
 """Keeping an index in step with its store, and answering queries."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from spidey_project.errors import UsageError, require
 from spidey_project.net.urls import hide_password
-from spidey_project.search.analysis import Indexed
-from spidey_project.search.base import Index, Match
+from spidey_project.search.analysis import Tag
+from spidey_project.search.base import Index, Match, Sort
 from spidey_project.search.fts5 import Fts5Index
-from spidey_project.search.query import Filters, Query, parse_query
-from spidey_project.search.snippets import Snippet, snippet_of
+from spidey_project.search.hits import Hit, hit_of
+from spidey_project.search.query import Clause, Filters, Query, parse_query
+from spidey_project.search.rows import rows_of, tagged
+from spidey_project.search.stories import Story, copies_of
 from spidey_project.store import TEMPORARY_STORE, is_server, sqlite_path
 from spidey_project.store.base import Store
 from spidey_project.store.entries import Entry
 
 _BATCH = 200
-
-
-@dataclass(frozen=True)
-class Hit:
-    entry: Entry
-    snippet: Snippet
-    score: float
-
-    def to_json(self) -> dict[str, Any]:
-        entry = self.entry
-        return {
-            "url": entry.url,
-            "title": entry.title,
-            "snippet": self.snippet.html,
-            "language": entry.language,
-            "published": entry.published,
-            "chunk": self.snippet.chunk,
-            "score": float(f"{self.score:.6g}"),
-        }
+_FIRST_ASKED = 1000
+_MOST_FEEDS_OF_A_STORY = 100
+# As a limit, this is none.
+EVERY = 2**62
 
 
 def open_index(url: str | None, store: Store, store_url: str) -> Index:
@@ -68,54 +53,128 @@ class Search:
     def catch_up(self, most: float = float("inf")) -> int:
         """Index the entries that changed, up to about `most`, and return how many. If the index is down, they wait."""
         name = self.index.identity()
-        # A server that is new to us, or was down, may have lost its table.
-        is_emptied = self._may_be_emptied and not self.index.languages()
+        may_be_emptied = self._may_be_emptied
         # This stays set if the index fails below.
         self._may_be_emptied = True
-        self._entries.subscribe(name, anew=is_emptied)
+        if not self.index.is_ready():
+            self._start_over()
+        # A server that is new to us, or was down, may have lost its rows.
+        self._entries.subscribe(name, anew=may_be_emptied and not self.index.languages())
         count = 0
         while count < most:
             changes = self._entries.changes(name, _BATCH)
             if not changes:
                 break
-            self.index.replace([Indexed.of(entry) for entry, _ in changes])
+            entries = [entry for entry, _ in changes]
+            self._write([*entries, *self._borrowers([entry.key for entry in entries if entry.revisions])])
             self._entries.indexed(name, changes)
             count += len(changes)
         self._may_be_emptied = False
         return count
 
     def rebuild(self) -> int:
-        # Queued before, in case of a crash, and after, in case a poller emptied the queue in between.
-        self._entries.subscribe(self.index.identity(), anew=True)
-        self.index.clear()
-        self._entries.subscribe(self.index.identity(), anew=True)
+        self._start_over()
         return self.catch_up()
 
     def forget(self, keys: Sequence[str]) -> None:
         """Take entries that were deleted from the store out of the index."""
+        if not self.index.is_ready():
+            # It will be made again without them.
+            return
         for start in range(0, len(keys), _BATCH):
-            self.index.replace([Indexed.of(Entry(key=key)) for key in keys[start : start + _BATCH]])
+            batch = keys[start : start + _BATCH]
+            self.index.replace(batch, [])
+            self._write(self._borrowers(batch))
 
-    def find(self, text: str, filters: Filters, limit: int, offset: int = 0) -> list[Hit]:
-        """A query with nothing to look for, such as exclusions alone, has no hits."""
-        languages = [filters.language] if filters.language else self.index.languages()
-        query = parse_query(text, languages)
-        if not query.required or not limit:
+    def find(self, text: str, filters: Filters, limit: int, offset: int = 0, sort: Sort | None = None) -> list[Hit]:
+        """Return one hit for each story. With no word to look for, the filters or a `sort` list the newest."""
+        return list(self.stream(text, filters, limit, offset, sort))
+
+    def stream(
+        self,
+        text: str,
+        filters: Filters,
+        limit: int,
+        offset: int = 0,
+        sort: Sort | None = None,
+        is_known: Callable[[Match], bool] | None = None,
+    ) -> Iterator[Hit]:
+        """Yield what `find` returns, but for the stories of which any match `is_known`."""
+        query = self._query(text, filters, lists_all=sort is not None)
+        if query is None or not limit:
+            return
+        order = (sort or Sort.RELEVANCE) if query.sought else Sort.DATE
+        matches = self._stories(query, filters, order, offset + limit, is_known)
+        for start in range(offset, len(matches), _BATCH):
+            batch = matches[start : start + _BATCH]
+            entries = self._entries.get([match.key for match in batch])
+            copies = copies_of(entries.values(), self._entries)
+            for match in batch:
+                if match.key in entries:
+                    yield hit_of(match, entries[match.key], copies[match.story], query)
+
+    def count(self, text: str, filters: Filters, is_known: Callable[[Match], bool] | None = None) -> int:
+        query = self._query(text, filters, lists_all=True)
+        if query is None:
+            return 0
+        return len(self._stories(query, filters, Sort.DATE, EVERY, is_known))
+
+    def _start_over(self) -> None:
+        # Queued before, in case of a crash, and after, in case a poller emptied the queue in between.
+        self._entries.subscribe(self.index.identity(), anew=True)
+        self.index.clear()
+        self._entries.subscribe(self.index.identity(), anew=True)
+
+    def _write(self, changed: Sequence[Entry]) -> None:
+        """Index these entries. A correction also changes the rows of the other feeds that carry its story."""
+        copies = copies_of(changed, self._entries)
+        entries = {copy.key: copy for entry in changed if entry.revisions for copy in copies[entry.story]}
+        entries |= {entry.key: entry for entry in changed}
+        rows = [row for entry in entries.values() for row in rows_of(Story.of(entry, copies[entry.story]))]
+        self.index.replace(list(entries), rows)
+
+    def _borrowers(self, keys: Sequence[str]) -> list[Entry]:
+        """Return the entries that are indexed with the text of one of these, which may have moved or gone."""
+        if not keys:
             return []
-        matches = self._stories(query, filters, offset + limit)[offset:]
-        entries = self._entries.get([match.key for match in matches])
-        return [
-            Hit(entries[key], snippet_of(entries[key], query), score) for key, _, score in matches if key in entries
-        ]
+        query = Query([[Clause.of_tags(*(tagged(Tag.OWNER, key) for key in keys))]], [])
+        matches = self.index.search(query, Filters(), Sort.DATE, len(keys) * _MOST_FEEDS_OF_A_STORY)
+        return list(self._entries.get([match.key for match in matches]).values())
 
-    def _stories(self, query: Query, filters: Filters, count: int) -> list[Match]:
-        """Return the best entry of each of the first `count` stories."""
-        asked = min(count * 2, 1000)
+    def _query(self, text: str, filters: Filters, *, lists_all: bool) -> Query | None:
+        """Return the query with its filters' tags, or None if it asks for nothing, as exclusions alone do."""
+        query = parse_query(text, [filters.language] if filters.language else self.index.languages())
+        if query.excluded:
+            is_listing = filters.is_narrowing
+        else:
+            is_listing = not text.strip() and (filters.is_narrowing or lists_all)
+        if not (query.required or is_listing):
+            return None
+        if filters.feed:
+            query.required.append([Clause.of_tags(tagged(Tag.FEED, filters.feed))])
+        if not query.required:
+            query.required.append([Clause.of_tags(Tag.CURRENT)])
+        if not filters.all_revisions:
+            query.excluded.append(Clause.of_tags(Tag.EARLIER))
+        return query
+
+    def _stories(
+        self, query: Query, filters: Filters, sort: Sort, count: int, is_known: Callable[[Match], bool] | None
+    ) -> list[Match]:
+        """Return the first match of each of the first `count` stories, among the entries that still exist."""
+        # A known match anywhere in the list rules its story out, so the whole list is needed.
+        needed = EVERY if is_known else count
+        asked = min(needed * 2, _FIRST_ASKED)
         while True:
-            matches = self.index.search(query, filters, asked)
-            best: dict[str, Match] = {}
-            for match in matches:
-                best.setdefault(match.story, match)
-            if len(best) >= count or len(matches) < asked:
-                return list(best.values())[:count]
-            asked *= 4
+            matches = self.index.search(query, filters, sort, asked)
+            is_all = len(matches) < asked
+            if is_all or len(matches) >= needed:
+                present = set(self._entries.present([match.key for match in matches]))
+                known = {match.story for match in matches if is_known and is_known(match)}
+                best: dict[str, Match] = {}
+                for match in matches:
+                    if match.key in present and match.story not in known:
+                        best.setdefault(match.story, match)
+                if is_all or len(best) >= needed:
+                    return list(best.values())[:count]
+            asked *= 8

@@ -1,26 +1,29 @@
-"""A hit's best chunk, and a passage of it in the original words. An index holds only stems, so this is ours."""
+"""A hit's best chunk, and a passage of it in the original words. An index holds only terms, so this is ours."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from itertools import islice
 from typing import NamedTuple
 
-from spidey_project.readers.words import blank_separators
-from spidey_project.search.analysis import form_of, stems_in
-from spidey_project.search.query import Query
-from spidey_project.store.entries import Entry
+from spidey_project.search.analysis import form_of, lexicon_of
+from spidey_project.search.query import Clause, Field
+from spidey_project.search.words import is_unspaced, words_of
 
 _WORDS_BEFORE, _WORDS_SHOWN = 8, 32
+# Where each character counts as a word, a passage needs more of them.
+_UNSPACED_SCALE = 3
 _LONGEST_PASSAGE = 600
+_CLOSING_PUNCTUATION = 10
 # Enough to choose by, and it bounds the work on a chunk that is all one word.
 _MOST_PLACES = 20
+
+# A run of text, and whether it matched.
+Run = tuple[str, bool]
 
 
 class Snippet(NamedTuple):
     chunk: int
-    # Runs of text, each with whether it matched.
-    runs: list[tuple[str, bool]]
+    runs: list[Run]
 
     @property
     def html(self) -> str:
@@ -37,93 +40,113 @@ class _Place(NamedTuple):
     clause: int
 
 
-class _Chunk(NamedTuple):
-    number: int
+class Marked(NamedTuple):
+    """A text, with the places where the query matches."""
+
     text: str
-    # The text with all but its words made spaces, so that positions in one hold in the other.
-    blanked: str
+    words: list[str]
     places: list[_Place]
 
+    @property
+    def merit(self) -> tuple[int, int]:
+        """The best text answers the most clauses, and among equals has the most matches."""
+        clauses = {place.clause for place in self.places}
+        return len(clauses), len(self.places)
 
-def snippet_of(entry: Entry, query: Query) -> Snippet:
-    chunks = []
-    for number, stored in enumerate(entry.chunks or [entry.title]):
-        text = unicodedata.normalize("NFC", stored)
-        blanked = blank_separators(text)
-        chunks.append(_Chunk(number, text, blanked, _places(blanked.split(), entry.language, query)))
-    best = max(chunks, key=_merit)
-    return Snippet(best.number, _passage(best))
+    def whole(self) -> list[Run]:
+        return self._runs(0, len(self.words), len(self.text))
 
+    def passage(self) -> list[Run]:
+        """A passage begins a little before the match that has the most clauses close behind it."""
+        scale = _UNSPACED_SCALE if is_unspaced(self.text[:100]) else 1
+        before, shown = _WORDS_BEFORE * scale, _WORDS_SHOWN * scale
 
-def _merit(chunk: _Chunk) -> tuple[int, int]:
-    """The best chunk answers the most clauses, and among equals has the most matches."""
-    clauses = {place.clause for place in chunk.places}
-    return len(clauses), len(chunk.places)
+        def clauses_after(place: _Place) -> int:
+            return len({other.clause for other in self.places if 0 <= other.start - place.start < shown - before})
 
+        first = 0
+        if self.places:
+            first = max(0, max(self.places[: _MOST_PLACES * 5], key=clauses_after).start - before)
+        return self._runs(first, first + shown, _LONGEST_PASSAGE)
 
-def _places(words: list[str], language: str, query: Query) -> list[_Place]:
-    stems = stems_in(language)
-    terms = [stems[word] for word in words]
-    places: list[_Place] = []
-    for number, clause in enumerate(query.required):
-        if clause.is_prefix:
-            starts = _prefix_starts(words, terms, clause.alternatives[0][0])
-            found = (_Place(start, 1, number) for start in starts)
+    def _runs(self, first: int, last: int, most_characters: int) -> list[Run]:
+        text = self.text
+        marked = {place.start + offset for place in self.places for offset in range(place.length)}
+        end = 0
+        for word in self.words[:first]:
+            end = text.index(word, end) + len(word)
+        runs: list[Run] = []
+        if first:
+            runs.append(("… ", False))
+            end = text.index(self.words[first], end)
+        start, limit = end, end + most_characters
+        is_cut = last < len(self.words)
+        for number, word in enumerate(self.words[first:last], first):
+            begins = text.index(word, end)
+            if begins > limit:
+                is_cut = True
+                break
+            end = begins + min(len(word), most_characters)
+            is_cut |= len(word) > most_characters
+            if number in marked:
+                if begins == start and number - 1 in marked and number > first:
+                    # The characters of one Chinese or Japanese word share a mark.
+                    runs[-1] = (runs[-1][0] + text[begins:end], True)
+                else:
+                    runs += [(text[start:begins], False), (text[begins:end], True)]
+                start = end
+        if is_cut:
+            runs.append((text[start:end] + " …", False))
         else:
-            found = (_Place(start, len(run), number) for run in clause.alternatives for start in _starts(terms, run))
-        places += islice(found, _MOST_PLACES)
-    return sorted(places)
+            runs.append((text[start : end + _CLOSING_PUNCTUATION], False))
+        return [(part.replace("\n\n", " ").replace("\n", " "), matched) for part, matched in runs if part]
 
 
-def _prefix_starts(words: list[str], terms: list[str], prefix: str) -> list[int]:
-    # A word's form is slow to work out, and its term has the same first letter.
-    candidates = {word for word, term in zip(words, terms, strict=True) if term[:1] == prefix[0]}
-    matching = {word for word in candidates if form_of(word).startswith(prefix)}
-    return [start for start, word in enumerate(words) if word in matching]
+class Highlighter:
+    """It finds a query's words in the texts of one row, by the same terms as the index did."""
 
+    def __init__(self, clauses: Sequence[Clause], language: str, lemmas: Mapping[str, str]) -> None:
+        self._clauses = clauses
+        self._lexicon = lexicon_of(language)
+        self._lemmas = lemmas
 
-def _starts(terms: list[str], run: tuple[str, ...]) -> Iterator[int]:
-    start = -1
-    for _ in range(terms.count(run[0])):
-        start = terms.index(run[0], start + 1)
-        if tuple(terms[start : start + len(run)]) == run:
-            yield start
+    def mark(self, text: str, *fields: Field) -> Marked:
+        """Find the clauses that may match anywhere, and those for `fields`."""
+        text = unicodedata.normalize("NFC", text)
+        words = words_of(text)
+        places: list[_Place] = []
+        for number, clause in enumerate(self._clauses):
+            if clause.field is Field.ANY or clause.field in fields:
+                length = len(clause.alternatives[0])
+                starts = self._phrase_starts(words, clause) if clause.is_phrase else self._word_starts(words, clause)
+                places += [_Place(start, length, number) for start in starts[:_MOST_PLACES]]
+        return Marked(text, words, sorted(places))
 
+    def _phrase_starts(self, words: list[str], clause: Clause) -> list[int]:
+        stems = tuple(map(self._lexicon.stems.__getitem__, words))
+        runs = set(clause.alternatives)
+        firsts = {run[0] for run in runs}
+        length = len(clause.alternatives[0])
+        return [start for start, stem in enumerate(stems) if stem in firsts and stems[start : start + length] in runs]
 
-def _first_word_shown(places: list[_Place]) -> int:
-    """A passage begins a little before the match that has the most clauses close behind it."""
+    def _word_starts(self, words: list[str], clause: Clause) -> list[int]:
+        wanted = {term for (term,) in clause.alternatives}
+        if clause.is_prefix:
+            matching = self._with_prefix(set(words), *wanted)
+        else:
+            matching = self._with_terms(set(words), wanted)
+        if not matching:
+            return []
+        return [start for start, word in enumerate(words) if word in matching]
 
-    def clauses_after(place: _Place) -> int:
-        reach = place.start + _WORDS_SHOWN - _WORDS_BEFORE
-        return len({other.clause for other in places if place.start <= other.start < reach})
+    def _with_prefix(self, words: Iterable[str], prefix: str) -> set[str]:
+        terms = self._lexicon.terms
+        return {word for word in words for term in terms[word] if term.startswith(prefix)}
 
-    if not places:
-        return 0
-    return max(0, max(places, key=clauses_after).start - _WORDS_BEFORE)
-
-
-def _passage(chunk: _Chunk) -> list[tuple[str, bool]]:
-    text, blanked = chunk.text, chunk.blanked
-    marked = {place.start + offset for place in chunk.places for offset in range(place.length)}
-    first = _first_word_shown(chunk.places)
-    runs = []
-    rest = blanked
-    if first:
-        runs.append(("… ", False))
-        rest = blanked.split(None, first)[-1]
-    start = end = len(blanked) - len(rest)
-    limit = start + _LONGEST_PASSAGE
-    for number, word in enumerate(rest.split(None, _WORDS_SHOWN)[:_WORDS_SHOWN], first):
-        begins = blanked.index(word, end)
-        if begins > limit:
-            break
-        end = begins + min(len(word), _LONGEST_PASSAGE)
-        if number in marked:
-            runs += [(text[start:begins], False), (text[begins:end], True)]
-            start = end
-    if blanked[end:].strip():
-        runs.append((text[start:end] + " …", False))
-    else:
-        # Only closing punctuation is left.
-        runs.append((text[start : end + 10], False))
-    return [(part.replace("\n\n", " ").replace("\n", " "), matched) for part, matched in runs if part]
+    def _with_terms(self, words: Iterable[str], wanted: set[str]) -> set[str]:
+        terms = self._lexicon.terms
+        matching = {word for word in words if not wanted.isdisjoint(terms[word])}
+        irregular = {form for form, lemma in self._lemmas.items() if lemma in wanted}
+        if irregular:
+            matching |= {word for word in words if form_of(word) in irregular}
+        return matching

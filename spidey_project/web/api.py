@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Query
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from spidey_project.crawls import control
@@ -12,13 +12,16 @@ from spidey_project.feeds.health import feed_health
 from spidey_project.options import values
 from spidey_project.options.config import OPTIONS
 from spidey_project.reports.publish import FILE_NAMES, render
+from spidey_project.search.base import Sort
 from spidey_project.search.query import Filters
+from spidey_project.web.atom import atom_feed
 from spidey_project.web.service import SERVER_OPTIONS, Served
 
 router = APIRouter(prefix="/api")
 
 Json = dict[str, Any]
 Offset = Annotated[int, Query(ge=0, le=10_000_000)]
+Limit = Annotated[int, Query(ge=0, le=1000)]
 _MEDIA_TYPES = {"json": "application/json", "html": "text/html", "csv": "text/csv", "junit": "application/xml"}
 _OPTIONS_SCHEMA = {
     "required": ["url"],
@@ -26,18 +29,28 @@ _OPTIONS_SCHEMA = {
 }
 
 
-def search_filters(lang: str = "", resource_id: str = "", since: str = "", until: str = "") -> Filters:
-    """An empty value, as a form sends, is no filter."""
-
-    def parsed(name: str, parse: values.Parser[Any], text: str) -> Any:
-        return values.named(name, parse, text) if text else None
-
+def search_filters(
+    lang: str = "", resource_id: str = "", since: str = "", until: str = "", feed: str = "", all_revisions: bool = False
+) -> Filters:
     return Filters(
-        parsed("lang", values.language, lang),
-        parsed("resource_id", values.whole(0), resource_id),
-        parsed("since", values.moment, since),
-        parsed("until", values.last_moment, until),
+        _parsed("lang", values.language, lang),
+        _parsed("resource_id", values.whole(0), resource_id),
+        _parsed("since", values.moment, since),
+        _parsed("until", values.last_moment, until),
+        _parsed("feed", feed_url, feed),
+        all_revisions,
     )
+
+
+def search_order(sort: str = "") -> Sort | None:
+    if sort and sort not in list(Sort):
+        raise HTTPException(422, f"sort: choose from {', '.join(Sort)}")
+    return Sort(sort) if sort else None
+
+
+def _parsed(name: str, parse: values.Parser[Any], text: str) -> Any:
+    """An empty value, as a form sends, is no filter."""
+    return values.named(name, parse, text) if text else None
 
 
 @router.post("/crawls", status_code=201)
@@ -90,11 +103,32 @@ def list_feeds(service: Served) -> list[Json]:
 
 @router.get("/search")
 def search(
-    q: str,
     service: Served,
     filters: Annotated[Filters, Depends(search_filters)],
-    limit: Annotated[int, Query(ge=0, le=1000)] = 10,
+    sort: Annotated[Sort | None, Depends(search_order)],
+    q: str | None = None,
+    limit: Limit = 10,
     offset: Offset = 0,
-) -> list[Json]:
-    """Hits, best first, as `spidey search --json` gives them."""
-    return [hit.to_json() for hit in service.find(q, filters, limit, offset)]
+    count: bool = False,
+) -> list[Json] | int:
+    """Hits as `spidey search --json` gives them, or with `count` their number."""
+    if count:
+        return service.count(q or "", filters)
+    if q is None and sort is None and not filters.is_narrowing:
+        raise HTTPException(422, "q: give a query, a filter or sort=date")
+    return [hit.to_json() for hit in service.find(q or "", filters, limit, offset, sort)]
+
+
+@router.get("/search.atom", response_class=Response)
+def search_feed(
+    request: Request,
+    service: Served,
+    filters: Annotated[Filters, Depends(search_filters)],
+    sort: Annotated[Sort | None, Depends(search_order)],
+    q: str = "",
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Response:
+    """The same search as an Atom feed, newest first."""
+    hits = service.find(q, filters, limit, offset, sort or Sort.DATE)
+    return Response(atom_feed(q, str(request.url), hits), media_type="application/atom+xml; charset=utf-8")

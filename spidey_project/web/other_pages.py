@@ -11,8 +11,9 @@ from spidey_project.errors import SearchError
 from spidey_project.feeds.health import feed_health, feed_states
 from spidey_project.net.urls import host_of
 from spidey_project.plan.jobs import Status
+from spidey_project.search.base import Sort
 from spidey_project.search.query import Filters
-from spidey_project.web.api import Offset, search_filters
+from spidey_project.web.api import Offset, search_filters, search_order
 from spidey_project.web.guards import COOKIE
 from spidey_project.web.rendering import Form, Paged, form_fields, render
 from spidey_project.web.service import Served
@@ -43,17 +44,18 @@ def search_page(
     request: Request,
     service: Served,
     filters: Annotated[Filters, Depends(search_filters)],
+    sort: Annotated[Sort | None, Depends(search_order)],
     q: str = "",
     offset: Offset = 0,
 ) -> Response:
     hits, languages, error = [], [], None
     try:
-        hits = service.find(q, filters, _HITS + 1, offset)
+        hits = service.find(q, filters, _HITS + 1, offset, sort)
         languages = service.search.index.languages()
     except SearchError as failure:
         error = str(failure)
-    states = feed_states(service.store).items()
-    sources = {state.resource_id: host_of(url) for url, state in states if state.resource_id is not None}
+    states = feed_states(service.store)
+    sources = {state.resource_id: host_of(url) for url, state in states.items() if state.resource_id is not None}
     return render(
         "search.html",
         503 if error else 200,
@@ -61,6 +63,10 @@ def search_page(
         hits=Paged.of(request, hits, offset, _HITS),
         languages=sorted(languages),
         sources=sources,
+        all_revisions=filters.all_revisions,
+        is_asked=bool(q or sort or filters.is_narrowing),
+        feeds=sorted(states),
+        atom_query=request.url.remove_query_params("offset").query,
         error=error,
     )
 

@@ -23,8 +23,10 @@ from spidey_project.processors.registry import BUILTIN, load_processors
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import load_overview
 from spidey_project.reports.publish import assemble, publish, record
+from spidey_project.search.base import Sort
+from spidey_project.search.hits import Hit
 from spidey_project.search.query import Filters
-from spidey_project.search.service import Hit, Search
+from spidey_project.search.service import Search
 from spidey_project.store.base import Store
 
 logger = logging.getLogger(__name__)
@@ -94,9 +96,13 @@ class Service:
             return future.result(_PATIENCE_SECONDS)
         return None
 
-    def find(self, text: str, filters: Filters, limit: int, offset: int) -> list[Hit]:
+    def find(self, text: str, filters: Filters, limit: int, offset: int, sort: Sort | None) -> list[Hit]:
         self.search.catch_up(_INDEXED_PER_QUERY)
-        return self.search.find(text, filters, limit, offset)
+        return self.search.find(text, filters, limit, offset, sort)
+
+    def count(self, text: str, filters: Filters) -> int:
+        self.search.catch_up(_INDEXED_PER_QUERY)
+        return self.search.count(text, filters)
 
     def tend(self) -> None:
         """Write the reports of the crawls started here that have finished, and index what is new."""
