@@ -19,7 +19,19 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 FORMAT = 1
-_EXPORTED = [field.name for field in fields(Entry) if field.name not in ("failures", "retry_at", "canonical")]
+# The first is for crawled pages. The others are about fetching, which starts afresh after a restore.
+_NOT_EXPORTED = (
+    "canonical",
+    "failures",
+    "retry_at",
+    "asked_at",
+    "error",
+    "recheck_at",
+    "etag",
+    "modified",
+    "is_half_revised",
+)
+_EXPORTED = [field.name for field in fields(Entry) if field.name not in _NOT_EXPORTED]
 
 
 def export_lines(store: Store) -> Iterator[str]:

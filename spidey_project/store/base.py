@@ -161,6 +161,13 @@ class Change(NamedTuple):
     version: int
 
 
+class Failures(NamedTuple):
+    """The articles of one feed that could not be fetched."""
+
+    articles: int
+    latest_key: str
+
+
 class Entries(Protocol):
     """Feeds and their entries. Each search index has a queue of the entries that changed."""
 
@@ -169,12 +176,31 @@ class Entries(Protocol):
 
     def put_feeds(self, records: Mapping[str, Any]) -> None: ...
 
+    def delete_feeds(self, urls: Sequence[str]) -> None:
+        """Drop the records of these feeds, and none of their entries."""
+
+    def subscriptions(self) -> Mapping[str, Any]:
+        """Return a JSON record for each subscribed URL. They are apart from `feeds`, which a poller overwrites."""
+
+    def put_subscriptions(self, records: Mapping[str, Any]) -> None: ...
+
+    def delete_subscriptions(self, urls: Sequence[str]) -> None: ...
+
     def put(self, entries: Sequence[Entry]) -> None:
         """Add or replace entries by key. Each is queued for every index in the same write."""
 
     def get(self, keys: Sequence[str]) -> Mapping[str, Entry]: ...
 
-    def linking(self, feed: str, urls: Sequence[str]) -> list[Entry]: ...
+    def delete(self, keys: Sequence[str]) -> None:
+        """Drop entries, and take them off every queue. No index learns of it."""
+
+    def keys(self, feed: str) -> list[str]: ...
+
+    def linking(self, feed: str, urls: Sequence[str], guids: Sequence[str] = ()) -> list[Entry]:
+        """Return the feed's entries that have one of these links or one of these guids."""
+
+    def at(self, urls: Sequence[str]) -> list[Entry]:
+        """Return the entries of every feed that have one of these links."""
 
     def all(self) -> Iterator[Entry]:
         """Stream them by key."""
@@ -184,6 +210,9 @@ class Entries(Protocol):
 
     def due(self, now: float, feed: str | None = None) -> list[tuple[str, str]]:
         """The feed and key of each entry whose article is to be fetched by `now`."""
+
+    def failures(self, since: float) -> Mapping[str, Failures]:
+        """Count, by feed, the articles whose last fetch failed at or after `since`."""
 
     def subscribe(self, index: str, *, anew: bool = False) -> None:
         """Give an index a queue. If it is new, or `anew`, every entry is queued."""

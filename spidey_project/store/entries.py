@@ -1,10 +1,12 @@
 """An entry: one item of a feed, or one crawled page, as it is stored and searched."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from spidey_project.errors import StoreError
 from spidey_project.store.packing import pack, unpack
 
 # The `feed` of crawled pages.
@@ -82,6 +84,15 @@ class Entry:
     failures: int = 0
     # When a due article may next be tried.
     retry_at: float = 0
+    # When its page was last asked for, and why that failed if it did.
+    asked_at: float = 0
+    error: str = ""
+    # When a fetched article is next asked for, and the validators to ask with.
+    recheck_at: float | None = None
+    etag: str = ""
+    modified: str = ""
+    # Whether the feed has revised it and its page is yet to follow. The two make one revision.
+    is_half_revised: bool = False
 
     @property
     def story(self) -> str:
@@ -92,11 +103,23 @@ class Entry:
 
     @property
     def recency(self) -> tuple[bool, str]:
-        """Of a story's entries, the one for which this is greatest has the newest text.
+        """Among a story's texts that no correction has replaced, this is greatest for the one to show.
 
-        A text that corrects another comes before one that never changed, even if a slow feed brought that later.
+        A teaser that never changed does not displace a whole article.
         """
-        return bool(self.revisions), self.seen or ""
+        is_teaser = self.content == self.summary and not self.has_article
+        return bool(self.revisions) or not is_teaser, self.seen or ""
+
+    @property
+    def due_at(self) -> float | None:
+        """This is when its page is to be fetched, if ever."""
+        if self.article == Article.DUE:
+            return self.retry_at
+        return self.recheck_at
+
+    @property
+    def failed_at(self) -> float | None:
+        return self.asked_at if self.error else None
 
     def plain(self) -> dict[str, Any]:
         """Return its fields as JSON values."""
@@ -112,3 +135,23 @@ class Entry:
         revisions = [Revision(**each) for each in fields.pop("revisions", ())]
         enclosures = [Enclosure(**each) for each in fields.pop("enclosures", ())]
         return cls(**fields, revisions=revisions, enclosures=enclosures)
+
+
+def newest_of(entries: Sequence[Entry]) -> Entry:
+    """Return the entry that has a story's newest text. A slow feed may bring a text after it was corrected."""
+
+    def is_replaced(entry: Entry) -> bool:
+        earlier = (revision for other in entries if other is not entry for revision in other.revisions)
+        return not entry.revisions and any(
+            (each.title, each.content) == (entry.title, entry.content) for each in earlier
+        )
+
+    return max(entries, key=lambda entry: (not is_replaced(entry), entry.recency, entry.key))
+
+
+def guid_in(packed: bytes) -> str:
+    """Return a stored entry's guid, for a migration. One damaged entry must not keep the whole store from opening."""
+    try:
+        return Entry.unpacked(packed).guid
+    except StoreError:
+        return ""

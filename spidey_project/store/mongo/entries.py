@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pymongo import ReplaceOne, UpdateOne
+from pymongo import DeleteMany, ReplaceOne, UpdateOne
 
-from spidey_project.store.base import Change
-from spidey_project.store.entries import Article, Entry
+from spidey_project.store.base import Change, Failures
+from spidey_project.store.entries import Entry
 from spidey_project.store.mongo.database import Database, Document
 
 
@@ -28,18 +28,45 @@ class MongoEntries:
         return Entry.unpacked(self._db.fetch_whole(document["data"]))
 
     def feeds(self) -> Mapping[str, Any]:
-        return {feed["_id"]: feed["record"] for feed in self._find("feeds", {})}
+        return self._records("feeds")
 
     def put_feeds(self, records: Mapping[str, Any]) -> None:
-        self._write("feeds", [ReplaceOne({"_id": url}, {"record": each}, True) for url, each in records.items()])
+        self._put_records("feeds", records)
+
+    def delete_feeds(self, urls: Sequence[str]) -> None:
+        self._delete("feeds", urls)
+
+    def subscriptions(self) -> Mapping[str, Any]:
+        return self._records("subscriptions")
+
+    def put_subscriptions(self, records: Mapping[str, Any]) -> None:
+        self._put_records("subscriptions", records)
+
+    def delete_subscriptions(self, urls: Sequence[str]) -> None:
+        self._delete("subscriptions", urls)
+
+    def _records(self, collection: str) -> Mapping[str, Any]:
+        return {each["_id"]: each["record"] for each in self._find(collection, {})}
+
+    def _put_records(self, collection: str, records: Mapping[str, Any]) -> None:
+        self._write(collection, [ReplaceOne({"_id": url}, {"record": each}, True) for url, each in records.items()])
+
+    def _delete(self, collection: str, ids: Sequence[str]) -> None:
+        self._write(collection, [DeleteMany({"_id": {"$in": ids}})])
 
     def put(self, entries: Sequence[Entry]) -> None:
         indexes = self._indexes()
         kept = {entry.key: self._db.keep(f"entry/{entry.key}", entry.packed()) for entry in entries}
         writes = []
         for entry in entries:
-            due = entry.retry_at if entry.article == Article.DUE else None
-            fields = {"feed": entry.feed, "url": entry.url, "due": due, "data": kept[entry.key]}
+            fields = {
+                "feed": entry.feed,
+                "url": entry.url,
+                "guid": entry.guid,
+                "due": entry.due_at,
+                "failed": entry.failed_at,
+                "data": kept[entry.key],
+            }
             update = {"$set": fields, "$inc": {"version": 1}, "$addToSet": {"waits_for": {"$each": indexes}}}
             writes.append(UpdateOne({"_id": entry.key}, update, upsert=True))
         self._write("entries", writes)
@@ -59,8 +86,19 @@ class MongoEntries:
     def get(self, keys: Sequence[str]) -> Mapping[str, Entry]:
         return {each["_id"]: self._entry(each) for each in self._find("entries", {"_id": {"$in": keys}})}
 
-    def linking(self, feed: str, urls: Sequence[str]) -> list[Entry]:
-        return list(map(self._entry, self._find("entries", {"feed": feed, "url": {"$in": urls}})))
+    def delete(self, keys: Sequence[str]) -> None:
+        self._delete("entries", keys)
+        self._db.drop_chunks([f"entry/{key}" for key in keys])
+
+    def keys(self, feed: str) -> list[str]:
+        return [each["_id"] for each in self._find("entries", {"feed": feed}, {"_id": 1})]
+
+    def linking(self, feed: str, urls: Sequence[str], guids: Sequence[str] = ()) -> list[Entry]:
+        query = {"$or": [{"feed": feed, "url": {"$in": urls}}, {"feed": feed, "guid": {"$in": guids}}]}
+        return list(map(self._entry, self._find("entries", query)))
+
+    def at(self, urls: Sequence[str]) -> list[Entry]:
+        return list(map(self._entry, self._find("entries", {"url": {"$in": urls}})))
 
     def all(self) -> Iterator[Entry]:
         return map(self._entry, self._db.stream("entries", {}, {"data": 1}, "", "\U0010ffff"))
@@ -73,6 +111,15 @@ class MongoEntries:
     def due(self, now: float, feed: str | None = None) -> list[tuple[str, str]]:
         query: Document = {"due": {"$lte": now}} if feed is None else {"due": {"$lte": now}, "feed": feed}
         return [(each["feed"], each["_id"]) for each in self._find("entries", query, {"feed": 1})]
+
+    def failures(self, since: float) -> Mapping[str, Failures]:
+        pipeline: list[Document] = [
+            {"$match": {"failed": {"$gte": since}}},
+            {"$sort": {"failed": 1}},
+            {"$group": {"_id": "$feed", "count": {"$sum": 1}, "key": {"$last": "$_id"}}},
+        ]
+        groups = self._db.call(lambda session: list(self._entries.aggregate(pipeline, session=session)))
+        return {group["_id"]: Failures(group["count"], group["key"]) for group in groups}
 
     def subscribe(self, index: str, *, anew: bool = False) -> None:
         if anew or not self._find("indexes", {"_id": index, "queued": True}):

@@ -3,10 +3,13 @@
 Two processes may run a migration at once, and a crash may cut one short, so each must be safe to repeat.
 """
 
-from pymongo import IndexModel
+from itertools import islice
+
+from pymongo import IndexModel, UpdateOne
 from pymongo.client_session import ClientSession
 from pymongo.database import Database
 
+from spidey_project.store.entries import CRAWLED, guid_in
 from spidey_project.store.mongo.database import Document
 
 
@@ -34,8 +37,16 @@ def _create_entry_indexes(db: Database[Document], session: ClientSession) -> Non
     db.entries.create_indexes(entries, session=session)
 
 
-def _allow_owners(db: Database[Document], session: ClientSession) -> None:
-    """No index changes. Crawls have an owner and cookies their attributes, which format 2's readers would miss."""
+def _index_guids(db: Database[Document], session: ClientSession) -> None:
+    """Crawls also have an owner, and cookies their attributes, which format 2's readers would miss."""
+    # An entry so large that it is kept in chunks is known by its link, until a poll writes it again.
+    query = {"feed": {"$ne": CRAWLED}, "guid": {"$exists": False}, "data": {"$type": "binData"}}
+    old = db.entries.find(query, {"data": 1}, session=session)
+    while batch := list(islice(old, 500)):
+        writes = [UpdateOne({"_id": each["_id"]}, {"$set": {"guid": guid_in(each["data"])}}) for each in batch]
+        db.entries.bulk_write(writes, session=session)
+    entries = [IndexModel(["feed", "guid"], name="by_guid"), IndexModel("url"), IndexModel("failed")]
+    db.entries.create_indexes(entries, session=session)
 
 
-MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _allow_owners)
+MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids)

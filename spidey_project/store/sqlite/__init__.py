@@ -8,12 +8,12 @@ from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.entries import SqliteEntries
 from spidey_project.store.sqlite.jobs import SqliteJobs
 from spidey_project.store.sqlite.records import SqliteCrawls, SqliteHosts, SqliteNotes, SqliteWorkers
-from spidey_project.store.sqlite.schema import APPLICATION_ID, MIGRATIONS
+from spidey_project.store.sqlite.schema import APPLICATION_ID, FUNCTIONS, MIGRATIONS
 
 
 class SqliteStore:
     def __init__(self, path: Path | None) -> None:
-        self._db = Database(path, APPLICATION_ID, MIGRATIONS)
+        self._db = Database(path, APPLICATION_ID, MIGRATIONS, FUNCTIONS)
         self.crawls = SqliteCrawls(self._db)
         self.jobs = SqliteJobs(self._db)
         self.workers = SqliteWorkers(self._db)

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -22,7 +22,13 @@ Row = tuple[Any, ...]
 
 
 class Database:
-    def __init__(self, path: Path | None, application_id: int, migrations: Sequence[str]) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        application_id: int,
+        migrations: Sequence[str],
+        functions: Sequence[Callable[[bytes], str]] = (),
+    ) -> None:
         """With no path, the database is temporary, and spills from memory to an unnamed file."""
         self._name = str(path or "in memory")
         self._lock = threading.RLock()
@@ -36,6 +42,8 @@ class Database:
                 check_same_thread=False,
                 cached_statements=_CACHED_STATEMENTS,
             )
+            for function in functions:
+                self._connection.create_function(function.__name__, 1, function)
         try:
             self._migrate(application_id, migrations)
         except BaseException:

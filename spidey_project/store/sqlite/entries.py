@@ -4,10 +4,14 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from spidey_project.store.base import Change
-from spidey_project.store.entries import Article, Entry
+from spidey_project.store.base import Change, Failures
+from spidey_project.store.entries import Entry
 from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.records import from_json
+
+
+def _column(values: Sequence[str]) -> list[tuple[str]]:
+    return [(value,) for value in values]
 
 
 class SqliteEntries:
@@ -15,32 +19,68 @@ class SqliteEntries:
         self._db = db
 
     def feeds(self) -> Mapping[str, Any]:
-        return {url: from_json(record) for url, record in self._db.run("SELECT url, record FROM feeds")}
+        return self._records("feeds")
 
     def put_feeds(self, records: Mapping[str, Any]) -> None:
-        self._db.run_rows(
-            "REPLACE INTO feeds VALUES {rows}", [(url, json.dumps(each)) for url, each in records.items()]
-        )
+        self._put_records("feeds", records)
+
+    def delete_feeds(self, urls: Sequence[str]) -> None:
+        self._db.run_rows("DELETE FROM feeds WHERE url IN ({rows})", _column(urls))
+
+    def subscriptions(self) -> Mapping[str, Any]:
+        return self._records("subscriptions")
+
+    def put_subscriptions(self, records: Mapping[str, Any]) -> None:
+        self._put_records("subscriptions", records)
+
+    def delete_subscriptions(self, urls: Sequence[str]) -> None:
+        self._db.run_rows("DELETE FROM subscriptions WHERE url IN ({rows})", _column(urls))
+
+    def _records(self, table: str) -> Mapping[str, Any]:
+        return {url: from_json(record) for url, record in self._db.run(f"SELECT url, record FROM {table}")}
+
+    def _put_records(self, table: str, records: Mapping[str, Any]) -> None:
+        rows = [(url, json.dumps(record)) for url, record in records.items()]
+        self._db.run_rows(f"REPLACE INTO {table} VALUES {{rows}}", rows)
 
     def put(self, entries: Sequence[Entry]) -> None:
-        rows = [(e.key, e.feed, e.url, e.retry_at if e.article == Article.DUE else None, e.packed()) for e in entries]
+        rows = [(e.key, e.feed, e.url, e.guid, e.due_at, e.failed_at, e.packed()) for e in entries]
         with self._db.transaction():
             self._db.run_rows(
-                """INSERT INTO entries (key, feed, url, due, data) VALUES {rows} ON CONFLICT (key) DO UPDATE
-                   SET (feed, url, due, data) = (excluded.feed, excluded.url, excluded.due, excluded.data),
-                       version = version + 1""",
+                """INSERT INTO entries (key, feed, url, guid, due, failed, data) VALUES {rows}
+                   ON CONFLICT (key) DO UPDATE
+                   SET feed = excluded.feed, url = excluded.url, guid = excluded.guid, due = excluded.due,
+                       failed = excluded.failed, data = excluded.data, version = version + 1""",
                 rows,
             )
             sql = "INSERT OR IGNORE INTO index_queue SELECT name, column1 FROM indexes, (VALUES {rows})"
             self._db.run_rows(sql, [(entry.key,) for entry in entries])
 
     def get(self, keys: Sequence[str]) -> Mapping[str, Entry]:
-        rows = self._db.run_rows("SELECT key, data FROM entries WHERE key IN ({rows})", [(key,) for key in keys])
+        rows = self._db.run_rows("SELECT key, data FROM entries WHERE key IN ({rows})", _column(keys))
         return {key: Entry.unpacked(data) for key, data in rows}
 
-    def linking(self, feed: str, urls: Sequence[str]) -> list[Entry]:
-        sql = "SELECT data FROM entries WHERE feed = ? AND url IN ({rows})"
-        return [Entry.unpacked(data) for (data,) in self._db.run_rows(sql, [(url,) for url in urls], feed)]
+    def delete(self, keys: Sequence[str]) -> None:
+        with self._db.transaction():
+            self._db.run_rows("DELETE FROM entries WHERE key IN ({rows})", _column(keys))
+            sql = "DELETE FROM index_queue WHERE name IN (SELECT name FROM indexes) AND key IN ({rows})"
+            self._db.run_rows(sql, _column(keys))
+        self._db.shrink()
+
+    def keys(self, feed: str) -> list[str]:
+        return [key for (key,) in self._db.run("SELECT key FROM entries WHERE feed = ?", feed)]
+
+    def linking(self, feed: str, urls: Sequence[str], guids: Sequence[str] = ()) -> list[Entry]:
+        by_link = "SELECT key, data FROM entries INDEXED BY entries_by_link WHERE feed = ? AND url IN ({rows})"
+        by_guid = """SELECT key, data FROM entries INDEXED BY entries_by_guid
+                     WHERE feed = ? AND guid != '' AND guid IN ({rows})"""
+        found: dict[str, bytes] = dict(self._db.run_rows(by_link, _column(urls), feed))
+        found.update(self._db.run_rows(by_guid, _column(guids), feed))
+        return [Entry.unpacked(data) for data in found.values()]
+
+    def at(self, urls: Sequence[str]) -> list[Entry]:
+        rows = self._db.run_rows("SELECT data FROM entries WHERE url IN ({rows})", _column(urls))
+        return [Entry.unpacked(data) for (data,) in rows]
 
     def all(self) -> Iterator[Entry]:
         rows = self._db.stream("SELECT key, data FROM entries WHERE key > ? ORDER BY key", "")
@@ -52,6 +92,12 @@ class SqliteEntries:
     def due(self, now: float, feed: str | None = None) -> list[tuple[str, str]]:
         sql = "SELECT feed, key FROM entries INDEXED BY entries_due WHERE due <= ? AND feed = coalesce(?, feed)"
         return [(each, key) for each, key in self._db.run(sql, now, feed)]
+
+    def failures(self, since: float) -> Mapping[str, Failures]:
+        # Beside max(), SQLite takes a plain column from the row that has the maximum.
+        sql = """SELECT feed, count(*), key, max(failed) FROM entries INDEXED BY entries_failed
+                 WHERE failed >= ? GROUP BY feed"""
+        return {feed: Failures(count, key) for feed, count, key, _ in self._db.run(sql, since)}
 
     def subscribe(self, index: str, *, anew: bool = False) -> None:
         if anew or not self._db.run("SELECT 1 FROM indexes WHERE name = ?", index):

@@ -1,5 +1,7 @@
 """The file format. Its version is the number of migrations applied, so never edit a released one."""
 
+from spidey_project.store.entries import guid_in
+
 APPLICATION_ID = 0x53504459
 
 MIGRATIONS = (
@@ -78,6 +80,16 @@ MIGRATIONS = (
     CREATE TABLE indexes (name TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE index_queue (name TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (name, key)) WITHOUT ROWID;
     """,
-    # No table changes. Crawls have an owner and cookies their attributes, which format 2's readers would miss.
-    "SELECT 1",
+    # Crawls also have an owner, and cookies their attributes, which format 2's readers would miss.
+    """
+    CREATE TABLE subscriptions (url TEXT PRIMARY KEY, record TEXT NOT NULL);
+    ALTER TABLE entries ADD COLUMN guid TEXT NOT NULL DEFAULT '';
+    ALTER TABLE entries ADD COLUMN failed REAL;
+    UPDATE entries SET guid = guid_in(data) WHERE feed != 'crawl';
+    CREATE INDEX entries_by_guid ON entries (feed, guid) WHERE guid != '';
+    CREATE INDEX entries_by_url ON entries (url);
+    CREATE INDEX entries_failed ON entries (failed, feed) WHERE failed IS NOT NULL;
+    """,
 )
+# What the migrations call, since SQL can't read a packed value.
+FUNCTIONS = (guid_in,)
