@@ -53,6 +53,8 @@ class Document:
     anchors: list[str] = field(default_factory=list)
     title: str = ""
     language: str = ""
+    # The URL that the page names as its own.
+    canonical: str = ""
     # The main text, with a blank line between paragraphs.
     text: str = ""
 

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
 from spidey_project.readers import links, references, roles
+from spidey_project.readers.canonical import canonical_url
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.signs import signs_of
 from spidey_project.readers.text import join_paragraphs, paragraphs
@@ -48,6 +49,7 @@ def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
             document.title = " ".join(paragraphs(references.unmark(title.text())).split())
         if tree.root:
             document.language = tree.root.attributes.get("lang") or ""
+        document.canonical = canonical_url(tree, url, encoding)
         document.text = references.unmark(main_text(tree))
     return document
 
