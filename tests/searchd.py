@@ -15,8 +15,8 @@ class Searchd(ExitStack):
         super().__init__()
         self.port = free_port()
         self.url = f"manticore://127.0.0.1:{self.port}"
-        self._config = folder / "sphinx.conf"
-        self._config.write_text(
+        self.config = folder / "sphinx.conf"
+        self.config.write_text(
             f"""index feed {{
                 type = rt
                 path = {folder}/feed
@@ -41,6 +41,6 @@ class Searchd(ExitStack):
         )
 
     def start(self):
-        command = [program("searchd", "apt-get install sphinxsearch"), "--config", self._config, "--nodetach"]
+        command = [program("searchd", "apt-get install sphinxsearch"), "--config", self.config, "--nodetach"]
         self.enter_context(server_process(command, self.port, stdout=subprocess.DEVNULL))
         return self

@@ -16,7 +16,7 @@ from spidey_project.reports.text import printable
 from spidey_project.search.alerts import Alert
 from spidey_project.search.base import Sort
 from spidey_project.search.hits import Hit
-from spidey_project.search.query import Filters
+from spidey_project.search.query import Filters, feed_url
 from spidey_project.search.service import EVERY, Search, open_index
 from spidey_project.store.base import Store
 

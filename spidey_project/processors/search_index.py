@@ -13,6 +13,7 @@ from spidey_project.processors.base import Processor, StoredCrawl
 from spidey_project.processors.monoids import list_monoid
 from spidey_project.readers.documents import Part, document_of
 from spidey_project.search.chunks import split_text
+from spidey_project.search.language import detect_language
 from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.base import Entries
 from spidey_project.store.entries import CRAWLED, Entry, digest_of
@@ -20,8 +21,8 @@ from spidey_project.store.view import CrawlView
 
 logger = logging.getLogger(__name__)
 
-# A page's URL, title, language and text.
-PageText = tuple[str, str, str, str]
+# A page's URL, title, language, text and canonical URL. A crawl that release 0.1.0 began has values without the last.
+PageText = tuple[str, str, str, str, str]
 
 
 class SearchIndex(Processor[list[Any]]):
@@ -38,12 +39,12 @@ class SearchIndex(Processor[list[Any]]):
         if not (document.title or document.text):
             return []
         language = language_code(document.language or response.headers.get("content-language"))
-        return [(url, document.title, language, document.text)]
+        return [(url, document.title, language, document.text, document.canonical)]
 
     def review_values(self, values: Iterable[list[PageText]], crawl: StoredCrawl) -> Iterator[list[str]]:
         """Fold only the URLs, since a site's texts may not fit in memory."""
         for pages in values:
-            yield [url for url, _, _, _ in pages]
+            yield [url for url, *_ in pages]
 
     def write_files(self, result: list[str], crawl: StoredCrawl) -> None:
         from spidey_project.search.service import Search, open_index
@@ -74,6 +75,14 @@ def _put_changed(stored: Entries, entries: Iterator[Entry]) -> None:
         stored.put([each for each in batch if each != before.get(each.key, _entry(each.url))])
 
 
-def _entry(url: str, title: str = "", language: str = "", text: str = "") -> Entry:
-    key = digest_of(CRAWLED, url)
-    return Entry(url, title, content=text, language=language, chunks=split_text(text), key=key, feed=CRAWLED)
+def _entry(url: str, title: str = "", language: str = "", text: str = "", canonical: str = "") -> Entry:
+    return Entry(
+        url,
+        title,
+        content=text,
+        language=language or detect_language(text),
+        chunks=split_text(text),
+        canonical=canonical,
+        key=digest_of(CRAWLED, url),
+        feed=CRAWLED,
+    )

@@ -81,12 +81,14 @@ class Lexicon:
         self.terms = _Memo(lambda word: (self.stems[word], *self.other_terms[word]))
         self.lemmas = _Memo(self._lemma)
 
-    def alternatives(self, word: str) -> set[str]:
-        """Return the terms that a word in a query stands for, apart from its dictionary form."""
-        terms = set(self.terms[word])
-        if self._language_of(word) == "ru":
-            terms.update(self.stems[form] for form in russian.cases_of(form_of(word)))
-        return terms
+    def possible_stems(self, word: str) -> set[str]:
+        """Return the stems that may stand in a text for a word of a query."""
+        cases = russian.cases_of(form_of(word)) if self._language_of(word) == "ru" else []
+        return {self.stems[form] for form in (word, *cases)}
+
+    def sought_terms(self, word: str) -> set[str]:
+        """Return the terms that answer a word of a query that is in no phrase."""
+        return self.possible_stems(word) | {self._snowball(folded(word)), Tag.LEMMA + form_of(word)}
 
     def _stem(self, word: str) -> str:
         """The marks go before the ending does, so that a word has one stem whether they are typed or not."""

@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from py3langid.langid import LanguageIdentifier
+    from py3langid.langid import LanguageIdentifier  # type: ignore[import-untyped]
 
 _LEAST_BYTES, _MOST_CHARACTERS = 30, 4000
 _LEAST_CONFIDENCE = 0.5

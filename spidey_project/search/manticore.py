@@ -110,7 +110,7 @@ class ManticoreIndex:
         if _is_our_schema(columns):
             self._run(f"TRUNCATE RTINDEX {self._table}")
         else:
-            if columns and columns.keys() != _COLUMNS.keys():
+            if columns and "entry_key" not in columns:
                 raise SearchError(f"the index {self._name} is another program's table; name another table in the URL")
             if columns:
                 # A write to a dropped table makes the server create it again, with types that it guesses.

@@ -9,10 +9,10 @@ from itertools import groupby, product
 from math import prod
 from typing import NamedTuple
 
-from spidey_project.net.urls import host_of, start_url
+from spidey_project.net.urls import host_of, split_login, start_url
 from spidey_project.search.analysis import Lexicon, Tag, form_of, lexicon_of
 from spidey_project.search.rows import tagged
-from spidey_project.search.words import is_pause, is_unspaced, words_of
+from spidey_project.search.words import is_only_marks, is_pause, is_unspaced, words_of
 
 _PART = re.compile(
     r"""(?P<minus>(?<![^\s(])-)? (?:(?P<field>(?i:title|author|site)):\s*)?
@@ -94,6 +94,12 @@ class Filters:
         return self != Filters(all_revisions=self.all_revisions)
 
 
+def feed_url(value: object) -> str:
+    """Return a feed's URL as its entries have it. Raises ValueError."""
+    url, _ = split_login(start_url(str(value).strip()))
+    return url
+
+
 class _Part(NamedTuple):
     text: str
     is_quoted: bool
@@ -109,19 +115,25 @@ def parse_query(text: str, languages: Iterable[str]) -> Query:
     """Parse a query, in which a word stands for its terms in each of `languages`."""
     lexicons = [lexicon_of(language) for language in languages] or [lexicon_of("")]
     query = Query([], [])
+    room = _MOST_CLAUSES
     for choice in _choices(_parts(text)):
-        if len(choice) == 1 and not choice[0].is_excluded:
-            groups = [[clause] for clause in _clauses(choice[0], lexicons)]
-        else:
-            # Required, `covid-19` is two words anywhere. Excluded or beside OR, it is the two together.
-            groups = [[clause for part in choice for clause in _clauses(part, lexicons, together=True)]]
-        for group in groups:
-            if choice[0].is_excluded:
-                query.excluded.extend(clause for clause in group if clause not in query.excluded)
-            elif group and group not in query.required and len(query.required) < _MOST_CLAUSES:
-                query.required.append(group[:_MOST_CLAUSES])
-        del query.excluded[_MOST_CLAUSES:]
+        if choice[0].is_excluded:
+            clauses = _clauses(choice[0], lexicons, together=True)
+            query.excluded.extend(clause for clause in clauses if clause not in query.excluded)
+            del query.excluded[_MOST_CLAUSES:]
+            continue
+        for group in _groups(choice, lexicons):
+            if group and room > 0 and group not in query.required:
+                query.required.append(group[:room])
+                room -= len(group)
     return query
+
+
+def _groups(choice: list[_Part], lexicons: Sequence[Lexicon]) -> list[list[Clause]]:
+    """Alone, `covid-19` is two words anywhere. Beside OR, as when it is excluded, it is the two together."""
+    if len(choice) == 1:
+        return [[clause] for clause in _clauses(choice[0], lexicons)]
+    return [[clause for part in choice for clause in _clauses(part, lexicons, together=True)]]
 
 
 def _parts(text: str) -> Iterator[_Part]:
@@ -163,7 +175,10 @@ def _clauses(part: _Part, lexicons: Sequence[Lexicon], *, together: bool = False
         yield Clause.of_tags(tagged(Tag.SITE, _site(part.text)))
         return
     field = Field[part.field.upper() or "ANY"]
-    words = [word for word in words_of(part.text) if is_pause(word) or form_of(word).strip("_\ufe0f")]
+    words = words_of(part.text)
+    if not part.is_quoted:
+        # A stray mark, such as the one that ends many an emoji, is nothing to look for.
+        words = [word for word in words if not is_only_marks(word)]
     if not words:
         return
     if part.is_quoted or (together and len(words) > 1):
@@ -182,12 +197,14 @@ def _phrase(words: list[str], field: Field, lexicons: Sequence[Lexicon]) -> Clau
     words = words[:_MOST_PHRASE_WORDS]
     runs: set[Run] = set()
     for lexicon in lexicons:
-        alternatives = [lexicon.alternatives(word) for word in words]
-        if prod(map(len, alternatives)) <= _MOST_SPELLINGS:
-            runs.update(product(*alternatives))
-        runs.add(tuple(lexicon.stems[word] for word in words))
-    if len(words) == 1:
-        runs.add((Tag.LEMMA + form_of(words[0]),))
+        if len(words) == 1:
+            runs.update((term,) for term in lexicon.sought_terms(words[0]))
+            continue
+        stems = [lexicon.possible_stems(word) for word in words]
+        if prod(map(len, stems)) <= _MOST_SPELLINGS:
+            runs.update(product(*stems))
+        else:
+            runs.add(tuple(lexicon.stems[word] for word in words))
     return Clause(tuple(sorted(runs)), field)
 
 

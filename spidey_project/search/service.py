@@ -169,7 +169,7 @@ class Search:
             matches = self.index.search(query, filters, sort, asked)
             is_all = len(matches) < asked
             if is_all or len(matches) >= needed:
-                present = set(self._entries.present([match.key for match in matches]))
+                present = self._present([match.key for match in matches])
                 known = {match.story for match in matches if is_known and is_known(match)}
                 best: dict[str, Match] = {}
                 for match in matches:
@@ -178,3 +178,8 @@ class Search:
                 if is_all or len(best) >= needed:
                     return list(best.values())[:count]
             asked *= 8
+
+    def _present(self, keys: Sequence[str]) -> set[str]:
+        """An index may hold entries that were deleted while it was down, or from another machine."""
+        starts = range(0, len(keys), _FIRST_ASKED)
+        return {key for start in starts for key in self._entries.present(keys[start : start + _FIRST_ASKED])}

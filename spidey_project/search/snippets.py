@@ -1,7 +1,7 @@
 """A hit's best chunk, and a passage of it in the original words. An index holds only terms, so this is ours."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -130,21 +130,17 @@ class Highlighter:
         return [start for start, stem in enumerate(stems) if stem in firsts and stems[start : start + length] in runs]
 
     def _word_starts(self, words: list[str], clause: Clause) -> list[int]:
-        wanted = {term for (term,) in clause.alternatives}
-        if clause.is_prefix:
-            matching = self._with_prefix(set(words), *wanted)
-        else:
-            matching = self._with_terms(set(words), wanted)
+        matching = self._matching(set(words), clause)
         if not matching:
             return []
         return [start for start, word in enumerate(words) if word in matching]
 
-    def _with_prefix(self, words: Iterable[str], prefix: str) -> set[str]:
+    def _matching(self, words: set[str], clause: Clause) -> set[str]:
         terms = self._lexicon.terms
-        return {word for word in words for term in terms[word] if term.startswith(prefix)}
-
-    def _with_terms(self, words: Iterable[str], wanted: set[str]) -> set[str]:
-        terms = self._lexicon.terms
+        wanted = {term for (term,) in clause.alternatives}
+        if clause.is_prefix:
+            prefixes = tuple(wanted)
+            return {word for word in words for term in terms[word] if term.startswith(prefixes)}
         matching = {word for word in words if not wanted.isdisjoint(terms[word])}
         irregular = {form for form, lemma in self._lemmas.items() if lemma in wanted}
         if irregular:

@@ -71,6 +71,10 @@ def is_pause(word: str) -> bool:
     return word in _PAUSES
 
 
+def is_only_marks(word: str) -> bool:
+    return all(unicodedata.category(character) == "Mn" for character in word)
+
+
 def unstressed(word: str) -> str:
     """Return a word as a dictionary spells it: with its accents, but no stress mark or soft hyphen."""
     return unicodedata.normalize("NFKC", word.translate(_UNSTRESSED))

@@ -191,6 +191,9 @@ class Entries(Protocol):
 
     def get(self, keys: Sequence[str]) -> Mapping[str, Entry]: ...
 
+    def present(self, keys: Sequence[str]) -> list[str]:
+        """Return those of the keys that have an entry, without reading any."""
+
     def delete(self, keys: Sequence[str]) -> None:
         """Drop entries, and take them off every queue. No index learns of it."""
 

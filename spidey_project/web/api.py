@@ -13,7 +13,7 @@ from spidey_project.options import values
 from spidey_project.options.config import OPTIONS
 from spidey_project.reports.publish import FILE_NAMES, render
 from spidey_project.search.base import Sort
-from spidey_project.search.query import Filters
+from spidey_project.search.query import Filters, feed_url
 from spidey_project.web.atom import atom_feed
 from spidey_project.web.service import SERVER_OPTIONS, Served
 

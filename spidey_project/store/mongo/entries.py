@@ -86,6 +86,9 @@ class MongoEntries:
     def get(self, keys: Sequence[str]) -> Mapping[str, Entry]:
         return {each["_id"]: self._entry(each) for each in self._find("entries", {"_id": {"$in": keys}})}
 
+    def present(self, keys: Sequence[str]) -> list[str]:
+        return [each["_id"] for each in self._find("entries", {"_id": {"$in": keys}}, {"_id": 1})]
+
     def delete(self, keys: Sequence[str]) -> None:
         self._delete("entries", keys)
         self._db.drop_chunks([f"entry/{key}" for key in keys])

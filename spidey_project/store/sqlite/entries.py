@@ -60,6 +60,9 @@ class SqliteEntries:
         rows = self._db.run_rows("SELECT key, data FROM entries WHERE key IN ({rows})", _column(keys))
         return {key: Entry.unpacked(data) for key, data in rows}
 
+    def present(self, keys: Sequence[str]) -> list[str]:
+        return [key for (key,) in self._db.run_rows("SELECT key FROM entries WHERE key IN ({rows})", _column(keys))]
+
     def delete(self, keys: Sequence[str]) -> None:
         with self._db.transaction():
             self._db.run_rows("DELETE FROM entries WHERE key IN ({rows})", _column(keys))
