@@ -11,6 +11,7 @@ import psutil
 
 from benchmarks.measuring import measure, milliseconds, resident_megabytes, scratch
 from spidey_project.files import write_atomically
+from spidey_project.search.base import Sort
 from spidey_project.search.query import Filters
 from spidey_project.search.service import Search, open_index
 from spidey_project.store import open_store
@@ -101,6 +102,7 @@ def search():
             "a rare word": vocabulary[30_000],
             "two words": f"{vocabulary[100]} {vocabulary[200]}",
             "a phrase": f'"{vocabulary[10]} {vocabulary[20]}"',
+            "either of two words": f"{vocabulary[100]} OR {vocabulary[200]}",
             "a prefix": f"{vocabulary[500][:3]}*",
         }
         for name, text in queries.items():
@@ -108,3 +110,11 @@ def search():
             theirs = milliseconds(lambda text=text: bare.execute(sql, (text,)).fetchall())
             ours = milliseconds(lambda text=text: [hit.to_json() for hit in service.find(text, Filters(), 10)])
             print(f"| {name} | {matching:,} | {theirs:.1f} | {ours:.1f} | {ours / theirs:.1f} |")
+        common, everything = vocabulary[30], Filters()
+        others = {
+            "a common word, newest first": lambda: service.find(common, everything, 10, sort=Sort.DATE),
+            "a common word, counted": lambda: service.count(common, everything),
+            "no query, newest first": lambda: service.find("", everything, 10, sort=Sort.DATE),
+        }
+        for name, run in others.items():
+            print(f"| {name} | | | {milliseconds(run):.1f} | |")

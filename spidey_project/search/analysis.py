@@ -77,9 +77,10 @@ class Lexicon:
         }
         self._lock = threading.Lock()
         self.stems = _Memo(self._stem)
-        self.other_terms = _Memo(self._other_terms)
-        self.terms = _Memo(lambda word: (self.stems[word], *self.other_terms[word]))
+        self.lines = _Memo(self._line)
+        # Only these two read the dictionary.
         self.lemmas = _Memo(self._lemma)
+        self.other_terms = _Memo(self._other_terms)
 
     def possible_stems(self, word: str) -> set[str]:
         """Return the stems that may stand in a text for a word of a query."""
@@ -88,24 +89,29 @@ class Lexicon:
 
     def sought_terms(self, word: str) -> set[str]:
         """Return the terms that answer a word of a query that is in no phrase."""
-        return self.possible_stems(word) | {self._snowball(folded(word)), Tag.LEMMA + form_of(word)}
+        return self.possible_stems(word) | {self._accented_stem(word), Tag.LEMMA + form_of(word)}
 
     def _stem(self, word: str) -> str:
         """The marks go before the ending does, so that a word has one stem whether they are typed or not."""
         return self._snowball(form_of(word))
 
+    def _accented_stem(self, word: str) -> str:
+        """Snowball knows some endings only by their accents."""
+        return self.stems[word] if word.isascii() else self._snowball(folded(word))
+
+    def _line(self, word: str) -> str:
+        """Return a new line with the word's form and then its stems, each between spaces."""
+        return f"\n {form_of(word)} {self.stems[word]} {self._accented_stem(word)} "
+
     def _other_terms(self, word: str) -> tuple[str, ...]:
-        terms = {form_of(word)}
-        if not word.isascii():
-            # Snowball knows some endings only by their accents.
-            terms.add(self._snowball(folded(word)))
-        return tuple(terms - {self.stems[word]})
+        return tuple({form_of(word), self._accented_stem(word), self.lemmas[word]} - {self.stems[word], ""})
 
     def _lemma(self, word: str) -> str:
         """Return the term for a word's dictionary form, or nothing if that has the same stem."""
-        if len(word) < _SHORTEST_INFLECTED:
+        spelt = unstressed(word)
+        if len(spelt) < _SHORTEST_INFLECTED or (spelt.isascii() and not spelt.isalpha()):
             return ""
-        lemma = _look_up(unstressed(word), self._language_of(word))
+        lemma = _look_up(spelt, self._language_of(word))
         if not lemma or self.stems[lemma] == self.stems[word]:
             return ""
         return Tag.LEMMA + form_of(lemma)
@@ -134,7 +140,12 @@ def _stemmer(language: str) -> Stemmer.Stemmer | None:
 def _look_up(word: str, language: str) -> str | None:
     name = _DICTIONARY_NAMES.get(language, language)
     dictionaries, languages = _dictionaries()
-    return dictionaries.get_lemma(word, name) if name in languages else None
+    if name not in languages:
+        return None
+    lemma = dictionaries.exact_lemma(word, name)
+    if lemma or word.islower():
+        return lemma
+    return dictionaries.exact_lemma(word.lower(), name)
 
 
 @cache

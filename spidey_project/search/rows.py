@@ -65,9 +65,9 @@ def _row(story: Story, titles: Iterable[str], texts: Iterable[str], *, is_earlie
     title_words = [words_of(title) for title in titles]
     author_words = words_of(entry.author)
     body_words = [*(words_of(text) for text in texts if text), author_words]
-    distinct = set().union(*title_words, *body_words)
+    distinct = set().union(*body_words)
     author = [Tag.AUTHOR + term for term in _field_terms([author_words], lexicon)]
-    irregular = sorted(filter(lexicon.lemmas.__getitem__, distinct))
+    irregular = sorted(filter(lexicon.lemmas.__getitem__, chain(distinct, *title_words)))
     return Row(
         key=carrier.key,
         is_earlier=is_earlier,
@@ -78,7 +78,7 @@ def _row(story: Story, titles: Iterable[str], texts: Iterable[str], *, is_earlie
         first_seen=carrier.first_seen,
         title=" ".join(_field_terms(title_words, lexicon)),
         body=_BREAK.join(" ".join(map(lexicon.stems.__getitem__, words)) for words in body_words if words),
-        forms=" ".join([*_tags(story, is_earlier), *author, *_other_terms(set().union(*body_words), lexicon)]),
+        forms=" ".join([*_tags(story, is_earlier), *author, *_other_terms(distinct, lexicon)]),
         lemmas=" ".join(f"{form_of(word)} {lexicon.lemmas[word]}" for word in irregular),
     )
 
@@ -91,9 +91,7 @@ def _field_terms(texts: Sequence[list[str]], lexicon: Lexicon) -> list[str]:
 
 
 def _other_terms(words: set[str], lexicon: Lexicon) -> list[str]:
-    terms = set(chain.from_iterable(map(lexicon.other_terms.__getitem__, words)))
-    terms.update(filter(None, map(lexicon.lemmas.__getitem__, words)))
-    return sorted(terms)
+    return sorted(set(chain.from_iterable(map(lexicon.other_terms.__getitem__, words))))
 
 
 def _tags(story: Story, is_earlier: bool) -> list[str]:

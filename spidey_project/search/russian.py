@@ -16,8 +16,8 @@ _ENDINGS = {
     "ь": ("я", "ю", "е", "ем"),
 }
 _AFTER_A_CONSONANT = ("а", "у", "е", "ом")
-# A vowel that only one case has, as in рынок and рынка, or отец and отца.
-_WITH_FLEETING_VOWEL = re.compile(f"(..*[{_CONSONANTS}])(?:о(?=к)|е(?=ц))(.)")
+# A vowel that only one case has, as in рынок and рынка, отец and отца, or Павел and Павла.
+_WITH_FLEETING_VOWEL = re.compile(f"(..*[{_CONSONANTS}])(?:о(?=к)|е(?=[цл]))(.)")
 _WITHOUT_FLEETING_VOWEL = re.compile(f"(..*[{_CONSONANTS}])([кц])(?:а|у|е|ом|и|ов|ах|ам|ами)")
 
 

@@ -1,11 +1,11 @@
 """A hit's best chunk, and a passage of it in the original words. An index holds only terms, so this is ours."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
-from spidey_project.search.analysis import form_of, lexicon_of
+from spidey_project.search.analysis import lexicon_of
 from spidey_project.search.query import Clause, Field
 from spidey_project.search.words import is_unspaced, words_of
 
@@ -112,14 +112,22 @@ class Highlighter:
 
     def mark(self, text: str, *fields: Field) -> Marked:
         """Find the clauses that may match anywhere, and those for `fields`."""
+        if not text:
+            return Marked("", [], [])
         text = unicodedata.normalize("NFC", text)
         words = words_of(text)
+        # A line of terms for each word. Searching that is several times faster than a loop over the words.
+        lines = ""
         places: list[_Place] = []
         for number, clause in enumerate(self._clauses):
-            if clause.field is Field.ANY or clause.field in fields:
-                length = len(clause.alternatives[0])
-                starts = self._phrase_starts(words, clause) if clause.is_phrase else self._word_starts(words, clause)
-                places += [_Place(start, length, number) for start in starts[:_MOST_PLACES]]
+            if clause.field is not Field.ANY and clause.field not in fields:
+                continue
+            if clause.is_phrase:
+                starts = self._phrase_starts(words, clause)
+            else:
+                lines = lines or "".join(map(self._lexicon.lines.__getitem__, words))
+                starts = sorted({start for needle in self._needles(clause) for start in _lines_with(needle, lines)})
+            places += [_Place(start, len(clause.alternatives[0]), number) for start in starts[:_MOST_PLACES]]
         return Marked(text, words, sorted(places))
 
     def _phrase_starts(self, words: list[str], clause: Clause) -> list[int]:
@@ -129,20 +137,23 @@ class Highlighter:
         length = len(clause.alternatives[0])
         return [start for start, stem in enumerate(stems) if stem in firsts and stems[start : start + length] in runs]
 
-    def _word_starts(self, words: list[str], clause: Clause) -> list[int]:
-        matching = self._matching(set(words), clause)
-        if not matching:
-            return []
-        return [start for start, word in enumerate(words) if word in matching]
-
-    def _matching(self, words: set[str], clause: Clause) -> set[str]:
-        terms = self._lexicon.terms
-        wanted = {term for (term,) in clause.alternatives}
+    def _needles(self, clause: Clause) -> list[str]:
+        terms = [term for (term,) in clause.alternatives]
         if clause.is_prefix:
-            prefixes = tuple(wanted)
-            return {word for word in words for term in terms[word] if term.startswith(prefixes)}
-        matching = {word for word in words if not wanted.isdisjoint(terms[word])}
-        irregular = {form for form, lemma in self._lemmas.items() if lemma in wanted}
-        if irregular:
-            matching |= {word for word in words if form_of(word) in irregular}
-        return matching
+            return [f" {term}" for term in terms]
+        irregular = [f"\n {form} " for form, lemma in self._lemmas.items() if lemma in terms]
+        return [f" {term} " for term in terms] + irregular
+
+
+def _lines_with(needle: str, lines: str) -> Iterator[int]:
+    """Yield the numbers of the first lines that have the needle. Each line starts with its break."""
+    number, position = -1, 0
+    for _ in range(_MOST_PLACES):
+        found = lines.find(needle, position)
+        if found < 0:
+            return
+        number += lines.count("\n", position, found + 1)
+        yield number
+        position = lines.find("\n", found + 1)
+        if position < 0:
+            return

@@ -77,6 +77,8 @@ def is_only_marks(word: str) -> bool:
 
 def unstressed(word: str) -> str:
     """Return a word as a dictionary spells it: with its accents, but no stress mark or soft hyphen."""
+    if word.isascii():
+        return word
     return unicodedata.normalize("NFKC", word.translate(_UNSTRESSED))
 
 
@@ -86,7 +88,7 @@ def folded(word: str) -> str:
 
 def plain(word: str) -> str:
     """Return a folded word without its marks, and with nothing that an index would split at. It may be empty."""
-    if word.isascii() and word.isalnum():
+    if word.isascii() and word.replace("_", "").isalnum():
         return word
     if word in ("с++", "с#"):
         # Russians often type these with their own letter.
