@@ -5,11 +5,12 @@ import json
 import shutil
 import sys
 import tempfile
+import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.search import opened_search
@@ -20,6 +21,10 @@ from spidey_project.feeds.health import feed_health
 from spidey_project.net.encodings import decode
 from spidey_project.reports.console import print_table
 from spidey_project.reports.text import print_error
+from spidey_project.store.entries import CRAWLED
+from spidey_project.wording import counted
+
+_TITLE_WIDTH = 40
 
 
 def poll(arguments: Namespace) -> int:
@@ -36,21 +41,54 @@ def list_feeds(arguments: Namespace) -> int:
     if arguments.json:
         print(json.dumps(feeds, indent=1))
     elif feeds:
-        rows = [
-            (each["url"], each["entries"], each["last_success"] or "never", each["last_error"] or "") for each in feeds
-        ]
-        print_table(("FEED", "ENTRIES", "LAST SUCCESS", "LAST ERROR"), rows)
+        print_table(("FEED", "TITLE", "ENTRIES", "LAST SUCCESS", "NEXT TRY", "PROBLEM"), list(map(_row, feeds)))
     else:
-        print("No feeds in this store. Poll some with: spidey feeds poll --config feeds.yaml --once")
+        print("No feeds in this store. Subscribe to one with: spidey feeds add URL")
+    return ExitCode.COMPLETE
+
+
+def _row(feed: dict[str, Any]) -> tuple[object, ...]:
+    title = feed["title"][:_TITLE_WIDTH]
+    next_try = minute_of(feed["next_try"]) or "next poll"
+    if not feed["subscribed"]:
+        next_try = "not subscribed"
+    return feed["url"], title, feed["entries"], minute_of(feed["last_success"]) or "never", next_try, _problem(feed)
+
+
+def _problem(feed: dict[str, Any]) -> str:
+    if feed["failing_since"]:
+        return f"failing since {minute_of(feed['failing_since'])}: {feed['last_error']}"
+    if feed["failed_articles"] and not feed["last_error"]:
+        return f"{counted(feed['failed_articles'], 'article')} failed, last {feed['last_article_error']}"
+    return feed["last_error"] or ""
+
+
+def minute_of(date: str | None) -> str:
+    """Return a stored date as people read it."""
+    return f"{date[:10]} {date[11:16]} UTC" if date else ""
+
+
+def prune(arguments: Namespace) -> int:
+    from spidey_project.feeds import pruning
+
+    with opened_search(arguments) as (store, search):
+        count = pruning.prune(store, search, time.time() - arguments.older_than)
+        left = sum(entries for feed, entries in store.entries.counts().items() if feed != CRAWLED)
+    print(f"Entries dropped: {count:,}; {left:,} left.")
     return ExitCode.COMPLETE
 
 
 def export(arguments: Namespace) -> int:
+    with opened_store(arguments) as store:
+        write_utf8(f"{line}\n" for line in backup.export_lines(store))
+    return ExitCode.COMPLETE
+
+
+def write_utf8(parts: Iterable[str]) -> None:
+    """Write a document whose format fixes its encoding, whatever the locale's is."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    with opened_store(arguments) as store:
-        sys.stdout.writelines(f"{line}\n" for line in backup.export_lines(store))
-    return ExitCode.COMPLETE
+    sys.stdout.writelines(parts)
 
 
 @contextmanager

@@ -17,6 +17,8 @@ from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import MAX_HOPS, Cookie
 from spidey_project.plan.outcomes import redirected
 
+# In `meta`: the status with which a server asked for a long wait.
+BUSY_STATUS = "spidey_busy_status"
 _FEED_TYPES = "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8"
 _options = cache(SpideyConfig)
 
@@ -32,14 +34,18 @@ class FeedClient:
         self._article_policies: dict[float, FetchPolicy] = {}
 
     async def feed(self, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
+        return await self.document(self._feed.url, headers)
+
+    async def document(self, url: str, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
+        """Fetch the feed, or something that it stands for, under the feed's own rules."""
         # A subscription is the user's own request, not a crawl, so robots.txt does not govern it.
         policy = self._policy(obey_robots=False)
-        return await self._follow(self._feed.url, policy, any_body, {"Accept": _FEED_TYPES, **headers})
+        return await self._follow(url, policy, any_body, {"Accept": _FEED_TYPES, **headers})
 
-    async def article(self, url: str, delay: float) -> HttpResponse:
+    async def article(self, url: str, delay: float, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
         if delay not in self._article_policies:
             self._article_policies[delay] = self._policy(delay=delay)
-        return (await self._follow(url, self._article_policies[delay], _is_text, {}))[1]
+        return await self._follow(url, self._article_policies[delay], _is_text, headers)
 
     def _policy(self, **options: object) -> FetchPolicy:
         config, feed = self._config, self._feed
@@ -60,7 +66,7 @@ class FeedClient:
             response = await self._engine.download_async(request)
             received = headers_of(response)
             if response.status not in REDIRECT_STATUSES or "location" not in received:
-                return url, HttpResponse(response.status, received, response.body)
+                return url, HttpResponse(response.meta.get(BUSY_STATUS, response.status), received, response.body)
             outcome = redirected(url, response.status, received)
             url, cookies = outcome.redirect_to, cookies + outcome.cookies
             if not url.startswith(WEB_SCHEMES):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from spidey_project.feeds.config import Site
+from spidey_project.feeds.markup import close_empty_elements
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
 from spidey_project.readers.html import html_to_text, main_text
@@ -25,6 +26,8 @@ def read_article(body: bytes, content_type: ContentType, site: Site) -> ArticleT
     if not (content_type.is_html or content_type == "text/plain"):
         return ArticleText()
     source, _ = decode(body, content_type.charset, is_html=content_type.is_html)
+    if content_type == "application/xhtml+xml":
+        source = close_empty_elements(source)
     if content_type.is_html:
         return extract_article(source, site)
     return ArticleText(paragraphs(source))

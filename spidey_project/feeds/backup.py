@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
+from datetime import UTC
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -10,15 +11,15 @@ from typing import TYPE_CHECKING
 from spidey_project.errors import UsageError
 from spidey_project.feeds.dates import parse_date
 from spidey_project.feeds.health import feed_states
-from spidey_project.options.values import language_code
+from spidey_project.options.values import language_code, moment
 from spidey_project.search.chunks import split_text
 from spidey_project.store.base import Store
-from spidey_project.store.entries import CRAWLED, Entry, digest_of
+from spidey_project.store.entries import CRAWLED, Entry, Revision, digest_of
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-FORMAT = 1
+FORMAT = 2
 # The first is for crawled pages. The others are about fetching, which starts afresh after a restore.
 _NOT_EXPORTED = (
     "canonical",
@@ -69,9 +70,9 @@ def _entry(record: object) -> Entry:
     if not isinstance(record, dict) or "url" not in record:
         raise ValueError("expected an entry, with a url")
     version = record.get("format", FORMAT)
-    if version != FORMAT:
+    if version not in (1, FORMAT):
         advice = "; upgrade Spidey" if isinstance(version, int) and version > FORMAT else ""
-        raise ValueError(f"it has format {json.dumps(version)}, and this Spidey reads {FORMAT}{advice}")
+        raise ValueError(f"it has format {json.dumps(version)}, and this Spidey reads 1 and {FORMAT}{advice}")
     entry = _typed({name: record[name] for name in _EXPORTED if record.get(name) is not None})
     if not 0 <= (entry.resource_id or 0) < 10**15:
         raise ValueError("resource_id is out of range")
@@ -82,13 +83,24 @@ def _entry(record: object) -> Entry:
         chunks=entry.chunks or split_text(entry.content),
         published=_date("published", entry.published),
         updated=_date("updated", entry.updated),
+        first_seen=_sight("first_seen", entry.first_seen),
+        seen=_sight("seen", entry.seen),
+        revisions=[replace(each, seen=_sight("revisions.seen", each.seen)) for each in entry.revisions],
     )
 
 
 def entry_record(entry: Entry) -> dict[str, object]:
     """An entry with the keys of an export."""
     plain = entry.plain()
-    return {name: plain[name] for name in _EXPORTED} | {"format": FORMAT}
+    revisions = [_revision_record(revision) for revision in entry.revisions]
+    return {name: plain[name] for name in _EXPORTED} | {"revisions": revisions, "format": FORMAT}
+
+
+def _revision_record(revision: Revision) -> dict[str, object]:
+    record: dict[str, object] = {"title": revision.title, "content": revision.content, "seen": revision.seen}
+    if revision.summary:
+        record["summary"] = revision.summary
+    return record
 
 
 def _typed(given: dict[str, object]) -> Entry:
@@ -115,3 +127,13 @@ def _date(name: str, text: str | None) -> str | None:
     if text is not None and date is None:
         raise ValueError(f"{name} is not a date")
     return date
+
+
+def _sight(name: str, text: str | None) -> str | None:
+    """Check a time of sight, which unlike a date keeps its milliseconds."""
+    if text is None:
+        return None
+    try:
+        return moment(text).astimezone(UTC).isoformat(timespec="milliseconds")
+    except (ValueError, OverflowError):
+        raise ValueError(f"{name} is not a date") from None

@@ -7,7 +7,8 @@ from html import unescape
 
 from spidey_project.capped.pool import HTML_TIME, OverCapError, Pool, TimeCap
 from spidey_project.errors import SpideyError
-from spidey_project.feeds.parsing import Item, parse_feed
+from spidey_project.feeds.items import Item
+from spidey_project.feeds.parsing import parse_feed
 from spidey_project.readers.html import html_to_text
 from spidey_project.readers.text import paragraphs
 
@@ -17,10 +18,10 @@ FEED_TIME = TimeCap(10, 10)
 _SECONDS_FOR_ENTRIES = 60
 
 
-async def parse_capped(pool: Pool, body: bytes, url: str, charset: str | None) -> list[Item]:
+async def parse_capped(pool: Pool, body: bytes, url: str, charset: str | None, language: str) -> list[Item]:
     """Return a feed's items. HTML that exceeds a cap is not parsed, but only stripped of its tags."""
     with suppress(OverCapError):
-        return await pool.call(FEED_TIME, parse_feed, body, url, charset)
+        return await pool.call(FEED_TIME, parse_feed, body, url, charset, language)
     fragments = await pool.call(FEED_TIME, _html_fragments, body, url, charset)
     texts: dict[str, str] = {}
     with suppress(TimeoutError):
@@ -28,12 +29,12 @@ async def parse_capped(pool: Pool, body: bytes, url: str, charset: str | None) -
             for html in sorted(fragments, key=len):
                 with suppress(SpideyError):
                     texts[html] = await pool.call(HTML_TIME, _text_of, html.encode(errors="replace"))
-    return await pool.call(FEED_TIME, _parse_with_texts, body, url, charset, texts)
+    return await pool.call(FEED_TIME, _parse_with_texts, body, url, charset, language, texts)
 
 
 def _html_fragments(body: bytes, url: str, charset: str | None) -> list[str]:
     fragments: dict[str, str] = {}
-    parse_feed(body, url, charset, lambda html: fragments.setdefault(html, ""))
+    parse_feed(body, url, charset, "", lambda html: fragments.setdefault(html, ""))
     return list(fragments)
 
 
@@ -41,10 +42,10 @@ def _text_of(html: bytes) -> str:
     return html_to_text(html.decode())
 
 
-def _parse_with_texts(body: bytes, url: str, charset: str | None, texts: dict[str, str]) -> list[Item]:
+def _parse_with_texts(body: bytes, url: str, charset: str | None, language: str, texts: dict[str, str]) -> list[Item]:
     def to_text(html: str) -> str:
         if html in texts:
             return texts[html]
         return paragraphs(unescape(re.sub(r"</?[a-zA-Z!][^<>]*>", " ", html)))
 
-    return parse_feed(body, url, charset, to_text)
+    return parse_feed(body, url, charset, language, to_text)

@@ -1,11 +1,17 @@
 """What the poller needs from the crawler that runs it."""
 
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Protocol
 
 from spidey_project.errors import SpideyError
+from spidey_project.feeds.dates import parse_date
+from spidey_project.feeds.revisions import seconds_of
 from spidey_project.net.responses import HttpResponse
 from spidey_project.store.entries import Entry
+
+# A server's mistake must not silence its feed for good.
+_LONGEST_WAIT = 86400
 
 # Is given the entries that are new or revised, before they are stored.
 Announce = Callable[[Sequence[Entry]], Awaitable[None]]
@@ -15,11 +21,40 @@ class Client(Protocol):
     """Fetches for one poll of one feed. Both methods follow redirects, and raise FetchError."""
 
     async def feed(self, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
-        """The final URL, and its response."""
+        """Return the final URL, and its response."""
 
-    async def article(self, url: str, delay: float) -> HttpResponse: ...
+    async def article(self, url: str, delay: float, headers: Mapping[str, str]) -> tuple[str, HttpResponse]: ...
+
+
+class BusyError(SpideyError):
+    """The server asks to be left alone for a time."""
+
+    def __init__(self, status: int, seconds: float) -> None:
+        super().__init__(f"the server answered {status}, and asked for a wait of {seconds:,.0f} s")
+        self.until = time.time() + seconds
+
+
+def asked_wait(status: int, retry_after: str | None) -> float:
+    """Return the seconds for which a busy server asks to be left alone. A crawl would wait two minutes at most."""
+    if status not in (429, 503) or not retry_after:
+        return 0
+    if retry_after.strip().replace(".", "", 1).isdecimal():
+        return min(float(retry_after), _LONGEST_WAIT)
+    date = parse_date(retry_after)
+    if not date:
+        return 0
+    return max(0, min(seconds_of(date) - time.time(), _LONGEST_WAIT))
 
 
 def require_success(response: HttpResponse) -> None:
+    wait = asked_wait(response.status, response.headers.get("retry-after"))
+    if wait:
+        raise BusyError(response.status, wait)
     if not response.is_success:
         raise SpideyError(f"the server answered {response.status}")
+
+
+def conditions(etag: str | None, modified: str | None) -> dict[str, str]:
+    """Return the headers that ask for a document only if it has changed."""
+    headers = {"If-None-Match": etag, "If-Modified-Since": modified}
+    return {name: value for name, value in headers.items() if value}

@@ -3,8 +3,9 @@
 It uses the crawl options' parsers and not pydantic, which would add 0.2 s to every poll and search that reads it.
 """
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
@@ -36,6 +37,8 @@ class Feed:
     user_agent: str | None = None
     fetch_articles: str = "auto"
     min_update_gap: float = 0
+    # How long after its first sight a fresh article is asked for again.
+    recheck: tuple[float, ...] = (3600.0, 6 * 3600.0, 24 * 3600.0)
     # The `user:password` that the URL was written with.
     login: bytes = field(default=b"", repr=False)
 
@@ -43,6 +46,8 @@ class Feed:
 @dataclass(frozen=True)
 class FeedsConfig:
     feeds: tuple[Feed, ...] = ()
+    # The keys that the file sets for every feed.
+    feed_defaults: Mapping[str, Any] = field(default_factory=dict)
     sites: Mapping[str, Site] = field(default_factory=dict)
     workers: int = 5
     delay: float = 600
@@ -62,6 +67,11 @@ class FeedsConfig:
             return f"{url.rstrip('/')}/{self.manticore_index}"
         return url
 
+    def feed(self, url: str, **own: Any) -> Feed:
+        """Return a feed with its `own` keys, over this file's defaults, over those of its site."""
+        site = site_of(url, self.sites)
+        return Feed(url, **{**{key: getattr(site, key) for key in _SOURCE}, **self.feed_defaults, **own})
+
 
 def site_of(url: str, sites: Mapping[str, Site]) -> Site:
     """Return the entry for the host, or else for the nearest domain above it."""
@@ -79,14 +89,28 @@ def _selector(value: object) -> str:
     return str(value)
 
 
+def _durations(value: object) -> tuple[float, ...]:
+    return tuple(sorted(values.several(values.positive_duration, r"\s*,\s*")(value)))
+
+
+def as_web_url(text: str) -> str:
+    """Undo the `feed://HOST` or `feed:https://HOST` with which browsers hand an address to a feed reader."""
+    text = re.sub(r"(?i)^feed:(//)?(?=https?://)", "", text)
+    return re.sub(r"(?i)^(feed|itpc|pcast)://", "http://", text)
+
+
+def feed_url(value: object) -> str:
+    return values.start_url(as_web_url(values.text(value).strip()))
+
+
 def _as_is(value: object) -> object:
     return value
 
 
 _Keys = Mapping[str, values.Parser[Any]]
-_FEED_DEFAULTS: _Keys = {"user_agent": values.text, "fetch_articles": values.choice("auto", "always", "never")}
+_FEED_DEFAULTS: _Keys = {"user_agent": values.text, "fetch_articles": values.choice("auto", "always", "never"), "recheck": _durations}
 _SOURCE: _Keys = {"resource_id": values.whole(0), "min_update_gap": values.duration}
-_FEED: _Keys = {"url": values.start_url, "lang": values.language, **_SOURCE, **_FEED_DEFAULTS}
+_FEED: _Keys = {"url": feed_url, "lang": values.language, **_SOURCE, **_FEED_DEFAULTS}
 _SITE: _Keys = {
     **dict.fromkeys(("title", "content", "author", "number"), _selector),
     "delay": values.duration,
@@ -142,8 +166,8 @@ def _chunk_sizes(data: object) -> tuple[int, int]:
     return least, most
 
 
-def _feeds(listed: object, defaults: dict[str, Any], sites: Mapping[str, Site]) -> tuple[Feed, ...]:
-    if not listed or not isinstance(listed, list):
+def _feeds(listed: object, config: FeedsConfig) -> tuple[Feed, ...]:
+    if not isinstance(listed, list):
         raise UsageError("parsers: expected a list of feeds, each with a url")
     feeds: dict[str, Feed] = {}
     for number, data in enumerate(listed, 1):
@@ -154,9 +178,7 @@ def _feeds(listed: object, defaults: dict[str, Any], sites: Mapping[str, Site]) 
         if "url" not in own:
             raise UsageError(f"{path}url is missing")
         url, login = split_login(own.pop("url"))
-        site = site_of(url, sites)
-        keys = {key: getattr(site, key) for key in _SOURCE} | defaults | own
-        feed = Feed(url, login=login, **keys)
+        feed = config.feed(url, login=login, **own)
         if url in feeds and feeds[url] != feed:
             raise UsageError(f"{path}{url} is listed twice, with different settings")
         feeds[url] = feed
@@ -169,6 +191,7 @@ def parse_config(data: object, presets: object) -> FeedsConfig:
     sites = _sites(presets) | _sites(top.pop("sites", {}))
     chunk_sizes = _chunk_sizes(top.pop("splitter", {}))
     defaults = {key: top.pop(key) for key in _FEED_DEFAULTS if key in top}
-    feeds = _feeds(top.pop("parsers", None), defaults, sites)
+    listed = top.pop("parsers", [])
     rest = {key: value for key, value in top.items() if key not in _IGNORED}
-    return FeedsConfig(feeds, sites, chunk_sizes=chunk_sizes, **rest)
+    config = FeedsConfig(feed_defaults=defaults, sites=sites, chunk_sizes=chunk_sizes, **rest)
+    return replace(config, feeds=_feeds(listed, config))

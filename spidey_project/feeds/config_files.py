@@ -9,21 +9,22 @@ import yaml
 from yaml.constructor import BaseConstructor, ConstructorError
 
 from spidey_project.errors import UsageError
-from spidey_project.feeds.config import FeedsConfig, parse_config
-from spidey_project.feeds.repair import repair_xml
+from spidey_project.feeds.config import FeedsConfig, as_web_url, parse_config
+from spidey_project.feeds.opml import Outline, is_opml, read_opml
 from spidey_project.options.inputs import listed_url, listed_words, read_text
-from spidey_project.options.values import language_code
 
 _COMMENTS = re.compile(r"\s*(#.*\s*)*")
 _YAML_START = re.compile(r"""---|[{%-]|["']?\w+["']?\s*:(\s|$)""")
 _PARSERS_KEY = re.compile(r"^\s*parsers\s*:", re.MULTILINE)
-_OPML_ROOT = re.compile(r"<opml", re.IGNORECASE)
 # Every scalar stays text, so that `lang: no` is Norwegian. The loader written in C is ten times faster.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
-def load_config(path: str) -> FeedsConfig:
-    data = _read_any(read_text(path), path)
+def load_config(path: str | None) -> FeedsConfig:
+    """Read a configuration. With no path, every key has its default."""
+    data = _read_any(path) if path else {}
+    if path and not data:
+        raise UsageError(f"{path}: it has no feeds and no settings; list the feeds under parsers")
     if isinstance(data, list):
         data = {"parsers": data}
     presets = (resources.files(__package__) / "presets.yaml").read_text(encoding="utf-8")
@@ -33,31 +34,34 @@ def load_config(path: str) -> FeedsConfig:
         raise UsageError(f"{path}: {error}") from None
 
 
-def _read_any(text: str, path: str) -> object:
-    start = _COMMENTS.sub("", text, count=1)
-    opml = _OPML_ROOT.search(text)
-    if opml and start.startswith("<"):
-        return _read_opml(text, opml.start(), path)
-    if _YAML_START.match(start) or _PARSERS_KEY.search(text):
+def read_feed_list(path: str) -> list[Outline]:
+    """Return the feeds of an OPML file or a list of URLs."""
+    text = read_text(path)
+    if is_opml(text):
+        return read_opml(text, path)
+    if _is_yaml(text) or text.lstrip().startswith("<"):
+        raise UsageError(f"{path}: expected OPML or a list of URLs; YAML is for --config, and a feed needs its URL")
+    urls = _listed_urls(text, path)
+    if not urls:
+        raise UsageError(f"{path}: it has no feeds")
+    return [Outline(url) for url in dict.fromkeys(urls)]
+
+
+def _read_any(path: str) -> object:
+    text = read_text(path)
+    if is_opml(text):
+        return [{"url": outline.url, "lang": outline.lang} for outline in read_opml(text, path)]
+    if _is_yaml(text):
         return _read_yaml(text, path)
-    return [listed_url(where, word) for where, word in listed_words(text, path)]
+    return _listed_urls(text, path)
 
 
-def _read_opml(text: str, root: int, path: str) -> list[dict[str, str]]:
-    from lxml import etree
+def _is_yaml(text: str) -> bool:
+    return bool(_YAML_START.match(_COMMENTS.sub("", text, count=1)) or _PARSERS_KEY.search(text))
 
-    # Such files often have a bare &. lxml's own recovery would drop it from a URL, with the word after it.
-    document = "\n" * text.count("\n", 0, root) + repair_xml(text, root)
-    try:
-        tree = etree.fromstring(document, etree.XMLParser(resolve_entities=False, no_network=True))
-    except etree.XMLSyntaxError as error:
-        raise UsageError(f"{path}: not valid XML: {error.msg}") from None
-    languages = {}
-    for outline in tree.iter("{*}outline"):
-        attributes = {name.lower(): value.strip() for name, value in outline.items()}
-        if attributes.get("xmlurl"):
-            languages[attributes["xmlurl"]] = language_code(attributes.get("language"))
-    return [{"url": url, "lang": language} for url, language in languages.items()]
+
+def _listed_urls(text: str, path: str) -> list[str]:
+    return [listed_url(where, as_web_url(word)) for where, word in listed_words(text, path)]
 
 
 def _read_yaml(text: str, path: str) -> object:

@@ -1,11 +1,15 @@
 """How each feed is doing."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from typing import Any
 
 from spidey_project.crawls.status import timestamp
 from spidey_project.store.base import Store
 from spidey_project.store.entries import CRAWLED
+
+# A due article is tried at least once a week, so an older failure is that of a recheck which will not be made again.
+_ARTICLE_FAILURES_COUNT_FOR = 8 * 86400
 
 
 @dataclass(frozen=True)
@@ -14,9 +18,18 @@ class FeedState:
     last_success: float | None = None
     # Of the last poll; None if that succeeded.
     error: str | None = None
-    # In a row.
+    # In a row, and when the first of them was.
     failures: int = 0
+    failing_since: float | None = None
+    # When a running poller asks next. Until `not_before`, which is the server's wish, not even a single round does.
+    next_poll: float | None = None
+    not_before: float = 0
+    title: str = ""
+    # As detected, if the feed declares none.
+    language: str = ""
     resource_id: int | None = None
+    # The file that lists it, or None if none does. Release 0.1.0 did not record which.
+    config: str | None = ""
     # The next four describe the last document whose entries were saved.
     etag: str | None = None
     modified: str | None = None
@@ -24,21 +37,44 @@ class FeedState:
     # A digest of the feed's settings. When they change, it is read again.
     settings: str | None = None
 
+    def without_failure(self) -> "FeedState":
+        return replace(self, error=None, failures=0, failing_since=None)
+
 
 def feed_states(store: Store) -> dict[str, FeedState]:
     return {url: FeedState(**record) for url, record in store.entries.feeds().items()}
 
 
 def feed_health(store: Store) -> list[dict[str, Any]]:
-    polled, counts = feed_states(store), store.entries.counts()
-    states = {url: polled.get(url, FeedState()) for url in sorted({*polled, *counts} - {CRAWLED})}
-    return [
-        {
-            "url": url,
-            "entries": counts.get(url, 0),
-            "last_success": timestamp(state.last_success) if state.last_success else None,
-            "last_error": state.error,
-            "failures": state.failures,
-        }
-        for url, state in states.items()
-    ]
+    """Describe each feed that is subscribed to or has entries."""
+    states, subscriptions, counts = feed_states(store), store.entries.subscriptions(), store.entries.counts()
+    followed = {*subscriptions, *(url for url, state in states.items() if state.config is not None)}
+    recent = store.entries.failures(time.time() - _ARTICLE_FAILURES_COUNT_FOR)
+    failures = {url: each for url, each in recent.items() if url in followed}
+    latest = store.entries.get([each.latest_key for each in failures.values()])
+    article_errors = {entry.feed: f"{entry.url}: {entry.error}" for entry in latest.values()}
+    feeds = []
+    for url in sorted({*followed, *counts} - {CRAWLED}):
+        state = states.get(url, FeedState())
+        if url not in followed:
+            state = replace(state.without_failure(), next_poll=None)
+        feeds.append(
+            {
+                "url": url,
+                "title": state.title or subscriptions.get(url, {}).get("title", ""),
+                "subscribed": url in followed,
+                "entries": counts.get(url, 0),
+                "last_success": _date(state.last_success),
+                "last_error": state.error,
+                "failures": state.failures,
+                "failing_since": _date(state.failing_since),
+                "next_try": _date(state.next_poll),
+                "failed_articles": failures[url].articles if url in failures else 0,
+                "last_article_error": article_errors.get(url),
+            }
+        )
+    return feeds
+
+
+def _date(seconds: float | None) -> str | None:
+    return timestamp(seconds) if seconds else None

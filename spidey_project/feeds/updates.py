@@ -1,105 +1,149 @@
 """What a poll changes: pure decisions from stored entries and a feed's items."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from typing import NamedTuple
 
-from spidey_project.feeds.articles import ArticleText
+from spidey_project.feeds.article_states import next_recheck, teaser_of, without_fetching
 from spidey_project.feeds.config import Feed
-from spidey_project.feeds.parsing import Item
-from spidey_project.net.backoff import back_off
-from spidey_project.search.chunks import split_text
+from spidey_project.feeds.identity import entries_of
+from spidey_project.feeds.items import Item
+from spidey_project.feeds.revisions import Sizes, as_revision, moment, seconds_of, with_text
 from spidey_project.store.entries import Article, Entry, digest_of
 
-# A failed article is tried at every poll this many times, then ever more rarely.
-_PROMPT_TRIES = 10
-_HOUR, _WEEK = 3600, 7 * 86400
 
-Sizes = tuple[int, int]
-
-
-def changed_entries(feed: Feed, items: Sequence[Item], stored: Sequence[Entry], sizes: Sizes) -> list[Entry]:
-    """The entries to write. `stored` are the feed's entries with the same links as `items`."""
-    before = {entry.key: entry for entry in stored}
-    entries = (_updated(feed, item, old, sizes) for item, old in _pair(feed, items, stored))
-    return [entry for entry in entries if entry != before.get(entry.key)]
+class Changes(NamedTuple):
+    to_write: list[Entry]
+    # Those of them that are new or revised.
+    news: list[Entry]
 
 
-def _pair(feed: Feed, items: Sequence[Item], stored: Sequence[Entry]) -> Iterator[tuple[Item, Entry]]:
-    """Each item with its entry, which is blank if it is new."""
-    by_link: defaultdict[str, dict[str, Item]] = defaultdict(dict)
-    known: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
-    for item in items:
-        first = by_link[item.url].setdefault(item.identifier, item)
-        if not item.guid and first.fingerprint != item.fingerprint:
-            # Alerts often have no guid, and differ only in their text.
-            by_link[item.url].setdefault(digest_of(item.identifier, item.fingerprint), item)
-    for entry in stored:
-        known[entry.url][entry.guid] = entry
-    keys = {entry.key for entry in stored}
-    for url, sharing in by_link.items():
-        olds = known[url]
-        is_shared = not url or len(sharing) > 1 or len(olds) > 1
-        for guid, item in sharing.items():
-            old = olds.get(guid) if is_shared else next(iter(olds.values()), None)
-            if old is None:
-                key = digest_of(feed.url, url, guid if is_shared else "")
-                while key in keys:
-                    key = digest_of(key)
-                old = Entry(url, key=key, feed=feed.url)
-            yield item, replace(old, guid=guid, shares_link=is_shared)
+class Known(NamedTuple):
+    """What the store has that bears on a feed's items."""
+
+    # The feed's entries that have the link or the identifier of an item.
+    entries: Sequence[Entry] = ()
+    # Those of the items' `usual_keys` that other entries have.
+    taken_keys: Collection[str] = ()
+    # The `prune_mark` of each entry that was pruned, so that it does not come back as news.
+    pruned: Collection[str] = ()
+
+
+def usual_keys(feed: str, item: Item) -> tuple[str, str]:
+    """Return a new entry's key if its link is its own, and if not. Two pollers that meet it agree on these."""
+    return digest_of(feed, item.url, ""), digest_of(feed, item.url, item.identifier)
+
+
+def prune_mark(each: Item | Entry) -> str:
+    return digest_of(each.url, each.fingerprint, each.published)[:16]
+
+
+def changes(feed: Feed, items: Sequence[Item], known: Known, sizes: Sizes, now: float) -> Changes:
+    """Compare a feed's distinct items with its entries."""
+    before = {entry.key: entry for entry in known.entries}
+    carried: dict[str, Entry] = {}
+    news = []
+    for item, old in _pairs(feed, items, known, now):
+        is_new = old.key not in before
+        entry = _with_facts(feed, item, old)
+        if is_new or is_revised(item, old, feed.min_update_gap):
+            entry = _revised(feed, item, entry, sizes, now, is_new=is_new)
+            news.append(entry.key)
+        carried[entry.key] = entry
+    after = before | carried
+    links = Counter(entry.url for entry in after.values())
+    for key, entry in after.items():
+        is_shared = not entry.url or links[entry.url] > 1
+        if key in carried:
+            entry = replace(entry, shares_link=is_shared)
+            after[key] = replace(entry, recheck_at=next_recheck(entry, feed.recheck))
+        elif is_shared:
+            # Its link now leads to another story.
+            after[key] = without_fetching(replace(entry, shares_link=True))
+    return Changes([entry for key, entry in after.items() if entry != before.get(key)], [after[key] for key in news])
+
+
+def _pairs(feed: Feed, items: Sequence[Item], known: Known, now: float) -> Iterator[tuple[Item, Entry]]:
+    """Yield each item with its entry, which is blank if it is new."""
+    found = entries_of(items, known.entries)
+    links = Counter(item.url for item in items)
+    taken = {*known.taken_keys, *(entry.key for entry in known.entries)}
+    for place, item in enumerate(items):
+        if place in found:
+            yield item, found[place]
+        elif prune_mark(item) not in known.pruned:
+            by_link, by_guid = usual_keys(feed.url, item)
+            keys = [by_guid, digest_of(by_guid, item.fingerprint), digest_of(by_guid, item.fingerprint, now)]
+            if item.url and links[item.url] == 1:
+                keys.insert(0, by_link)
+            key = next(key for key in keys if key not in taken)
+            taken.add(key)
+            yield item, Entry(key=key, feed=feed.url, first_seen=moment(now), seen=moment(now))
 
 
 def is_revised(item: Item, old: Entry, min_update_gap: float) -> bool:
     if item.fingerprint != old.fingerprint:
         return True
-    if item.updated and old.updated and item.updated != old.updated:
-        moved = datetime.fromisoformat(item.updated) - datetime.fromisoformat(old.updated)
-        return abs(moved.total_seconds()) >= min_update_gap
-    return item.updated != old.updated
+    if item.updated and not old.updated:
+        return True
+    return _has_moved(old.updated, item.updated, min_update_gap) or _has_moved(old.published, item.published, min_update_gap)
 
 
-def _updated(feed: Feed, item: Item, old: Entry, sizes: Sizes) -> Entry:
-    entry = replace(old, language=feed.lang or item.language, resource_id=feed.resource_id)
-    mode = feed.fetch_articles
-    wants_article = bool(item.url) and (mode == "always" or (mode == "auto" and not item.content))
-    if not is_revised(item, old, feed.min_update_gap):
-        if wants_article and old.article == Article.NOT_WANTED:
-            return replace(entry, article=Article.DUE)
-        return replace(entry, article=Article.NOT_WANTED) if not wants_article and old.article == Article.DUE else entry
+def _has_moved(old: str | None, new: str | None, min_update_gap: float) -> bool:
+    if not (old and new) or old == new:
+        return False
+    return abs(seconds_of(new) - seconds_of(old)) >= min_update_gap
+
+
+def wants_article(feed: Feed, item: Item) -> bool:
+    if not item.url or feed.fetch_articles == "never":
+        return False
+    return feed.fetch_articles == "always" or not item.content
+
+
+def _with_facts(feed: Feed, item: Item, old: Entry) -> Entry:
+    """Return the entry with all that may change without being a revision."""
+    entry = replace(
+        old,
+        url=item.url,
+        guid=item.identifier,
+        language=feed.lang or item.language,
+        resource_id=feed.resource_id,
+        published=old.published or item.published,
+        feed_title=item.feed_title,
+        categories=list(item.categories),
+        enclosures=list(item.enclosures),
+    )
+    if not wants_article(feed, item):
+        return without_fetching(entry)
+    if old.article == Article.NOT_WANTED:
+        return replace(entry, article=Article.DUE)
+    if old.url != item.url:
+        return replace(entry, failures=0, retry_at=0, etag="", modified="")
+    return entry
+
+
+def _revised(feed: Feed, item: Item, old: Entry, sizes: Sizes, now: float, *, is_new: bool) -> Entry:
+    is_due = wants_article(feed, item)
+    entry = replace(old, published=item.published or old.published, updated=item.updated, failures=0, retry_at=0)
+    if is_due:
+        entry = replace(entry, article=Article.DUE)
+    if item.fingerprint == old.fingerprint:
+        return entry
     # The last article stays searchable until the new one arrives.
-    keeps_article = wants_article and old.has_article
-    content = old.content if keeps_article else item.content or item.summary
-    return replace(
-        entry,
-        title=item.title or (old.title if keeps_article else ""),
-        summary=item.summary,
-        content=content,
-        chunks=split_text(content, *sizes),
-        author=item.author or (old.author if keeps_article else ""),
-        published=item.published or old.published,
-        updated=item.updated,
-        fingerprint=item.fingerprint,
-        article=Article.DUE if wants_article else Article.NOT_WANTED,
-        has_article=keeps_article,
-        failures=0,
-        retry_at=0,
-    )
+    entry = with_item_text(entry, item, sizes, keeps_article=is_due and old.has_article)
+    if is_new:
+        return entry
+    entry = as_revision(old, entry, now)
+    is_half_revised = old.is_half_revised or entry.revisions != old.revisions
+    return replace(entry, is_half_revised=entry.has_article and is_half_revised)
 
 
-def with_article(entry: Entry, text: ArticleText, sizes: Sizes) -> Entry:
-    return replace(
-        entry,
-        **{name: value for name, value in text._asdict().items() if value},
-        chunks=split_text(text.content, *sizes),
-        article=Article.FETCHED,
-        has_article=True,
-        failures=0,
-        retry_at=0,
-    )
-
-
-def after_failure(entry: Entry, now: float) -> Entry:
-    late = entry.failures + 1 - _PROMPT_TRIES
-    return replace(entry, failures=entry.failures + 1, retry_at=now + back_off(late, _HOUR, _WEEK) if late >= 0 else 0)
+def with_item_text(entry: Entry, item: Item, sizes: Sizes, *, keeps_article: bool) -> Entry:
+    entry = replace(entry, fingerprint=item.fingerprint, has_article=keeps_article)
+    if keeps_article:
+        entry = replace(entry, author=item.author or entry.author)
+        return with_text(entry, item.title or entry.title, teaser_of(item.summary, item.content), entry.content, sizes)
+    entry = replace(entry, author=item.author)
+    return with_text(entry, item.title, item.summary, item.content or item.summary, sizes)

@@ -1,4 +1,4 @@
-"""`scrapy crawl feeds -a config=feeds.yaml`: one round over the feeds, or with `once=false`, a service."""
+"""`scrapy crawl feeds`: one round over the feeds, or with `once=false`, a service."""
 
 from typing import Any, ClassVar
 
@@ -11,6 +11,9 @@ from spidey_project.spiders.base import BaseSpider, only_arguments
 from spidey_project.store import store_url
 from spidey_project.worker.session import Session
 
+_WAITS = "spidey_project.middlewares.feed_waits.FeedWaitMiddleware"
+_NEXT_TO_THE_TRANSPORT = 10_030
+
 
 class FeedsSpider(BaseSpider):
     name = "feeds"
@@ -18,19 +21,24 @@ class FeedsSpider(BaseSpider):
 
     def _open_session(self, arguments: dict[str, Any], settings: UserSettings, stores: Stores) -> Session:
         # `scrapy crawl` loads every spider, and the others need none of this.
-        from spidey_project.feeds.config_files import load_config
+        from spidey_project.feeds.subscriptions import Roster
         from spidey_project.search.service import Search, open_index
         from spidey_project.worker.feeds_session import FeedsSession
 
         only_arguments(arguments, "config", "store", "index", "once")
         check_settings(settings)
         path = arguments.get("config") or setting(settings, "CONFIG_PATH")
-        if not path:
-            raise UsageError("config: name the feeds file, or set CONFIG_PATH")
         once = values.named("once", values.boolean, arguments.get("once", True))
-        config = load_config(path)
+        roster = Roster(path)
         url = store_url(arguments.get("store"), settings)
-        store = stores.open(url)
-        index = open_index(config.index_url(arguments.get("index") or setting(settings, "SPIDEY_INDEX")), store, url)
+        # A round with nothing to poll leaves no empty store behind.
+        store = stores.open(url, create=bool(roster.config.feeds) or not once)
+        roster.refresh(store)
+        if once and not roster.feeds:
+            raise UsageError("no feeds: subscribe with `spidey feeds add URL`, or list them under parsers in a --config file")
+        index_url = roster.config.index_url(arguments.get("index") or setting(settings, "SPIDEY_INDEX"))
+        index = open_index(index_url, store, url)
         stores.callback(index.close)
-        return FeedsSession(self.crawler, stores, store, Search(store, index), config, once=once)
+        # Not in `custom_settings`, which a subclass would replace.
+        self.crawler.settings["DOWNLOADER_MIDDLEWARES_BASE"].set(_WAITS, _NEXT_TO_THE_TRANSPORT, "default")
+        return FeedsSession(self.crawler, stores, store, Search(store, index), roster, once=once)

@@ -13,8 +13,9 @@ from spidey_project.download.feed_client import FeedClient
 from spidey_project.download.halt import Halt
 from spidey_project.errors import ExitCode, SpideyError
 from spidey_project.feeds.backup import entry_record
-from spidey_project.feeds.config import Feed, FeedsConfig
+from spidey_project.feeds.config import Feed
 from spidey_project.feeds.poller import Poller
+from spidey_project.feeds.subscriptions import Roster
 from spidey_project.search.service import Search
 from spidey_project.store.base import Store
 from spidey_project.store.entries import Entry
@@ -26,21 +27,23 @@ logger = logging.getLogger(__name__)
 
 class FeedsSession(Session):
     def __init__(
-        self, crawler: Crawler, stores: Stores, store: Store, search: Search, config: FeedsConfig, *, once: bool
+        self, crawler: Crawler, stores: Stores, store: Store, search: Search, roster: Roster, *, once: bool
     ) -> None:
         super().__init__(crawler, stores, store)
-        self._config = config
+        self._roster = roster
         self._once = once
         self._halt = Halt()
         self._polling: asyncio.Task[None] | None = None
         self._pool = Pool(crawler.settings.getint("SPIDEY_PARSERS", default_processes()))
-        self._poller = Poller(config, store, search, self._pool, self._client, self._announce, self.most_requests)
+        self._poller = Poller(roster, store, search, self._pool, self._client, self._announce, self.most_requests)
         if not once:
             # A signal is how the service is meant to be stopped.
             self.exit_code = ExitCode.COMPLETE
 
     async def work(self) -> None:
-        logger.info("Polling %s", counted(len(self._config.feeds), "feed"))
+        logger.info("Polling %s", counted(len(self._roster.feeds), "feed"))
+        if not self._roster.feeds:
+            logger.warning("There are no feeds yet. Subscribe with `spidey feeds add URL`, and they are polled at once.")
         self._polling = asyncio.create_task(self._poller.run(once=self._once))
         try:
             await asyncio.to_thread(self.membership.join)
@@ -51,7 +54,7 @@ class FeedsSession(Session):
             self.fail(error)
         finally:
             await self._pool.close()
-        if self._once and self._poller.counts["failed feeds"] == len(self._config.feeds):
+        if self._once and self._poller.counts["failed feeds"] == len(self._roster.feeds):
             self.fail(SpideyError("every feed failed; `spidey feeds list` says why"))
         if not (self.error or self._polling.cancelled()):
             self.exit_code = ExitCode.COMPLETE
@@ -72,7 +75,7 @@ class FeedsSession(Session):
         super().summarize(quiet=quiet)
 
     def _client(self, feed: Feed) -> FeedClient:
-        return FeedClient(self.crawler.engine, self._config, self._halt, feed)
+        return FeedClient(self.crawler.engine, self._roster.config, self._halt, feed)
 
     async def _announce(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
@@ -83,8 +86,11 @@ class FeedsSession(Session):
 
     def _summary(self) -> str:
         counts = self._poller.counts
+        waiting = ""
+        if counts["waiting feeds"]:
+            waiting = f", {counts['waiting feeds']:,} left alone as the server asked"
         return (
-            f"{counted(len(self._config.feeds), 'feed')} polled, {counts['failed feeds']:,} failed. "
+            f"{counted(counts['feeds'], 'feed')} polled, {counts['failed feeds']:,} failed{waiting}. "
             f"Entries new or updated: {counts['entries']:,}. "
             f"Articles fetched: {counts['articles']:,}, failed: {counts['failed articles']:,}."
         )

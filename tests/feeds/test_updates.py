@@ -4,7 +4,7 @@ import pytest
 
 from spidey_project.feeds.articles import ArticleText
 from spidey_project.feeds.config import Feed
-from spidey_project.feeds.parsing import Item
+from spidey_project.feeds.items import Item
 from spidey_project.feeds.updates import after_failure, changed_entries, with_article
 from spidey_project.store.entries import Article
 

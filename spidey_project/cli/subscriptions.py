@@ -1,0 +1,88 @@
+"""`feeds add`, `remove` and `opml`."""
+
+import os
+import re
+from argparse import Namespace
+from datetime import datetime
+from typing import Any
+
+from spidey_project.cli.arguments import settings_of
+from spidey_project.cli.feeds import write_utf8
+from spidey_project.cli.search import opened_search
+from spidey_project.cli.stored import opened_store
+from spidey_project.errors import ExitCode, UsageError
+from spidey_project.feeds.health import FeedState, feed_health, feed_states
+from spidey_project.feeds.opml import Outline, write_opml
+from spidey_project.feeds import pruning, subscriptions
+from spidey_project.feeds.config import FeedsConfig, feed_url
+from spidey_project.feeds.config_files import load_config, read_feed_list
+from spidey_project.files import user_path
+from spidey_project.net.urls import hide_password, split_login
+from spidey_project.options import values
+from spidey_project.options.settings import setting
+from spidey_project.reports.text import printable
+from spidey_project.wording import counted
+
+_FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml", re.IGNORECASE)
+
+
+def add(arguments: Namespace) -> int:
+    config = _config(arguments)
+    feeds = _feeds_of(arguments.source, config, arguments)
+    for feed in feeds:
+        if split_login(feed.url)[1]:
+            raise UsageError(f"{hide_password(feed.url)}: the store keeps no password; list this feed in a --config file")
+    with opened_store(arguments, create=True) as store:
+        new = subscriptions.subscribe(store, feeds)
+    for feed in new:
+        print(printable(f"Subscribed to {feed.url}  {feed.title}".strip()))
+    if len(new) < len(feeds):
+        known = feeds[0].url if len(feeds) == 1 else counted(len(feeds) - len(new), "feed")
+        print(f"Already subscribed to {known}.")
+    return ExitCode.COMPLETE
+
+
+def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> list[Outline]:
+    if source == "-" or _FILE_NAME.fullmatch(source) or os.path.isfile(source):
+        return read_feed_list(source)
+    url = values.named("URL", feed_url, source)
+    if split_login(url)[1]:
+        return [Outline(url)]
+    from spidey_project.cli.feed_finder import feeds_at
+
+    found = feeds_at(url, config, settings_of(arguments))
+    for other in found.others:
+        print(f"The page also names {other}")
+    return found.feeds
+
+
+def remove(arguments: Namespace) -> int:
+    url, _ = split_login(values.named("URL", feed_url, arguments.url))
+    with opened_search(arguments) as (store, search):
+        known = {feed["url"]: feed for feed in feed_health(store)}
+        if url not in known:
+            raise UsageError(f"no feed {url} in this store; `spidey feeds list` shows them")
+        file = feed_states(store).get(url, FeedState()).config
+        count = known[url]["entries"]
+        if arguments.purge:
+            # An index that is down fails here, before anything has changed.
+            search.catch_up()
+        subscriptions.unsubscribe(store, url)
+        if arguments.purge:
+            print(f"Removed {url}. Entries dropped: {pruning.purge(store, search, url):,}.")
+        else:
+            print(f"Removed {url}. Entries kept: {count:,}.")
+    if file:
+        print(printable(f"Take it out of {file} too, or a poll with that file brings it back."))
+    return ExitCode.COMPLETE
+
+
+def opml(arguments: Namespace) -> int:
+    config = _config(arguments)
+    with opened_store(arguments) as store:
+        write_utf8([write_opml(subscriptions.outlines(store, config))])
+    return ExitCode.COMPLETE
+
+
+def _config(arguments: Namespace) -> FeedsConfig:
+    return load_config(arguments.config or setting(settings_of(arguments), "CONFIG_PATH"))

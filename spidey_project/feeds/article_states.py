@@ -1,0 +1,78 @@
+"""What fetching an article changes in its entry, and when it is fetched next."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from spidey_project.feeds.articles import ArticleText
+from spidey_project.feeds.revisions import Sizes, as_revision, current_text, is_same_text, moment, seconds_of, with_text
+from spidey_project.net.backoff import back_off
+from spidey_project.store.entries import Article, Entry
+
+# A failed article is tried at every poll this many times, then ever more rarely.
+_PROMPT_TRIES = 10
+_HOUR, _DAY, _WEEK = 3600, 86400, 7 * 86400
+# Corrections come early, so an article that was older than this at first sight is not asked for again.
+_FRESH = 2 * _DAY
+
+
+def teaser_of(summary: str, content: str) -> str:
+    """Return all the text that a feed gave for an entry whose content is its article."""
+    if summary in content:
+        return content
+    if content in summary:
+        return summary
+    return f"{summary}\n\n{content}"
+
+
+def with_article(entry: Entry, text: ArticleText, sizes: Sizes, now: float) -> Entry:
+    summary = entry.summary if entry.has_article else teaser_of(entry.summary, entry.content)
+    new = replace(
+        with_text(entry, text.title or entry.title, summary, text.content, sizes),
+        author=text.author or entry.author,
+        number=text.number or entry.number,
+        has_article=True,
+        is_half_revised=False,
+    )
+    new = as_unchanged(new, now)
+    if not entry.has_article:
+        # The rest of a story is no correction of its teaser.
+        return replace(new, seen=moment(now))
+    if not entry.is_half_revised:
+        return as_revision(entry, new, now)
+    last = entry.revisions[-1]
+    if is_same_text(last, current_text(new)):
+        # The page has put back a title that the feed words differently.
+        return replace(new, revisions=entry.revisions[:-1], seen=last.seen)
+    return replace(new, seen=moment(now))
+
+
+def as_unchanged(entry: Entry, now: float) -> Entry:
+    """Return an entry whose page was asked for, and has the text that is stored."""
+    return replace(entry, article=Article.FETCHED, failures=0, retry_at=0, asked_at=now, error="")
+
+
+def after_failure(entry: Entry, error: str, now: float, not_before: float = 0) -> Entry:
+    """Return an entry whose page could not be read. A failed recheck waits for the next one."""
+    entry = replace(entry, asked_at=now, error=error)
+    if entry.article != Article.DUE:
+        return entry
+    late = entry.failures + 1 - _PROMPT_TRIES
+    retry_at = now + back_off(late, _HOUR, _WEEK) if late >= 0 else 0
+    return replace(entry, failures=entry.failures + 1, retry_at=max(retry_at, not_before))
+
+
+def without_fetching(entry: Entry) -> Entry:
+    return replace(entry, article=Article.NOT_WANTED, recheck_at=None, error="", is_half_revised=False)
+
+
+def next_recheck(entry: Entry, gaps: Sequence[float]) -> float | None:
+    """Return when to ask for a fetched article again. The page at a shared link may be another entry's by then."""
+    if entry.article != Article.FETCHED or entry.shares_link or not entry.first_seen:
+        return None
+    first_seen = seconds_of(entry.first_seen)
+    date = max(entry.published or "", entry.updated or "")
+    if date and seconds_of(date) < first_seen - _FRESH:
+        return None
+    # An export does not say when a page was last asked for.
+    asked_at = entry.asked_at or seconds_of(entry.seen or entry.first_seen)
+    return next((first_seen + gap for gap in gaps if first_seen + gap > asked_at), None)

@@ -1,0 +1,31 @@
+"""Comparing a feed's items with the store. Every function blocks."""
+
+import time
+from collections.abc import Sequence
+
+from spidey_project.feeds import pruning, updates
+from spidey_project.feeds.config import Feed
+from spidey_project.feeds.former import FormerReading
+from spidey_project.feeds.identity import distinct_items
+from spidey_project.feeds.items import Item
+from spidey_project.feeds.revisions import Sizes
+from spidey_project.feeds.upgrading import read_again
+from spidey_project.store.base import Entries, Store
+
+
+def compare(store: Store, feed: Feed, items: Sequence[Item], sizes: Sizes) -> updates.Changes:
+    items = distinct_items(items)
+    links, identifiers = {item.url for item in items}, {item.identifier for item in items}
+    entries = store.entries.linking(feed.url, list(links), list(identifiers))
+    # An entry keeps its key when it moves away from the link that the key was made of.
+    keys = {key for item in items for key in updates.usual_keys(feed.url, item)}
+    taken = store.entries.get(list(keys - {entry.key for entry in entries}))
+    known = updates.Known(entries, taken, pruning.still_pruned(store, feed.url, items))
+    return updates.changes(feed, items, known, sizes, time.time())
+
+
+def upgrade(entries: Entries, feed: Feed, items: Sequence[Item], readings: Sequence[FormerReading], sizes: Sizes) -> None:
+    """Write the feed's entries from release 0.1.0 again, as far as today's reading of them differs."""
+    stored = entries.linking(feed.url, list({reading.url for reading in readings}))
+    before = {entry.key: entry for entry in stored}
+    entries.put([entry for entry in read_again(items, readings, stored, sizes) if entry != before[entry.key]])

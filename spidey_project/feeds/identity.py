@@ -1,0 +1,118 @@
+"""Which stored entry each item is. Neither links nor guids can be trusted alone: feeds reuse both, and change both."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from spidey_project.feeds.items import Item
+from spidey_project.store.entries import Entry
+
+
+class _Marks(NamedTuple):
+    """What an item and an entry can be compared by."""
+
+    url: str
+    guid: str
+    title: str
+    fingerprint: str
+    published: str | None
+
+
+class _Rule(NamedTuple):
+    """An item is the entry that has the same `key`. A key of None matches nothing."""
+
+    key: Callable[[_Marks], Hashable]
+    # Whether the key counts only if no other item and no other entry has it.
+    must_be_sole: bool = True
+    allows: Callable[[Item, Entry], bool] = lambda item, entry: True
+
+
+def _has_same_text_or_title(item: Item, entry: Entry) -> bool:
+    return item.fingerprint == entry.fingerprint or (bool(item.title) and item.title == entry.title)
+
+
+def _is_copy_under_one_guid(item: Item, entry: Entry) -> bool:
+    """Without a guid, the identifier is only a title and a date, and an undated title may be a column's."""
+    return item.fingerprint == entry.fingerprint and bool(item.guid or item.published)
+
+
+def _is_edit_under_one_guid(item: Item, entry: Entry) -> bool:
+    return bool(item.guid) and not _is_another_story(item, entry)
+
+
+def _is_edit_with_no_guid(item: Item, entry: Entry) -> bool:
+    return not (item.guid and entry.guid) and not _is_another_story(item, entry)
+
+
+def _is_another_story(item: Item, entry: Entry) -> bool:
+    """An edit leaves the date, or else some words of the headline or many of the text."""
+    if not (item.published and entry.published) or item.published == entry.published:
+        return False
+    if item.title == entry.title != "" or _words(item.title) & _words(entry.title):
+        return False
+    new, old = _words(f"{item.summary} {item.content}"), _words(f"{entry.summary} {entry.content}")
+    return len(new & old) * 2 < len(new)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{4,}", text.casefold()))
+
+
+# The surest first, so that a looser rule can't take an entry from the item that it really is.
+_RULES = (
+    # Nothing changed.
+    _Rule(lambda marks: (marks.url, marks.guid, marks.fingerprint), must_be_sole=False),
+    # Only the guid changed, or only the link.
+    _Rule(lambda marks: (marks.url, marks.fingerprint, marks.published), must_be_sole=False),
+    _Rule(lambda marks: marks.guid, allows=_is_copy_under_one_guid),
+    # The text changed.
+    _Rule(lambda marks: (marks.url, marks.guid)),
+    _Rule(lambda marks: (marks.url, marks.guid, marks.title)),
+    # The text changed, and the guid or the link with it.
+    _Rule(lambda marks: marks.url or None, allows=_has_same_text_or_title),
+    _Rule(lambda marks: marks.guid, allows=_is_edit_under_one_guid),
+    _Rule(lambda marks: marks.url or None, allows=_is_edit_with_no_guid),
+)
+
+
+def distinct_items(items: Sequence[Item]) -> list[Item]:
+    """Return the items without those that the feed lists twice."""
+    distinct: dict[tuple[str, str, str], Item] = {}
+    for item in items:
+        distinct.setdefault((item.url, item.identifier, item.fingerprint), item)
+    return list(distinct.values())
+
+
+def entries_of(items: Sequence[Item], stored: Sequence[Entry]) -> dict[int, Entry]:
+    """Return the entry of each item that has one, by the item's place. No entry is given twice.
+
+    `items` are distinct, and `stored` has every entry of the feed with the link or the identifier of one of them.
+    """
+    item_marks = [_Marks(each.url, each.identifier, each.title, each.fingerprint, each.published) for each in items]
+    found: dict[int, Entry] = {}
+    for rule in _RULES:
+        if len(found) == len(items):
+            break
+        _apply(rule, items, item_marks, stored, found)
+    return found
+
+
+def _apply(rule: _Rule, items: Sequence[Item], marks: Sequence[_Marks], stored: Sequence[Entry], found: dict[int, Entry]) -> None:
+    keys = [rule.key(each) for each in marks]
+    item_counts = Counter(keys)
+    entry_counts: Counter[Hashable] = Counter()
+    taken = {entry.key for entry in found.values()}
+    free: defaultdict[Hashable, list[Entry]] = defaultdict(list)
+    for entry in stored:
+        key = rule.key(_Marks(entry.url, entry.guid, entry.title, entry.fingerprint, entry.published))
+        entry_counts[key] += 1
+        if entry.key not in taken:
+            free[key].append(entry)
+    for place, key in enumerate(keys):
+        if place in found or key is None or not free[key]:
+            continue
+        if rule.must_be_sole and (item_counts[key] > 1 or entry_counts[key] > 1):
+            continue
+        if rule.allows(items[place], free[key][-1]):
+            found[place] = free[key].pop()

@@ -1,0 +1,78 @@
+"""OPML, in which feed readers exchange their lists."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from spidey_project.errors import UsageError
+from spidey_project.feeds.config import feed_url
+from spidey_project.feeds.repair import repair_xml
+from spidey_project.options.values import language_code
+
+logger = logging.getLogger(__name__)
+
+# Before the root there may be a declaration, comments and a DTD.
+_PROLOGUE = re.compile(r"(?>\s+|#.*|<\?.*?\?>|(?s:<!--.*?-->)|<!(?:[^>\[]|\[[^\]]*\])*>)*(?=<(\w+:)?opml)", re.IGNORECASE)
+
+
+class Outline(NamedTuple):
+    url: str
+    title: str = ""
+    lang: str = ""
+
+
+def is_opml(text: str) -> bool:
+    return bool(_PROLOGUE.match(text))
+
+
+def read_opml(text: str, name: str) -> list[Outline]:
+    """Return the feeds of a document that `is_opml`. One with a bad address is left out, with a warning."""
+    from lxml import etree
+
+    prologue = _PROLOGUE.match(text)
+    assert prologue
+    # Such files often have a bare &. lxml's own recovery would drop it from a URL, with the word after it.
+    document = "\n" * prologue[0].count("\n") + repair_xml(text, prologue.end())
+    try:
+        tree = etree.fromstring(document, etree.XMLParser(resolve_entities=False, no_network=True))
+    except etree.XMLSyntaxError as error:
+        raise UsageError(f"{name}: not valid XML: {error.msg}") from None
+    outlines: dict[str, Outline] = {}
+    for line, attributes in _feed_outlines(tree):
+        try:
+            url = feed_url(attributes["xmlurl"])
+        except ValueError as error:
+            logger.warning("%s, line %d: %s, so it is left out", name, line, error)
+            continue
+        title = attributes.get("title") or attributes.get("text", "")
+        outlines.setdefault(url, Outline(url, title, language_code(attributes.get("language"))))
+    if not outlines:
+        raise UsageError(f"{name}: it has no outline with a feed's xmlUrl")
+    return list(outlines.values())
+
+
+def _feed_outlines(parent: Any) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield the line and attributes of each outline that has a feed. A commented one hides all that is in it."""
+    for element in parent.iterchildren("{*}*"):
+        attributes = {name.lower(): value.strip() for name, value in element.items()}
+        if attributes.get("iscomment", "").lower() == "true":
+            continue
+        if attributes.get("xmlurl"):
+            yield element.sourceline, attributes
+        yield from _feed_outlines(element)
+
+
+def write_opml(outlines: Iterable[Outline]) -> str:
+    from lxml import etree
+
+    root = etree.Element("opml", version="2.0")
+    etree.SubElement(etree.SubElement(root, "head"), "title").text = "Spidey's feeds"
+    body = etree.SubElement(root, "body")
+    for url, title, lang in outlines:
+        # XML can't hold these two, even escaped.
+        name = re.sub("[\ufffe\uffff]", "", title) or url
+        outline = etree.SubElement(body, "outline", type="rss", text=name, title=name, xmlUrl=url)
+        if lang:
+            outline.set("language", lang)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{etree.tostring(root, encoding="unicode", pretty_print=True)}'
