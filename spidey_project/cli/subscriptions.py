@@ -1,22 +1,20 @@
 """`feeds add`, `remove` and `opml`."""
 
-import os
 import re
 from argparse import Namespace
-from datetime import datetime
-from typing import Any
+from contextlib import suppress
+from pathlib import Path
 
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.feeds import write_utf8
 from spidey_project.cli.search import opened_search
 from spidey_project.cli.stored import opened_store
 from spidey_project.errors import ExitCode, UsageError
-from spidey_project.feeds.health import FeedState, feed_health, feed_states
-from spidey_project.feeds.opml import Outline, write_opml
 from spidey_project.feeds import pruning, subscriptions
 from spidey_project.feeds.config import FeedsConfig, feed_url
 from spidey_project.feeds.config_files import load_config, read_feed_list
-from spidey_project.files import user_path
+from spidey_project.feeds.health import FeedState, feed_health, feed_states
+from spidey_project.feeds.opml import Outline, write_opml
 from spidey_project.net.urls import hide_password, split_login
 from spidey_project.options import values
 from spidey_project.options.settings import setting
@@ -31,7 +29,9 @@ def add(arguments: Namespace) -> int:
     feeds = _feeds_of(arguments.source, config, arguments)
     for feed in feeds:
         if split_login(feed.url)[1]:
-            raise UsageError(f"{hide_password(feed.url)}: the store keeps no password; list this feed in a --config file")
+            raise UsageError(
+                f"{hide_password(feed.url)}: the store keeps no password; list this feed in a --config file"
+            )
     with opened_store(arguments, create=True) as store:
         new = subscriptions.subscribe(store, feeds)
     for feed in new:
@@ -43,7 +43,7 @@ def add(arguments: Namespace) -> int:
 
 
 def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> list[Outline]:
-    if source == "-" or _FILE_NAME.fullmatch(source) or os.path.isfile(source):
+    if _is_file(source):
         return read_feed_list(source)
     url = values.named("URL", feed_url, source)
     if split_login(url)[1]:
@@ -54,6 +54,15 @@ def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> list[Ou
     for other in found.others:
         print(f"The page also names {other}")
     return found.feeds
+
+
+def _is_file(source: str) -> bool:
+    """A name that no host has stands for a file even if there is none, so that a typing error is called one."""
+    if source == "-" or _FILE_NAME.fullmatch(source):
+        return True
+    with suppress(OSError):
+        return Path(source).is_file()
+    return False
 
 
 def remove(arguments: Namespace) -> int:

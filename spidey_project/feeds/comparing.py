@@ -24,7 +24,9 @@ def compare(store: Store, feed: Feed, items: Sequence[Item], sizes: Sizes) -> up
     return updates.changes(feed, items, known, sizes, time.time())
 
 
-def upgrade(entries: Entries, feed: Feed, items: Sequence[Item], readings: Sequence[FormerReading], sizes: Sizes) -> None:
+def upgrade(
+    entries: Entries, feed: Feed, items: Sequence[Item], readings: Sequence[FormerReading], sizes: Sizes
+) -> None:
     """Write the feed's entries from release 0.1.0 again, as far as today's reading of them differs."""
     stored = entries.linking(feed.url, list({reading.url for reading in readings}))
     before = {entry.key: entry for entry in stored}

@@ -108,7 +108,11 @@ def _as_is(value: object) -> object:
 
 
 _Keys = Mapping[str, values.Parser[Any]]
-_FEED_DEFAULTS: _Keys = {"user_agent": values.text, "fetch_articles": values.choice("auto", "always", "never"), "recheck": _durations}
+_FEED_DEFAULTS: _Keys = {
+    "user_agent": values.text,
+    "fetch_articles": values.choice("auto", "always", "never"),
+    "recheck": _durations,
+}
 _SOURCE: _Keys = {"resource_id": values.whole(0), "min_update_gap": values.duration}
 _FEED: _Keys = {"url": feed_url, "lang": values.language, **_SOURCE, **_FEED_DEFAULTS}
 _SITE: _Keys = {

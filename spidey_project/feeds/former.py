@@ -50,4 +50,6 @@ def _json_reading(item: json_feeds.Json, feed: json_feeds.Json, url: str) -> For
     today = json_feeds.json_item(item, feed, url, "", html_to_text)
     summary = paragraphs(json_feeds.string(item, "summary"))
     html, text = json_feeds.string(item, "content_html"), json_feeds.string(item, "content_text")
-    return FormerReading(today.url, digest_of(today.title, summary, html_to_text(html) or paragraphs(text), today.author))
+    return FormerReading(
+        today.url, digest_of(today.title, summary, html_to_text(html) or paragraphs(text), today.author)
+    )

@@ -98,7 +98,9 @@ def entries_of(items: Sequence[Item], stored: Sequence[Entry]) -> dict[int, Entr
     return found
 
 
-def _apply(rule: _Rule, items: Sequence[Item], marks: Sequence[_Marks], stored: Sequence[Entry], found: dict[int, Entry]) -> None:
+def _apply(
+    rule: _Rule, items: Sequence[Item], marks: Sequence[_Marks], stored: Sequence[Entry], found: dict[int, Entry]
+) -> None:
     keys = [rule.key(each) for each in marks]
     item_counts = Counter(keys)
     entry_counts: Counter[Hashable] = Counter()

@@ -13,7 +13,9 @@ from spidey_project.options.values import language_code
 logger = logging.getLogger(__name__)
 
 # Before the root there may be a declaration, comments and a DTD.
-_PROLOGUE = re.compile(r"(?>\s+|#.*|<\?.*?\?>|(?s:<!--.*?-->)|<!(?:[^>\[]|\[[^\]]*\])*>)*(?=<(\w+:)?opml)", re.IGNORECASE)
+_PROLOGUE = re.compile(
+    r"(?>\s+|#.*|<\?.*?\?>|(?s:<!--.*?-->)|<!(?:[^>\[]|\[[^\]]*\])*>)*(?=<(\w+:)?opml)", re.IGNORECASE
+)
 
 
 class Outline(NamedTuple):

@@ -107,7 +107,11 @@ class Poller:
                     self._unsaved.discard(terms.feed.url)
                     del self._states[terms.feed.url]
                 await self._load_states()
-                running |= {terms: tasks.create_task(self._keep_polling(feed)) for terms, feed in wanted.items() if terms not in running}
+                running |= {
+                    terms: tasks.create_task(self._keep_polling(feed))
+                    for terms, feed in wanted.items()
+                    if terms not in running
+                }
             await asyncio.sleep(_ROSTER_SECONDS)
             await asyncio.to_thread(roster.refresh, self._store)
 

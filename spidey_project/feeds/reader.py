@@ -26,7 +26,12 @@ from spidey_project.store.entries import Article, digest_of
 
 class FeedReader:
     def __init__(
-        self, store: Store, pool: Pool, announce: Announce, on_saved: Callable[[Feed, Changes], None], most_requests: int
+        self,
+        store: Store,
+        pool: Pool,
+        announce: Announce,
+        on_saved: Callable[[Feed, Changes], None],
+        most_requests: int,
     ) -> None:
         self._store = store
         self._pool = pool
@@ -50,7 +55,7 @@ class FeedReader:
             if document != state.document:
                 items, language = await self._items(url, response, feed.lang, state.language)
                 # An upgrade and an import both make a feed be read afresh.
-                if is_afresh and await asyncio.to_thread(self._store.entries.keys, feed.url):
+                if is_afresh:
                     await self._upgrade(feed, items, url, response, sizes)
                 await self._save(feed, items, sizes)
                 if items:
@@ -74,10 +79,15 @@ class FeedReader:
         return [replace(item, language=item.language or detected) for item in items], detected
 
     async def _upgrade(self, feed: Feed, items: list[Item], url: str, response: HttpResponse, sizes: Sizes) -> None:
+        keys = await asyncio.to_thread(self._store.entries.keys, feed.url)
+        if not keys:
+            return
         readings: list[FormerReading] = []
         # What release 0.1.0 could not read, it did not store.
         with suppress(SpideyError):
-            readings = await self._pool.call(FEED_TIME, former_readings, response.body, url, response.content_type.charset)
+            readings = await self._pool.call(
+                FEED_TIME, former_readings, response.body, url, response.content_type.charset
+            )
         if len(readings) == len(items):
             async with self._comparing:
                 await asyncio.to_thread(comparing.upgrade, self._store.entries, feed, items, readings, sizes)

@@ -25,7 +25,9 @@ def subscribe(store: Store, outlines: Iterable[Outline]) -> list[Outline]:
     # Its entries may have been purged since its last poll, so the next must not take it as unchanged.
     states = feed_states(store)
     store.entries.put_feeds({url: vars(replace(states[url], settings=None)) for url, _, _ in new if url in states})
-    store.entries.put_subscriptions({url: {"title": title, "lang": lang, "added": time.time()} for url, title, lang in new})
+    store.entries.put_subscriptions(
+        {url: {"title": title, "lang": lang, "added": time.time()} for url, title, lang in new}
+    )
     return new
 
 

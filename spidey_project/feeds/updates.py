@@ -87,7 +87,9 @@ def is_revised(item: Item, old: Entry, min_update_gap: float) -> bool:
         return True
     if item.updated and not old.updated:
         return True
-    return _has_moved(old.updated, item.updated, min_update_gap) or _has_moved(old.published, item.published, min_update_gap)
+    return _has_moved(old.updated, item.updated, min_update_gap) or _has_moved(
+        old.published, item.published, min_update_gap
+    )
 
 
 def _has_moved(old: str | None, new: str | None, min_update_gap: float) -> bool:

@@ -11,7 +11,9 @@ from spidey_project.feeds.updates import with_item_text
 from spidey_project.store.entries import Entry
 
 
-def read_again(items: Sequence[Item], readings: Sequence[FormerReading], stored: Sequence[Entry], sizes: Sizes) -> list[Entry]:
+def read_again(
+    items: Sequence[Item], readings: Sequence[FormerReading], stored: Sequence[Entry], sizes: Sizes
+) -> list[Entry]:
     """Return the old entries whose items have not been edited since, as those items read today."""
     old: defaultdict[FormerReading, list[Entry]] = defaultdict(list)
     for entry in stored:
@@ -19,10 +21,10 @@ def read_again(items: Sequence[Item], readings: Sequence[FormerReading], stored:
             old[FormerReading(entry.url, entry.fingerprint)].append(entry)
     upgraded = []
     for item, reading in zip(items, readings, strict=True):
-        entry = _entry_of(item, old[reading])
-        if entry:
-            old[reading].remove(entry)
-            upgraded.append(_as_read_today(entry, item, sizes))
+        found = _entry_of(item, old[reading])
+        if found:
+            old[reading].remove(found)
+            upgraded.append(_as_read_today(found, item, sizes))
     return upgraded
 
 
@@ -32,7 +34,9 @@ def _entry_of(item: Item, alike: list[Entry]) -> Entry | None:
         if entry.guid == item.identifier:
             return entry
     # Without a guid, the identifier changes when a date or a title is read better.
-    return next((entry for entry in alike if not item.guid and entry.published in (None, item.published, entry.updated)), None)
+    return next(
+        (entry for entry in alike if not item.guid and entry.published in (None, item.published, entry.updated)), None
+    )
 
 
 def _as_read_today(entry: Entry, item: Item, sizes: Sizes) -> Entry:

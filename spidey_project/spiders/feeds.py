@@ -35,7 +35,9 @@ class FeedsSpider(BaseSpider):
         store = stores.open(url, create=bool(roster.config.feeds) or not once)
         roster.refresh(store)
         if once and not roster.feeds:
-            raise UsageError("no feeds: subscribe with `spidey feeds add URL`, or list them under parsers in a --config file")
+            raise UsageError(
+                "no feeds: subscribe with `spidey feeds add URL`, or list them under parsers in a --config file"
+            )
         index_url = roster.config.index_url(arguments.get("index") or setting(settings, "SPIDEY_INDEX"))
         index = open_index(index_url, store, url)
         stores.callback(index.close)

@@ -140,11 +140,11 @@ class Entry:
 def newest_of(entries: Sequence[Entry]) -> Entry:
     """Return the entry that has a story's newest text. A slow feed may bring a text after it was corrected."""
 
+    def has_had(entry: Entry, other: Entry) -> bool:
+        return any((each.title, each.content) == (other.title, other.content) for each in entry.revisions)
+
     def is_replaced(entry: Entry) -> bool:
-        earlier = (revision for other in entries if other is not entry for revision in other.revisions)
-        return not entry.revisions and any(
-            (each.title, each.content) == (entry.title, entry.content) for each in earlier
-        )
+        return any(has_had(other, entry) and not has_had(entry, other) for other in entries)
 
     return max(entries, key=lambda entry: (not is_replaced(entry), entry.recency, entry.key))
 

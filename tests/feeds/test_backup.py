@@ -15,9 +15,13 @@ from spidey_project.feeds.backup import read_entries
         ({"resource_id": True}, "resource_id"),
         ({"resource_id": -1}, "resource_id"),
         ({"has_article": "yes"}, "has_article"),
-        ({"format": 2}, "upgrade Spidey"),
-        ({"format": "1"}, 'format "1", and this Spidey reads 1$'),
+        ({"format": 3}, "upgrade Spidey"),
+        ({"format": "1"}, 'format "1", and this Spidey reads 1 and 2$'),
         ({"updated": "01/02/2021"}, "updated"),
+        ({"seen": "soon"}, "seen"),
+        ({"revisions": [{"title": 1}]}, "revisions"),
+        ({"revisions": [{"seen": "soon"}]}, "revisions"),
+        ({"enclosures": ["a.mp3"]}, "enclosures"),
     ],
 )
 def test_a_wrong_value_is_named(keys, word):

@@ -60,3 +60,28 @@ def test_opml_entities_open_nothing(tmp_path):
     dtd = f'<!DOCTYPE opml [<!ENTITY file SYSTEM "{secret.as_uri()}">]>'
     (tmp_path / "feeds").write_text(f'{dtd}<opml>&file;<outline xmlUrl="http://a.test/"/></opml>')
     assert [feed.url for feed in load_config(str(tmp_path / "feeds")).feeds] == ["http://a.test/"]
+
+
+def test_opml_is_read_as_the_xml_that_it_is(tmp_path, caplog):
+    text = """<?xml version="1.0" encoding="ISO-8859-1"?>
+        <!-- An <opml> file -->
+        <opml><head><title/></head><body>
+        <outline text="Café" xmlUrl="feed://a.test/café"/><outline xmlUrl="feed:https://b.test/"/>
+        <!-- <outline xmlUrl="http://commented.test/"/> -->
+        <outline isComment="true" xmlUrl="http://c.test/"><outline xmlUrl="http://inside.test/"/></outline>
+        <outline xmlUrl="javascript:void(0)"/></body></opml>"""
+    (tmp_path / "feeds").write_bytes(text.encode("latin-1"))
+    assert [feed.url for feed in load_config(str(tmp_path / "feeds")).feeds] == [
+        "http://a.test/caf%C3%A9",
+        "https://b.test/",
+    ]
+    assert "line 7" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("written", "seconds"), [("[6h, 1h]", (3600, 21600)), ("[]", ()), ("1h", (3600,)), ("1m, 2m", (60, 120))]
+)
+def test_recheck_is_a_default_for_listed_and_added_feeds(tmp_path, written, seconds):
+    (tmp_path / "feeds").write_text(f"recheck: {written}\nparsers: [a.test, {{url: b.test, recheck: [5s]}}]")
+    config = load_config(str(tmp_path / "feeds"))
+    assert [feed.recheck for feed in (*config.feeds, config.feed("http://c.test/"))] == [seconds, (5,), seconds]

@@ -45,7 +45,9 @@ def test_a_caption_is_not_the_story(caption):
 
 
 def test_a_caption_is_the_teaser_of_an_item_that_has_nothing_else():
-    item = rss_item("<media:group><media:title>Film</media:title><media:description>On bees</media:description></media:group>")
+    item = rss_item(
+        "<media:group><media:title>Film</media:title><media:description>On bees</media:description></media:group>"
+    )
     assert (item.title, item.summary, item.content) == ("Film", "On bees", "")
 
 
@@ -188,7 +190,10 @@ def test_feed_titles_categories_and_enclosures():
         '<link rel="enclosure" href="/a.mp3" type="audio/mpeg" length="7"/>',
         "<title>News</title>",
     )
-    item = {"tags": ["World", "Sport", {}], "attachments": [{"url": "/a.mp3", "mime_type": "audio/mpeg", "size_in_bytes": 7}]}
+    item = {
+        "tags": ["World", "Sport", {}],
+        "attachments": [{"url": "/a.mp3", "mime_type": "audio/mpeg", "size_in_bytes": 7}],
+    }
     [from_json] = parse_feed(json.dumps({"title": "News", "items": [item]}).encode(), URL)
     for each in rss, atom, from_json:
         assert (each.feed_title, each.categories, each.enclosures) == kept

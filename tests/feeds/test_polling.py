@@ -8,6 +8,7 @@ import pytest
 from scripts.local_cluster import free_port
 from spidey_project.search.manticore import ManticoreIndex
 from tests.feeds.documents import article, prose, rss
+from tests.feeds.newsroom import Newsroom
 from tests.searchd import Searchd
 from tests.site import Raw, Reply, page, redirect
 from tests.support import SCRAPY, manual, nginx, outside_data, wait_until
@@ -24,39 +25,6 @@ SAMPLES = {
     "small_atom": 20,
     "urdu_UTF8": 26,
 }
-
-
-class Newsroom:
-    def __init__(self, spidey, store):
-        self.spidey, self.store = spidey, store
-
-    def __call__(self, *arguments):
-        return self.spidey(*arguments, "--store", self.store, "--config", "feeds.yaml")
-
-    def subscribe(self, *urls, **keys):
-        (self.spidey.folder / "feeds.yaml").write_text(json.dumps({"parsers": [{"url": url} for url in urls], **keys}))
-
-    def poll(self):
-        return self("feeds", "poll", "--once")
-
-    def entries(self):
-        return [json.loads(line) for line in self("feeds", "export").out.splitlines()]
-
-    def feeds(self):
-        return {feed["url"]: feed for feed in json.loads(self("feeds", "list", "--json").out)}
-
-    def search(self, *query):
-        return json.loads(self("search", *query, "--json").out)
-
-
-@pytest.fixture
-def news(spidey, store_url):
-    return Newsroom(spidey, store_url)
-
-
-@pytest.fixture
-def local(spidey):
-    return Newsroom(spidey, "sqlite:///news.db")
 
 
 def test_real_feeds_give_all_their_entries_once_and_survive_a_backup(news, serve, tmp_path):
