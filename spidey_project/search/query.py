@@ -15,7 +15,7 @@ from spidey_project.search.rows import tagged
 from spidey_project.search.words import is_only_marks, is_pause, is_unspaced, words_of
 
 _PART = re.compile(
-    r"""(?P<minus>(?<![^\s(])-)? (?:(?P<field>(?i:title|author|site)):\s*)?
+    r"""(?P<minus>(?<![^\s(])-)? (?:(?P<field>(?i:title|author|site)):)?
         (?: ["“„«](?P<quoted>[^"“”„«»]*)["”“»] | (?P<opening>\() | (?P<closing>\)) | (?P<bare>[^\s"“”„«»()]+) )""",
     re.VERBOSE,
 )

@@ -200,6 +200,7 @@ def test_operators_and_fields(search):
         entry("qatar", "Gas from Qatar, says Jane Roe.", title="Mice eat cables", url="http://world.a.test:81/2"),
         entry("both", "Iran or Qatar: tankers carry oil.", author="Roe, Jane", url="http://not-a.test/3"),
         entry("idn", "Far away.", url="http://xn--e1afmkfd.test/"),
+        entry("crash", "Crash site: 5 dead."),
     )
     expected = {
         "iran OR qatar": ["both", "iran", "qatar"],
@@ -214,7 +215,8 @@ def test_operators_and_fields(search):
         "OR oman OR": ["iran"],
         "AND": [],
         "title:tanker": ["iran"],
-        "Title: tank*": ["iran"],
+        "Title:tank*": ["iran"],
+        "crash site: 5 dead": ["crash"],
         "title:mouse": ["qatar"],
         'title:"eat cable"': ["qatar"],
         'title:"cables eat"': [],
