@@ -43,9 +43,7 @@ class FeedsSession(Session):
     async def work(self) -> None:
         logger.info("Polling %s", counted(len(self._roster.feeds), "feed"))
         if not self._roster.feeds:
-            logger.warning(
-                "There are no feeds yet. One is polled as soon as `spidey feeds add URL` adds it."
-            )
+            logger.warning("There are no feeds yet. One is polled as soon as `spidey feeds add URL` adds it.")
         self._polling = asyncio.create_task(self._poller.run(once=self._once))
         try:
             await asyncio.to_thread(self.membership.join)

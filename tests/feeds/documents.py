@@ -11,6 +11,7 @@ def rss(*items, **headers):
         for item in items
     )
     namespaces = 'xmlns:content="http://purl.org/rss/1.0/modules/content/" xmlns:atom="http://www.w3.org/2005/Atom"'
+    namespaces += ' xmlns:media="http://search.yahoo.com/mrss/"'
     return Reply(
         f'<rss version="2.0" {namespaces}><channel>{body}</channel></rss>', 200, headers, "application/rss+xml"
     )

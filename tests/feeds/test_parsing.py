@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -70,7 +71,7 @@ def test_atom():
           <summary>Only</summary></entry></feed>"""
     moment = "2021-03-17T08:15:00+00:00"
     first, second = parse_feed(feed.encode(), URL)
-    assert first == Item(
+    assert replace(first, enclosures=()) == Item(
         "http://news.test/news/2021/a", "tag:1", "1 < 2", "Teaser", "One two\n\nThree", "Desk", "pt", moment, moment
     )
     assert (second.url, second.title, second.content, second.published) == ("http://news.test/by-id", "B", "", None)

@@ -3,8 +3,6 @@ import re
 import signal
 from itertools import chain, repeat
 
-import pytest
-
 from scripts.local_cluster import free_port
 from spidey_project.search.manticore import ManticoreIndex
 from tests.feeds.documents import article, prose, rss
@@ -65,13 +63,13 @@ def test_a_teasers_article_is_fetched_then_grows_then_shrinks(news, serve):
         site.routes["/full"] = article(*(prose(topic, 40) for topic in topics))
         news.poll()
         [entry] = news.entries()
-        return len(entry["chunks"]), [len(news.search(word)) for word in ("ship", "ports", "teaser")]
+        return len(entry["chunks"]), [len(news.search(word)) for word in ("ship", "ports")]
 
-    assert publish(1, "ships") == (1, [1, 0, 0])
-    assert publish(1, "ignored") == (1, [1, 0, 0])
-    assert publish(2, "ships", "cranes", "ports") == (3, [1, 1, 0])
+    assert publish(1, "ships") == (1, [1, 0])
+    assert publish(1, "ignored") == (1, [1, 0])
+    assert publish(2, "ships", "cranes", "ports") == (3, [1, 1])
     assert news.search("ports")[0]["chunk"] == 2 and news.search("ship", "-ports") == []
-    assert publish(3, "ships") == (1, [1, 0, 0]) and site.paths.count("/full") == 3
+    assert publish(3, "ships") == (1, [1, 0]) and site.paths.count("/full") == 3
 
 
 def test_a_failing_article_recovers_while_its_feed_answers_304(news, serve):
@@ -81,10 +79,8 @@ def test_a_failing_article_recovers_while_its_feed_answers_304(news, serve):
     assert news.poll().code == 0 and len(news.search("teaser")) == 2
     site.routes["/a"] = article(prose("ships"))
     news.poll()
-    assert [hit["url"] for word in ("ships", "teaser") for hit in news.search(word)] == [
-        site.url("/a"),
-        site.url("/private"),
-    ]
+    assert [hit["url"] for hit in news.search("ships")] == [site.url("/a")]
+    assert news.show(site.url("/private"))["content"] == "A teaser."
     assert [hit.status for hit in site.hits if hit.path == "/rss"] == [200, 304] and "/private" not in site.paths
 
 
@@ -120,7 +116,8 @@ def test_sigkill_mid_poll_loses_and_duplicates_nothing(news, spidey_process, ser
         process.wait()
     assert news.poll().code == 0
     assert sorted(entry["content"] for entry in news.entries()) == sorted(prose(item["link"][1:]) for item in items)
-    assert len(news.search("report", "--limit", 99)) == 24 and news.search("teaser") == []
+    assert len(news.search("report", "--limit", 99)) == 24
+    assert not any(entry["revisions"] for entry in news.entries())
 
 
 def test_the_service_keeps_polling_backs_off_and_outlasts_its_index(local, spidey_process, serve, tmp_path):

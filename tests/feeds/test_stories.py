@@ -184,8 +184,11 @@ def test_a_wall_leaves_the_feeds_text_and_shows_in_its_health(local, site, reply
 @pytest.mark.parametrize("status", [429, 503])
 @pytest.mark.parametrize("is_date", [False, True])
 def test_a_feed_that_asks_for_an_hour_is_left_alone_for_it(local, site, later, status, is_date):
-    wait = formatdate(time.time() + 3600, usegmt=True) if is_date else "3600"
-    site.routes["/busy"] = Reply(status=status, headers={"Retry-After": wait})
+    def busy(hit):
+        wait = formatdate(time.time() + 3600, usegmt=True) if is_date else "3600"
+        return Reply(status=status, headers={"Retry-After": wait})
+
+    site.routes["/busy"] = busy
     local.subscribe(site.url("/busy"), site.url("/rss"), retries_on_error=2)
     publish(local, site, TEASER)
     assert str(status) in local.feeds()[site.url("/busy")]["last_error"]

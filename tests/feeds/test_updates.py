@@ -60,7 +60,12 @@ def fetched(entry, text="Full text", title="", now=NOW):
         pytest.param([[ITEM], [replace(ITEM, url=ELSEWHERE, title="New")]], ["Title>New"], id="the link moves"),
         pytest.param([[ITEM], [replace(ITEM, url=ELSEWHERE)], [TWIN]], ["Title", "Twin"], id="and is used again"),
         pytest.param(
-            [[ITEM], [replace(ITEM, url=ELSEWHERE)], [replace(ITEM, url=ELSEWHERE, guid="9")], [replace(TWIN, guid="1")]],
+            [
+                [ITEM],
+                [replace(ITEM, url=ELSEWHERE)],
+                [replace(ITEM, url=ELSEWHERE, guid="9")],
+                [replace(TWIN, guid="1")],
+            ],
             ["Title", "Twin"],
             id="with its first guid",
         ),
@@ -121,7 +126,11 @@ def test_no_text_is_lost_and_good_guids_give_one_entry_each(steps, guids, links)
         elif step == "drop":
             items.pop(place % len(items))
         else:
-            change = {"edit": {"content": f"text{number}"}, "retitle": {"title": f"title{number}"}, "move": {"url": link(number)}}
+            change = {
+                "edit": {"content": f"text{number}"},
+                "retitle": {"title": f"title{number}"},
+                "move": {"url": link(number)},
+            }
             items[place % len(items)] = replace(items[place % len(items)], **change[step])
     polls.append(items)
     entries = entries_after(*polls)
@@ -154,7 +163,9 @@ def test_the_update_rule(change, gap, is_fetched_again):
     assert new.chunks == ["Full text"]
 
 
-@pytest.mark.parametrize(("mode", "due"), [("auto", [True, False]), ("always", [True, True]), ("never", [False, False])])
+@pytest.mark.parametrize(
+    ("mode", "due"), [("auto", [True, False]), ("always", [True, True]), ("never", [False, False])]
+)
 def test_when_articles_are_fetched(mode, due):
     items = [ITEM, replace(ITEM, content="Whole")]
     assert [changed(item, feed=replace(FEED, fetch_articles=mode)).article == Article.DUE for item in items] == due
