@@ -64,6 +64,7 @@ def test_a_deleted_entry_leaves_every_queue(store):
     slow = store.entries.changes("1", 10)
     store.entries.delete(["a", "c", "absent"])
     assert list(store.entries.all()) == [B]
+    assert store.entries.present(["a", "b", "c"]) == ["b"]
     assert waiting(store, "1") == [("b", "B")]
     assert store.entries.due(5) == []
     store.entries.indexed("1", slow)

@@ -169,6 +169,9 @@ NASTY = [
 @given(text=st.text() | st.lists(st.sampled_from(NASTY)).map("".join))
 @example(text="'); DROP TABLE feed; --")
 @example(text="a" * 5000 + " b" * 5000 + ' "' + "c " * 5000 + '" \udcff')
+@example(text=" OR ".join(f'title:"Газпром рынок Киев Львов négociations {"houses " * 26}{n}"' for n in range(99)))
+@example(text=" ".join(f'-"Газпром рынок Киев Львов négociations {n}" word{n}*' for n in range(99)))
+@example(text="(" * 5000 + "東京" * 5000)
 def test_no_query_is_an_error_or_anything_but_words(search, text):
     assert isinstance(search.keys(text), list)
     query = parse_query(text, ["en", "ru"])

@@ -13,6 +13,8 @@ import pytest
 from spidey_project.search.language import detect_language
 from spidey_project.store import open_store
 from spidey_project.store.entries import Entry, Revision
+from tests.feeds.documents import rss
+from tests.feeds.newsroom import Newsroom
 from tests.site import page
 from tests.support import environment
 
@@ -63,6 +65,21 @@ def test_listing_sorting_counting_and_revisions(put, search):
     search("--feed", "ftp://news.test/").assert_one_line(2, "--feed")
     search("mayor", "--sort", "size").assert_one_line(2, "--sort")
     search("mayor", "--new", " ").assert_one_line(2, "--new")
+
+
+def test_a_correction_in_one_feed_outdates_the_feed_that_has_dropped_the_story(spidey, serve, store_url):
+    item = {"title": "Mayor", "link": "/mayor", "content": "The mayor was arrested."}
+    site = serve({"/slow": rss(item), "/fast": rss(item)})
+    news = Newsroom(spidey, store_url)
+    news.subscribe(site.url("/slow"), site.url("/fast"))
+    news.poll()
+    site.routes |= {"/slow": rss(), "/fast": rss(item | {"content": "The mayor was questioned."})}
+    news.poll()
+    assert news.search("arrested") == []
+    [hit] = news.search("mayor", "--feed", site.url("/slow"))
+    assert hit["snippet"] == "The <mark>mayor</mark> was questioned."
+    assert news.show(hit["key"])["content"] == "The mayor was questioned."
+    assert [hit["earlier"] for hit in news.search("arrested", "--all-revisions")] == [True]
 
 
 def test_an_alert_prints_each_story_once_and_otherwise_nothing(put, search):
