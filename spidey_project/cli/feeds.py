@@ -48,7 +48,9 @@ def list_feeds(arguments: Namespace) -> int:
 
 
 def _row(feed: dict[str, Any]) -> tuple[object, ...]:
-    title = feed["title"][:_TITLE_WIDTH]
+    title = feed["title"]
+    if len(title) > _TITLE_WIDTH:
+        title = f"{title[: _TITLE_WIDTH - 1]}…"
     next_try = minute_of(feed["next_try"]) or "next poll"
     if not feed["subscribed"]:
         next_try = "not subscribed"

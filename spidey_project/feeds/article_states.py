@@ -24,10 +24,13 @@ def teaser_of(summary: str, content: str) -> str:
     return f"{summary}\n\n{content}"
 
 
+def feed_text(entry: Entry) -> str:
+    return entry.summary if entry.has_article else teaser_of(entry.summary, entry.content)
+
+
 def with_article(entry: Entry, text: ArticleText, sizes: Sizes, now: float) -> Entry:
-    summary = entry.summary if entry.has_article else teaser_of(entry.summary, entry.content)
     new = replace(
-        with_text(entry, text.title or entry.title, summary, text.content, sizes),
+        with_text(entry, text.title or entry.title, feed_text(entry), text.content, sizes),
         author=text.author or entry.author,
         number=text.number or entry.number,
         has_article=True,
@@ -62,7 +65,8 @@ def after_failure(entry: Entry, error: str, now: float, not_before: float = 0) -
 
 
 def without_fetching(entry: Entry) -> Entry:
-    return replace(entry, article=Article.NOT_WANTED, recheck_at=None, error="", is_half_revised=False)
+    article = Article.FETCHED if entry.has_article else Article.NOT_WANTED
+    return replace(entry, article=article, recheck_at=None, error="", is_half_revised=False)
 
 
 def next_recheck(entry: Entry, gaps: Sequence[float]) -> float | None:

@@ -30,10 +30,11 @@ def prune(store: Store, search: Search, before: float) -> int:
 
 
 def purge(store: Store, search: Search, feed: str) -> int:
-    """Drop all of a feed's entries, and return how many."""
+    """Drop all that the store has of a feed, and return how many entries that was."""
     keys = store.entries.keys(feed)
     _drop(store, search, keys)
     _put_marks(store, feed, set())
+    store.entries.delete_feeds([feed])
     return len(keys)
 
 
@@ -61,12 +62,8 @@ def _drop(store: Store, search: Search, keys: Sequence[str]) -> None:
     search.catch_up()
     for start in range(0, len(keys), _BATCH):
         batch = keys[start : start + _BATCH]
-        links = {entry.url for entry in store.entries.get(batch).values() if entry.url}
         store.entries.delete(batch)
         search.forget(batch)
-        # Another feed's copy of a story may be its newest text now.
-        store.entries.put(store.entries.at(list(links)))
-    search.catch_up()
 
 
 def _marks(store: Store, feed: str) -> set[str]:

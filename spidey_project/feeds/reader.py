@@ -40,6 +40,8 @@ class FeedReader:
         self._downloads = asyncio.Semaphore(most_requests)
         # Comparing is bound by the processor, and holds a feed's stored entries in memory.
         self._comparing = asyncio.Semaphore(2)
+        # Threads that began together would each load the model.
+        self._detecting = asyncio.Lock()
 
     async def read(self, feed: Feed, client: Client, state: FeedState, sizes: Sizes) -> FeedState:
         """Return the state with new validators, but only once the entries are saved."""
@@ -72,7 +74,8 @@ class FeedReader:
             return items, ""
         if not detected:
             text = " ".join(f"{item.title} {(item.content or item.summary)[:500]}" for item in unlabelled)
-            detected = await asyncio.to_thread(detect_language, text)
+            async with self._detecting:
+                detected = await asyncio.to_thread(detect_language, text)
             if detected not in ("", "en") and not all(item.published for item in items):
                 # Its dates may have the names of that language's months.
                 items = await parse(detected)

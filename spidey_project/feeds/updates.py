@@ -57,11 +57,19 @@ def changes(feed: Feed, items: Sequence[Item], known: Known, sizes: Sizes, now: 
         is_shared = not entry.url or links[entry.url] > 1
         if key in carried:
             entry = replace(entry, shares_link=is_shared)
-            after[key] = replace(entry, recheck_at=next_recheck(entry, feed.recheck))
+            after[key] = replace(entry, recheck_at=_next_recheck(entry, feed))
         elif is_shared:
             # Its link now leads to another story.
             after[key] = without_fetching(replace(entry, shares_link=True))
     return Changes([entry for key, entry in after.items() if entry != before.get(key)], [after[key] for key in news])
+
+
+def _next_recheck(entry: Entry, feed: Feed) -> float | None:
+    planned = next_recheck(entry, feed.recheck)
+    if planned and entry.error:
+        # The server may have asked for a longer wait.
+        return max(planned, entry.recheck_at or 0)
+    return planned
 
 
 def _pairs(feed: Feed, items: Sequence[Item], known: Known, now: float) -> Iterator[tuple[Item, Entry]]:
@@ -135,6 +143,8 @@ def _revised(feed: Feed, item: Item, old: Entry, sizes: Sizes, now: float, *, is
         return entry
     # The last article stays searchable until the new one arrives.
     entry = with_item_text(entry, item, sizes, keeps_article=is_due and old.has_article)
+    if not is_due:
+        entry = without_fetching(entry)
     if is_new:
         return entry
     entry = as_revision(old, entry, now)

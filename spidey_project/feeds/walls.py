@@ -2,6 +2,7 @@
 
 import re
 
+from spidey_project.feeds.article_states import feed_text
 from spidey_project.store.entries import Entry
 
 _SIGNS = re.compile(
@@ -10,18 +11,23 @@ _SIGNS = re.compile(
 )
 # A wall speaks of little else. An article may end in one appeal to subscribe.
 _CHARACTERS_PER_SIGN = 500
+# A text that is this full of them is a wall even if it has a teaser's words, which may be as common as "read more".
+_CHARACTERS_PER_SIGN_AT_WORST = 100
 
 
 def is_wall(text: str, entry: Entry) -> bool:
     """Whether a page's text is about getting in, and not the entry's story."""
-    told = f"{entry.title} {entry.summary}".casefold()
+    teaser = feed_text(entry)
+    told = f"{entry.title} {teaser}".casefold()
     text = text.casefold()
     # A story may itself be about cookies.
     own_signs = set(_SIGNS.findall(told))
     signs = [sign for sign in _SIGNS.findall(text) if sign not in own_signs]
     if len(text) > len(signs) * _CHARACTERS_PER_SIGN:
         # In any language, a story is no shorter than its teaser.
-        return len(text) * 2 < len(entry.summary) and not tells_story(text, entry)
+        return len(text) * 2 < len(teaser) and not tells_story(text, entry)
+    if len(signs) > 1 and not own_signs and len(text) < len(signs) * _CHARACTERS_PER_SIGN_AT_WORST:
+        return True
     if entry.has_article and len(text) * 2 < len(entry.content):
         # A paywall may show the first lines.
         return True
@@ -30,7 +36,7 @@ def is_wall(text: str, entry: Entry) -> bool:
 
 def tells_story(text: str, entry: Entry) -> bool:
     """Whether the text has a third of the teaser's words. A wall may show the headline, so that counts only alone."""
-    expected = _stems(entry.summary) - _stems(entry.title) or _stems(entry.title)
+    expected = _stems(feed_text(entry)) - _stems(entry.title) or _stems(entry.title)
     return len(expected & _stems(text)) * 3 >= max(1, len(expected))
 
 

@@ -176,6 +176,18 @@ def test_an_article_is_no_revision_and_the_feeds_own_text_stays():
     assert (entry.summary, entry.content, entry.revisions) == ("Teaser\n\nFeed's text", "Full text", [])
 
 
+def test_an_item_that_comes_whole_ends_the_fetching_of_its_article():
+    entry = changed(replace(ITEM, content="Whole"), fetched(changed(ITEM)))
+    assert (entry.content, entry.article, entry.due_at) == ("Whole", Article.NOT_WANTED, None)
+    assert [revision.content for revision in entry.revisions] == ["Full text"]
+
+
+def test_an_entry_that_is_back_at_a_shared_link_keeps_its_own_article():
+    first = fetched(changed(ITEM))
+    stored = changes(FEED, [TWIN], Known([first]), SIZES, NOW).to_write
+    assert changes(FEED, [TWIN, ITEM], Known(stored), SIZES, NOW).to_write == []
+
+
 def test_a_new_headline_and_its_corrected_page_are_one_revision():
     first = fetched(changed(ITEM))
     second = fetched(changed(replace(ITEM, title="New"), first, now=NOW + 1), "Corrected", now=NOW + 2)

@@ -49,3 +49,11 @@ def test_a_paywall_does_not_replace_an_article_with_its_first_lines():
     entry = replace(ENTRY, content=f"{LEAD} {prose('ships')}", has_article=True)
     assert is_wall(f"{LEAD} Subscribe to read on.", entry)
     assert not is_wall("This article was withdrawn, since it was wrong.", entry)
+
+
+def test_a_teaser_of_common_words_does_not_make_a_wall_its_story():
+    assert is_wall("To read this story, accept all cookies.", Entry(title="Talks", summary="Read more on this story."))
+
+
+def test_a_feeds_whole_text_counts_as_its_teaser():
+    assert is_wall("Hetkinen…", replace(ENTRY, summary="", content=ENTRY.summary))
