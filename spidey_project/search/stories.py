@@ -1,7 +1,7 @@
 """Which text is a story's current one, and which are behind it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from spidey_project.store.base import Entries
@@ -46,11 +46,12 @@ class Story(NamedTuple):
         return [*entry.revisions, Revision(entry.title, entry.content, entry.seen, entry.summary)]
 
 
-def copies_of(entries: Iterable[Entry], stored: Entries) -> defaultdict[str, list[Entry]]:
-    """Return, by story, the stored entries that are at these entries' URLs."""
+def copies_of(entries: Collection[Entry], stored: Entries) -> defaultdict[str, list[Entry]]:
+    """Return, by story, these entries and the others that are stored at their URLs."""
     urls = {url for entry in entries for url in (entry.url, entry.canonical) if url}
+    others = stored.at(sorted(urls), but={entry.key for entry in entries})
     copies = defaultdict(list)
-    for entry in stored.at(sorted(urls)):
+    for entry in (*entries, *others):
         copies[entry.story].append(entry)
     return copies
 

@@ -202,8 +202,8 @@ class Entries(Protocol):
     def linking(self, feed: str, urls: Sequence[str], guids: Sequence[str] = ()) -> list[Entry]:
         """Return the feed's entries that have one of these links or one of these guids."""
 
-    def at(self, urls: Sequence[str]) -> list[Entry]:
-        """Return the entries of every feed that have one of these links."""
+    def at(self, urls: Sequence[str], but: Collection[str] = ()) -> list[Entry]:
+        """Return the entries of every feed that have one of these links, but for those with these keys."""
 
     def all(self) -> Iterator[Entry]:
         """Stream them by key."""

@@ -48,6 +48,7 @@ def test_entries_are_found_by_guid_within_a_feed_and_by_link_across_feeds(store)
     assert store.entries.linking("f", [], ["42"]) == [moved]
     assert store.entries.linking("f", [A.url], ["42"]) == [moved]
     assert sorted(entry.key for entry in store.entries.at([B.url])) == ["b", "c"]
+    assert [entry.key for entry in store.entries.at([B.url], but={"b"})] == ["c"]
     assert sorted(store.entries.keys("f")) == ["a", "b"]
 
 

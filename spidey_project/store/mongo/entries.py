@@ -1,6 +1,6 @@
 """Feeds, entries and the indexes' queues in MongoDB. An entry lists the indexes that it waits for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from pymongo import DeleteMany, ReplaceOne, UpdateOne
@@ -100,8 +100,8 @@ class MongoEntries:
         query = {"$or": [{"feed": feed, "url": {"$in": urls}}, {"feed": feed, "guid": {"$in": guids}}]}
         return list(map(self._entry, self._find("entries", query)))
 
-    def at(self, urls: Sequence[str]) -> list[Entry]:
-        return list(map(self._entry, self._find("entries", {"url": {"$in": urls}})))
+    def at(self, urls: Sequence[str], but: Collection[str] = ()) -> list[Entry]:
+        return list(map(self._entry, self._find("entries", {"url": {"$in": urls}, "_id": {"$nin": list(but)}})))
 
     def all(self) -> Iterator[Entry]:
         return map(self._entry, self._db.stream("entries", {}, {"data": 1}, "", "\U0010ffff"))

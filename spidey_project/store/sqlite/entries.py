@@ -1,7 +1,7 @@
 """Feeds, entries and the indexes' queues in SQLite."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from spidey_project.store.base import Change, Failures
@@ -81,9 +81,9 @@ class SqliteEntries:
         found.update(self._db.run_rows(by_guid, _column(guids), feed))
         return [Entry.unpacked(data) for data in found.values()]
 
-    def at(self, urls: Sequence[str]) -> list[Entry]:
-        rows = self._db.run_rows("SELECT data FROM entries WHERE url IN ({rows})", _column(urls))
-        return [Entry.unpacked(data) for (data,) in rows]
+    def at(self, urls: Sequence[str], but: Collection[str] = ()) -> list[Entry]:
+        rows = self._db.run_rows("SELECT key, data FROM entries WHERE url IN ({rows})", _column(urls))
+        return [Entry.unpacked(data) for key, data in rows if key not in but]
 
     def all(self) -> Iterator[Entry]:
         rows = self._db.stream("SELECT key, data FROM entries WHERE key > ? ORDER BY key", "")
