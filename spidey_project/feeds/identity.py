@@ -92,7 +92,7 @@ def entries_of(items: Sequence[Item], stored: Sequence[Entry]) -> dict[int, Entr
     item_marks = [_Marks(each.url, each.identifier, each.title, each.fingerprint, each.published) for each in items]
     found: dict[int, Entry] = {}
     for rule in _RULES:
-        if len(found) == len(items):
+        if len(found) in (len(items), len(stored)):
             break
         _apply(rule, items, item_marks, stored, found)
     return found
