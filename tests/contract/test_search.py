@@ -169,6 +169,9 @@ NASTY = [
 @given(text=st.text() | st.lists(st.sampled_from(NASTY)).map("".join))
 @example(text="'); DROP TABLE feed; --")
 @example(text="a" * 5000 + " b" * 5000 + ' "' + "c " * 5000 + '" \udcff')
+@example(text=" OR ".join(f'title:"Газпром рынок Киев Львов négociations {"houses " * 26}{n}"' for n in range(99)))
+@example(text=" ".join(f'-"Газпром рынок Киев Львов négociations {n}" word{n}*' for n in range(99)))
+@example(text="(" * 5000 + "東京" * 5000)
 def test_no_query_is_an_error_or_anything_but_words(search, text):
     assert isinstance(search.keys(text), list)
     query = parse_query(text, ["en", "ru"])
@@ -200,6 +203,7 @@ def test_operators_and_fields(search):
         entry("qatar", "Gas from Qatar, says Jane Roe.", title="Mice eat cables", url="http://world.a.test:81/2"),
         entry("both", "Iran or Qatar: tankers carry oil.", author="Roe, Jane", url="http://not-a.test/3"),
         entry("idn", "Far away.", url="http://xn--e1afmkfd.test/"),
+        entry("crash", "Crash site: 5 dead."),
     )
     expected = {
         "iran OR qatar": ["both", "iran", "qatar"],
@@ -214,7 +218,8 @@ def test_operators_and_fields(search):
         "OR oman OR": ["iran"],
         "AND": [],
         "title:tanker": ["iran"],
-        "Title: tank*": ["iran"],
+        "Title:tank*": ["iran"],
+        "crash site: 5 dead": ["crash"],
         "title:mouse": ["qatar"],
         'title:"eat cable"': ["qatar"],
         'title:"cables eat"': [],
