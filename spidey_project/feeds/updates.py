@@ -53,14 +53,16 @@ def changes(feed: Feed, items: Sequence[Item], known: Known, sizes: Sizes, now: 
         carried[entry.key] = entry
     after = before | carried
     links = Counter(entry.url for entry in after.values())
+    guids = Counter((entry.url, entry.guid) for entry in after.values())
     for key, entry in after.items():
         is_shared = not entry.url or links[entry.url] > 1
+        shares_guid = guids[entry.url, entry.guid] > 1
         if key in carried:
-            entry = replace(entry, shares_link=is_shared)
+            entry = replace(entry, shares_link=is_shared, shares_guid=shares_guid)
             after[key] = replace(entry, recheck_at=_next_recheck(entry, feed))
         elif is_shared:
             # Its link now leads to another story.
-            after[key] = without_fetching(replace(entry, shares_link=True))
+            after[key] = without_fetching(replace(entry, shares_link=True, shares_guid=shares_guid))
     return Changes([entry for key, entry in after.items() if entry != before.get(key)], [after[key] for key in news])
 
 

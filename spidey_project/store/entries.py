@@ -76,6 +76,8 @@ class Entry:
     guid: str = ""
     # Whether other items of its feed have the same link, or it has none.
     shares_link: bool = False
+    # Whether one of those has the same guid too, so that nothing identifies it in another feed.
+    shares_guid: bool = False
     # A digest of the feed's own text for it.
     fingerprint: str = ""
     article: str = Article.NOT_WANTED
@@ -97,7 +99,7 @@ class Entry:
     @property
     def story(self) -> str:
         """A story is the same for an article that several feeds carry, and for a page that has several URLs."""
-        if not self.url:
+        if not self.url or self.shares_guid:
             return self.key
         return digest_of(self.canonical or self.url, self.guid if self.shares_link else "")
 

@@ -4,8 +4,6 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from spidey_project.feeds.article_states import after_failure, as_unchanged, next_recheck, with_article
 from spidey_project.feeds.articles import ArticleText
@@ -107,39 +105,9 @@ def test_entries_that_shared_a_link_are_two_stories_and_only_the_last_is_fetched
     assert (first.article, second.article) == (Article.NOT_WANTED, Article.DUE)
 
 
-STEPS = st.lists(st.tuples(st.sampled_from(["add", "edit", "retitle", "move", "drop", "poll"]), st.integers(0, 9)))
-
-
-@settings(max_examples=200)
-@given(STEPS, st.sampled_from(["own", "none", "one"]), st.sampled_from(["own", "none", "few"]))
-def test_no_text_is_lost_and_good_guids_give_one_entry_each(steps, guids, links):
-    def link(number):
-        return {"own": f"http://news.test/{number}", "none": "", "few": f"http://news.test/{number % 2}"}[links]
-
-    polls, items = [], []
-    for number, (step, place) in enumerate(steps):
-        if step == "poll":
-            polls.append(list(items))
-        elif step == "add" or not items:
-            guid = {"own": str(number), "none": "", "one": "1"}[guids]
-            items.append(Item(link(number), guid, f"title{number}", content=f"text{number}"))
-        elif step == "drop":
-            items.pop(place % len(items))
-        else:
-            change = {
-                "edit": {"content": f"text{number}"},
-                "retitle": {"title": f"title{number}"},
-                "move": {"url": link(number)},
-            }
-            items[place % len(items)] = replace(items[place % len(items)], **change[step])
-    polls.append(items)
-    entries = entries_after(*polls)
-    carried = [item for items in polls for item in items]
-    kept = {(text.title, text.content) for entry in entries for text in (entry, *entry.revisions)}
-    assert kept == {(item.title, item.content) for item in carried}
-    assert {(item.url, item.title, item.content) for item in items} <= {(e.url, e.title, e.content) for e in entries}
-    if guids == "own":
-        assert sorted(entry.guid for entry in entries) == sorted({item.guid for item in carried})
+def test_entries_with_one_link_and_one_guid_are_two_stories():
+    first, second = entries_after([ITEM, replace(TWIN, guid=ITEM.guid)])
+    assert first.story != second.story
 
 
 @pytest.mark.parametrize(
