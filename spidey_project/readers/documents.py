@@ -82,6 +82,8 @@ class Document:
     anchors: list[str] | None = field(default_factory=list)
     title: str = ""
     language: str = ""
+    # The URL that the page names as its own.
+    canonical: str = ""
     # The main text, with a blank line between paragraphs.
     text: str = ""
     # All the text that a visitor sees, with a line for each block.

@@ -11,6 +11,7 @@ from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
 from spidey_project.net.routes import routes_among
 from spidey_project.readers import links, references, roles
+from spidey_project.readers.canonical import canonical_url
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.embedded import embedded_links, form_links
 from spidey_project.readers.signs import signs_of
@@ -64,6 +65,7 @@ def read_source(url: str, source: str, encoding: str, parts: Part) -> Document:
             document.title = " ".join(paragraphs(references.unmark(title.text())).split())
         if tree.root:
             document.language = tree.root.attributes.get("lang") or ""
+        document.canonical = canonical_url(tree, url, encoding)
         document.text = references.unmark(main_text(tree))
     return document
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -6,7 +7,8 @@ from spidey_project.feeds.articles import extract_article
 from spidey_project.feeds.config import Site, site_of
 from spidey_project.feeds.config_files import load_config
 from spidey_project.feeds.dates import parse_date
-from spidey_project.feeds.parsing import Item, NotAFeedError, parse_feed
+from spidey_project.feeds.items import Item, NotAFeedError
+from spidey_project.feeds.parsing import parse_feed
 from tests.feeds.documents import article, prose
 from tests.support import ROOT
 
@@ -69,7 +71,7 @@ def test_atom():
           <summary>Only</summary></entry></feed>"""
     moment = "2021-03-17T08:15:00+00:00"
     first, second = parse_feed(feed.encode(), URL)
-    assert first == Item(
+    assert replace(first, enclosures=()) == Item(
         "http://news.test/news/2021/a", "tag:1", "1 < 2", "Teaser", "One two\n\nThree", "Desk", "pt", moment, moment
     )
     assert (second.url, second.title, second.content, second.published) == ("http://news.test/by-id", "B", "", None)
