@@ -18,6 +18,7 @@ _GROUPS = {
     "processors": "what to do with it",
     "check_external": "what counts as broken",
     "concurrency": "how to fetch",
+    "header": "signing in",
     "store": "store and reports",
 }
 _FLAG = re.compile(r"-[hs]$|-s[A-Z_]+=|--($|[a-z][a-z-]*($|=))")

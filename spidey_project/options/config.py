@@ -148,6 +148,11 @@ class SpideyConfig:
     retries_on_error: int = option(0, values.whole(0), "N", "more tries after a network failure or a 5xx")
     outage_wait: float = option(0, values.duration, "TIME", "wait this long for a site that is down, then pause")
     obey_robots: bool = switch(True, "obey robots.txt and its Crawl-delay", **_SHAPES)
+    user_agent: str | None = option(
+        None, values.text, "TEXT", "the User-Agent header", fallback="Spidey/VERSION", **_SHAPES
+    )
+    verify_tls: bool = switch(True, "check TLS certificates", **_SHAPES)
+
     header: tuple[str, ...] = option(
         (),
         values.headers,
@@ -167,10 +172,6 @@ class SpideyConfig:
         stored=False,
     )
     require_text: str | None = option(None, values.pattern, "REGEX", "text that every signed-in HTML page has")
-    user_agent: str | None = option(
-        None, values.text, "TEXT", "the User-Agent header", fallback="Spidey/VERSION", **_SHAPES
-    )
-    verify_tls: bool = switch(True, "check TLS certificates", **_SHAPES)
 
     store: str | None = option(
         None,
