@@ -11,6 +11,8 @@ from spidey_project.readers.documents import Document, Reference, joined
 
 
 class LinkRules:
+    """From a link to the URL that the crawl knows it by. `reading_url` and `target` are public."""
+
     def __init__(self, config: SpideyConfig) -> None:
         self._config = config
         self._folders = Folders(config)
@@ -21,6 +23,12 @@ class LinkRules:
         if is_file(page):
             return self._folders.mount_of(page).served_url(page)
         return page
+
+    def target(self, page: str, link: str) -> str:
+        """Give the crawl's URL for an absolute link of the page."""
+        if is_file(page):
+            return self._on_disk(self._folders.mount_of(page), link)
+        return self.rewrite(link)
 
     def apply(self, page: str, document: Document) -> None:
         """Only a page on disk gets links to files."""

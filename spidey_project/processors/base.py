@@ -1,14 +1,16 @@
 """The one interface of every processor, built in or not."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from spidey_project.net.responses import ContentType, HttpResponse
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import BODIES
+from spidey_project.plan.jobs import BODIES, Page
 from spidey_project.processors.findings import Finding
 from spidey_project.processors.monoids import Monoid
+from spidey_project.processors.sitemap_coverage import SitemapCoverage, sitemap_coverage
 from spidey_project.readers.documents import Part
 from spidey_project.store.packing import decompress
 from spidey_project.store.view import CrawlView
@@ -28,12 +30,20 @@ class CrawledPage(NamedTuple):
     error: str | None
 
 
+def _crawled(page: Page) -> CrawledPage:
+    job, outcome = page
+    state, target = outcome.state.value, outcome.redirect_to or None
+    return CrawledPage(job.url, job.depth, state, outcome.status, outcome.content_type, target, outcome.error)
+
+
 @dataclass(frozen=True)
 class StoredCrawl:
-    """A crawl as the steps after the last page see it. `view` is not public."""
+    """A crawl as the steps after the last page see it. `view` and `streams` are not public."""
 
     config: SpideyConfig
     view: CrawlView
+    # Each processor's values, by its `id`, since it need not be hashable.
+    streams: Mapping[int, Iterable[Any]] = field(default_factory=dict)
 
     @property
     def complete(self) -> bool:
@@ -41,9 +51,20 @@ class StoredCrawl:
 
     def pages(self) -> Iterator[CrawledPage]:
         """Stream the pages in crawl order."""
-        for job, outcome in self.view.own_pages():
-            state, target = outcome.state.value, outcome.redirect_to or None
-            yield CrawledPage(job.url, job.depth, state, outcome.status, outcome.content_type, target, outcome.error)
+        return map(_crawled, self.view.own_pages())
+
+    def external_pages(self) -> Iterator[CrawledPage]:
+        """Stream the URLs that were requested only for their status, in crawl order."""
+        return (_crawled(page) for page in self.view.visits() if page.job.external)
+
+    def values(self, processor: "Processor[Any]") -> Iterable[Any]:
+        """Give a processor's values in crawl order. Each pass streams them from the store again."""
+        return self.streams[id(processor)]
+
+    @cached_property
+    def sitemap(self) -> SitemapCoverage | None:
+        """What the site's sitemaps list, or None for a crawl that has nothing to do with sitemaps."""
+        return sitemap_coverage(self.config, self.view)
 
     def bodies(self) -> Iterator[tuple[str, bytes]]:
         """The URL and body of each page that a processor asked to keep, in crawl order."""
@@ -59,6 +80,14 @@ class Summary(NamedTuple):
     line: str
     chart_title: str = ""
     chart_rows: Sequence[tuple[str, int]] = ()
+
+
+class Notice(NamedTuple):
+    """Something worth mending that is no broken link. It fails a run only under `strict`."""
+
+    kind: str
+    urls: Sequence[str]
+    message: str
 
 
 class Processor(Generic[T]):
@@ -119,6 +148,10 @@ class Processor(Generic[T]):
     def list_findings(self, result: Any, crawl: StoredCrawl) -> Iterable[Finding] | None:
         """Give the faults that belong in every report, or None if this processor looks for none."""
         return None
+
+    def list_notices(self, result: Any, crawl: StoredCrawl) -> Iterable[Notice]:
+        """Give the advice that belongs in the reports."""
+        return ()
 
     def list_links(self, crawl: StoredCrawl) -> Iterable[str]:
         """Give the links that it judged, where those differ from the crawl's by a fragment or by being invalid."""

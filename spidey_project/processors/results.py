@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from spidey_project.errors import SpideyError, describe
-from spidey_project.processors.base import Processor, StoredCrawl, Summary
+from spidey_project.processors.base import Notice, Processor, StoredCrawl, Summary
 from spidey_project.processors.findings import Finding, sift
 from spidey_project.processors.keeping import StoredValues
 from spidey_project.processors.registry import Processors
+from spidey_project.store.view import CrawlView
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,10 @@ class _Values:
     kept: StoredValues
     name: str
     processor: Processor[Any]
-    crawl: StoredCrawl
+    view: CrawlView
 
     def __iter__(self) -> Iterator[Any]:
-        return self.kept.read(self.name, self.processor, self.crawl.view)
+        return self.kept.read(self.name, self.processor, self.view)
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,12 @@ class Results:
 
     @classmethod
     def fold(cls, crawl: StoredCrawl, processors: Processors, kept: StoredValues) -> "Results":
+        streams = {id(each): _Values(kept, name, each, crawl.view) for name, each in processors.items()}
+        crawl = replace(crawl, streams=streams)
         by_name = {}
         for name, processor in processors.items():
             with _blamed(name, "combine its values"):
-                values = processor.review_values(_Values(kept, name, processor, crawl), crawl)
+                values = processor.review_values(crawl.values(processor), crawl)
                 folded = processor.monoid.fold(iter(values))
                 by_name[name] = processor.finish_result(folded, crawl)
         return cls(crawl, processors, by_name)
@@ -56,6 +59,14 @@ class Results:
                 if found is not None:
                     lists.append([finding.checked() for finding in found])
         return sift(lists) if lists else None
+
+    def notices(self) -> list[Notice]:
+        notices = []
+        for name, processor in self.processors.items():
+            with _blamed(name, "list its notices"):
+                for kind, urls, message in processor.list_notices(self.by_name[name], self.crawl):
+                    notices.append(Notice(kind, list(urls), message))
+        return notices
 
     def links(self) -> Iterator[str]:
         for name, processor in self.processors.items():

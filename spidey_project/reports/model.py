@@ -12,9 +12,10 @@ from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.base import Summary
 from spidey_project.processors.findings import Finding
 from spidey_project.processors.results import Results
+from spidey_project.processors.sitemap_coverage import SitemapCoverage
 from spidey_project.reports.arrangement import Arrangement, Spread
 from spidey_project.reports.census import Census, take_census
-from spidey_project.reports.sitemaps import Coverage, sitemap_coverage
+from spidey_project.reports.notices import NoticeGroup, grouped
 from spidey_project.reports.starts import crawl_error, start_problems
 from spidey_project.wording import short_path
 
@@ -74,6 +75,7 @@ class Report:
         found = results.findings()
         self.checks_links = found is not None
         self.findings = found or []
+        self.notices = results.notices()
         self.summaries = results.summaries()
         if self.sitemap:
             self.summaries.append(Summary(self.sitemap.in_words))
@@ -94,7 +96,7 @@ class Report:
             return ExitCode.PAUSED
         if self.acceptance.is_update:
             return ExitCode.COMPLETE
-        if self.failing or (self.config.strict and self.warnings):
+        if self.failing or (self.config.strict and (self.warnings or self.notices)):
             return ExitCode.FINDINGS
         return ExitCode.COMPLETE
 
@@ -122,9 +124,13 @@ class Report:
     def census(self) -> Census:
         return take_census(self.config, self.view)
 
+    @property
+    def sitemap(self) -> SitemapCoverage | None:
+        return self.results.crawl.sitemap
+
     @cached_property
-    def sitemap(self) -> Coverage | None:
-        return sitemap_coverage(self.config, self.view, self.census.redirects)
+    def notice_groups(self) -> list[NoticeGroup]:
+        return grouped(self.notices)
 
     @property
     def is_thorough(self) -> bool:

@@ -7,7 +7,7 @@ from spidey_project.crawls.pruning import overview_key
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.plan.jobs import Job, Outcome, Page
-from spidey_project.processors.base import StoredCrawl, Summary
+from spidey_project.processors.base import Notice, StoredCrawl, Summary
 from spidey_project.processors.findings import Finding, Referrer, Verdict
 from spidey_project.processors.results import Results
 from spidey_project.reports.census import Census
@@ -23,6 +23,7 @@ def save_overview(report: Report) -> None:
         "census": vars(report.census),
         "checks_links": report.checks_links,
         "findings": [(each.url, each.verdict, each.referrers) for each in report.findings],
+        "notices": report.notices,
         "summaries": report.summaries,
         "acceptance": vars(report.acceptance),
         "comparison": vars(report.comparison),
@@ -43,6 +44,7 @@ def load_overview(run: Run) -> Report | None:
         Finding(url, Verdict(*verdict), [Referrer(*each) for each in referrers])
         for url, verdict, referrers in overview["findings"]
     ]
+    report.notices = [Notice(*each) for each in overview.get("notices", [])]
     report.summaries = [Summary(*each) for each in overview["summaries"]]
     report.acceptance = Acceptance(**overview.get("acceptance", {}))
     report.comparison = Comparison(**overview["comparison"])

@@ -6,7 +6,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from spidey_project.crawls.status import timestamp
 from spidey_project.net.urls import WEB_SCHEMES
-from spidey_project.reports.text import address, position_of, printable, target_of
+from spidey_project.reports.text import address, position_of, printable, target_of, with_addresses
 from spidey_project.wording import counted
 
 
@@ -31,7 +31,12 @@ def environment(*packages: str) -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"number": "{:,}".format, "counted": counted, "when": _when}
-    templates.filters |= {"address": address, "position": position_of, "target": target_of}
+    templates.filters |= {
+        "address": address,
+        "position": position_of,
+        "target": target_of,
+        "with_addresses": with_addresses,
+    }
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     templates.tests["web_url"] = lambda url: url.startswith(WEB_SCHEMES)
     return templates

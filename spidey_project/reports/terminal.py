@@ -61,6 +61,9 @@ def _quiet_summary(report: Report) -> Iterator[str]:
         yield from _warnings(report.warnings)
         if not report.acceptance.is_update:
             yield from _baseline(report)
+    if report.config.strict:
+        # Only then do they decide the exit code.
+        yield from _notices(report)
 
 
 def _summary(report: Report) -> Iterator[str]:
@@ -73,6 +76,7 @@ def _summary(report: Report) -> Iterator[str]:
         yield f"{counted(census.externals, 'external URL')} checked"
     for summary in report.summaries:
         yield printable(summary.line)
+    yield from _notices(report)
     yield from _troubles(report)
     yield from _warnings(report.warnings)
     yield from _baseline(report)
@@ -87,6 +91,11 @@ def _summary(report: Report) -> Iterator[str]:
 def _warnings(warnings: list[CrawlWarning]) -> Iterator[str]:
     for warning in warnings:
         yield f"{paint('Warning', YELLOW)} ({warning.kind}): {printable(warning.message)}"
+
+
+def _notices(report: Report) -> Iterator[str]:
+    for group in report.notice_groups:
+        yield f"{paint('Notice', YELLOW)} ({printable(group.kind)}): {printable(group.in_words)}"
 
 
 def _baseline(report: Report) -> Iterator[str]:

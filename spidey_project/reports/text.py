@@ -6,13 +6,9 @@ import sys
 
 from spidey_project.net.file_urls import is_file, path_of
 from spidey_project.processors.findings import Finding, Referrer
+from spidey_project.wording import printable as printable
 
-# Control codes, overrides of the writing direction, and what XML forbids.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: object) -> str:
-    return _UNPRINTABLE.sub("\ufffd", str(text))
+_FILE_URL = re.compile(r"file://\S+")
 
 
 def print_error(message: object) -> None:
@@ -30,6 +26,11 @@ def address(url: str) -> str:
         return f"{os.path.relpath(path)}{slash}{hash_sign}{fragment}"
     except ValueError:
         return url
+
+
+def with_addresses(text: str) -> str:
+    """Give a sentence with each `file:` URL in it as a path."""
+    return _FILE_URL.sub(lambda url: address(url[0]), text)
 
 
 def target_of(finding: Finding) -> str:

@@ -22,7 +22,7 @@ from spidey_project.wording import counted
 
 def gather_warnings(report: Report) -> list[CrawlWarning]:
     warnings = [*_of_starts(report), *_of_logins(report), *_of_size(report), *_of_network(report), *_of_traps(report)]
-    if report.sitemap and not report.error:
+    if (report.sitemap or report.config.sitemap) and not report.error:
         warnings += sitemap_warnings(report.config, report.view)
     return warnings + noted_warnings(report.view.store, report.crawl.id)
 

@@ -1,12 +1,10 @@
-"""report.csv: one row for each place that has a bad link, and one for each warning."""
+"""report.csv: one row for each place that has a bad link, and one for each warning and notice."""
 
-import csv
-import io
 from collections.abc import Iterator
 
 from spidey_project.processors.findings import Referrer
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import printable
+from spidey_project.spreadsheets import csv_text
 
 
 def render(report: Report) -> Iterator[str]:
@@ -16,15 +14,9 @@ def render(report: Report) -> Iterator[str]:
             yield _row(finding.url, *finding.verdict[:3], referrer.source, referrer.text, referrer.line)
     for warning in report.warnings:
         yield _row(report.config.starts[0], "warning", warning.kind, None, None, warning.message, None)
+    for notice in report.notices:
+        yield _row(next(iter(notice.urls), None), "notice", notice.kind, None, None, notice.message, None)
 
 
 def _row(*cells: object) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_cell, cells))
-    return line.getvalue()
-
-
-def _cell(value: object) -> str:
-    text = "" if value is None else printable(value)
-    # A spreadsheet would run such a cell as a formula.
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
+    return csv_text([cells])

@@ -36,9 +36,10 @@ def render(report: Report) -> Iterator[str]:
 
 
 def _notes(report: Report) -> list[tuple[str, str, str]]:
-    """A case for each warning: its name, its tag and its message."""
+    """A case for each warning and each kind of notice: its name, its tag and its message."""
     tag = "failure" if report.config.strict and not report.acceptance.is_update else "skipped"
-    return [(warning.key.strip(), tag, warning.message) for warning in report.warnings]
+    warnings = [(warning.key.strip(), tag, warning.message) for warning in report.warnings]
+    return warnings + [(group.kind, tag, group.in_words) for group in report.notice_groups]
 
 
 def _remarks(report: Report) -> Iterator[str]:

@@ -64,6 +64,8 @@ def _opening(report: Report) -> Iterator[str]:
         yield f"\n**Warning** ({warning.kind}): {_text(warning.message)}\n"
     if len(report.warnings) > _MOST_WARNINGS:
         yield f"\nAnd {counted(len(report.warnings) - _MOST_WARNINGS, 'more warning')}, in run.json.\n"
+    for group in report.notice_groups:
+        yield f"\n**Notice** ({_text(group.kind)}): {_text(group.in_words)}\n"
     if acceptance.in_words:
         cut = " These are the first, and run.json has all." if len(acceptance.stale) > _MOST_STALE else ""
         yield f"\n{_text(acceptance.in_words)}{cut}\n\n"

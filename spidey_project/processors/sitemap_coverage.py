@@ -1,0 +1,62 @@
+"""How a site's sitemaps and its links agree."""
+
+from dataclasses import dataclass
+
+from spidey_project.net.responses import ContentType, is_success
+from spidey_project.net.urls import without_fragment
+from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import State, slot_of
+from spidey_project.plan.redirects import destination
+from spidey_project.processors.sitemap_files import sitemap_files
+from spidey_project.readers.sitemap import ROBOTS_TXT
+from spidey_project.store.view import CrawlView
+from spidey_project.wording import counted
+
+
+@dataclass
+class SitemapCoverage:
+    # Where the sitemaps' entries lead, redirects followed.
+    listed: list[str]
+    # Listed pages that no other page links to.
+    orphans: list[str]
+    # Linked HTML pages that are not listed.
+    unlisted: list[str]
+
+    @property
+    def in_words(self) -> str:
+        orphans, unlisted = counted(len(self.orphans), "page"), counted(len(self.unlisted), "page")
+        return f"Sitemap: {orphans} listed but never linked, {unlisted} linked but not listed (see report.json)"
+
+
+def sitemap_coverage(config: SpideyConfig, view: CrawlView) -> SitemapCoverage | None:
+    """Give None for a crawl that has nothing to do with sitemaps."""
+    entries: dict[str, None] = {}
+    sitemap_slots = set()
+    for job, _, content in sitemap_files(view):
+        if content and not job.address.endswith(ROBOTS_TXT):
+            sitemap_slots.add(job.slot)
+            entries |= dict.fromkeys(without_fragment(each.url) for each in content.pages if each.valid)
+    if not sitemap_slots:
+        return SitemapCoverage([], [], []) if config.needs_sitemap else None
+    redirects = view.redirects()
+    listed = {url: destination(url, redirects) for url in entries}
+    good = [
+        page for page in view.own_pages() if page.outcome.state is State.FETCHED and is_success(page.outcome.status)
+    ]
+    urls_by_place = {job.place: job.url for job, _ in good}
+    # A visitor comes in by a start URL, and a folder's by its index.
+    linked = {destination(url, redirects) for url in config.url} | {f"{url}index.html" for url in config.path}
+    for place, links in view.links():
+        if slot_of(place) not in sitemap_slots:
+            linked.update({destination(url, redirects) for url in links} - {urls_by_place.get(place)})
+    unlinked = set(urls_by_place.values()) - linked
+    missing = linked.difference(listed.values())
+    return SitemapCoverage(
+        listed=list(dict.fromkeys(filter(None, listed.values()))),
+        orphans=[url for url, final in listed.items() if final in unlinked],
+        unlisted=[
+            job.url
+            for job, outcome in good
+            if job.url in missing and job.slot not in sitemap_slots and ContentType(outcome.content_type or "").is_html
+        ],
+    )
