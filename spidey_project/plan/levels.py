@@ -6,7 +6,7 @@ It depends on nothing but those rounds, so workers that race to close a round pl
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple, Protocol
 
 from spidey_project.errors import Cause
@@ -28,7 +28,7 @@ from spidey_project.plan.jobs import (
     place_of,
     slot_of,
 )
-from spidey_project.plan.redirects import loops
+from spidey_project.plan.redirects import destination, loops
 from spidey_project.plan.scope import Scope
 from spidey_project.plan.sitemaps import MOST_SITEMAP_LEVELS
 from spidey_project.plan.traps import TrapGuard
@@ -97,6 +97,7 @@ class _Planner:
             or self._add_listed_pages()
             or self._scout()
             or self._check_externals()
+            or self._check_expected_redirects()
         ):
             self.next = replace(self.next, stage=Stage.DONE)
         return self.next
@@ -126,7 +127,7 @@ class _Planner:
         if job.is_sitemap:
             return sitemaps.may_read(target, self.config, self.scope) or host_of(target) == host_of(job.url)
         if job.external:
-            return not self.scope.forbids(target) and authority_of(target) not in self.last.unresponsive
+            return self._may_check(target) and authority_of(target) not in self.last.unresponsive
         if job.depth == 0:
             return self.scope.follow_start_redirect(job.url, target)
         if not self.scope.includes(job.url):
@@ -258,6 +259,29 @@ class _Planner:
         rest = ([each for each in batch if authority_of(each.url) not in silent] for batch in self._externals())
         return self._open_level(rest, Stage.EXTERNALS)
 
+    def _check_expected_redirects(self) -> bool:
+        """Request the old URLs that no link has led to, and go on where the scope has cut one's redirects short.
+
+        They come last and for their status alone, so they add no page to the site.
+        """
+        if not self.config.expect_redirect:
+            return False
+        redirected = self.ledger.pages(0, self.level[1], State.REDIRECTED)
+        redirects = {job.url: outcome.redirect_to for job, outcome in redirected}
+        ends = (destination(url, redirects) for url in self.config.expected_redirects)
+        urls = (([url], None, 0) for url in ends if url and url.startswith(WEB_SCHEMES))
+        return self._open_level(self._unseen(urls, self._may_check), Stage.EXTERNALS)
+
+    def _may_check(self, url: str) -> bool:
+        """Whether a URL may be requested for its status."""
+        if self.scope.forbids(url):
+            return False
+        return self.config.check_external or self.scope.has_site(url) or host_of(url) in self._expected_hosts
+
+    @cached_property
+    def _expected_hosts(self) -> set[str]:
+        return {host_of(url) for pair in self.config.expected_redirects.items() for url in pair}
+
     def _externals(self) -> Iterator[list[Mention]]:
         """Links and redirects that leave the scope.
 
@@ -285,7 +309,7 @@ class _Planner:
         return self._unseen(pages(), is_external)
 
     def _unseen(
-        self, pages: Iterable[tuple[list[str], int, int]], wanted: Callable[[str], bool]
+        self, pages: Iterable[tuple[list[str], int | None, int]], wanted: Callable[[str], bool]
     ) -> Iterator[list[Mention]]:
         """The first mention of each wanted URL that is no job yet. Add each batch before taking the next."""
         # This only saves questions to the ledger, so it may forget, and memory stays flat.

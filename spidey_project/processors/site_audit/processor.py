@@ -1,0 +1,169 @@
+"""The steps of `site-audit`."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from spidey_project.files import write_atomically
+from spidey_project.net.file_urls import is_file
+from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.net.urls import origin_of
+from spidey_project.options.config import SITE_AUDIT, SpideyConfig
+from spidey_project.plan.link_rules import LinkRules
+from spidey_project.processors.base import Notice, Processor, StoredCrawl, Summary
+from spidey_project.processors.site_audit import notices, tables
+from spidey_project.processors.site_audit.indexing import Indexing, without_index_file
+from spidey_project.processors.site_audit.reading import PageFacts, Served, link_parts, read_file, read_page
+from spidey_project.processors.site_audit.redirects import Answers, Chain, redirect_notices
+from spidey_project.processors.site_audit.sitemap import write_sitemap
+from spidey_project.processors.site_audit.survey import SURVEYS, Survey, survey_of, targets_of
+from spidey_project.spreadsheets import csv_file
+from spidey_project.wording import counted
+
+
+class Audit(NamedTuple):
+    """The notices, and what the files need besides the stored pages."""
+
+    notices: list[Notice]
+    indexing: Indexing
+    inlinks: Counter[str]
+    answers: Answers
+    chains: list[Chain]
+
+
+class SiteAudit(Processor[Any]):
+    """A page's value is its facts and links. What other pages need to know of those is folded into a Survey."""
+
+    name = SITE_AUDIT
+    monoid = SURVEYS
+    has_plain_values = True
+
+    def __init__(self, config: SpideyConfig) -> None:
+        self._rules = LinkRules(config)
+        self._reads_all_links = config.links == "all"
+
+    @classmethod
+    def for_crawl(cls, config: SpideyConfig) -> Self:
+        return cls(config)
+
+    def wants_body(self, content_type: ContentType) -> bool:
+        return content_type.is_html
+
+    async def apply(self, url: str, response: HttpResponse) -> list[PageFacts]:
+        facts = await self._read(url, response)
+        target = partial(self._rules.target, url)
+        return [
+            facts._replace(
+                url=url,
+                size=_size(response),
+                links=[(target(link), text, rel) for link, text, rel in facts.links],
+                canonicals=list(dict.fromkeys(map(target, facts.canonicals))),
+                unnamed_images=list(map(target, facts.unnamed_images)),
+            )
+        ]
+
+    async def _read(self, url: str, response: HttpResponse) -> PageFacts:
+        if not response.is_success:
+            return PageFacts(url)
+        names = ("content-type", "x-robots-tag", "link", "content-language")
+        served = Served(self._rules.reading_url(url), *(response.headers.get(name, "") for name in names))
+        if response.content_type.is_html:
+            return await response.parse(read_page, served, self._reads_all_links)
+        parts = link_parts(response.content_type, reads_all_links=self._reads_all_links, is_on_disk=is_file(url))
+        if parts and response.body:
+            return await response.parse(read_file, served, parts)
+        return PageFacts(url)
+
+    def review_values(self, values: Iterable[list[Any]], crawl: StoredCrawl) -> Iterator[Survey]:
+        answers = Answers(crawl)
+        for facts in _facts(values):
+            targets = dict.fromkeys(map(answers.respelt, targets_of(facts)))
+            targets.pop(facts.url, None)
+            yield survey_of(facts, list(targets), answers.hops)
+
+    def finish_result(self, folded: Survey, crawl: StoredCrawl) -> Audit:
+        config, answers = crawl.config, Answers(crawl)
+        expected = config.expected_redirects
+        chains = list(answers.chains({*folded.inlinks, *config.url, *expected}))
+        indexing = Indexing(folded.pages, answers, knows_address=bool(config.base_url))
+        found = [
+            *notices.content_notices(folded, indexing),
+            *sorted(redirect_notices(chains, answers, folded, expected), key=lambda notice: notice.kind),
+            *notices.canonical_notices(indexing),
+        ]
+        if crawl.sitemap:
+            found += notices.sitemap_notices(crawl.sitemap, folded, saw_every_link=_saw_every_link(crawl))
+        found += notices.markup_notices(folded)
+        return Audit(found, indexing, folded.inlinks, answers, chains)
+
+    def encode_result(self, result: Audit) -> list[dict[str, Any]]:
+        return [notice._asdict() for notice in result.notices]
+
+    def list_notices(self, result: Audit, crawl: StoredCrawl) -> list[Notice]:
+        return result.notices
+
+    def summarize_result(self, result: Audit, crawl: StoredCrawl) -> Summary:
+        indexable = sum(map(result.indexing.is_indexable, result.indexing.pages))
+        line = f"Audit: {counted(len(result.notices), 'notice')}, {counted(indexable, 'indexable page')}"
+        if not _site_root(crawl.config):
+            line += "; sitemap.xml needs --base-url"
+        return Summary(line)
+
+    def write_files(self, result: Audit, crawl: StoredCrawl) -> None:
+        if not crawl.config.output_dir:
+            return
+        folder, values = Path(crawl.config.output_dir), crawl.values(self)
+        pages = tables.page_rows(crawl.pages(), _facts(values), result.indexing, result.inlinks)
+        write_atomically(folder / "pages.csv", csv_file(pages))
+        write_atomically(folder / "links.csv", csv_file(tables.link_rows(_facts(values))))
+        write_atomically(folder / "redirects.csv", csv_file(tables.redirect_rows(result.chains, result.answers)))
+        root = _site_root(crawl.config)
+        if root:
+            write_sitemap(folder, self._addresses(result.indexing, crawl.config), root)
+
+    def _addresses(self, indexing: Indexing, config: SpideyConfig) -> Iterable[str]:
+        """Give the public URL of each indexable page once, spelt as its canonical has it."""
+        addresses: dict[str, str] = {}
+        for url in filter(indexing.is_indexable, indexing.pages):
+            canonicals = indexing.pages[url].canonicals
+            if len(canonicals) == 1:
+                address = self._rules.reading_url(canonicals[0])
+            elif is_file(url):
+                address = without_index_file(self._rules.reading_url(url))
+            else:
+                address = url
+            if not is_file(url) or (config.base_url and address.startswith(config.base_url)):
+                addresses.setdefault(indexing.identity(url), address)
+        return addresses.values()
+
+
+def _facts(values: Iterable[list[Any]]) -> Iterator[PageFacts]:
+    return (PageFacts(*page) for page in chain.from_iterable(values))
+
+
+def _size(response: HttpResponse) -> int | None:
+    """Where the body was not downloaded, only the server's word tells."""
+    if response.body:
+        return len(response.body)
+    length = response.headers.get("content-length", "")
+    return int(length) if length.isdecimal() and len(length) < 20 else None
+
+
+def _site_root(config: SpideyConfig) -> str | None:
+    if config.url:
+        return f"{origin_of(config.url[0])}/"
+    return config.base_url
+
+
+def _saw_every_link(crawl: StoredCrawl) -> bool:
+    """Otherwise the link to a seeming orphan may be on a page that a limit has cut off."""
+    config = crawl.config
+    count, deepest = 0, 0
+    for page in crawl.pages():
+        count += 1
+        deepest = max(deepest, page.depth)
+    return crawl.complete and count < (config.max_pages or math.inf) and deepest < config.max_depth

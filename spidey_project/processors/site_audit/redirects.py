@@ -1,0 +1,113 @@
+"""A crawl's redirects as chains, and the notices on them."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from spidey_project.net.file_urls import is_file
+from spidey_project.net.urls import host_of, origin_of
+from spidey_project.processors.base import Notice, StoredCrawl
+from spidey_project.processors.site_audit.survey import Survey, Trait
+from spidey_project.wording import counted
+
+_PERMANENT = (301, 308)
+_HOME_PATH = re.compile(r"/((index|default|home)(\.\w+)?/?)?", re.IGNORECASE)
+# It keeps the work linear where many links lead into one long chain. A crawl follows no more than this either.
+_MOST_HOPS = 20
+
+
+class Hop(NamedTuple):
+    target: str
+    status: int | None
+    is_own: bool
+
+
+class Chain(NamedTuple):
+    # From its start to its end, or to where it was given up.
+    urls: list[str]
+    is_endless: bool
+
+    @property
+    def hops(self) -> int:
+        return len(self.urls) - 1
+
+
+class Answers:
+    """What the crawl's URLs answered, external ones too."""
+
+    def __init__(self, crawl: StoredCrawl) -> None:
+        self.hops: dict[str, Hop] = {}
+        # Where a folder's link spells a file in another way. No visitor is redirected there.
+        self._spellings: dict[str, str] = {}
+        self._statuses: dict[str, int | None] = {}
+        own = ((page, True) for page in crawl.pages())
+        for page, is_own in chain(own, ((page, False) for page in crawl.external_pages())):
+            if page.redirect_to and is_file(page.url):
+                self._spellings[page.url] = page.redirect_to
+            elif page.redirect_to:
+                self.hops[page.url] = Hop(page.redirect_to, page.status, is_own)
+            else:
+                self._statuses[page.url] = page.status
+
+    def status_of(self, url: str) -> int | None:
+        return self._statuses.get(url)
+
+    def respelt(self, url: str) -> str:
+        return self._spellings.get(url, url)
+
+    def chain_from(self, url: str) -> Chain:
+        urls = [url]
+        while urls[-1] in self.hops:
+            if urls[-1] in urls[:-1] or len(urls) > _MOST_HOPS:
+                return Chain(urls, is_endless=True)
+            urls.append(self.hops[urls[-1]].target)
+        return Chain(urls, is_endless=False)
+
+    def chains(self, entrances: set[str]) -> Iterator[Chain]:
+        """Give each chain once, and again from any of the `entrances` that lies within it."""
+        passed: set[str] = set()
+        for url in self.hops:
+            if url in entrances or url not in passed:
+                found = self.chain_from(url)
+                passed.update(found.urls)
+                yield found
+
+
+def redirect_notices(
+    chains: list[Chain], answers: Answers, survey: Survey, expected: dict[str, str]
+) -> Iterator[Notice]:
+    """Give a chain one notice at most, since one edit mends it. A loop or a dead end is a broken link already."""
+    for each in chains:
+        start, end = each.urls[0], each.urls[-1]
+        if each.is_endless or answers.status_of(end) in (404, 410):
+            continue
+        is_own = answers.hops[start].is_own or start in expected
+        linking = survey.by(Trait.LINK_TO_REDIRECT).get(start, [])
+        if _falls_back_on_home(each, answers, is_own) and expected.get(start) != end:
+            yield Notice("redirect-to-home", [start, *linking], f"{start} redirects to the home page {end}")
+        elif is_own and each.hops > 1:
+            yield Notice("redirect-chain", each.urls, f"{start} takes {each.hops} redirects to reach {end}")
+        elif linking and answers.hops[start].status in _PERMANENT:
+            pages = counted(len(linking), "page")
+            message = f"replace {start} with {_replacement(each, answers)} on {pages}"
+            yield Notice("permanent-redirect", [start, *linking], message)
+
+
+def _falls_back_on_home(found: Chain, answers: Answers, is_own: bool) -> bool:
+    start, end = found.urls[0], found.urls[-1]
+    # Elsewhere, a short link may well stand for another site's home page.
+    if not is_own and host_of(start).removeprefix("www.") != host_of(end).removeprefix("www."):
+        return False
+    if _is_home(start.partition("?")[0]) or end.startswith(f"{start}/"):
+        return False
+    return _is_home(end) or end == answers.chain_from(f"{origin_of(end)}/").urls[-1]
+
+
+def _is_home(url: str) -> bool:
+    return _HOME_PATH.fullmatch(url.removeprefix(origin_of(url))) is not None
+
+
+def _replacement(found: Chain, answers: Answers) -> str:
+    """What follows a temporary redirect, such as a login form, is no address to link to."""
+    return next((url for url in found.urls[:-1] if answers.hops[url].status not in _PERMANENT), found.urls[-1])

@@ -1,0 +1,128 @@
+import json
+from codecs import BOM_UTF8
+
+from spidey_project.processors.site_audit import sitemap
+from tests.audit.sites import IMAGE, audit, files, html, locations, notices, plant, table
+from tests.cluster.conftest import Cluster
+from tests.site import Reply, redirect
+from tests.support import wait_until
+
+
+def test_the_tables(serve, spidey):
+    home = (
+        '<html lang="de"><svg><title>Icon</title></svg><title> =HYPERLINK("x"),\n Größe</title>'
+        '<meta name="Description" content="-1, &quot;two&quot;"><link rel="Stylesheet" href="a.css">'
+        '<nav><a href="/old#top" rel="nofollow">@Old</a> <a href="/404">Lost</a> <a href="/loop">Loop</a></nav>'
+        '<main><h1>Big<br>news</h1> Three more words <a href="mailto:a@site.test"></a></main>'
+    )
+    new, css = html("New", "/", "/", "/new"), "p { background: url(a.gif) }"
+    site = serve({"/": home, "/new": new, "/a.css": Reply(css, content_type="text/css"), "/a.gif": IMAGE})
+    site.routes |= {"/old": redirect("/older"), "/older": redirect("/new", 302), "/loop": redirect("/loop")}
+    run = audit(spidey, site.url())
+
+    def lines(name):
+        content = (run.folder / name).read_bytes()
+        assert content.startswith(BOM_UTF8)
+        return content.decode("utf-8-sig").replace(site.origin, "").splitlines()
+
+    assert lines("pages.csv") == [
+        "url,status,content_type,bytes,depth,title,description,h1,canonical,indexable,language,words,inlinks,outlinks",
+        f'/,200,text/html,{len(home.encode())},0,"\'=HYPERLINK(""x""), Größe","\'-1, ""two""",Big news,,true,de,5,1,4',
+        "/old,301,,,1,,,,,false,,,1,0",
+        "/older,302,,,1,,,,,false,,,0,0",
+        f"/new,200,text/html,{len(new.body)},1,New,,,,true,en,3,0,1",
+        "/404,404,text/html,0,1,,,,,false,,,1,0",
+        "/loop,301,,,1,,,,,false,,,1,0",
+        f"/a.css,200,text/css,{len(css)},1,,,,,false,,,1,1",
+        "/a.gif,200,image/gif,6,2,,,,,false,,,1,0",
+    ]
+    assert lines("links.csv") == [
+        "page,target,text,rel",
+        "/,/old#top,'@Old,nofollow",
+        "/,/404,Lost,",
+        "/,/loop,Loop,",
+        "/,/a.css,,stylesheet",
+        "/new,/,go,",
+        "/new,/,go,",
+        "/new,/new,go,",
+        "/a.css,/a.gif,,",
+    ]
+    assert lines("redirects.csv") == ["start,end,hops,status", "/old,/new,2,200", "/loop,/loop,1,redirect-loop"]
+
+
+def test_links_are_remapped_as_the_crawl_remaps_them(serve, spidey):
+    live = "https://site.test/"
+    site = serve({"/": html("Home", f"{live}a?utm=1"), "/a": html("A", head=f'<link rel=canonical href="{live}a">')})
+    run = audit(spidey, site.url(), "--no-check-external", "--remap", f"{live} {site.url()}", "--ignore-param", "utm")
+    assert [(row["indexable"], row["inlinks"]) for row in table(run, "pages.csv")] == [("true", "0"), ("true", "1")]
+
+
+def test_a_sitemap_splits_at_either_limit(tmp_path, monkeypatch):
+    urls = [f"https://site.test/?a={number}&b" for number in range(50_001)]
+    sitemap.write_sitemap(tmp_path, urls, "https://site.test/")
+    assert locations(tmp_path / "sitemap.xml") == ["https://site.test/sitemap-1.xml", "https://site.test/sitemap-2.xml"]
+    assert locations(tmp_path / "sitemap-1.xml") == urls[:50_000]
+    assert locations(tmp_path / "sitemap-2.xml") == urls[50_000:]
+
+    monkeypatch.setattr(sitemap, "MOST_BYTES", 120)
+    sitemap.write_sitemap(tmp_path, urls[:5], "https://site.test/")
+    assert len(locations(tmp_path / "sitemap.xml")) == 3
+
+
+def test_offline_gives_the_same_files(serve, spidey):
+    site = plant(serve())
+    options = (site.url(), "--expect-redirect", "/unlinked /twin-a")
+    online = audit(spidey, *options)
+    site.hits.clear()
+    assert files(audit(spidey, *options, "--offline")) == files(online)
+    assert site.hits == []
+
+
+def test_a_killed_audit_resumes_to_the_same_files(serve, spidey_process, tmp_path):
+    spidey, site = spidey_process, plant(serve())
+    (tmp_path / "moves.csv").write_text("/unlinked,/twin-a")
+    options = (site.url(), "--expect-redirects", "moves.csv", "--cache", "off", "--concurrency", 1)
+    unbroken = audit(spidey, *options)
+    site.hits.clear()
+    site.delay = 0.1
+    process = spidey.start("audit", *options, "--crawl-id", "c")
+    wait_until(lambda: len(site.hits) > 10)
+    process.kill()
+    process.wait()
+    assert "/unlinked" not in site.paths
+    site.delay = 0
+    (tmp_path / "moves.csv").unlink()
+    resumed = spidey.reporting("resume", "c")
+    assert files(resumed) == files(unbroken)
+    assert [finding["kind"] for finding in resumed.findings] == ["wrong-redirect"]
+
+
+def test_workers_give_the_same_files(serve, spidey_process, mongo_url, tmp_path):
+    site = plant(serve())
+    (tmp_path / "moves.csv").write_text("/unlinked,/twin-a")
+    alone = audit(spidey_process, site.url(), "--expect-redirects", "moves.csv")
+    cluster = Cluster(spidey_process, mongo_url)
+    options = ("--processors", "link-checker,site-audit", "--sitemap", "auto", "--links", "all", "--max-depth", "inf")
+    crawl_id = cluster.submit(site.url(), *options, "--expect-redirects", "moves.csv")
+    (tmp_path / "moves.csv").unlink()
+    cluster.workers(2, "-s", "CONCURRENT_REQUESTS=2")
+    assert files(cluster.report(crawl_id)) == files(alone)
+    assert len(notices(alone)) == 10
+
+
+def test_any_processor_can_give_notices(serve, spidey, tmp_path, monkeypatch):
+    (tmp_path / "advice.py").write_text(
+        "import operator\n"
+        "from spidey_project import Monoid, Notice, Processor\n"
+        "class Advice(Processor):\n"
+        "    monoid = Monoid(list, operator.add)\n"
+        "    async def apply(self, url, response): return [url]\n"
+        "    def list_notices(self, result, crawl):\n"
+        "        return [Notice('seen', urls, 'it is there') for urls in crawl.values(self)]\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    site = serve({"/": html("Home")})
+    setting = "SPIDEY_PROCESSORS=" + json.dumps({"advice": "advice.Advice"})
+    run = spidey.crawl(site.url(), "-s", setting, "--processors", "advice", "--strict")
+    assert run.code == 3
+    assert f"Notice (seen): it is there ({site.url()})" in run.out
