@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import cluster, crawling, feeds, memory
+from benchmarks import auditing, cluster, crawling, feeds, memory
 
 BENCHMARKS = {
     each.__name__: each
@@ -11,6 +11,7 @@ BENCHMARKS = {
         crawling.peers,
         crawling.latency,
         crawling.scale,
+        auditing.audit,
         memory.memory,
         cluster.workers,
         cluster.queue,

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from spidey_project.library import crawl, crawl_sync
     from spidey_project.net.responses import ContentType, HttpResponse
     from spidey_project.options.config import SpideyConfig
-    from spidey_project.processors.base import CrawledPage, Processor, StoredCrawl, Summary
+    from spidey_project.plan.link_rules import LinkRules
+    from spidey_project.processors.base import CrawledPage, Notice, Processor, StoredCrawl, Summary
     from spidey_project.processors.findings import Finding, Referrer, Verdict
     from spidey_project.processors.monoids import Monoid, check_monoid_laws
     from spidey_project.spiders.spidey import SpideySpider
@@ -22,7 +23,9 @@ __all__ = [
     "FetchError",
     "Finding",
     "HttpResponse",
+    "LinkRules",
     "Monoid",
+    "Notice",
     "Processor",
     "Referrer",
     "SpideyConfig",
@@ -44,7 +47,9 @@ _HOMES = {
     "FetchError": "errors",
     "Finding": "processors.findings",
     "HttpResponse": "net.responses",
+    "LinkRules": "plan.link_rules",
     "Monoid": "processors.monoids",
+    "Notice": "processors.base",
     "Processor": "processors.base",
     "Referrer": "processors.findings",
     "SpideyConfig": "options.config",

@@ -7,7 +7,7 @@ from spidey_project.cli.arguments import Parser, checked
 from spidey_project.cli.feeds_flags import add_feed_commands
 from spidey_project.cli.search_flags import add_search
 from spidey_project.options import values
-from spidey_project.options.config import CHECK_DEFAULTS, OPTIONS
+from spidey_project.options.config import AUDIT_DEFAULTS, CHECK_DEFAULTS, OPTIONS
 from spidey_project.version import VERSION
 
 _CRAWL_OPTIONS = [name for name in OPTIONS if name != "url"]
@@ -32,7 +32,7 @@ def build_parser() -> Parser:
 
 
 def _add_crawl_options(command: Parser, defaults: Mapping[str, object] | None = None) -> None:
-    """`check` alone has `defaults`, and it takes paths too."""
+    """`check` and `audit` have `defaults`, and they take paths too."""
     if defaults:
         command.usage = "%(prog)s URL|PATH... [options]"
         command.add_argument(
@@ -54,7 +54,10 @@ def _add_crawling(spidey: Parser) -> None:
     check = spidey.command(
         "check", "check every link and anchor of a site or a folder; exit 3 if any is broken", "crawling:crawl"
     )
-    for command, defaults in ((crawl, None), (check, CHECK_DEFAULTS)):
+    audit = spidey.command(
+        "audit", "check a site, and list its pages, links, redirects and what to mend", "crawling:crawl"
+    )
+    for command, defaults in ((crawl, None), (check, CHECK_DEFAULTS), (audit, AUDIT_DEFAULTS)):
         _add_crawl_options(command, defaults)
         command.add_argument("-O", dest="export", metavar="FILE", help="export one item a page, as to pages.jsonl")
 
@@ -64,7 +67,9 @@ def _add_crawling(spidey: Parser) -> None:
     resume.add_settings()
     resume.add_quiet()
     resume.add_options(
-        name for name, spec in OPTIONS.items() if not spec.shapes_result and name not in ("targets", "crawl_id")
+        name
+        for name, spec in OPTIONS.items()
+        if not spec.shapes_result and name not in ("targets", "expect_redirects", "crawl_id")
     )
 
     replay = spidey.command("replay", "crawl a page archive instead of the network", "replay:replay")

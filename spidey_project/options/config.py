@@ -12,11 +12,13 @@ from spidey_project.version import VERSION
 
 FORMATS = ("json", "html", "csv", "junit", "markdown")
 LINK_CHECKER = "link-checker"
+SITE_AUDIT = "site-audit"
 _NEED_LINK_CHECKER = (
     "check_external",
     "check_anchors",
     "check_external_anchors",
     "broken_if_text",
+    "expect_redirect",
     "baseline",
     "fail_on",
 )
@@ -32,6 +34,7 @@ CHECK_DEFAULTS: Mapping[str, object] = {
     "links": "all",
     "fail_on": "broken",
 }
+AUDIT_DEFAULTS: Mapping[str, object] = {**CHECK_DEFAULTS, "processors": (LINK_CHECKER, SITE_AUDIT), "sitemap": "auto"}
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ _formats = values.several(values.choice(*FORMATS), r"[\s,]+")
 _paths = values.several(values.text, r"\r?\n")
 _sitemaps = values.several(values.sitemap, r"\s+")
 _remaps = values.several(values.remap, r"\r?\n")
+_url_pairs = values.several(values.url_pair, r"\r?\n")
 _statuses = values.several(values.accepted_status, r"[\s,]+")
 _SHAPES = {"shapes_result": True}
 _SHAPES_MANY = {"shapes_result": True, "repeatable": True}
@@ -115,7 +119,7 @@ class SpideyConfig:
         ("word-counter", "broken-link-detector"),
         _names,
         "NAMES",
-        "any of word-counter, broken-link-detector, file-output, link-checker, search-index, or your own",
+        "any of word-counter, broken-link-detector, file-output, link-checker, search-index, site-audit, or your own",
         **_SHAPES_MANY,
     )
     fold_case: bool = switch(False, "count 'The' and 'the' as one word", **_SHAPES)
@@ -136,15 +140,16 @@ class SpideyConfig:
         (), _patterns, "REGEX", "a page whose text matches is broken", **_SHAPES_MANY
     )
     expect_redirects: str | None = option(
-        None, values.text, "FILE", "a CSV of old URLs and where each must end up", **_SHAPES
+        None, values.text, "FILE", "a CSV of old URLs and where each must end up", stored=False
     )
+    expect_redirect: tuple[str, ...] = option((), _url_pairs, "'OLD NEW'", "one row of such a file", **_SHAPES_MANY)
     baseline: str | None = option(None, values.text, "FILE", "accept the findings that this file lists")
     update_baseline: bool = switch(False, "write this run's findings to the baseline")
     fail_on: str = option(
         "never", values.choice("never", "broken", "new"), "WHEN", "exit 3 on findings: never, broken or new"
     )
     fail_after: int = option(1, values.whole(1), "N", "a link fails the run once broken N runs in a row")
-    strict: bool = switch(False, "exit 3 on any warning")
+    strict: bool = switch(False, "exit 3 on any warning or notice")
 
     concurrency: int = option(8, values.whole(1), "N", "most requests in flight to one host")
     delay: float = option(0, values.duration, "TIME", "least time between two requests to one host")
@@ -222,6 +227,16 @@ class SpideyConfig:
     def checks_assets(self) -> bool:
         """Whether a page's images, styles and scripts are requested even though they are not included."""
         return self.no_parent or (bool(self.include) and self.links == "all")
+
+    @property
+    def needs_sitemap(self) -> bool:
+        """Whether it is a fault to find none. An audit only looks whether the site has one."""
+        return bool(self.sitemap) and not (self.sitemap == ("auto",) and SITE_AUDIT in self.processors)
+
+    @property
+    def expected_redirects(self) -> dict[str, str]:
+        """Where each old URL must end up."""
+        return dict(pair.split(" ") for pair in self.expect_redirect)
 
     @property
     def signs_in(self) -> bool:

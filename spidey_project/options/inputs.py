@@ -13,6 +13,7 @@ from spidey_project.net.encodings import decode
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig, parse_option
 from spidey_project.options.paths import with_file_urls
+from spidey_project.options.redirect_file import Expected, expected_in, resolved
 from spidey_project.options.settings import UserSettings, options_in
 
 
@@ -40,7 +41,7 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     config = with_file_urls(config)
     if not given:
         if config.path:
-            return config.replace(targets=None)
+            return _with_expected_redirects(config.replace(targets=None))
         raise UsageError("url: give at least one start URL")
     start_urls, logins = zip(*map(urls.split_login, given), strict=True)
     if len(set(logins)) > 1:
@@ -49,7 +50,17 @@ def with_targets(config: SpideyConfig) -> SpideyConfig:
     if logins[0]:
         header += (urls.login_header(logins[0]),)
     tidied = [urls.without_params(urls.remapped(url, config.remap), config.ignore_param) for url in start_urls]
-    return config.replace(url=tidied, header=header, targets=None)
+    return _with_expected_redirects(config.replace(url=tidied, header=header, targets=None))
+
+
+def _with_expected_redirects(config: SpideyConfig) -> SpideyConfig:
+    """Put the file's rows in place of its name, so that they are stored with the crawl."""
+    pairs = [Expected("expect_redirect", *pair.split(" ")) for pair in config.expect_redirect]
+    if config.expect_redirects:
+        pairs += expected_in(read_text(config.expect_redirects), config.expect_redirects)
+    if not pairs:
+        return config
+    return config.replace(expect_redirect=resolved(pairs, config), expect_redirects=None)
 
 
 def listed_url(where: str, word: str) -> str:

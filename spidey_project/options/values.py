@@ -136,6 +136,13 @@ def remap(value: object) -> str:
     return " ".join(prefixes)
 
 
+def url_pair(value: object) -> str:
+    pair = text(value).split()
+    if len(pair) != 2:
+        raise ValueError(f"expected two URLs or paths, as in '/old /new', not {urls.hide_password(str(value))!r}")
+    return " ".join(pair)
+
+
 def accepted_status(value: object) -> str:
     status, at_sign, host = str(value).strip().partition("@")
     if not re.fullmatch(r"[1-9][0-9][0-9]", status) or (at_sign and not host):

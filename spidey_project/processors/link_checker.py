@@ -16,6 +16,7 @@ from spidey_project.plan.sitemaps import named_sitemaps
 from spidey_project.processors import findings
 from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl
+from spidey_project.processors.expected_redirects import unmet_expectations
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.processors.link_judge import Judge, PageLinks
 from spidey_project.processors.monoids import Monoid
@@ -73,6 +74,8 @@ class LinkChecker(Processor[Any]):
             judge.find_soft_404s(_pages(values))
         if self._config.check_anchors or self._config.check_external_anchors:
             judge.find_missing_anchors(lambda: chain(_pages(values), _external_pages(crawl)))
+        for finding in unmet_expectations(crawl, judge):
+            yield {finding.url: finding}
         for url in self._starts(crawl):
             verdict = judge.target(url)
             if verdict:

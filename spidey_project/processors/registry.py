@@ -15,6 +15,7 @@ from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.link_checker import LinkChecker
 from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.search_index import SearchIndex
+from spidey_project.processors.site_audit.processor import SiteAudit
 from spidey_project.processors.word_counter import WordCounter
 
 _CLASSES: tuple[type[Processor[Any]], ...] = (
@@ -23,6 +24,7 @@ _CLASSES: tuple[type[Processor[Any]], ...] = (
     FileOutput,
     LinkChecker,
     SearchIndex,
+    SiteAudit,
 )
 BUILTIN = {cls.name: cls for cls in _CLASSES}
 
