@@ -34,6 +34,8 @@ class StoredCrawl:
 
     config: SpideyConfig
     view: CrawlView
+    # The values that this processor gave, in crawl order. Each pass streams them from the store.
+    values: Iterable[Any] = ()
 
     @property
     def complete(self) -> bool:

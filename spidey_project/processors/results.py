@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from spidey_project.errors import SpideyError, describe
@@ -32,16 +32,21 @@ class Results:
     crawl: StoredCrawl
     processors: Processors
     by_name: dict[str, Any]
+    kept: StoredValues
 
     @classmethod
     def fold(cls, crawl: StoredCrawl, processors: Processors, kept: StoredValues) -> "Results":
-        by_name = {}
+        results = cls(crawl, processors, {}, kept)
         for name, processor in processors.items():
+            own = results.crawl_for(name)
             with _blamed(name, "combine its values"):
-                values = processor.review_values(_Values(kept, name, processor, crawl), crawl)
-                folded = processor.monoid.fold(iter(values))
-                by_name[name] = processor.finish_result(folded, crawl)
-        return cls(crawl, processors, by_name)
+                folded = processor.monoid.fold(iter(processor.review_values(own.values, own)))
+                results.by_name[name] = processor.finish_result(folded, own)
+        return results
+
+    def crawl_for(self, name: str) -> StoredCrawl:
+        """Give the crawl with that processor's values."""
+        return replace(self.crawl, values=_Values(self.kept, name, self.processors[name], self.crawl))
 
     def encoded(self, name: str) -> Any:
         with _blamed(name, "encode its result"):
@@ -52,7 +57,7 @@ class Results:
         lists = []
         for name, processor in self.processors.items():
             with _blamed(name, "list its findings"):
-                found = processor.list_findings(self.by_name[name], self.crawl)
+                found = processor.list_findings(self.by_name[name], self.crawl_for(name))
                 if found is not None:
                     lists.append([finding.checked() for finding in found])
         return sift(lists) if lists else None
@@ -60,13 +65,13 @@ class Results:
     def links(self) -> Iterator[str]:
         for name, processor in self.processors.items():
             with _blamed(name, "list its links"):
-                yield from processor.list_links(self.crawl)
+                yield from processor.list_links(self.crawl_for(name))
 
     def summaries(self) -> list[Summary]:
         summaries = []
         for name, processor in self.processors.items():
             with _blamed(name, "summarize its result"):
-                summary = processor.summarize_result(self.by_name[name], self.crawl)
+                summary = processor.summarize_result(self.by_name[name], self.crawl_for(name))
             if summary:
                 summaries.append(summary)
         return summaries
@@ -74,7 +79,7 @@ class Results:
     def write_files(self) -> None:
         for name, processor in self.processors.items():
             with _blamed(name, "write its files"):
-                processor.write_files(self.by_name[name], self.crawl)
+                processor.write_files(self.by_name[name], self.crawl_for(name))
 
 
 @contextmanager
