@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import re
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
@@ -19,14 +18,6 @@ from spidey_project.plan.scope import Scope, trusted_origins
 
 # What goes to the browser is copied several times on the way, outside the memory budget.
 _MAX_RENDERED_SIZE = 25_000_000
-
-
-def _secret_parts(name: str, value: str) -> list[str]:
-    """A server may repeat one cookie of several, or a token without its scheme."""
-    if name.lower().startswith(("accept", "content-", "referer", "origin", "host", "user-agent", "cache-")):
-        return []
-    parts = (part.rstrip("=").rpartition("=")[2] for part in re.split(r"[;\s]+", value.removeprefix("Bearer ")))
-    return [part for part in parts if len(part) >= 6]
 
 
 @dataclass
@@ -76,7 +67,6 @@ class FetchPolicy:
         self.starts_public: asyncio.Future[bool] | None = None
         self._trusted = trusted_origins(config.url) if config.header else frozenset()
         self._headers = [(name, value) for name, _, value in (line.partition(": ") for line in config.header)]
-        self._secrets = {part for name, value in self._headers for part in _secret_parts(name, value)}
 
     @property
     def max_rendered_size(self) -> int:
@@ -112,4 +102,4 @@ class FetchPolicy:
 
     def is_secret(self, text: str) -> bool:
         """Whether a server's `text` repeats a `header` value, and so must not be stored."""
-        return any(secret in text for secret in self._secrets)
+        return self.config.is_secret(text)

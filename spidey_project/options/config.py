@@ -1,6 +1,7 @@
 """Every crawl option, defined once for `-a`, flags, TOML and Python."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -243,6 +244,10 @@ class SpideyConfig:
         """Whether findings cover all bad links under the URLs that they have, and not only pages that are 404."""
         return LINK_CHECKER in self.processor_names
 
+    def is_secret(self, text: str) -> bool:
+        """Whether a server's `text` repeats a `header` value, and so must not be stored."""
+        return any(part in text for line in self.header for part in _secret_parts(line))
+
     def to_stored(self) -> dict[str, Any]:
         """The options that a store keeps, as JSON values and with no secret."""
         stored = {name: _plain(getattr(self, name)) for name, spec in OPTIONS.items() if spec.stored}
@@ -278,6 +283,15 @@ def parse_option(name: str, value: object) -> Any:
     if value is None:
         return OPTIONS[name].default
     return values.named(name, OPTIONS[name].parse, value)
+
+
+def _secret_parts(header: str) -> list[str]:
+    """A server may repeat one cookie of several, or a token without its scheme."""
+    name, _, value = header.partition(": ")
+    if name.lower().startswith(("accept", "content-", "referer", "origin", "host", "user-agent", "cache-")):
+        return []
+    parts = (part.rstrip("=").rpartition("=")[2] for part in re.split(r"[;\s]+", value.removeprefix("Bearer ")))
+    return [part for part in parts if len(part) >= 6]
 
 
 def _plain(value: Any) -> Any:
