@@ -99,8 +99,8 @@ def remove_leftovers(folder: Path) -> None:
                 part.unlink()
 
 
-# A folder of saved files is too large to list for each of them.
-_remove_leftovers_once = lru_cache(maxsize=64)(remove_leftovers)
+# A folder of saved files is too large to list for each of them, and a mirror writes to many folders in turn.
+_remove_leftovers_once = lru_cache(maxsize=8192)(remove_leftovers)
 
 
 def check_writable(folder: Path) -> None:

@@ -26,21 +26,22 @@ def read_css(url: str, body: bytes, content_type: ContentType, parts: Part) -> D
 
 def css_links(css: str) -> Iterator[Reference]:
     """Give each URL as it is written, with its line within `css`."""
-    if not _MAY_HAVE_URL.search(css):
-        return
-    import tinycss2
-
-    for token in _url_tokens(tinycss2.parse_component_value_list(css, skip_comments=True)):
+    for token in url_tokens(css):
         href = token.value.strip()
         # A bare fragment names an element of whichever page uses the style.
         if href and not href.startswith("#"):
             yield Reference(href, "", token.source_line)
 
 
-def _url_tokens(tokens: list[Any]) -> list[Any]:
+def url_tokens(css: str) -> list[Any]:
+    """Give tinycss2's `url` and `string` tokens that name something to fetch, in order."""
+    if not _MAY_HAVE_URL.search(css):
+        return []
+    import tinycss2
+
     found = []
     # A stack, since blocks may nest deeper than Python recurses.
-    rest = [(tokens, False)]
+    rest = [(tinycss2.parse_component_value_list(css, skip_comments=True), False)]
     while rest:
         tokens, takes_strings = rest.pop()
         rule = ""
