@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from spidey_project.net.responses import ContentType, HttpResponse
@@ -40,6 +41,11 @@ class StoredCrawl:
     @property
     def complete(self) -> bool:
         return self.view.crawl.complete
+
+    @property
+    def folder(self) -> Path:
+        """Where a processor's files belong: beside the reports, or where those would be."""
+        return Path(self.config.output_dir or Path("spidey-out", self.view.crawl.id)).absolute()
 
     def pages(self) -> Iterator[CrawledPage]:
         """Stream the pages in crawl order."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from spidey_project.errors import SpideyError, describe
@@ -32,7 +32,7 @@ class Results:
     crawl: StoredCrawl
     processors: Processors
     by_name: dict[str, Any]
-    kept: StoredValues
+    kept: StoredValues = field(default_factory=StoredValues)
 
     @classmethod
     def fold(cls, crawl: StoredCrawl, processors: Processors, kept: StoredValues) -> "Results":

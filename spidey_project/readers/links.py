@@ -76,10 +76,14 @@ def _is_hint(attributes: dict[str, str | None]) -> bool:
 
 
 def srcset_urls(srcset: str) -> Iterator[str]:
-    """A candidate's URL ends at white space, so it may hold commas."""
+    return (url for _, url in srcset_places(srcset))
+
+
+def srcset_places(srcset: str) -> Iterator[tuple[int, str]]:
+    """Give where each URL starts, and the URL. It ends at white space, so it may hold commas."""
     position = 0
     while match := _SRCSET_URL.match(srcset, position):
-        yield match[1].rstrip(",")
+        yield match.start(1), match[1].rstrip(",")
         position = match.end()
         if not match[1].endswith(",") and (descriptors := _SRCSET_DESCRIPTORS.match(srcset, position)):
             position = descriptors.end()
