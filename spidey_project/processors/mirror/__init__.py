@@ -1,0 +1,1 @@
+"""A copy of a site that opens from disk."""

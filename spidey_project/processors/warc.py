@@ -1,0 +1,153 @@
+"""`warc`: every answer of the site, in one WARC 1.1 file."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from http.client import responses as reason_phrases
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from urllib.parse import quote
+
+from spidey_project.errors import UsageError
+from spidey_project.files import write_atomically
+from spidey_project.net.responses import Headers, HttpResponse
+from spidey_project.net.urls import split_login
+from spidey_project.options.config import WARC, SpideyConfig
+from spidey_project.processors.base import Processor, StoredCrawl, Summary
+from spidey_project.processors.monoids import Monoid, list_monoid
+from spidey_project.version import VERSION
+from spidey_project.wording import counted, short_path
+
+# These describe the bytes as they travelled, and the record holds them decoded.
+_OF_THE_TRANSFER = re.compile(
+    r"connection|keep-alive|trailer|transfer-encoding|content-(encoding|length|md5)|(content-|repr-)?digest"
+)
+_CREDENTIAL = re.compile(r"cookie|authorization|authentication-info|token|secret|session|password|api-?key|[cx]srf|jwt")
+_PRINTABLE = string.punctuation + " \t"
+
+
+class Answer(NamedTuple):
+    """A response without its body, which waits in the store."""
+
+    url: str
+    date: str
+    status: int
+    headers: list[list[str]]
+    has_body: bool
+
+
+class Warc(Processor[list[Any]]):
+    """Its result is the archived URLs. Each page's value is its `Answer`."""
+
+    name = WARC
+    monoid: Monoid[list[Any]] = list_monoid()
+    has_plain_values = True
+    sees_redirects = True
+
+    def __init__(self, config: SpideyConfig) -> None:
+        self._config = config
+
+    @classmethod
+    def for_crawl(cls, config: SpideyConfig) -> Self:
+        if config.path:
+            raise UsageError("warc: an archive holds a server's answers; serve the folder, and give its URL")
+        if config.render:
+            raise UsageError("warc: an archive holds pages as they were served, so it can't be made with render")
+        return cls(config)
+
+    async def apply(self, url: str, response: HttpResponse) -> list[Any]:
+        headers = self._kept_headers(response)
+        return [list(Answer(url, self._date(response), response.status, headers, bool(response.body)))]
+
+    def keeps_body(self, response: HttpResponse) -> bool:
+        return bool(response.body)
+
+    def review_values(self, values: Iterable[Any], crawl: StoredCrawl) -> Iterator[list[str]]:
+        return ([_without_login(answer.url)] for answer in _answers(values))
+
+    def summarize_result(self, result: list[str], crawl: StoredCrawl) -> Summary:
+        return Summary(f"{counted(len(result), 'response')} archived in {short_path(str(_path(crawl)))}")
+
+    def write_files(self, result: list[str], crawl: StoredCrawl) -> None:
+        path = _path(crawl)
+        write_atomically(path, _records(crawl, path))
+
+    def _kept_headers(self, response: HttpResponse) -> list[list[str]]:
+        """They are sorted, since a page from the cache has them in another order."""
+        assert isinstance(response.headers, Headers)
+        kept = []
+        for name in sorted(response.headers):
+            if _OF_THE_TRANSFER.fullmatch(name) or _CREDENTIAL.search(name):
+                continue
+            for value in map(_without_login, response.headers.getlist(name)):
+                if not self._config.is_secret(value):
+                    kept.append([name.title(), value])
+        return kept
+
+    def _date(self, response: HttpResponse) -> str:
+        """A page that may have come from the cache with no request is dated by its server."""
+        moment = datetime.now(UTC)
+        if self._config.offline or self._config.cache_ttl:
+            with suppress(ValueError, OverflowError):
+                moment = parsedate_to_datetime(response.headers.get("date", "")).astimezone(UTC)
+        return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _path(crawl: StoredCrawl) -> Path:
+    return Path(crawl.config.warc or crawl.folder / "crawl.warc.gz")
+
+
+def _answers(values: Iterable[Any]) -> Iterator[Answer]:
+    return (Answer(*each) for value in values for each in value)
+
+
+def _without_login(url: str) -> str:
+    return split_login(url)[0]
+
+
+def _records(crawl: StoredCrawl, path: Path) -> Iterator[bytes]:
+    from warcio.warcwriter import WARCWriter
+
+    buffer = BytesIO()
+    writer = WARCWriter(buffer, gzip=path.suffix.lower() == ".gz", warc_version="1.1")
+
+    def written(record: Any) -> bytes:
+        buffer.seek(0)
+        buffer.truncate()
+        writer.write_record(record)
+        return buffer.getvalue()
+
+    info = {
+        "software": f"Spidey/{VERSION}",
+        "format": "WARC File Format 1.1",
+        "robots": "classic" if crawl.config.obey_robots else "ignore",
+        "http-header-user-agent": crawl.config.agent,
+    }
+    yield written(writer.create_warcinfo_record(path.name, info))
+    bodies = crawl.bodies()
+    for answer in _answers(crawl.values):
+        body = b""
+        if answer.has_body:
+            body = next(kept for url, kept in bodies if url == answer.url)
+        yield written(_response_record(writer, answer, body))
+
+
+def _response_record(writer: Any, answer: Answer, body: bytes) -> Any:
+    from warcio.statusandheaders import StatusAndHeaders
+
+    # Left to warcio, a value with one letter beyond ASCII would have its `:` and `?` escaped too.
+    headers = [(quote(name, _PRINTABLE), quote(value, _PRINTABLE)) for name, value in answer.headers]
+    headers.append(("Content-Length", str(len(body))))
+    status = f"{answer.status} {reason_phrases.get(answer.status, 'Unknown')}"
+    return writer.create_warc_record(
+        _without_login(answer.url),
+        "response",
+        payload=BytesIO(body),
+        length=len(body),
+        warc_headers_dict={"WARC-Date": answer.date},
+        http_headers=StatusAndHeaders(status, headers, protocol="HTTP/1.1"),
+    )
