@@ -35,6 +35,8 @@ from spidey_project.plan.traps import TrapGuard
 
 SCOUTS_PER_HOST = 5
 
+# A style sheet, one that it imports, its images, and one level to spare.
+_ASSET_LEVELS = 4
 _BATCH = 2000
 _REMEMBERED_URLS = 100_000
 
@@ -156,19 +158,27 @@ class _Planner:
     def _descend(self) -> bool:
         if self.last.stage is not Stage.PAGES:
             return False
-        level = ((urls, place, self.last.depth) for place, urls in self.ledger.lines(LINKS, *self.level))
         assets = self._assets()
-        new = self._unseen(level, lambda url: url in self.scope or url in assets)
+        new = self._unseen(self._level_links(), lambda url: url in self.scope or url in assets)
         if self.last.depth >= self.config.max_depth:
-            cut_off = len({hash(each.url) for batch in new for each in batch})
-            self.next = replace(self.next, cut_off=self.last.cut_off + cut_off)
-            return False
+            return self._stop_at_limit(new, assets)
         if not self.config.trap_guard:
             return self._open_level(new, Stage.PAGES)
         guard = TrapGuard(self.last)
         is_open = self._open_level(self._without_traps(new, guard), Stage.PAGES)
         self.next = guard.record_in(self.next)
         return is_open
+
+    def _level_links(self) -> Iterator[tuple[list[str], int, int]]:
+        return ((urls, place, self.last.depth) for place, urls in self.ledger.lines(LINKS, *self.level))
+
+    def _stop_at_limit(self, new: Iterable[list[Mention]], assets: set[str]) -> bool:
+        """Count what `max_depth` cuts off. A mirror still takes the parts of its deepest pages."""
+        goes_on = self.config.completes_deepest_pages and self.last.depth < self.config.max_depth + _ASSET_LEVELS
+        taken = assets if goes_on else set()
+        cut_off = len({hash(each.url) for batch in new for each in batch if each.url not in taken})
+        self.next = replace(self.next, cut_off=self.last.cut_off + cut_off)
+        return bool(taken) and self._open_level(self._unseen(self._level_links(), taken.__contains__), Stage.PAGES)
 
     def _assets(self) -> set[str]:
         if not self.config.checks_assets:
