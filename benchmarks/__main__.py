@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import cluster, crawling, feeds, memory
+from benchmarks import cluster, crawling, feeds, memory, mirror
 
 BENCHMARKS = {
     each.__name__: each
@@ -12,6 +12,7 @@ BENCHMARKS = {
         crawling.latency,
         crawling.scale,
         memory.memory,
+        mirror.mirror,
         cluster.workers,
         cluster.queue,
         feeds.feeds,

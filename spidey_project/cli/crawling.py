@@ -8,7 +8,7 @@ from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Stores, find_crawl, stored_config
 from spidey_project.errors import UsageError
-from spidey_project.options.config import SpideyConfig
+from spidey_project.options.config import MIRROR_DEFAULTS, SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.paths import is_path
 from spidey_project.options.settings import UserSettings
@@ -26,6 +26,19 @@ def crawl(arguments: Namespace) -> int:
         given = _with_paths_apart(given)
     config = build_config({**arguments.defaults, **given_options(given, settings)})
     return run_here(config, settings, quiet=arguments.quiet)
+
+
+def mirror(arguments: Namespace) -> int:
+    settings, given = settings_of(arguments), options_of(arguments)
+    words = given.pop("url", [])
+    if words and "://" not in words[-1] and "mirror_dir" not in given:
+        given["mirror_dir"] = words.pop()
+    if words:
+        given["url"] = words
+    options = {**MIRROR_DEFAULTS, **given_options(given, settings)}
+    if not (options.get("mirror_dir") and (options.get("url") or options.get("targets"))):
+        raise UsageError("give a URL and then a folder, as in: spidey mirror https://site.test/ copy")
+    return run_here(build_config(options), settings, quiet=arguments.quiet)
 
 
 def resume(arguments: Namespace) -> int:

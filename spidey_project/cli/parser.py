@@ -7,7 +7,7 @@ from spidey_project.cli.arguments import Parser, checked
 from spidey_project.cli.feeds_flags import add_feed_commands
 from spidey_project.cli.search_flags import add_search
 from spidey_project.options import values
-from spidey_project.options.config import CHECK_DEFAULTS, OPTIONS
+from spidey_project.options.config import CHECK_DEFAULTS, MIRROR_DEFAULTS, OPTIONS
 from spidey_project.version import VERSION
 
 _CRAWL_OPTIONS = [name for name in OPTIONS if name != "url"]
@@ -23,6 +23,7 @@ def build_parser() -> Parser:
     )
     spidey.add_argument("--version", action="version", version=f"Spidey {VERSION}")
     _add_crawling(spidey)
+    _add_mirror(spidey)
     _add_store_commands(spidey)
     _add_cluster_commands(spidey)
     add_feed_commands(spidey)
@@ -83,6 +84,16 @@ def _add_crawling(spidey: Parser) -> None:
     demo.add_options(["store", "output_dir"])
 
 
+def _add_mirror(spidey: Parser) -> None:
+    mirror = spidey.command("mirror", "copy a site into a folder that opens from disk", "crawling:mirror")
+    mirror.usage = "%(prog)s URL... DIR [options]"
+    mirror.add_argument("urls", nargs="*", metavar="URL... DIR", help="where to start, and the folder for the copy")
+    mirror.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win")
+    mirror.add_quiet()
+    mirror.add_option_groups(_CRAWL_OPTIONS, ("no_parent", "allowed_domain", "exclude", "warc"), MIRROR_DEFAULTS)
+    mirror.add_settings()
+
+
 def _add_store_commands(spidey: Parser) -> None:
     status = spidey.command("status", "show crawls, their jobs and the live workers", "stored:status")
     status.add_argument("id", nargs="?", metavar="ID", help="only this crawl")
@@ -92,7 +103,7 @@ def _add_store_commands(spidey: Parser) -> None:
     report.add_argument("id", metavar="ID", help="the crawl's id")
     report.add_argument("--wait", action="store_true", help="first wait for the workers to finish it")
     report.add_quiet()
-    report.add_options(["output_dir", "target_dir", "formats", "index", "baseline"])
+    report.add_options(["output_dir", "target_dir", "mirror_dir", "warc", "formats", "index", "baseline"])
 
     prune = spidey.command("prune", "drop old crawls, and the cached pages that only they used", "stored:prune")
     prune.add_argument(

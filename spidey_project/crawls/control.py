@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, submit
+from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, submit, with_absolute_outputs
 from spidey_project.crawls.warnings import CrawlWarning, forget_outage, note_warning
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
@@ -26,7 +26,7 @@ def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
         name: user_path(given).absolute() if (given := getattr(config, name)) else earlier and earlier.options[name]
         for name in ("output_dir", "target_dir")
     }
-    crawl = new_crawl(store, with_baseline(config).replace(**folders), Owner())
+    crawl = new_crawl(store, with_absolute_outputs(with_baseline(config)).replace(**folders), Owner())
     deadline = None if config.time_limit is None else crawl.created + config.time_limit
     submitted = submit(store, replace(crawl, deadline=deadline))
     forget_outage(store, submitted.id)

@@ -16,10 +16,10 @@ from spidey_project.crawls.runs import (
     with_fixed_options,
     with_folders,
 )
-from spidey_project.errors import require
+from spidey_project.errors import UsageError, require
 from spidey_project.files import user_path
 from spidey_project.options.baseline_file import with_baseline
-from spidey_project.options.config import SpideyConfig
+from spidey_project.options.config import MIRROR, WARC, SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
 from spidey_project.plan.jobs import Owner, Sharing
 from spidey_project.plan.unsafe import has_credentials
@@ -69,6 +69,9 @@ def open_run(
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:
     """A stored crawl, to be reported and not changed. `given` are the options that say where to."""
     crawl = find_crawl(store, crawl_id)
+    for option, processor in (("mirror_dir", MIRROR), ("warc", WARC)):
+        if given.get(option) and processor not in stored_config(crawl).processor_names:
+            raise UsageError(f"{option}: crawl {crawl_id} ran without {processor}; crawl again, perhaps with --offline")
     config = with_folders(_with_index(stored_config(crawl).replace(**{"target_dir": None, **given}), settings), store)
     return Run(store, crawl, with_baseline(config), load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))
 

@@ -112,11 +112,16 @@ def with_folders(config: SpideyConfig, store: Store, *, reports: bool = True) ->
         # The files lay beside the reports, so they go wherever those are written again.
         saved_in = None
     target_dir = Path(config.target_dir or saved_in or output_dir / "files")
-    return config.replace(
+    return with_absolute_outputs(config).replace(
         crawl_id=crawl_id,
         output_dir=user_path(output_dir).absolute() if reports else None,
         target_dir=user_path(target_dir).absolute() if FileOutput.name in config.processors else None,
     )
+
+
+def with_absolute_outputs(config: SpideyConfig) -> SpideyConfig:
+    given = {name: getattr(config, name) for name in ("mirror_dir", "warc")}
+    return config.replace(**{name: user_path(path).absolute() for name, path in given.items() if path})
 
 
 def new_crawl(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str] | None = None) -> Crawl:
@@ -179,7 +184,11 @@ def with_fixed_options(config: SpideyConfig, crawl: Crawl) -> SpideyConfig:
 
 def start_here(store: Store, wanted: Crawl) -> Crawl:
     """Submit a crawl that this process will work on. Its options have been through `with_folders`."""
-    folders = [wanted.options[name] for name in ("output_dir", "target_dir") if wanted.options[name]]
+    folders = [wanted.options[name] for name in ("output_dir", "target_dir", "mirror_dir") if wanted.options[name]]
+    if warc := wanted.options["warc"]:
+        if Path(warc).is_dir():
+            raise UsageError(f"warc: {warc} is a folder; name a file, such as site.warc.gz")
+        folders.append(Path(warc).parent)
     for folder in folders:
         check_writable(Path(folder))
     crawl = submit(store, wanted)

@@ -13,6 +13,8 @@ from spidey_project.version import VERSION
 
 FORMATS = ("json", "html", "csv", "junit", "markdown")
 LINK_CHECKER = "link-checker"
+MIRROR = "mirror"
+WARC = "warc"
 _NEED_LINK_CHECKER = (
     "check_external",
     "check_anchors",
@@ -32,6 +34,13 @@ CHECK_DEFAULTS: Mapping[str, object] = {
     "trap_guard": True,
     "links": "all",
     "fail_on": "broken",
+}
+MIRROR_DEFAULTS: Mapping[str, object] = {
+    "processors": MIRROR,
+    **{
+        name: CHECK_DEFAULTS[name]
+        for name in ("max_depth", "retries_on_error", "outage_wait", "same_port_only", "trap_guard", "links")
+    },
 }
 
 
@@ -116,7 +125,7 @@ class SpideyConfig:
         ("word-counter", "broken-link-detector"),
         _names,
         "NAMES",
-        "any of word-counter, broken-link-detector, file-output, link-checker, search-index, or your own",
+        "any of word-counter, broken-link-detector, file-output, link-checker, search-index, mirror, or your own",
         **_SHAPES_MANY,
     )
     fold_case: bool = switch(False, "count 'The' and 'the' as one word", **_SHAPES)
@@ -209,6 +218,8 @@ class SpideyConfig:
         parsed = {name: parse_option(name, value) for name, value in options.items()}
         for name, spec in OPTIONS.items():
             object.__setattr__(self, name, parsed.get(name, spec.default))
+        if options.get("links") is None and MIRROR in self.processor_names:
+            object.__setattr__(self, "links", "all")
         if self.offline and self.cache == "off":
             raise UsageError("offline needs the cache, which is off")
         if self.render and self.path:
@@ -222,7 +233,12 @@ class SpideyConfig:
     @property
     def checks_assets(self) -> bool:
         """Whether a page's images, styles and scripts are requested even though they are not included."""
-        return self.no_parent or (bool(self.include) and self.links == "all")
+        return self.no_parent or self.completes_deepest_pages or (bool(self.include) and self.links == "all")
+
+    @property
+    def completes_deepest_pages(self) -> bool:
+        """Whether those parts are requested beyond `max_depth` too."""
+        return self.max_depth != math.inf and MIRROR in self.processor_names
 
     @property
     def signs_in(self) -> bool:
@@ -235,9 +251,13 @@ class SpideyConfig:
 
     @property
     def processor_names(self) -> tuple[str, ...]:
-        """`processors`, and the link checker if another option would do nothing without it."""
-        implied = any(getattr(self, name) != OPTIONS[name].default for name in _NEED_LINK_CHECKER)
-        return (*self.processors, LINK_CHECKER) if implied and LINK_CHECKER not in self.processors else self.processors
+        """`processors`, and those without which another option would do nothing."""
+        is_implied = {
+            LINK_CHECKER: any(getattr(self, name) != OPTIONS[name].default for name in _NEED_LINK_CHECKER),
+            MIRROR: bool(self.mirror_dir),
+            WARC: bool(self.warc),
+        }
+        return (*self.processors, *(name for name in is_implied if is_implied[name] and name not in self.processors))
 
     @property
     def checks_every_link(self) -> bool:

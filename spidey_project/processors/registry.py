@@ -13,8 +13,10 @@ from spidey_project.processors.base import Processor
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.link_checker import LinkChecker
+from spidey_project.processors.mirror.processor import Mirror
 from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.search_index import SearchIndex
+from spidey_project.processors.warc import Warc
 from spidey_project.processors.word_counter import WordCounter
 
 _CLASSES: tuple[type[Processor[Any]], ...] = (
@@ -23,6 +25,8 @@ _CLASSES: tuple[type[Processor[Any]], ...] = (
     FileOutput,
     LinkChecker,
     SearchIndex,
+    Mirror,
+    Warc,
 )
 BUILTIN = {cls.name: cls for cls in _CLASSES}
 
