@@ -8,7 +8,7 @@ from spidey_project.readers.css import css_links
 from spidey_project.readers.links import Written, srcset_urls, written_links
 from spidey_project.readers.references import unmark
 
-_EMBEDDING = ":is(style, meta, svg [href], [style], [background], [imagesrcset], [srcdoc])"
+_EMBEDDING = ":is(style, meta, svg [href], [style], [background], [imagesrcset], [srcdoc], img.toggler)"
 _IMAGE_PROPERTIES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image"})
 _WITH_BACKGROUND = frozenset({"body", "table", "tbody", "td", "tfoot", "th", "thead", "tr"})
 
@@ -47,6 +47,11 @@ def _in_attributes(node: LexborNode) -> Iterator[str]:
         name = attributes.get("property") or attributes.get("name", "")
         if name.lower() in _IMAGE_PROPERTIES:
             yield attributes.get("content", "").strip()
+    elif tag == "img":
+        # Sphinx's script swaps the icon of a folding index for its twin, which no markup names.
+        source = attributes.get("src", "")
+        if attributes.get("class") == "toggler" and source.endswith("_static/minus.png"):
+            yield source.removesuffix("minus.png") + "plus.png"
     elif tag == "iframe":
         yield from _in_srcdoc(attributes.get("srcdoc", ""))
     elif tag == "a":

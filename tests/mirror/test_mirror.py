@@ -77,6 +77,14 @@ def test_the_deepest_pages_get_their_parts(serve, spidey, tmp_path):
     assert run.json("run.json")["counts"]["cut_off"] == 1
 
 
+def test_the_icon_that_a_sphinx_index_swaps_in_is_saved(serve, spidey, tmp_path):
+    icon = Reply("icon", content_type="image/png")
+    site = serve({"/": '<img src="_static/minus.png" class="toggler">'})
+    site.routes |= {"/_static/minus.png": icon, "/_static/plus.png": icon}
+    mirror(spidey, site.url(), "copy")
+    assert set(tree(tmp_path / "copy/_static")) == {"minus.png", "plus.png"}
+
+
 def test_the_processor_alone_takes_all_links_and_writes_beside_the_reports(serve, spidey):
     site = serve({"/": "<style>@import 'a.css';</style>", "/a.css": css("")})
     run = spidey.crawl(site.url(), "--processors", "mirror")
@@ -122,7 +130,8 @@ def test_nothing_is_written_through_a_symbolic_link(serve, spidey, tmp_path):
     (tmp_path / "copy/docs").unlink()
     assert spidey("report", "c").code == 0
     assert tree(tmp_path / "outside") == {"b.html": b"mine"}
-    assert set(tree(tmp_path / "copy")) == {
+    copied = set(tree(tmp_path / "copy"))
+    assert copied == {
         REGISTER,
         "index.html",
         "notes.txt",
