@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import auditing, cluster, crawling, feeds, memory
+from benchmarks import auditing, cluster, crawling, feeds, memory, mirror
 
 BENCHMARKS = {
     each.__name__: each
@@ -13,6 +13,7 @@ BENCHMARKS = {
         crawling.scale,
         auditing.audit,
         memory.memory,
+        mirror.mirror,
         cluster.workers,
         cluster.queue,
         feeds.feeds,

@@ -1,6 +1,7 @@
 """Every crawl option, defined once for `-a`, flags, TOML and Python."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -13,6 +14,8 @@ from spidey_project.version import VERSION
 FORMATS = ("json", "html", "csv", "junit", "markdown")
 LINK_CHECKER = "link-checker"
 SITE_AUDIT = "site-audit"
+MIRROR = "mirror"
+WARC = "warc"
 _NEED_LINK_CHECKER = (
     "check_external",
     "check_anchors",
@@ -35,6 +38,13 @@ CHECK_DEFAULTS: Mapping[str, object] = {
     "fail_on": "broken",
 }
 AUDIT_DEFAULTS: Mapping[str, object] = {**CHECK_DEFAULTS, "processors": (LINK_CHECKER, SITE_AUDIT), "sitemap": "auto"}
+MIRROR_DEFAULTS: Mapping[str, object] = {
+    "processors": MIRROR,
+    **{
+        name: CHECK_DEFAULTS[name]
+        for name in ("max_depth", "retries_on_error", "outage_wait", "same_port_only", "trap_guard", "links")
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -119,7 +129,8 @@ class SpideyConfig:
         ("word-counter", "broken-link-detector"),
         _names,
         "NAMES",
-        "any of word-counter, broken-link-detector, file-output, link-checker, search-index, site-audit, or your own",
+        "any of word-counter, broken-link-detector, file-output, link-checker, search-index, site-audit, mirror, "
+        "page-text, or your own",
         **_SHAPES_MANY,
     )
     fold_case: bool = switch(False, "count 'The' and 'the' as one word", **_SHAPES)
@@ -214,6 +225,8 @@ class SpideyConfig:
         parsed = {name: parse_option(name, value) for name, value in options.items()}
         for name, spec in OPTIONS.items():
             object.__setattr__(self, name, parsed.get(name, spec.default))
+        if options.get("links") is None and MIRROR in self.processor_names:
+            object.__setattr__(self, "links", "all")
         if self.offline and self.cache == "off":
             raise UsageError("offline needs the cache, which is off")
         if self.render and self.path:
@@ -227,7 +240,12 @@ class SpideyConfig:
     @property
     def checks_assets(self) -> bool:
         """Whether a page's images, styles and scripts are requested even though they are not included."""
-        return self.no_parent or (bool(self.include) and self.links == "all")
+        return self.no_parent or self.completes_deepest_pages or (bool(self.include) and self.links == "all")
+
+    @property
+    def completes_deepest_pages(self) -> bool:
+        """Whether those parts are requested beyond `max_depth` too."""
+        return self.max_depth != math.inf and MIRROR in self.processor_names
 
     @property
     def needs_sitemap(self) -> bool:
@@ -250,14 +268,22 @@ class SpideyConfig:
 
     @property
     def processor_names(self) -> tuple[str, ...]:
-        """`processors`, and the link checker if another option would do nothing without it."""
-        implied = any(getattr(self, name) != OPTIONS[name].default for name in _NEED_LINK_CHECKER)
-        return (*self.processors, LINK_CHECKER) if implied and LINK_CHECKER not in self.processors else self.processors
+        """`processors`, and those without which another option would do nothing."""
+        is_implied = {
+            LINK_CHECKER: any(getattr(self, name) != OPTIONS[name].default for name in _NEED_LINK_CHECKER),
+            MIRROR: bool(self.mirror_dir),
+            WARC: bool(self.warc),
+        }
+        return (*self.processors, *(name for name in is_implied if is_implied[name] and name not in self.processors))
 
     @property
     def checks_every_link(self) -> bool:
         """Whether findings cover all bad links under the URLs that they have, and not only pages that are 404."""
         return LINK_CHECKER in self.processor_names
+
+    def is_secret(self, text: str) -> bool:
+        """Whether a server's `text` repeats a `header` value, and so must not be stored."""
+        return any(part in text for line in self.header for part in _secret_parts(line))
 
     def to_stored(self) -> dict[str, Any]:
         """The options that a store keeps, as JSON values and with no secret."""
@@ -294,6 +320,15 @@ def parse_option(name: str, value: object) -> Any:
     if value is None:
         return OPTIONS[name].default
     return values.named(name, OPTIONS[name].parse, value)
+
+
+def _secret_parts(header: str) -> list[str]:
+    """A server may repeat one cookie of several, or a token without its scheme."""
+    name, _, value = header.partition(": ")
+    if name.lower().startswith(("accept", "content-", "referer", "origin", "host", "user-agent", "cache-")):
+        return []
+    parts = (part.rstrip("=").rpartition("=")[2] for part in re.split(r"[;\s]+", value.removeprefix("Bearer ")))
+    return [part for part in parts if len(part) >= 6]
 
 
 def _plain(value: Any) -> Any:

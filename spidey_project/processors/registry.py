@@ -13,9 +13,11 @@ from spidey_project.processors.base import Processor
 from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.link_checker import LinkChecker
+from spidey_project.processors.mirror.processor import Mirror
 from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.site_audit.processor import SiteAudit
+from spidey_project.processors.warc import Warc
 from spidey_project.processors.word_counter import WordCounter
 
 _CLASSES: tuple[type[Processor[Any]], ...] = (
@@ -25,6 +27,8 @@ _CLASSES: tuple[type[Processor[Any]], ...] = (
     LinkChecker,
     SearchIndex,
     SiteAudit,
+    Mirror,
+    Warc,
 )
 BUILTIN = {cls.name: cls for cls in _CLASSES}
 
