@@ -33,6 +33,10 @@ class Part(Flag):
     # The page is a file. So Markdown is shown as on GitHub, and no program answers a form.
     ON_DISK = auto()
     ROUTES = auto()
+    # Take the words from the main content alone.
+    MAIN_WORDS = auto()
+    LANGUAGE = auto()
+    TEXT_DIGEST = auto()
 
 
 class Sign(StrEnum):
@@ -88,6 +92,8 @@ class Document:
     text: str = ""
     # All the text that a visitor sees, with a line for each block.
     shown_text: str = ""
+    # It changes when the main text does.
+    text_digest: str | None = None
 
     def add_references(self, references: list[Reference], parts: Part, *, are_assets: bool = False) -> None:
         """Add links after those that it has."""

@@ -11,11 +11,12 @@ from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
 from spidey_project.net.routes import routes_among
 from spidey_project.readers import links, references, roles
+from spidey_project.readers.content import Sieve, main_content, remove_trimmings
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.embedded import embedded_links, form_links
 from spidey_project.readers.signs import signs_of
-from spidey_project.readers.text import join_paragraphs, paragraphs
-from spidey_project.readers.words import page_words
+from spidey_project.readers.text import join_paragraphs, paragraphs, text_digest
+from spidey_project.readers.words import SOFT_HYPHEN, page_words
 
 # Elements that a browser sets apart from their neighbours, so that they end a word.
 _BLOCKS = """address article aside blockquote body br button caption center dd desc details dialog dir div dl dt
@@ -25,9 +26,13 @@ _BLOCKS = """address article aside blockquote body br button caption center dd d
 _SAMPLE = LexborHTMLParser("")
 _BLOCK_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in _BLOCKS)
 _HIDDEN_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in ("script", "style", "template"))
+# These are empty, or the parser lets nothing follow them but another block.
+_ONE_BREAK_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in ("br", "hr", "td", "th", "tr"))
 _NOTABLE_IDS = _BLOCK_IDS | _HIDDEN_IDS
 # The record separator, which no page shows.
 _BREAK = "\x1e"
+_BREAK_BYTES = _BREAK.encode()
+_VERBATIM = "\x1f"
 _TAG = re.compile(r"</?[a-zA-Z!]")
 _IGNORE = "data-spidey-ignore"
 
@@ -56,16 +61,64 @@ def read_source(url: str, source: str, encoding: str, parts: Part) -> Document:
     if Part.SHOWN_TEXT in parts:
         blocks = references.unmark(_visible_text(tree.root)).split(_BREAK)
         document.shown_text = join_paragraphs(blocks).replace("\n\n", "\n")
-    if Part.WORDS in parts:
-        document.words = page_words(references.unmark(_visible_text(tree.root)))
+    if Part.LANGUAGE in parts:
+        document.language = language_of(tree)
     if Part.TEXT in parts:
-        title = tree.css_first("head title")
-        if title:
-            document.title = " ".join(paragraphs(references.unmark(title.text())).split())
-        if tree.root:
-            document.language = tree.root.attributes.get("lang") or ""
-        document.text = references.unmark(main_text(tree))
+        document.title = title_of(tree)
+        document.language = language_of(tree)
+    _read_content(document, tree, parts)
     return document
+
+
+def _read_content(document: Document, tree: LexborHTMLParser, parts: Part) -> None:
+    """It comes last, since it takes the menus out of the tree."""
+    if Part.MAIN_WORDS in parts or Part.TEXT in parts:
+        if Part.WORDS in parts and Part.MAIN_WORDS not in parts:
+            document.words = page_words(references.unmark(_visible_text(tree.root)))
+        _read_main_text(document, main_content(tree), parts)
+    elif Part.WORDS in parts:
+        _read_words(document, tree)
+    elif Part.TEXT_DIGEST in parts:
+        document.text_digest = _digest_of(main_content(tree))
+
+
+def _read_main_text(document: Document, content: LexborNode | None, parts: Part) -> None:
+    document.text_digest = _digest_of(content)
+    text = references.unmark(_text_of(content))
+    if Part.TEXT in parts:
+        document.text = text
+    if Part.MAIN_WORDS in parts:
+        document.words = page_words(text)
+
+
+def _read_words(document: Document, tree: LexborHTMLParser) -> None:
+    """Get all the words and the main text's digest from the same walks of the tree, as a plain crawl must."""
+    root, body = tree.root, tree.body
+    if root is None or body is None:
+        document.words = page_words(references.unmark(_visible_text(root)))
+        return
+    sieve = Sieve(body, _set_blocks_apart(root))
+    content = sieve.content()
+    text = references.unmark(content.text())
+    content.decompose(recursive=False)
+    rest = references.unmark(_BREAK.join([root.text(), *sieve.menus]))
+    document.words = page_words(f"{rest}{_BREAK}{text}")
+    document.text_digest = text_digest(text)
+
+
+def _digest_of(content: LexborNode | None) -> str | None:
+    return text_digest(references.unmark(content.text())) if content else None
+
+
+def title_of(tree: LexborHTMLParser) -> str:
+    title = tree.css_first("head title")
+    return " ".join(paragraphs(references.unmark(title.text())).replace(SOFT_HYPHEN, "").split()) if title else ""
+
+
+def language_of(tree: LexborHTMLParser) -> str:
+    """Return the language tag that the page declares, as it is written."""
+    attributes = tree.root.attributes if tree.root else {}
+    return attributes.get("lang") or attributes.get("xml:lang") or ""
 
 
 def _ignored_nodes(tree: LexborHTMLParser) -> set[int]:
@@ -117,24 +170,47 @@ def html_to_text(html: str) -> str:
 
 def main_text(tree: LexborHTMLParser) -> str:
     """Return a page's text without its menus, as far as its markup tells them. It changes the tree."""
-    main = tree.css_first("main, [role=main]") or tree.body
-    if main is None:
+    return _text_of(main_content(tree))
+
+
+def _text_of(content: LexborNode | None) -> str:
+    if content is None:
         return ""
-    for menu in reversed(main.css(":is(nav, [role=navigation])")):
-        if menu.mem_id != main.mem_id:
-            menu.decompose()
-    return join_paragraphs(_visible_text(main).split(_BREAK))
+    remove_trimmings(content)
+    return join_paragraphs(_visible_text(content).replace(SOFT_HYPHEN, "").split(_BREAK))
+
+
+def text_with_code(content: LexborNode) -> str:
+    """Return an element's paragraphs, of which code blocks keep their lines. It changes the tree."""
+    for code in content.css("pre > code"):
+        code.insert_before(_VERBATIM)
+    blocks = []
+    for block in _visible_text(content).replace(SOFT_HYPHEN, "").split(_BREAK):
+        if block.startswith(_VERBATIM):
+            blocks.append(block.removeprefix(_VERBATIM).rstrip())
+        else:
+            blocks.append(join_paragraphs([block]))
+    return "\n\n".join(filter(None, blocks))
 
 
 def _visible_text(root: LexborNode | None) -> str:
     """Return the text with _BREAK around each block. It changes the tree."""
     if root is None:
         return ""
+    _set_blocks_apart(root)
+    return root.text()
+
+
+def _set_blocks_apart(root: LexborNode) -> list[LexborNode]:
+    """Put _BREAK around each block, and remove what is hidden. Return the elements of both kinds."""
+    notable = [node for node in root.traverse() if node.tag_id in _NOTABLE_IDS]
     # Backwards, so that a hidden element goes only after whatever lies inside it.
-    for node in reversed([node for node in root.traverse() if node.tag_id in _NOTABLE_IDS]):
-        if node.tag_id not in _HIDDEN_IDS:
-            node.insert_before(_BREAK)
-            node.insert_after(_BREAK)
+    for node in reversed(notable):
+        tag_id = node.tag_id
+        if tag_id not in _HIDDEN_IDS:
+            node.insert_before(_BREAK_BYTES)
+            if tag_id not in _ONE_BREAK_IDS:
+                node.insert_after(_BREAK_BYTES)
         elif node.mem_id != root.mem_id:
             node.decompose()
-    return root.text()
+    return notable

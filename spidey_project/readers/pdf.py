@@ -1,7 +1,9 @@
 """The reader of PDFs, which needs the extra `pdf`."""
 
 import ctypes
+import re
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -9,8 +11,11 @@ from typing import Any
 from spidey_project.net.responses import ContentType
 from spidey_project.readers.documents import Document, Part, Reference, Sign
 from spidey_project.readers.hrefs import resolved
+from spidey_project.readers.text import join_paragraphs
 
 PDF = "application/pdf"
+# What PDFium leaves where a word was broken at the end of a line.
+_LINE_END_HYPHEN = re.compile("[\x02\xad\ufffe]")
 
 
 @cache
@@ -21,15 +26,31 @@ def can_read_pdfs() -> bool:
 def read_pdf(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
     import pypdfium2
 
+    document = Document()
     try:
         with pypdfium2.PdfDocument(body) as pdf:
-            links = [link for index in range(len(pdf)) for link in _links_of_page(pdf, index)]
+            if Part.LINKS in parts:
+                links = [link for index in range(len(pdf)) for link in _links_of_page(pdf, index)]
+                document.add_references(resolved(links, url), parts)
+            if Part.TEXT in parts:
+                document.title = join_paragraphs([_title(pdf)])
+                document.text = join_paragraphs([_text_of_page(pdf, index) for index in range(len(pdf))])
     except pypdfium2.PdfiumError:
         # It may only need a password, so the link to it is not in doubt.
         return Document(signs=[Sign.UNREADABLE])
-    document = Document()
-    document.add_references(resolved(links, url), parts)
     return document
+
+
+def _title(pdf: Any) -> str:
+    try:
+        return str(pdf.get_metadata_value("Title"))
+    except UnicodeDecodeError:
+        return ""
+
+
+def _text_of_page(pdf: Any, index: int) -> str:
+    with closing(pdf[index]) as page, closing(page.get_textpage()) as text:
+        return _LINE_END_HYPHEN.sub("", text.get_text_range())
 
 
 def _links_of_page(pdf: Any, index: int) -> Iterator[Reference]:

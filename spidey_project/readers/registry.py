@@ -20,11 +20,14 @@ class Reader(NamedTuple):
     offers: Part
     # It reads only for a crawl that wants this.
     needs: Part = Part.NONE
+    # But these parts it reads for any crawl.
+    offers_anyway: Part = Part.NONE
 
 
 LINK_PARTS = Part.LINKS | Part.MORE_LINKS | Part.REFERENCES | Part.UNSAFE_LINKS | Part.ASSETS
 _TEXT_PARTS = Part.WORDS | Part.TEXT | Part.SHOWN_TEXT
-_HTML = Reader(read_html, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS | Part.SIGNS | Part.ON_DISK | Part.ROUTES)
+_CONTENT_PARTS = _TEXT_PARTS | Part.MAIN_WORDS | Part.LANGUAGE | Part.TEXT_DIGEST
+_HTML = Reader(read_html, LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS | Part.SIGNS | Part.ON_DISK | Part.ROUTES)
 READERS = {
     "text/html": _HTML,
     "application/xhtml+xml": _HTML,
@@ -32,19 +35,22 @@ READERS = {
     "text/css": Reader(read_css, LINK_PARTS, needs=Part.MORE_LINKS),
     # An HTML parser reads SVG too, and forgives more than an XML parser.
     "image/svg+xml": Reader(read_html, LINK_PARTS, needs=Part.MORE_LINKS),
-    MARKDOWN: Reader(read_markdown, LINK_PARTS | _TEXT_PARTS | Part.ANCHORS, needs=Part.ON_DISK),
+    MARKDOWN: Reader(read_markdown, LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS, needs=Part.ON_DISK),
 }
 if can_read_pdfs():
-    READERS[PDF] = Reader(read_pdf, LINK_PARTS, needs=Part.MORE_LINKS)
+    READERS[PDF] = Reader(read_pdf, LINK_PARTS, needs=Part.MORE_LINKS, offers_anyway=Part.TEXT)
 
 
 @lru_cache(maxsize=256)
 def readable_parts(content_type: ContentType, wanted: Part) -> Part:
     """Which of the wanted parts can be read from a body of this type. Any type may turn out to be a sitemap."""
     reader = READERS.get(content_type)
-    if reader and reader.needs in wanted:
-        return wanted & (reader.offers | Part.SITEMAP)
-    return wanted & Part.SITEMAP
+    offered = Part.SITEMAP
+    if reader:
+        offered |= reader.offers_anyway
+        if reader.needs in wanted:
+            offered |= reader.offers
+    return wanted & offered
 
 
 def read_document(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:

@@ -1,18 +1,21 @@
 """The reader of plain text."""
 
 import re
+from hashlib import sha256
 
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType
 from spidey_project.readers.documents import Document, Part
-from spidey_project.readers.words import page_words
+from spidey_project.readers.words import SOFT_HYPHEN, page_words
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
+_SPACES = bytes(range(ord(" ") + 1))
 
 
 def read_text(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
     source, _ = decode(body, content_type.charset)
-    document = Document()
+    # No crawl downloads a text for its digest alone, so that is not among the parts.
+    document = Document(text_digest=text_digest(source))
     if Part.WORDS in parts:
         document.words = page_words(source)
     if Part.TEXT in parts:
@@ -20,6 +23,12 @@ def read_text(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
     if Part.SHOWN_TEXT in parts:
         document.shown_text = source
     return document
+
+
+def text_digest(text: str) -> str:
+    """Return a digest that ignores white space, which a template may move at will."""
+    letters = text.replace(SOFT_HYPHEN, "").encode(errors="replace").translate(None, _SPACES)
+    return sha256(letters).hexdigest()[:16]
 
 
 def paragraphs(text: str) -> str:

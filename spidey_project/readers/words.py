@@ -13,6 +13,8 @@ _WORTH_COUNTING = 20_000
 # A list of words takes over ten times the memory of their text, so a long text is counted piece by piece.
 _PIECE = 500_000
 _SPACE = re.compile(r"\s")
+# It shows only where a line breaks inside a word.
+SOFT_HYPHEN = "\xad"
 
 
 class _Separators(dict[int, int]):
@@ -43,6 +45,7 @@ def blank_separators(text: str) -> str:
 
 
 def page_words(text: str) -> Words:
+    text = text.replace(SOFT_HYPHEN, "")
     if len(text) > _PIECE:
         return dict(count_words(map(only_words, _pieces(text))))
     words = only_words(text)
@@ -67,7 +70,11 @@ def count_words(values: Iterable[Words]) -> Counter[str]:
 
 
 def fold_case(words: Words) -> Words:
-    folded: Counter[str] = Counter()
+    total: Counter[str] = Counter()
     for word, count in count_words([words]).items():
-        folded[unicodedata.normalize("NFC", word.casefold())] += count
-    return folded
+        total[folded(word)] += count
+    return total
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold())

@@ -3,9 +3,10 @@
 The series has a note of its own, with each broken link's streak, so that streaks outlive pruning.
 """
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from spidey_project.crawls.pruning import changes_key
 from spidey_project.net.responses import is_success
@@ -21,6 +22,11 @@ from spidey_project.store.view import CrawlView
 BrokenLinks = dict[str, dict[str, Any]]
 # A site that stays small is taken for the new normal after this many runs.
 MOST_SHRUNK_RUNS = 7
+# A wiki's views of its own state. A crawl itself changes them: it locks pages, and sets the wiki's indexer off.
+_WIKI_TOOL = re.compile(
+    r"[?&](do|action)=(edit|history|revisions|diff|recent|backlink|index|media|info)(&|$)"
+    r"|/lib/exe/(detail|mediamanager)\.php|/_detail/"
+)
 
 
 def compare(report: Report) -> tuple[Comparison, dict[str, Any] | None]:
@@ -87,6 +93,30 @@ def _is_conclusive(outcome: Outcome) -> bool:
     return _is_page(outcome) or outcome.state is State.REDIRECTED or outcome.status in (404, 410)
 
 
+def _linking_pages(view: CrawlView, urls: list[str]) -> dict[str, set[str]]:
+    """Find the pages that link to each of `urls`, directly or by way of redirects."""
+    redirects = view.redirects()
+    ends = {url: url for url in urls} | {source: destination(source, redirects) or "" for source in redirects}
+    linking: dict[str, set[str]] = {url: set() for url in urls}
+    pages = view.pages()
+    for place, links in view.links():
+        page = next(job.url for job, _ in pages if job.place == place)
+        for link in ends.keys() & links:
+            if ends[link] in linking:
+                linking[ends[link]].add(page)
+    return linking
+
+
+def _has_other_text(url: str, before: str | None, now: str | None) -> bool:
+    """Without both digests nothing is known, as after a run of release 0.1.0."""
+    return None not in (before, now) and before != now and not _WIKI_TOOL.search(url)
+
+
+class _Digests(NamedTuple):
+    body: str | None
+    text: str | None
+
+
 class _Differ:
     def __init__(self, report: Report, baseline: CrawlView | None) -> None:
         self.report = report
@@ -116,6 +146,7 @@ class _Differ:
             "new": [url for url in broken if url not in before],
             "still_broken": [url for url in broken if url in before],
             "fixed": list(fixed),
+            "new_places": self._with_new_places(broken, before),
         }
         # A link that could not be checked keeps its streak, so that it is not news again tomorrow.
         undecided = {url: link for url, link in missing.items() if url not in fixed}
@@ -136,6 +167,32 @@ class _Differ:
             shrank_from=usual_size if has_shrunk else None,
         )
         return comparison, memory
+
+    def _with_new_places(self, broken: BrokenLinks, before: BrokenLinks) -> list[str]:
+        """List the links that were broken before, and that a further page has now."""
+        urls = [url for url in broken if url in before]
+        if urls and self.baseline and not self.report.config.checks_every_link:
+            # Without the link checker, a finding names only the first page that has the link.
+            then, now = _linking_pages(self.baseline, urls), _linking_pages(self.now, urls)
+        else:
+            then = {url: set(before[url]["referrers"]) for url in urls}
+            now = {url: set(broken[url]["referrers"]) for url in urls}
+        # With no earlier place on record, nothing is known.
+        return [url for url in urls if then[url] and not all(map(self._was_hidden, now[url] - then[url]))]
+
+    def _was_hidden(self, url: str) -> bool:
+        """Whether the baseline failed to read the page, or the one by which it is reached now."""
+        seen = set()
+        while self.baseline and url not in seen:
+            seen.add(url)
+            old = self.baseline.visit(url)
+            if old:
+                return not _is_conclusive(old.outcome)
+            page = self.now.visit(url)
+            parent = self.now.at(page.job.parent) if page else None
+            if parent:
+                url = parent.job.url
+        return False
 
     def _fixed(self, links: BrokenLinks, has_shrunk: bool) -> BrokenLinks:
         linked = {url for url in self._all_links() if url in links}
@@ -191,19 +248,23 @@ class _Differ:
         return all(_is_conclusive(outcome) for _, outcome in self.now.own_pages())
 
     @cached_property
-    def _old_pages(self) -> dict[str, str | None]:
-        """The digest of each good page of the baseline. `_pages` uses it up."""
+    def _old_pages(self) -> dict[str, _Digests]:
+        """The digests of each good page of the baseline. `_pages` uses it up."""
         pages = self.baseline.own_pages() if self.baseline else ()
-        return {job.url: outcome.digest for job, outcome in pages if _is_page(outcome)}
+        return {job.url: _Digests(outcome.digest, outcome.text_digest) for job, outcome in pages if _is_page(outcome)}
 
     def _pages(self) -> dict[str, list[str]]:
         before = self._old_pages
-        added, changed = [], []
+        added, changed, text_changed = [], [], []
         for job, outcome in self.now.own_pages():
-            if _is_page(outcome):
-                if job.url not in before:
-                    added.append(job.url)
-                elif before.pop(job.url) != outcome.digest:
-                    changed.append(job.url)
+            if not _is_page(outcome):
+                continue
+            old = before.pop(job.url, None)
+            if old is None:
+                added.append(job.url)
+            elif old.body != outcome.digest:
+                changed.append(job.url)
+                if _has_other_text(job.url, old.text, outcome.text_digest):
+                    text_changed.append(job.url)
         removed = [url for url in before if self._is_settled(url)] if self.trusted else []
-        return {"added": added, "removed": removed, "changed": changed}
+        return {"added": added, "removed": removed, "changed": changed, "text_changed": text_changed}

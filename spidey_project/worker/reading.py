@@ -21,7 +21,7 @@ class Reading:
         self._run = run
         self._config = config
         self._folders = Folders(config)
-        self._parts = Part.LINKS
+        self._parts = Part.LINKS | Part.TEXT_DIGEST
         for processor in run.processors.values():
             self._parts |= processor.document_parts
         if scope.has_credentials:

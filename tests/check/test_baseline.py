@@ -69,7 +69,7 @@ def test_a_new_link_to_a_known_bad_url_fails(site, spidey, fail_on):
     assert spidey.check(*command).code == 3
     accepting = spidey.check(*command, *KNOWN)
     assert accepting.code == 0
-    assert accepting.json("changes.json")["links"] == {"new": [], "still_broken": [], "fixed": []}
+    assert accepting.json("changes.json")["links"] == {"new": [], "still_broken": [], "fixed": [], "new_places": []}
     site.routes["/b"] = page("gone")
     run = spidey.check(*command, *KNOWN)
     assert (run.code, counts(run)) == (3, (1, 3))

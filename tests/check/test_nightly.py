@@ -20,8 +20,18 @@ def stored_ids(spidey):
 def test_changes_since_the_last_run(serve, spidey):
     site = serve({"/": page("/stays", "/mended", "/unlinked", "/breaks", "/same"), "/breaks": "ok", "/same": "ok"})
     assert spidey.check(site.url()).json("changes.json") == {
-        "links": {"new": [*map(site.url, ("/stays", "/mended", "/unlinked"))], "still_broken": [], "fixed": []},
-        "pages": {"added": [*map(site.url, ("/", "/breaks", "/same"))], "removed": [], "changed": []},
+        "links": {
+            "new": [*map(site.url, ("/stays", "/mended", "/unlinked"))],
+            "still_broken": [],
+            "fixed": [],
+            "new_places": [],
+        },
+        "pages": {
+            "added": [*map(site.url, ("/", "/breaks", "/same"))],
+            "removed": [],
+            "changed": [],
+            "text_changed": [],
+        },
     }
     site.routes = {"/": page("/stays", "/mended", "/breaks", "/same"), "/mended": "ok", "/same": "ok"}
     assert changes(spidey.check(site.url(), "--concurrency", 2), site) == {

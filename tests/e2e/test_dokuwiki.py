@@ -100,3 +100,17 @@ def test_an_anonymous_check_ends_by_itself(wiki, spidey_process):
     run = spidey_process.check(f"{ORIGIN}/doku.php", "--no-check-external", program=[*wiki.inside, *SPIDEY])
     assert run.report["complete"]
     assert "/doku.php?id=other" in run.pages
+
+
+def test_only_an_edit_changes_the_text_of_a_wiki(wiki, spidey_process):
+    def changed_pages():
+        options = ("--no-check-external", "--max-depth", 2)
+        run = spidey_process.check(f"{ORIGIN}/doku.php", *options, program=[*wiki.inside, *SPIDEY])
+        return run.json("changes.json")["pages"]
+
+    changed_pages()
+    unedited = changed_pages()
+    assert unedited["changed"]
+    assert unedited["text_changed"] == []
+    (wiki.data / "pages/other.txt").write_text("Edited. On to [[wiki:syntax]].")
+    assert f"{ORIGIN}/doku.php?id=other" in changed_pages()["text_changed"]

@@ -84,6 +84,16 @@ def test_options_that_name_a_path_or_a_store_are_refused(server):
     assert server.get("/api/crawls").json()["crawls"] == []
 
 
+def test_stop_words_are_not_read_from_the_servers_files(server, serve, tmp_path):
+    site = serve()
+    (tmp_path / "private.txt").write_text("private")
+    for name in ("private.txt", "absent.txt"):
+        response = server.post("/api/crawls", json={"url": site.url(), "stop_words": str(tmp_path / name)})
+        assert response.status_code == 422
+        assert "no file is read here" in response.text
+    assert server.post("/api/crawls", json={"url": site.url(), "stop_words": "words:a,b"}).is_success
+
+
 def test_a_visitor_cannot_sign_in_with_the_servers_files_or_environment(server, serve):
     site = serve()
     for login in ({"cookies": "jar"}, {"login_url": site.url(), "login_field": "a=env:PATH"}):
