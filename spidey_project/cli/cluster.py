@@ -14,6 +14,7 @@ from spidey_project.errors import ExitCode, UsageError
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import build_config, given_options, listed_url
 from spidey_project.options.settings import setting
+from spidey_project.options.stop_words import with_stop_words
 from spidey_project.processors.registry import load_processors
 from spidey_project.reports.text import print_error
 from spidey_project.store import store_url
@@ -32,6 +33,7 @@ def submit(arguments: Namespace) -> int:
     is_console = given.get("url") == ["-"]
     options = given_options(given | {"url": None} if is_console else given, settings)
     config = SpideyConfig(**options) if is_console else build_config(options)
+    config = with_stop_words(config)
     load_processors(config, setting(settings, "SPIDEY_PROCESSORS"))
     if is_console and (config.crawl_id or config.targets):
         raise UsageError("`submit -` makes a crawl of each URL, so it takes no crawl_id or targets")

@@ -9,6 +9,7 @@ from spidey_project.errors import UsageError
 from spidey_project.files import user_path
 from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import SpideyConfig
+from spidey_project.options.stop_words import with_stop_words
 from spidey_project.plan.jobs import OWNER, Crawl, Owner, Sharing, Status
 from spidey_project.store.base import Store
 
@@ -21,6 +22,7 @@ def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
     _refuse_login(config)
     if config.cache not in (None, "off"):
         raise UsageError("cache: workers use their store's cache, so a submitted crawl can only turn it off")
+    config = with_stop_words(config)
     earlier = store.crawls.get(config.crawl_id) if config.crawl_id else None
     folders = {
         name: user_path(given).absolute() if (given := getattr(config, name)) else earlier and earlier.options[name]

@@ -21,6 +21,7 @@ from spidey_project.files import user_path
 from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
+from spidey_project.options.stop_words import with_stop_words
 from spidey_project.plan.jobs import Owner, Sharing
 from spidey_project.plan.unsafe import has_credentials
 from spidey_project.processors.registry import load_processors
@@ -43,6 +44,7 @@ def open_run(
     """
     check_settings(settings)
     config = with_baseline(config)
+    config = with_stop_words(config)
     check_paths(config)
     custom = setting(settings, "SPIDEY_PROCESSORS")
     # A misspelt name should leave no store behind.

@@ -103,6 +103,8 @@ class Outcome(NamedTuple):
     cookies: tuple[Cookie, ...] = ()
     # The MIME type of a fetched page. Store format 2 did not keep it.
     content_type: str | None = None
+    # Changes when the main text does. None if the page's text was not read.
+    text_digest: str | None = None
 
     @classmethod
     def from_stored(cls, state: str, rest: Sequence[Any]) -> "Outcome":

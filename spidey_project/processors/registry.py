@@ -14,6 +14,7 @@ from spidey_project.processors.broken_link_detector import BrokenLinkDetector
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.link_checker import LinkChecker
 from spidey_project.processors.monoids import Monoid
+from spidey_project.processors.page_text import PageTexts
 from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.word_counter import WordCounter
 
@@ -23,6 +24,7 @@ _CLASSES: tuple[type[Processor[Any]], ...] = (
     FileOutput,
     LinkChecker,
     SearchIndex,
+    PageTexts,
 )
 BUILTIN = {cls.name: cls for cls in _CLASSES}
 

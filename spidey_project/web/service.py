@@ -18,6 +18,7 @@ from spidey_project.errors import StoreError, UsageError, describe
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import with_targets
 from spidey_project.options.settings import UserSettings, setting
+from spidey_project.options.stop_words import parse_stop_words
 from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.processors.registry import BUILTIN, load_processors
 from spidey_project.reports.model import Report
@@ -78,6 +79,8 @@ class Service:
             if options.get(name) is not None and (name, options[name]) != ("cache", "off"):
                 raise UsageError(f"{name}: an option that names a path or a store can't be set from here")
         config = with_targets(SpideyConfig(**options))
+        # It refuses the name of a file.
+        parse_stop_words(config.stop_words)
         load_processors(config, setting(self._settings, "SPIDEY_PROCESSORS"))
         if self._headers is not None and not set(config.header) <= set(self._headers):
             raise UsageError("header: a header or password is never stored, so give it to `spidey serve --header` too")

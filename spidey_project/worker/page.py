@@ -96,6 +96,7 @@ class PageWork:
             self.outcome = fetched(status, headers, None if HEADERS_ONLY in response.flags else response.body)
             self._document = await self._read_document(response, headers, parsers)
             if self._document and not self.job.external:
+                self.outcome = self.outcome._replace(text_digest=self._document.text_digest)
                 self._response = ParsedResponse(status, headers, response.body, self._document, parsers.call)
         except Exception as error:
             self.fail(error, Cause.PROCESSOR)
