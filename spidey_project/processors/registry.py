@@ -15,6 +15,7 @@ from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.link_checker import LinkChecker
 from spidey_project.processors.mirror.processor import Mirror
 from spidey_project.processors.monoids import Monoid
+from spidey_project.processors.page_text import PageTexts
 from spidey_project.processors.search_index import SearchIndex
 from spidey_project.processors.site_audit.processor import SiteAudit
 from spidey_project.processors.warc import Warc
@@ -29,6 +30,7 @@ _CLASSES: tuple[type[Processor[Any]], ...] = (
     SiteAudit,
     Mirror,
     Warc,
+    PageTexts,
 )
 BUILTIN = {cls.name: cls for cls in _CLASSES}
 
