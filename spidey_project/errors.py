@@ -149,6 +149,13 @@ def blame(error: BaseException) -> str:
     return describe(error)
 
 
+def shortened(message: str, most: int = 500) -> str:
+    """Cut the middle out of a message that quotes a long value. The cause stands at one end or the other."""
+    if len(message) <= most:
+        return message
+    return f"{message[: most // 2]}…{message[-most // 4 :]}"
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> str:
     """The message for a misspelt name, with the nearest valid spelling."""
     names = list(valid)

@@ -91,7 +91,7 @@ def browser():
     """A tab in the system's Chromium. Playwright's own event loop is in the way of in-process crawls."""
     from playwright.sync_api import sync_playwright
 
-    chromium = program("chromium", "apt-get install chromium")
+    chromium = program("chromium-headless-shell", "apt-get install chromium-headless-shell")
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=offline) as app:
         yield app.new_page()

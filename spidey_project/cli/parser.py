@@ -144,7 +144,7 @@ def _add_cluster_commands(spidey: Parser) -> None:
 
 
 def _add_serve(spidey: Parser) -> None:
-    serve = spidey.command("serve", "start and explore crawls, and search, in a browser", "serve:serve")
+    serve = spidey.command("serve", "check your sites and read your news in a browser", "serve:serve")
     serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
     serve.add_argument("--port", type=checked(values.whole(0)), default=8000, help="0 takes a free one (default: 8000)")
     serve.add_argument("--token", help="what visitors must give; needed beyond loopback (default: SPIDEY_TOKEN)")
@@ -160,6 +160,11 @@ def _add_serve(spidey: Parser) -> None:
         "--worker",
         action=argparse.BooleanOptionalAction,
         help="run a worker too (default: on for SQLite, off for MongoDB)",
+    )
+    serve.add_argument(
+        "--poll",
+        action=argparse.BooleanOptionalAction,
+        help="poll the stored subscriptions too (default: on for SQLite, off for MongoDB)",
     )
     serve.add_feeds_config()
     serve.add_options(["header", "store", "index"])

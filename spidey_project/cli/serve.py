@@ -10,6 +10,7 @@ from spidey_project.cli.search import index_url
 from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.crawls.runs import reclaim_from_dead
 from spidey_project.errors import ExitCode, UsageError
+from spidey_project.feeds.config_files import load_config
 from spidey_project.launch import run_in_new_loop
 from spidey_project.options.config import parse_option
 from spidey_project.options.settings import check_settings, setting
@@ -37,6 +38,10 @@ def serve(arguments: Namespace) -> int:
     has_worker = not is_server(url) if arguments.worker is None else arguments.worker
     headers = parse_option("header", options_of(arguments).get("header"))
     worker = {"store": url, "header": headers, "_submitted_only": True} if has_worker else None
+    feeds_file = arguments.config or setting(settings, "CONFIG_PATH")
+    feeds_config = load_config(feeds_file)
+    polls = not is_server(url) if arguments.poll is None else arguments.poll
+    poller = {"store": url, "config": feeds_file, "index": index} if polls else None
     with (
         server.listen(host, arguments.port) as listener,
         opened_store(arguments, create=True) as store,
@@ -45,13 +50,7 @@ def serve(arguments: Namespace) -> int:
         reclaim_from_dead(store)
         shown = f"[{host}]" if ":" in host else host
         print(f"Spidey is at http://{shown}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
-        run_in_new_loop(
-            server.serve(
-                Service(store, url, Search(store, opened), settings, headers if has_worker else None),
-                guard,
-                listener,
-                settings,
-                worker,
-            )
-        )
+        own_headers = headers if has_worker else None
+        service = Service(store, url, Search(store, opened), settings, feeds_config, own_headers, polls=polls)
+        run_in_new_loop(server.serve(service, guard, listener, settings, worker, poller))
     return ExitCode.COMPLETE

@@ -12,13 +12,14 @@ from spidey_project.cli.stored import opened_store
 from spidey_project.errors import ExitCode, UsageError
 from spidey_project.feeds import pruning, subscriptions
 from spidey_project.feeds.config import FeedsConfig, feed_url
-from spidey_project.feeds.config_files import load_config, read_feed_list
+from spidey_project.feeds.config_files import feed_list, load_config
 from spidey_project.feeds.health import FeedState, feed_health, feed_states
 from spidey_project.feeds.opml import Outline, write_opml
-from spidey_project.net.urls import hide_password, split_login
+from spidey_project.net.urls import split_login
 from spidey_project.options import values
+from spidey_project.options.inputs import read_text
 from spidey_project.options.settings import setting
-from spidey_project.reports.text import printable
+from spidey_project.reports.text import print_error, printable
 from spidey_project.wording import counted
 
 _FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml", re.IGNORECASE)
@@ -27,11 +28,6 @@ _FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml",
 def add(arguments: Namespace) -> int:
     config = _config(arguments)
     feeds = _feeds_of(arguments.source, config, arguments)
-    for feed in feeds:
-        if split_login(feed.url)[1]:
-            raise UsageError(
-                f"{hide_password(feed.url)}: the store keeps no password; list this feed in a --config file"
-            )
     with opened_store(arguments, create=True) as store:
         new = subscriptions.subscribe(store, feeds)
     for feed in new:
@@ -44,11 +40,10 @@ def add(arguments: Namespace) -> int:
 
 def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> list[Outline]:
     if _is_file(source):
-        return read_feed_list(source)
+        return feed_list(read_text(source), source, print_error)
     url = values.named("URL", feed_url, source)
-    if split_login(url)[1]:
-        return [Outline(url)]
-    from spidey_project.cli.feed_finder import feeds_at
+    subscriptions.check_no_password(url)
+    from spidey_project.feed_finder import feeds_at
 
     found = feeds_at(url, config, settings_of(arguments))
     for other in found.others:
@@ -73,14 +68,11 @@ def remove(arguments: Namespace) -> int:
             raise UsageError(f"no feed {url} in this store; `spidey feeds list` shows them")
         file = feed_states(store).get(url, FeedState()).config
         count = known[url]["entries"]
-        if arguments.purge:
-            # An index that is down fails here, before anything has changed.
-            search.catch_up()
-        subscriptions.unsubscribe(store, url)
-        if arguments.purge:
-            print(f"Removed {url}. Entries dropped: {pruning.purge(store, search, url):,}.")
-        else:
-            print(f"Removed {url}. Entries kept: {count:,}.")
+        dropped = pruning.remove(store, search, url, purges=arguments.purge)
+    if arguments.purge:
+        print(f"Removed {url}. Entries dropped: {dropped:,}.")
+    else:
+        print(f"Removed {url}. Entries kept: {count:,}.")
     if file:
         print(printable(f"Take it out of {file} too, or a poll with that file brings it back."))
     return ExitCode.COMPLETE

@@ -4,12 +4,12 @@ import os
 import platform
 from uuid import uuid4
 
-from spidey_project.store.base import Worker
+from spidey_project.store.base import Role, Worker
 
 
-def new_worker() -> Worker:
+def new_worker(role: Role = Role.CRAWL) -> Worker:
     machine, pid = platform.node(), os.getpid()
-    return Worker(f"{machine}-{pid}-{uuid4().hex[:4]}", machine, pid, _birth(pid))
+    return Worker(f"{machine}-{pid}-{uuid4().hex[:4]}", machine, pid, _birth(pid), role=role)
 
 
 def has_died_here(worker: Worker) -> bool:

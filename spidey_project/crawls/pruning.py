@@ -26,6 +26,10 @@ def overview_key(crawl_id: str) -> str:
     return f"overview/{crawl_id}"
 
 
+def headline_key(crawl_id: str) -> str:
+    return f"headline/{crawl_id}"
+
+
 def prune(store: Store, keep: float, after: Crawl | None = None, cache: Store | None = None) -> list[Crawl]:
     """Keep the newest `keep` complete runs of each series, and return those dropped.
 
@@ -52,8 +56,7 @@ def prune(store: Store, keep: float, after: Crawl | None = None, cache: Store | 
                     stores.open(url, create=False).cache.forget(cache_user(crawl))
             for each in {store, cache or store}:
                 each.cache.forget(cache_user(crawl))
-            store.notes.delete(changes_key(crawl.id))
-            store.notes.delete(overview_key(crawl.id))
-            store.notes.delete(warnings_key(crawl.id))
+            for key in (changes_key, overview_key, headline_key, warnings_key):
+                store.notes.delete(key(crawl.id))
             store.crawls.delete(crawl.id)
     return dropped

@@ -124,17 +124,21 @@ def with_absolute_outputs(config: SpideyConfig) -> SpideyConfig:
     return config.replace(**{name: user_path(path).absolute() for name, path in given.items() if path})
 
 
+def series_of(config: SpideyConfig, spider: str | None = None) -> str:
+    shape = config.result_shape()
+    if spider:
+        shape[OWNER] = spider
+    return hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()[:32]
+
+
 def new_crawl(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str] | None = None) -> Crawl:
     """A record that is not stored yet. `hosts` replaces those of the start URLs as the scope."""
-    shape = config.result_shape()
-    if owner.spider:
-        shape[OWNER] = owner.spider
     if hosts is None:
         hosts = sorted(set(map(host_of, config.url)))
     return Crawl(
         id=config.crawl_id or new_crawl_id(),
         options=config.to_stored() | {OWNER: list(owner)},
-        series=hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()[:32],
+        series=series_of(config, owner.spider),
         created=store.now(),
         frontier=Frontier(hosts=hosts, has_credentials=config.signs_in),
         header_digest=header_digest(store, config.header),

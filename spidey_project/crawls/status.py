@@ -8,7 +8,7 @@ from typing import Any
 from spidey_project.crawls.machine import has_died_here
 from spidey_project.crawls.warnings import noted_warnings
 from spidey_project.plan.jobs import Crawl, Sharing, State, Status
-from spidey_project.store.base import LEASED, OPEN, Store, Worker
+from spidey_project.store.base import LEASED, OPEN, Role, Store, Worker
 
 # A worker tells of a new crawl only with its next heartbeat.
 _NOTICE_SECONDS = 3
@@ -73,6 +73,9 @@ def live_workers(store: Store) -> list[Worker]:
 def why_waiting(store: Store, crawl: Crawl, workers: list[Worker]) -> str | None:
     """Why nobody works on a running crawl."""
     if crawl.status is not Status.RUNNING or any(crawl.id in worker.crawls for worker in workers):
+        return None
+    if any(worker.role == Role.WORKER and crawl.id not in worker.skipped for worker in workers):
+        # It has yet to take the crawl up, or to say why not.
         return None
     is_starting = bool(workers) and store.now() - crawl.created < _NOTICE_SECONDS
     if is_starting and crawl.owner.sharing is not Sharing.SUBMITTED:

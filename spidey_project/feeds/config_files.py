@@ -1,7 +1,7 @@
 """Reading a feeds configuration: YAML, OPML or a plain list of URLs."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from importlib import resources
 from typing import Any
 
@@ -34,16 +34,15 @@ def load_config(path: str | None) -> FeedsConfig:
         raise UsageError(f"{path}: {error}") from None
 
 
-def read_feed_list(path: str) -> list[Outline]:
-    """Return the feeds of an OPML file or a list of URLs."""
-    text = read_text(path)
+def feed_list(text: str, name: str, warn: Callable[[str], None]) -> list[Outline]:
+    """Return the feeds of an OPML file or a list of URLs. `warn` is told of each outline that is left out."""
     if is_opml(text):
-        return read_opml(text, path)
+        return read_opml(text, name, warn)
     if _is_yaml(text) or text.lstrip().startswith("<"):
-        raise UsageError(f"{path}: expected OPML or a list of URLs; YAML is for --config, and a feed needs its URL")
-    urls = _listed_urls(text, path)
+        raise UsageError(f"{name}: expected OPML or a list of URLs; YAML is for --config, and a feed needs its URL")
+    urls = _listed_urls(text, name)
     if not urls:
-        raise UsageError(f"{path}: it has no feeds")
+        raise UsageError(f"{name}: it has no feeds")
     return [Outline(url) for url in dict.fromkeys(urls)]
 
 

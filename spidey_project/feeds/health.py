@@ -1,6 +1,7 @@
 """How each feed is doing."""
 
 import time
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,6 +44,20 @@ class FeedState:
 
 def feed_states(store: Store) -> dict[str, FeedState]:
     return {url: FeedState(**record) for url, record in store.entries.feeds().items()}
+
+
+def feed_titles(store: Store) -> dict[str, str]:
+    """Name each feed that has entries, in the order of the names. A title that two feeds share has the URL too."""
+    states = feed_states(store)
+    urls = store.entries.counts().keys() - {CRAWLED}
+    titles = {url: states[url].title if url in states else "" for url in urls}
+    uses = Counter(titles.values())
+    for url, title in titles.items():
+        if not title:
+            titles[url] = url
+        elif uses[title] > 1:
+            titles[url] = f"{title} ({url})"
+    return dict(sorted(titles.items(), key=lambda item: item[1].casefold()))
 
 
 def feed_health(store: Store) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from spidey_project.errors import UsageError
@@ -28,7 +28,7 @@ def is_opml(text: str) -> bool:
     return bool(_PROLOGUE.match(text))
 
 
-def read_opml(text: str, name: str) -> list[Outline]:
+def read_opml(text: str, name: str, warn: Callable[[str], None] = logger.warning) -> list[Outline]:
     """Return the feeds of a document that `is_opml`. One with a bad address is left out, with a warning."""
     from lxml import etree
 
@@ -45,7 +45,7 @@ def read_opml(text: str, name: str) -> list[Outline]:
         try:
             url = feed_url(attributes["xmlurl"])
         except ValueError as error:
-            logger.warning("%s, line %d: %s, so it is left out", name, line, error)
+            warn(f"{name}, line {line}: {error}, so it is left out")
             continue
         title = attributes.get("title") or attributes.get("text", "")
         outlines.setdefault(url, Outline(url, title, language_code(attributes.get("language"))))

@@ -5,8 +5,9 @@ import logging
 import math
 import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -63,6 +64,9 @@ class Poller:
         self._unsaved: set[str] = set()
         self._saving = asyncio.Lock()
         self._with_articles: set[str] = set()
+        # Each is set when its feed is to be polled ahead of its turn.
+        self._calls: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._heard: dict[str, float] = {}
 
     async def run(self, *, once: bool) -> None:
         """Raises StoreError. It may be cancelled at any point, and loses nothing."""
@@ -112,8 +116,15 @@ class Poller:
                     for terms, feed in wanted.items()
                     if terms not in running
                 }
+            self._hear_requests()
             await asyncio.sleep(_ROSTER_SECONDS)
             await asyncio.to_thread(roster.refresh, self._store)
+
+    def _hear_requests(self) -> None:
+        for url, when in self._roster.requests.items():
+            if url in self._states and when > self._states[url].last_poll and when != self._heard.get(url):
+                self._calls[url].set()
+        self._heard = self._roster.requests
 
     async def _load_states(self) -> None:
         """Read the records of the feeds that have none here, and mark those that have left the file."""
@@ -133,11 +144,17 @@ class Poller:
         state = self._states[feed.url]
         # A feed that is new, or has new settings, is read at once.
         if state.settings == digest_of(feed) or state.failures:
-            await asyncio.sleep(self._next_poll(state) - time.time())
+            await self._wait_for_turn(feed, self._next_poll(state))
         while True:
             await asyncio.sleep(self._states[feed.url].not_before - time.time())
             await self._poll(feed)
-            await asyncio.sleep((self._states[feed.url].next_poll or 0) - time.time())
+            await self._wait_for_turn(feed, self._states[feed.url].next_poll or 0)
+
+    async def _wait_for_turn(self, feed: Feed, turn: float) -> None:
+        call = self._calls[feed.url]
+        with suppress(TimeoutError):
+            await asyncio.wait_for(call.wait(), turn - time.time())
+        call.clear()
 
     def _next_poll(self, state: FeedState) -> float:
         config = self._roster.config

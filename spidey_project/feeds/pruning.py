@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from spidey_project.feeds.health import feed_states
 from spidey_project.feeds.items import Item
 from spidey_project.feeds.revisions import seconds_of
+from spidey_project.feeds.subscriptions import unsubscribe
 from spidey_project.feeds.updates import prune_mark
 from spidey_project.search.service import Search
 from spidey_project.store.base import Store
@@ -29,8 +30,14 @@ def prune(store: Store, search: Search, before: float) -> int:
     return len(keys)
 
 
-def purge(store: Store, search: Search, feed: str) -> int:
-    """Drop all that the store has of a feed, and return how many entries that was."""
+def remove(store: Store, search: Search, feed: str, *, purges: bool) -> int:
+    """Unsubscribe from a feed, and perhaps drop all that the store has of it. Return how many entries were dropped."""
+    if purges:
+        # An index that is down fails here, before anything has changed.
+        search.catch_up()
+    unsubscribe(store, feed)
+    if not purges:
+        return 0
     keys = store.entries.keys(feed)
     _drop(store, search, keys)
     _put_marks(store, feed, set())

@@ -72,7 +72,7 @@ def switch(default: bool, help: str, **traits: bool) -> Any:
     return option(default, values.boolean, "", help, **traits)
 
 
-_urls = values.several(values.start_url, r"\s+")
+_urls = values.url_list(values.start_url)
 _domains = values.several(values.domain, r"[\s,]+")
 _patterns = values.several(values.pattern, r"\r?\n")
 _names = values.several(values.text, r"[\s,]+")

@@ -65,7 +65,7 @@ def _with_expected_redirects(config: SpideyConfig) -> SpideyConfig:
 
 def listed_url(where: str, word: str) -> str:
     # A column heading or a title must not become a host to crawl.
-    if not re.match(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}", word):
+    if not values.URL_START.match(word):
         raise UsageError(f"{where}: {urls.hide_password(word)!r} is not a URL; start a comment with #")
     return values.named(where, urls.start_url, word)
 
@@ -91,9 +91,14 @@ def read_text(path: str) -> str:
         data = sys.stdin.buffer.read() if path == "-" else user_path(path).read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    return text_of(data, path)
+
+
+def text_of(data: bytes, name: str) -> str:
+    """Give the text of a user's file."""
     text, _ = decode(data)
     if "\0" in text or text.endswith("\ufffd"):
-        raise UsageError(f"{path}: cannot tell the text's encoding; save the file as UTF-8")
+        raise UsageError(f"{name}: cannot tell the text's encoding; save the file as UTF-8")
     # Joined files have a BOM in the middle, and DOS ends a file with Ctrl-Z.
     text = text.replace("\ufeff", "").rstrip("\x1a")
     return re.sub(r"\r\n?", "\n", text)

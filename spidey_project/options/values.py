@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from spidey_project.errors import UsageError, unknown
+from spidey_project.errors import UsageError, shortened, unknown
 from spidey_project.net import urls
 
 T = TypeVar("T")
@@ -17,6 +17,11 @@ _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _BYTES = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1024, "mi": 1024**2, "gi": 1024**3}
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~\w-]+):[ \t]*([^\x00-\x08\x0a-\x1f\x7f]*)", re.ASCII)
+# How a word begins if it is an address, and not a heading or a part of a path.
+URL_START = re.compile(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}")
+_HAS_PATH = re.compile(r"(\w+://)?+[^/]++/")
+# None of these endings is a top-level domain.
+_FILE_NAME = re.compile(r"[^/:]*\.(x?html?|php|aspx?|jsp|pdf|txt|xml|docx?|xlsx?|png|jpe?g|gif|css|js)($|[?#])", re.I)
 
 
 def named(name: str, parse: Callable[[Any], T], value: object) -> T:
@@ -24,7 +29,7 @@ def named(name: str, parse: Callable[[Any], T], value: object) -> T:
     try:
         return parse(value)
     except ValueError as error:
-        raise UsageError(f"{name}: {error}") from None
+        raise UsageError(shortened(f"{name}: {error}")) from None
 
 
 def text(value: object) -> str:
@@ -102,7 +107,33 @@ def several(parse_one: Parser[T], separator: str) -> Parser[tuple[T, ...]]:
     return parse
 
 
+def url_list(parse_one: Parser[str]) -> Parser[tuple[str, ...]]:
+    """A list of URLs, or text in which white space divides them, but for a space inside a path."""
+
+    def parse(value: object) -> tuple[str, ...]:
+        lines = several(lambda line: line, r"[^\S ]+")(value)
+        parts = [part for line in lines for part in (_urls_on(line) if type(line) is str else [line])]
+        return tuple(dict.fromkeys(map(parse_one, parts)))
+
+    return parse
+
+
+def _urls_on(line: str) -> list[str]:
+    """The rest of a path must not be taken for a host, and be crawled."""
+    found: list[list[str]] = []
+    for spaces, word in re.findall(r"( *)([^ ]+)", line.rstrip()):
+        is_in_path = bool(found) and _HAS_PATH.match(found[-1][0]) and not found[-1][-1].endswith("/")
+        if is_in_path and (not URL_START.match(word) or _FILE_NAME.match(word)):
+            found[-1].append(spaces + word)
+        else:
+            found.append([word])
+    return ["".join(words) for words in found]
+
+
 def start_url(value: object) -> str:
+    # Far beyond the limit, so that no time is spent on parsing it.
+    if isinstance(value, str) and len(value) > 10 * urls.MAX_URL_LENGTH:
+        raise ValueError(f"a URL is longer than {urls.MAX_URL_LENGTH:,} characters")
     return value if isinstance(value, urls.ExactUrl) else urls.start_url(text(value))
 
 

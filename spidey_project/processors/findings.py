@@ -115,11 +115,6 @@ class Finding:
             raise ValueError(f"a verdict is {BROKEN!r} or {UNVERIFIED!r}, not {self.verdict.verdict!r}")
         return self
 
-    def mentions(self, text: str) -> bool:
-        """Whether `text`, in lower case, is anywhere in it."""
-        own = f"{self.url} {self.verdict.verdict} {self.reason}"
-        return text in own.lower() or any(text in f"{each.source} {each.text}".lower() for each in self.referrers)
-
     def to_json(self) -> dict[str, Any]:
         referrers = [referrer.to_json() for referrer in self.referrers]
         return {"url": self.url, **self.verdict._asdict(), "referrers": referrers}

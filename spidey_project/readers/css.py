@@ -26,7 +26,8 @@ def read_css(url: str, body: bytes, content_type: ContentType, parts: Part) -> D
 
 def css_links(css: str) -> Iterator[Reference]:
     """Give each URL as it is written, with its line within `css`."""
-    for token in url_tokens(css):
+    # The tokenizer takes a form feed for the end of a line, and no editor does.
+    for token in url_tokens(css.replace("\f", " ")):
         href = token.value.strip()
         # A bare fragment names an element of whichever page uses the style.
         if href and not href.startswith("#"):

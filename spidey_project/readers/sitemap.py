@@ -9,6 +9,7 @@ from spidey_project.net.responses import ContentType
 from spidey_project.net.urls import WEB_SCHEMES
 from spidey_project.readers.documents import Reference, Sitemap
 from spidey_project.readers.hrefs import resolved
+from spidey_project.readers.text import source_lines
 
 # The limits of the protocol, for one file.
 MOST_ENTRIES = 50_000
@@ -70,7 +71,7 @@ def _unpack(body: bytes) -> bytes:
 
 
 def _named_in_robots_txt(text: str) -> list[Reference]:
-    matches = enumerate(map(_ROBOTS_LINE.match, text.splitlines()), 1)
+    matches = enumerate(map(_ROBOTS_LINE.match, source_lines(text)), 1)
     return [Reference(match[1], "", line) for line, match in matches if match][:MOST_ENTRIES]
 
 
@@ -83,7 +84,7 @@ def _add(entries: list[Reference], href: str, line: int) -> None:
 def _read_lines(text: str, entries: list[Reference]) -> bool:
     """Say whether the text is a list of URLs. It may have comments and a title, but most of it must be URLs."""
     others = 0
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(source_lines(text), 1):
         href = line.strip(" \t\ufeff\x1a\xa0\u200b")
         if href.lower().startswith(WEB_SCHEMES):
             _add(entries, href, number)

@@ -12,6 +12,11 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 _SPACES = bytes(range(ord(" ") + 1))
 
 
+def source_lines(source: str) -> list[str]:
+    """Divide a text into lines as an editor numbers them. `splitlines` would end one at a form feed or U+2028 too."""
+    return source.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+
+
 def read_text(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
     source, _ = decode(body, content_type.charset)
     # No crawl downloads a text for its digest alone, so that is not among the parts.

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from spidey_project.plan.folders import is_markdown
@@ -91,7 +92,8 @@ class PageToEdit:
         return sorted(sorted(self.places, key=rank)[:most], key=_line)
 
 
-class Arrangement(NamedTuple):
+@dataclass(frozen=True)
+class Arrangement:
     """Every place of every finding, once: with its link if that is widespread, or else under its page."""
 
     widespread: list[Spread]
@@ -102,9 +104,9 @@ class Arrangement(NamedTuple):
         spreads = [Spread.of(finding, site_pages) for finding in findings]
         widespread = [spread for spread in spreads if spread.is_wide]
         widespread.sort(key=lambda spread: (not spread.finding.is_broken, -len(spread.finding.referrers)))
-        return cls(widespread, _by_page(spread.finding for spread in spreads if not spread.is_wide))
+        return cls(widespread, by_page(spread.finding for spread in spreads if not spread.is_wide))
 
-    @property
+    @cached_property
     def crowded_pages(self) -> list[PageToEdit]:
         return [page for page in self.pages if page.is_crowded]
 
@@ -125,7 +127,7 @@ def _is_templated(finding: Finding, site_pages: int) -> bool:
     return max(by_text.values(), default=0) >= enough or max(by_line.values(), default=0) >= _MANY_PAGES
 
 
-def _by_page(findings: Iterable[Finding]) -> list[PageToEdit]:
+def by_page(findings: Iterable[Finding]) -> list[PageToEdit]:
     pages: dict[str, PageToEdit] = {}
     for finding in findings:
         for referrer in finding.referrers or [Referrer(START_URLS)]:

@@ -159,8 +159,8 @@ def _count(census: Census, page: Page) -> None:
     census.states[outcome.state] += 1
     census.depths[job.depth] += 1
     if outcome.state in (State.FETCHED, State.FAILED):
-        census.kinds[_kind(outcome)] += 1
-        census.markdown_files += is_markdown(job.url) and _kind(outcome) == "files"
+        census.kinds[kind_of(outcome)] += 1
+        census.markdown_files += is_markdown(job.url) and kind_of(outcome) == "files"
     if outcome.error:
         census.troubled.append(page)
         census.skipped[Skip.UNREAD] += outcome.error in _UNREAD_CAUSES
@@ -170,7 +170,7 @@ def _count(census: Census, page: Page) -> None:
     census.statuses[str(outcome.status) if has_status else outcome.state] += 1
 
 
-def _kind(outcome: Outcome) -> str:
+def kind_of(outcome: Outcome) -> str:
     if outcome.error or not is_success(outcome.status):
         return "errors"
     # A page from store format 2 has no type, and most pages are HTML.

@@ -16,7 +16,7 @@ _PLACES_A_PAGE = 5
 
 
 def list_findings(arrangement: Arrangement) -> Iterator[str]:
-    widespread, pages = arrangement
+    widespread, pages = arrangement.widespread, arrangement.pages
     share = _MOST_PLACES
     if len(widespread) + arrangement.places_on_pages > _MOST_PLACES:
         widespread, pages, share = widespread[:_WORST_LINKS], pages[:_WORST_PAGES], _PLACES_A_PAGE

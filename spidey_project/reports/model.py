@@ -135,7 +135,7 @@ class Report:
     @property
     def is_thorough(self) -> bool:
         """Whether an all-clear needs no reservation."""
-        return self.crawl.complete and not (self.warnings or self.census.skipped.total())
+        return self.crawl.complete and not (self.error or self.warnings or self.census.skipped.total())
 
     @property
     def broken(self) -> list[Finding]:

@@ -11,6 +11,7 @@ from spidey_project.processors.base import Notice, StoredCrawl, Summary
 from spidey_project.processors.findings import Finding, Referrer, Verdict
 from spidey_project.processors.results import Results
 from spidey_project.reports.census import Census
+from spidey_project.reports.headline import save_headline
 from spidey_project.reports.model import Acceptance, Comparison, Report
 from spidey_project.store.packing import pack, unpack
 
@@ -30,6 +31,7 @@ def save_overview(report: Report) -> None:
         "warnings": report.warnings,
     }
     report.view.store.notes.put(overview_key(report.crawl.id), pack({"format": _FORMAT, **overview}))
+    save_headline(report)
 
 
 def load_overview(run: Run) -> Report | None:

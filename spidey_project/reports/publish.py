@@ -48,6 +48,11 @@ def render(report: Report, format: str) -> Iterator[bytes]:
         raise SpideyError(f"crawl {report.crawl.id} was pruned while its report was written")
 
 
+def run_files(report: Report) -> dict[str, bytes]:
+    """Give the files that tell of the run, and not of the site, by name."""
+    return {"changes.json": _json(report.changes), "run.json": _json(_run_record(report))}
+
+
 def publish(run: Run, results: Results) -> Report:
     """Write the reports. Raises SpideyError."""
     report = assemble(run, results)
@@ -56,8 +61,8 @@ def publish(run: Run, results: Results) -> Report:
         folder = Path(run.config.output_dir)
         for format in dict.fromkeys(("json", *run.config.formats)):
             write_atomically(folder / FILE_NAMES[format], render(report, format), durable=format == "json")
-        _write_json(folder / "changes.json", report.changes)
-        _write_json(folder / "run.json", _run_record(report))
+        for name, content in run_files(report).items():
+            write_atomically(folder / name, [content])
     if report.new_baseline:
         # Last, since a run that can't write its reports has failed.
         report.new_baseline.write(Path(report.acceptance.path))
@@ -85,7 +90,7 @@ def publish_failure(folder: str | Path, crawl_id: str | None, error: SpideyError
     """Leave a run.json, if at all possible, for a run that has no report."""
     with suppress(OutputError):
         record = {"crawl_id": crawl_id, "exit_code": error.exit_code, "complete": False, "error": str(error)}
-        _write_json(Path(folder, "run.json"), record | {"finished": timestamp(time.time())})
+        write_atomically(Path(folder, "run.json"), [_json(record | {"finished": timestamp(time.time())})])
 
 
 def _run_record(report: Report) -> dict[str, Any]:
@@ -119,5 +124,5 @@ def _run_record(report: Report) -> dict[str, Any]:
     }
 
 
-def _write_json(path: Path, value: object) -> None:
-    write_atomically(path, [json.dumps(value, indent=1).encode(), b"\n"])
+def _json(value: object) -> bytes:
+    return json.dumps(value, indent=1).encode() + b"\n"

@@ -19,6 +19,10 @@ def _when(moment: float | str) -> str:
     return f"{text[:10]} {text[11:16]} UTC"
 
 
+def _day(moment: float | str) -> str:
+    return _when(moment)[:10]
+
+
 @cache
 def environment(*packages: str) -> Environment:
     """Templates come from the `templates` folder of each package in turn."""
@@ -30,7 +34,7 @@ def environment(*packages: str) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"number": "{:,}".format, "counted": counted, "when": _when}
+    templates.filters |= {"number": "{:,}".format, "counted": counted, "when": _when, "day": _day, "zip": zip}
     templates.filters |= {
         "address": address,
         "position": position_of,

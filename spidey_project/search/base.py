@@ -1,6 +1,6 @@
 """The contract of an index. Every method blocks, and raises SearchError if the index can't be used."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple, Protocol
@@ -43,6 +43,9 @@ class Index(Protocol):
     def search(self, query: Query, filters: Filters, sort: Sort, limit: int) -> list[Match]:
         """Return the first matches. `query` requires at least one clause. Sorted by date, they have no score."""
 
+    def size(self, query: Query, filters: Filters) -> int:
+        """Return how many rows match."""
+
     def close(self) -> None: ...
 
 
@@ -57,7 +60,7 @@ def _seconds(moment: str) -> int:
     return int(datetime.fromisoformat(moment).timestamp())
 
 
-def conditions(filters: Filters) -> list[tuple[str, object]]:
+def conditions(filters: Filters) -> dict[str, object]:
     """Return the SQL comparisons that both back ends understand, each with its value."""
     wanted = {
         "language =": filters.language,
@@ -66,4 +69,9 @@ def conditions(filters: Filters) -> list[tuple[str, object]]:
         "published <=": filters.until and int(filters.until.timestamp()),
         "published >": filters.until and _UNDATED // 2,
     }
-    return [(comparison, value) for comparison, value in wanted.items() if value is not None]
+    return {comparison: value for comparison, value in wanted.items() if value is not None}
+
+
+def narrowing(comparisons: Iterable[str], placeholder: str) -> str:
+    """Return the SQL that adds these comparisons to a WHERE clause."""
+    return "".join(f" AND {comparison} {placeholder}" for comparison in comparisons)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spidey_project.errors import SearchError, SpideyError
-from spidey_project.search.base import TITLE_WEIGHT, Match, Sort, conditions, time_of
+from spidey_project.search.base import TITLE_WEIGHT, Match, Sort, conditions, narrowing, time_of
 from spidey_project.search.query import Clause, Filters, Query
 from spidey_project.search.rows import Row
 from spidey_project.store.sqlite.database import Database
@@ -105,12 +105,11 @@ class Fts5Index:
         is_by_date = sort is Sort.DATE
         source = "terms CROSS JOIN entries ON n = terms.rowid" if wanted or is_by_date else "terms"
         merit = "published" if is_by_date else f"-bm25(terms, {TITLE_WEIGHT}, 1, 1)"
-        narrowing = "".join(f" AND {comparison} ?" for comparison, _ in wanted)
-        parameters = [match_expression(query), *(value for _, value in wanted), limit]
+        parameters = [match_expression(query), *wanted.values(), limit]
         rows = self._db.run(
             f"""SELECT key, is_earlier, story, lemmas, merit FROM (
                     SELECT terms.rowid AS n, {merit} AS merit FROM {source}
-                    WHERE terms MATCH ? {narrowing}
+                    WHERE terms MATCH ? {narrowing(wanted, "?")}
                     ORDER BY merit DESC, 1 LIMIT ?
                 ) CROSS JOIN entries USING (n) CROSS JOIN lemmas USING (n) ORDER BY merit DESC, n""",
             *parameters,
@@ -119,6 +118,12 @@ class Fts5Index:
             Match(key, bool(is_earlier), story, lemmas, 0 if is_by_date else merit)
             for key, is_earlier, story, lemmas, merit in rows
         ]
+
+    def size(self, query: Query, filters: Filters) -> int:
+        wanted = conditions(filters)
+        source = "terms CROSS JOIN entries ON n = terms.rowid" if wanted else "terms"
+        sql = f"SELECT count(*) FROM {source} WHERE terms MATCH ? {narrowing(wanted, '?')}"
+        return int(self._db.run(sql, match_expression(query), *wanted.values())[0][0])
 
     def close(self) -> None:
         self._db.close()

@@ -12,7 +12,7 @@ import pymysql
 
 from spidey_project.errors import SearchError, UsageError
 from spidey_project.net.urls import hide_password
-from spidey_project.search.base import TITLE_WEIGHT, Match, Sort, conditions, time_of
+from spidey_project.search.base import TITLE_WEIGHT, Match, Sort, conditions, narrowing, time_of
 from spidey_project.search.query import Clause, Filters, Query
 from spidey_project.search.rows import Row
 from spidey_project.store.entries import digest_of
@@ -127,11 +127,10 @@ class ManticoreIndex:
     def search(self, query: Query, filters: Filters, sort: Sort, limit: int) -> list[Match]:
         wanted = conditions(filters)
         is_by_date = sort is Sort.DATE
-        narrowing = "".join(f" AND {comparison} %s" for comparison, _ in wanted)
-        parameters = [match_expression(query), *(value for _, value in wanted), limit, limit]
+        parameters = [match_expression(query), *wanted.values(), limit, limit]
         rows = self._run(
             f"""SELECT entry_key, story, WEIGHT() AS score FROM {self._table}
-                WHERE MATCH(%s) {narrowing}
+                WHERE MATCH(%s) {narrowing(wanted, "%s")}
                 ORDER BY {"published" if is_by_date else "score"} DESC, id ASC LIMIT 0, %s
                 OPTION max_matches = %s, field_weights = (title = {TITLE_WEIGHT})""",
             *parameters,
@@ -141,6 +140,12 @@ class ManticoreIndex:
             key, is_earlier, lemmas = json.loads(about)
             matches.append(Match(key, is_earlier, story, lemmas, 0 if is_by_date else float(score)))
         return matches
+
+    def size(self, query: Query, filters: Filters) -> int:
+        wanted = conditions(filters)
+        sql = f"SELECT COUNT(*) FROM {self._table} WHERE MATCH(%s) {narrowing(wanted, '%s')}"
+        rows = self._run(sql, match_expression(query), *wanted.values())
+        return int(rows[0][0]) if rows else 0
 
     def close(self) -> None:
         connection, self._connection = self._connection, None

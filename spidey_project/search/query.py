@@ -88,6 +88,8 @@ class Filters:
     until: datetime | None = None
     feed: str | None = None
     all_revisions: bool = False
+    # Whether to leave out crawled pages.
+    feeds_only: bool = False
 
     @property
     def is_narrowing(self) -> bool:

@@ -14,7 +14,7 @@ from spidey_project.search.rows import rows_of, tagged
 from spidey_project.search.stories import Story, copies_of
 from spidey_project.store import TEMPORARY_STORE, is_server, sqlite_path
 from spidey_project.store.base import Store
-from spidey_project.store.entries import Entry
+from spidey_project.store.entries import CRAWLED, Entry
 
 _BATCH = 200
 _FIRST_ASKED = 1000
@@ -119,6 +119,11 @@ class Search:
             return 0
         return len(self._stories(query, filters, Sort.DATE, EVERY, is_known))
 
+    def estimate(self, text: str, filters: Filters) -> int:
+        """Give at least `count`, far sooner. A story counts once for each feed that carries it."""
+        query = self._query(text, filters, lists_all=True)
+        return self.index.size(query, filters) if query else 0
+
     def _start_over(self) -> None:
         # Queued before, in case of a crash, and after, in case a poller emptied the queue in between.
         self._entries.subscribe(self.index.identity(), anew=True)
@@ -154,6 +159,8 @@ class Search:
             query.required.append([Clause.of_tags(tagged(Tag.FEED, filters.feed))])
         if not query.required:
             query.required.append([Clause.of_tags(Tag.CURRENT)])
+        if filters.feeds_only:
+            query.excluded.append(Clause.of_tags(tagged(Tag.FEED, CRAWLED)))
         if not filters.all_revisions:
             query.excluded.append(Clause.of_tags(Tag.EARLIER))
         return query

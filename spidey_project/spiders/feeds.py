@@ -25,11 +25,11 @@ class FeedsSpider(BaseSpider):
         from spidey_project.search.service import Search, open_index
         from spidey_project.worker.feeds_session import FeedsSession
 
-        only_arguments(arguments, "config", "store", "index", "once")
+        only_arguments(arguments, "config", "store", "index", "once", "_stored_only")
         check_settings(settings)
         path = arguments.get("config") or setting(settings, "CONFIG_PATH")
         once = values.named("once", values.boolean, arguments.get("once", True))
-        roster = Roster(path)
+        roster = Roster(path, is_stored_only=bool(arguments.get("_stored_only")))
         url = store_url(arguments.get("store"), settings)
         # A round with nothing to poll leaves no empty store behind.
         store = stores.open(url, create=bool(roster.config.feeds) or not once)

@@ -6,6 +6,7 @@ Times are in seconds, on the store's own clock.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from spidey_project.plan.jobs import Crawl, Frontier, Job, Lease, Page, Result, State, Status
@@ -85,6 +86,18 @@ class Jobs(Protocol):
         """Job counts by depth, whether external, and OPEN, LEASED or the outcome's state."""
 
 
+class Role(StrEnum):
+    """What a live process does for a store."""
+
+    # It runs the one crawl that it was started for.
+    CRAWL = "crawl"
+    # It takes every crawl, or says why not.
+    WORKER = "worker"
+    POLLER = "poller"
+    # The poller of `spidey serve`, which gives way to any other.
+    STAND_IN_POLLER = "stand-in poller"
+
+
 @dataclass(frozen=True)
 class Worker:
     id: str
@@ -99,6 +112,7 @@ class Worker:
     crawls: Sequence[str] = ()
     # Why it leaves some crawls alone, by crawl id.
     skipped: Mapping[str, str] = field(default_factory=dict)
+    role: str = Role.CRAWL
 
 
 class Workers(Protocol):

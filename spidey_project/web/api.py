@@ -1,6 +1,5 @@
 """The JSON API."""
 
-from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
@@ -15,12 +14,14 @@ from spidey_project.reports.publish import FILE_NAMES, render
 from spidey_project.search.base import Sort
 from spidey_project.search.query import Filters, feed_url
 from spidey_project.web.atom import atom_feed
-from spidey_project.web.service import SERVER_OPTIONS, Served
+from spidey_project.web.downloads import batched
+from spidey_project.web.rendering import Offset
+from spidey_project.web.service import Served
+from spidey_project.web.starter import SERVER_OPTIONS
 
 router = APIRouter(prefix="/api")
 
 Json = dict[str, Any]
-Offset = Annotated[int, Query(ge=0, le=10_000_000)]
 Limit = Annotated[int, Query(ge=0, le=1000)]
 _MEDIA_TYPES = {"json": "application/json", "html": "text/html", "csv": "text/csv", "junit": "application/xml"}
 _OPTIONS_SCHEMA = {
@@ -56,7 +57,8 @@ def _parsed(name: str, parse: values.Parser[Any], text: str) -> Any:
 @router.post("/crawls", status_code=201)
 def start_crawl(options: Annotated[Json, Body(json_schema_extra=_OPTIONS_SCHEMA)], service: Served) -> Json:
     """Start a crawl. The answer has its `crawl_id`."""
-    return get_crawl(service.start(options).id, service)
+    crawl = service.starter.start(service.starter.config_of(options))
+    return get_crawl(crawl.id, service)
 
 
 @router.get("/crawls")
@@ -88,9 +90,7 @@ def get_report(crawl_id: str, service: Served, format: str = "json") -> Streamin
     """report.json as it stands, or the report in the format `html`, `csv`, `junit` or `markdown`."""
     if format not in FILE_NAMES:
         raise HTTPException(422, f"format: choose from {', '.join(FILE_NAMES)}")
-    chunks = iter(render(service.full_report(service.crawl(crawl_id)), format))
-    # Each chunk costs a trip to a thread, and a report has one for every page.
-    batches = iter(lambda: b"".join(islice(chunks, 1000)), b"")
+    batches = batched(render(service.reporter.full_report(service.crawl(crawl_id)), format))
     download = {"Content-Disposition": f'attachment; filename="{FILE_NAMES[format]}"'}
     return StreamingResponse(batches, headers=download, media_type=_MEDIA_TYPES.get(format, "text/markdown"))
 

@@ -6,9 +6,11 @@ from starlette.exceptions import HTTPException
 
 from spidey_project.errors import SpideyError, UsageError
 from spidey_project.version import VERSION
-from spidey_project.web import api, crawl_pages, other_pages
+from spidey_project.web import api
 from spidey_project.web.guards import Guard
+from spidey_project.web.limits import BodyLimit
 from spidey_project.web.rendering import problem
+from spidey_project.web.screens import feeds, login, news, pages, results, search, sites, starting, static, workers
 from spidey_project.web.service import Service
 
 
@@ -16,9 +18,11 @@ def create_app(service: Service, guard: Guard) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from another host.
     app = FastAPI(title="Spidey", version=VERSION, docs_url=None, redoc_url=None)
     app.state.service, app.state.guard = service, guard
+    app.add_middleware(BodyLimit)
     app.middleware("http")(guard)
-    for module in (api, crawl_pages, other_pages):
-        app.include_router(module.router)
+    app.include_router(api.router)
+    for screen in (sites, starting, results, pages, news, search, feeds, workers, login, static):
+        app.include_router(screen.router, include_in_schema=False)
 
     @app.exception_handler(SpideyError)
     def refuse(request: Request, error: SpideyError) -> Response:

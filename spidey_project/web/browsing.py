@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 
 from spidey_project.crawls.status import Progress
-from spidey_project.net.responses import Headers, HttpResponse
 from spidey_project.plan.jobs import Page, State, place_of
-from spidey_project.plan.outcomes import cache_key
-from spidey_project.store.packing import decompress
 from spidey_project.store.view import CrawlView
 
 
@@ -45,14 +42,3 @@ def _listed_pages(view: CrawlView, first_slot: int) -> Iterator[Page]:
             sitemaps.add(page.job.place)
         elif page.job.parent in sitemaps and page.job.slot >= first_slot:
             yield page
-
-
-def cached_response(view: CrawlView, page: Page) -> HttpResponse | None:
-    """A page that was fetched with `header` values has another key, so it is never found."""
-    key = cache_key(page.job.url, view.crawl.options["user_agent"], None, with_cookies=bool(page.job.cookies))
-    cached = view.store.cache.get([key], bodies=True).get(key)
-    return (
-        HttpResponse(cached.status, Headers(cached.headers), decompress(cached.body))
-        if cached and cached.body
-        else None
-    )

@@ -1,16 +1,20 @@
 """Who may use the server: the Host and Origin checks, the token, and the headers of every answer."""
 
+import base64
 import secrets
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from fastapi import Request, Response
 
 from spidey_project.net.urls import host_of, ip_address
 from spidey_project.web.rendering import problem, render
+from spidey_project.web.sessions import Sessions
 
-COOKIE = "spidey_token"
-_OPEN_PATHS = ("/login", "/static/")
+COOKIE = "spidey_session"
+_OPEN_PATHS = ("/login", "/logout", "/static/")
 _HEADERS = {
     # Charts set their bars' widths in style attributes.
     "Content-Security-Policy": (
@@ -34,8 +38,10 @@ class Guard:
     hosts: frozenset[str] = frozenset()
     # True off loopback. An address, unlike a name, can't be pointed here by another site's DNS.
     any_address: bool = False
+    sessions: Sessions = field(default_factory=Sessions)
 
     async def __call__(self, request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+        request.state.is_signed_in = self.sessions.has(request.cookies.get(COOKIE, ""))
         response = self._refusal(request) or await proceed(request)
         response.headers.update(_HEADERS)
         return response
@@ -48,16 +54,25 @@ class Guard:
         host = "" if set(authority) & set("@/?#\\") else host_of(f"http://{authority}")
         if not (is_loopback(host) or host in self.hosts or (self.any_address and ip_address(host))):
             return problem(request, 403, "This server does not answer to that host name. See --allowed-host.")
-        if request.method not in ("GET", "HEAD"):
-            origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site")
-            if origin not in (None, f"http://{authority}", f"https://{authority}") or site in (
-                "cross-site",
-                "same-site",
-            ):
-                return problem(request, 403, "A request from another site can't change anything here.")
-        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if self.accepts(bearer) or self.accepts(request.cookies.get(COOKIE, "")) or path.startswith(_OPEN_PATHS):
+        if request.method not in ("GET", "HEAD") and _is_from_elsewhere(request, authority):
+            return problem(request, 403, "A request from another site can't change anything here.")
+        if request.state.is_signed_in or self.accepts(_token_of(request)) or path.startswith(_OPEN_PATHS):
             return None
         if path.startswith("/api/"):
             return problem(request, 401, "Send the token as `Authorization: Bearer TOKEN`.")
-        return render("login.html", 401, failed=False)
+        wanted = f"{quote(path)}?{request.url.query}".removesuffix("?") if request.method == "GET" else "/"
+        return render(request, "login.html", 401, has_failed=False, wanted=wanted)
+
+
+def _is_from_elsewhere(request: Request, authority: str) -> bool:
+    is_own_origin = request.headers.get("origin") in (None, f"http://{authority}", f"https://{authority}")
+    return not is_own_origin or request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+
+
+def _token_of(request: Request) -> str:
+    """Feed readers can send a password, but seldom a bearer token."""
+    given = request.headers.get("authorization", "")
+    if given.startswith("Basic "):
+        with suppress(ValueError):
+            return base64.b64decode(given.removeprefix("Basic ")).decode().partition(":")[2]
+    return given.removeprefix("Bearer ")

@@ -1,34 +1,52 @@
 """Answers for people and for programs."""
 
-from collections.abc import Sequence
+import secrets
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
-from urllib.parse import parse_qs, quote, urlencode
+from itertools import islice
+from typing import Annotated, Any, Generic, TypeVar
+from urllib.parse import parse_qsl, quote, urlencode
 
-from fastapi import Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
+from spidey_project.errors import shortened
 from spidey_project.reports.templating import environment
 
 T = TypeVar("T")
 
+Offset = Annotated[int, Query(ge=0, le=10_000_000)]
+_MOST_FIELDS = 100
 
-def crawl_path(crawl_id: str, rest: str = "", **query: object) -> str:
-    return f"/crawls/{quote(crawl_id, safe='')}{rest}{'?' * bool(query)}{urlencode(query)}"
+
+def path_with(path: str, /, **query: object) -> str:
+    """Add a query to a path, leaving out its empty values."""
+    given = {name: value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given, errors='replace')}" if given else path
+
+
+def crawl_path(crawl_id: str, rest: str = "", /, **query: object) -> str:
+    return path_with(f"/crawls/{quote(crawl_id, safe='')}{rest}", **query)
 
 
 _templates = environment("spidey_project.web", "spidey_project.reports")
-_templates.globals["crawl_path"] = crawl_path
+_templates.globals |= {"crawl_path": crawl_path, "path_with": path_with, "new_form_id": secrets.token_hex}
 
 
-def render(template: str, status: int = 200, **context: Any) -> Response:
-    return HTMLResponse(_templates.get_template(template).render(context).encode(errors="replace"), status)
+def render(request: Request, template: str, status: int = 200, /, **context: Any) -> Response:
+    page = _templates.get_template(template).render(context, request=request, given=request.query_params)
+    return HTMLResponse(page.encode(errors="replace"), status)
+
+
+def see_other(path: str) -> Response:
+    return RedirectResponse(path, 303)
 
 
 def problem(request: Request, status: int, message: str) -> Response:
+    message = shortened(message)
     if request.scope["path"].startswith("/api/"):
         return JSONResponse({"detail": message.encode(errors="replace").decode()}, status)
-    return render("problem.html", status, message=message, code=status)
+    return render(request, "problem.html", status, message=message, code=status)
 
 
 @dataclass(frozen=True)
@@ -40,23 +58,23 @@ class Paged(Generic[T]):
     next: str | None
 
     @classmethod
-    def of(cls, request: Request, from_offset: Sequence[T], offset: int, size: int) -> "Paged[T]":
-        """`from_offset` has at least one item more than `size` if there is a next page."""
+    def of(cls, request: Request, rest: Iterable[T], offset: int, size: int, name: str = "offset") -> "Paged[T]":
+        """`rest` is the list from `offset` on. `name` is that of the offset in the query."""
 
         def link(to: int) -> str:
-            return f"?{request.url.include_query_params(offset=to).query}"
+            return f"?{request.url.include_query_params(**{name: to}).query}"
 
-        has_next = len(from_offset) > size
-        return cls(
-            from_offset[:size],
-            link(max(0, offset - size)) if offset else None,
-            link(offset + size) if has_next else None,
-        )
+        items = list(islice(rest, size + 1))
+        previous = link(max(0, offset - size)) if offset else None
+        return cls(items[:size], previous, link(offset + size) if len(items) > size else None)
 
 
-Form = dict[str, list[str]]
-
-
-async def form_fields(request: Request) -> Form:
+async def _form_fields(request: Request) -> dict[str, str]:
     """A posted form's fields that are not empty."""
-    return parse_qs((await request.body()).decode(errors="replace"))
+    try:
+        return dict(parse_qsl((await request.body()).decode(errors="replace"), max_num_fields=_MOST_FIELDS))
+    except ValueError:
+        raise HTTPException(422, "No form here has so many fields.") from None
+
+
+Form = Annotated[dict[str, str], Depends(_form_fields)]

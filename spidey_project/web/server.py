@@ -16,6 +16,7 @@ from spidey_project.spiders.base import session_of
 from spidey_project.spiders.worker import WorkerSpider
 from spidey_project.web.app import create_app
 from spidey_project.web.guards import Guard
+from spidey_project.web.polling import keep_polling
 from spidey_project.web.service import Service
 
 _CHORE_SECONDS = 0.5
@@ -35,8 +36,9 @@ async def serve(
     listener: socket.socket,
     settings: Mapping[str, Any],
     worker: Mapping[str, Any] | None,
+    poller: Mapping[str, Any] | None,
 ) -> None:
-    """Until SIGINT or SIGTERM. `worker` holds the local worker's arguments, if there is to be one."""
+    """Until SIGINT or SIGTERM. `worker` and `poller` hold the arguments of those, if there are to be local ones."""
     config = uvicorn.Config(create_app(service, guard), log_level="warning", timeout_graceful_shutdown=2, ws="none")
     server, stopping = uvicorn.Server(config), threading.Event()
     # uvicorn raises a signal again once it has shut down, which would end the process before the worker.
@@ -45,15 +47,21 @@ async def serve(
     threading.Thread(target=_do_chores, args=(service, stopping), name="spidey-chores", daemon=True).start()
     crawler = new_crawler(WorkerSpider, {**settings, "SPIDEY_SUMMARY": "none"})
     working = asyncio.create_task(run_crawler(crawler, **worker) if worker else asyncio.Event().wait())
-    # A page whose worker has failed would take crawls and never run them.
-    working.add_done_callback(lambda _: setattr(server, "should_exit", True))
+    tasks: list[asyncio.Task[Any]] = [working]
+    if poller:
+        tasks.append(asyncio.create_task(keep_polling(service.store, settings, poller)))
+    for task in tasks:
+        # A page whose worker has failed would take crawls and never run them.
+        task.add_done_callback(lambda _: setattr(server, "should_exit", True))
     try:
         await server.serve([listener])
     finally:
         stopping.set()
-        working.cancel()
-        with suppress(asyncio.CancelledError):
-            await working
+        for task in tasks:
+            task.cancel()
+        for task in tasks:
+            with suppress(asyncio.CancelledError):
+                await task
     error = session_of(crawler).error if crawler.spider else None
     if error:
         raise SpideyError(f"the local worker failed: {describe(error)}")

@@ -17,7 +17,7 @@ from spidey_project.feeds.config import Feed
 from spidey_project.feeds.poller import Poller
 from spidey_project.feeds.subscriptions import Roster
 from spidey_project.search.service import Search
-from spidey_project.store.base import Store
+from spidey_project.store.base import Role, Store
 from spidey_project.store.entries import Entry
 from spidey_project.wording import counted
 from spidey_project.worker.session import Session
@@ -29,6 +29,7 @@ class FeedsSession(Session):
     def __init__(
         self, crawler: Crawler, stores: Stores, store: Store, search: Search, roster: Roster, *, once: bool
     ) -> None:
+        self.role = Role.STAND_IN_POLLER if roster.is_stored_only else Role.POLLER
         super().__init__(crawler, stores, store)
         self._roster = roster
         self._once = once

@@ -9,7 +9,7 @@ from spidey_project.crawls.machine import new_worker
 from spidey_project.errors import StoreError
 from spidey_project.options import values
 from spidey_project.options.settings import UserSettings, setting
-from spidey_project.store.base import Store
+from spidey_project.store.base import Role, Store
 
 _HEARTBEAT_SECONDS = 1.0
 
@@ -17,9 +17,9 @@ _HEARTBEAT_SECONDS = 1.0
 class Membership:
     """Between `join` and `leave`, a heartbeat keeps this worker's leases and reopens those of the dead."""
 
-    def __init__(self, store: Store, settings: UserSettings) -> None:
+    def __init__(self, store: Store, settings: UserSettings, role: Role = Role.CRAWL) -> None:
         self.store = store
-        self.worker = new_worker()
+        self.worker = new_worker(role)
         self.lease_seconds = values.positive_duration(setting(settings, "SPIDEY_LEASE_SECONDS") or 30)
         # What the heartbeat tells of this worker.
         self.crawls: Sequence[str] = ()

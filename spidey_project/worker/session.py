@@ -13,7 +13,7 @@ from spidey_project.errors import ExitCode, describe
 from spidey_project.options.config import SpideyConfig
 from spidey_project.reports.text import print_error
 from spidey_project.spider_settings import user_settings
-from spidey_project.store.base import Store
+from spidey_project.store.base import Role, Store
 from spidey_project.worker.membership import Membership
 
 logger = logging.getLogger(__name__)
@@ -28,10 +28,12 @@ class Session:
     It is apart from the spider so that a user's subclass may give its own attributes any name.
     """
 
+    role = Role.CRAWL
+
     def __init__(self, crawler: Crawler, stores: Stores, store: Store) -> None:
         """It closes `stores` when the engine stops."""
         self.crawler = crawler
-        self.membership = Membership(store, user_settings(crawler.settings))
+        self.membership = Membership(store, user_settings(crawler.settings), self.role)
         # For a component's request that belongs to no crawl.
         self.aside_policy = FetchPolicy(SpideyConfig(allow_private=True))
         self.error: Exception | None = None

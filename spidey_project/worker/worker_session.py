@@ -6,12 +6,14 @@ from scrapy.crawler import Crawler
 from spidey_project.crawls.runs import Stores
 from spidey_project.download.visit import adopt
 from spidey_project.errors import ExitCode
-from spidey_project.store.base import Store
+from spidey_project.store.base import Role, Store
 from spidey_project.worker.page_session import PageSession
 from spidey_project.worker.workloads import Appetite, EveryCrawl, Workload
 
 
 class WorkerSession(PageSession):
+    role = Role.WORKER
+
     def __init__(self, crawler: Crawler, stores: Stores, store: Store, appetite: Appetite) -> None:
         self._appetite = appetite
         super().__init__(crawler, stores, store)

@@ -1,5 +1,8 @@
 import httpx
 import pytest
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
@@ -24,3 +27,15 @@ def start_server(spidey_process):
 @pytest.fixture
 def server(start_server):
     return start_server()
+
+
+@pytest.fixture
+def tab(browser, server):
+    """It fails the test if a page asks any other host for anything, or has a script error."""
+    trouble = []
+    browser.on("request", lambda request: request.url.startswith(server.origin) or trouble.append(request.url))
+    browser.on("pageerror", trouble.append)
+    browser.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    browser.goto(server.origin)
+    yield browser
+    assert trouble == []

@@ -1,20 +1,15 @@
+import re
 import signal
 
 import pytest
 
+from tests.feeds.documents import rss
 from tests.site import page
 from tests.support import wait_until
+from tests.web.visiting import finished
 
 
-def finished(server, **options):
-    started = server.post("/api/crawls", json=options)
-    assert started.status_code == 201, started.text
-    path = f"/api/crawls/{started.json()['crawl_id']}"
-    wait_until(lambda: server.get(path).json()["exit_code"] is not None)
-    return path
-
-
-def test_the_api_gives_the_command_lines_report_and_search(start_server, store_url, spidey_process, serve):
+def test_the_api_and_every_page_work_on_each_store(start_server, store_url, spidey_process, serve):
     site = serve({"/": page("/a", "/gone", text="Spiders spin"), "/a": "silk"})
     is_cluster = store_url.startswith("mongodb")
     server = start_server("--store", store_url)
@@ -22,7 +17,8 @@ def test_the_api_gives_the_command_lines_report_and_search(start_server, store_u
         assert server.get("/api/crawls").json() == {"crawls": [], "workers": []}
         spidey_process.start("worker", "--store", store_url)
     processors = ["word-counter", "link-checker", "search-index", "file-output"]
-    path = finished(server, url=site.url(), max_depth=2, processors=processors)
+    page_path = finished(server, url=site.url(), max_depth=2, processors=processors)
+    path = f"/api{page_path}"
 
     assert server.get(path).json()["complete"] is True
     expected = spidey_process.crawl(site.url(), "--processors", ",".join(processors))
@@ -33,16 +29,28 @@ def test_the_api_gives_the_command_lines_report_and_search(start_server, store_u
     for rest in (
         "",
         "/tree",
+        "/pages",
         f"/tree?url={site.url()}",
         f"/page?url={site.url()}",
         f"/finding?url={site.url('/gone')}",
     ):
-        assert site.url() in server.get(path.removeprefix("/api") + rest).raise_for_status().text
+        assert site.url() in server.get(page_path + rest).raise_for_status().text
 
     del site.routes["/a"]
-    assert (
-        "Newly broken (1)" in server.get(finished(server, url=site.url(), max_depth=2, processors=processors)[4:]).text
-    )
+    assert "Newly broken (1)" in server.get(finished(server, url=site.url(), max_depth=2, processors=processors)).text
+    series = re.search(r'href="(/sites/\w+)"', server.get("/").text)[1]
+    assert "Oldest first: 1, 2" in server.get(series).text
+    assert server.get(f"{page_path}/files/baseline.txt").text.endswith("/ -> /gone\n")
+
+    site.routes["/rss"] = rss({"title": "Talks", "link": "/talks", "content": "They go on"})
+    assert "Subscribed to 1 feed" in server.post("/feeds", data={"url": site.url("/rss")}, follow_redirects=True).text
+    if is_cluster:
+        assert "Nothing polls these feeds" in server.get("/feeds").text
+        spidey_process("feeds", "poll", "--once", "--store", store_url)
+    story = wait_until(lambda: re.search(r'href="(/story[^"]+)"', server.get("/news").text))[1]
+    assert "They go on" in server.get(story).text
+    assert "1 hit" in server.get("/search?q=talks").text
+    assert "process" in server.get("/workers").text
     server.process.send_signal(signal.SIGTERM)
     stopped = spidey_process.finish(server.process)
     assert (stopped.code, stopped.err) == (0, "")
@@ -78,7 +86,7 @@ def test_mistakes_are_named(server, spidey_process):
 def test_options_that_name_a_path_or_a_store_are_refused(server):
     for name in ("config", "targets", "store", "cache", "index", "output_dir", "target_dir", "baseline", "path"):
         options = {"url": "127.0.0.1:9", name: "sqlite:///x"}
-        for response in (server.post("/api/crawls", json=options), server.post("/", data=options)):
+        for response in (server.post("/api/crawls", json=options), server.post("/new", data=options)):
             assert response.status_code == 422 and name in response.text
     assert server.post("/api/crawls", json={"url": "127.0.0.1:9", "crawl_id": "../x"}).status_code == 422
     assert server.get("/api/crawls").json()["crawls"] == []
@@ -108,7 +116,7 @@ def test_a_cross_origin_post_and_an_unexpected_host_are_refused(server):
     others = [{"Origin": each} for each in ("http://evil.test", "null", "http://127.0.0.1:1")]
     for headers in (*others, {"Sec-Fetch-Site": "cross-site"}):
         assert server.post("/api/crawls", json=options, headers=headers).status_code == 403
-        assert server.post("/", data=options, headers=headers).status_code == 403
+        assert server.post("/new", data=options, headers=headers).status_code == 403
     for host in ("evil.test", "localhost.evil.test", "evil.test@localhost", "192.0.2.1"):
         assert server.get("/api/crawls", headers={"Host": host}).status_code == 403
     assert server.get("/", headers={"Host": "localhost:8000"}).status_code == 200

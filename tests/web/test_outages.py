@@ -6,8 +6,8 @@ from tests.support import wait_until
 def test_the_page_of_a_paused_check_names_the_outage(server, serve):
     shaky = Shaky(serve())
     shaky.go_down(at="/5")
-    form = {"url": shaky.site.url(), "processors": "link-checker", "outage_wait": "0.1"}
-    path = server.post("/", data=form).headers["location"]
+    form = {"url": shaky.site.url(), "preset": "check", "outage_wait": "0.1"}
+    path = server.post("/new", data=form).headers["location"]
     wait_until(lambda: "is down (it answers 503)" in server.get(path).text)
     shaky.come_back()
     server.post(f"{path}/resume")
@@ -18,14 +18,12 @@ def test_the_page_of_a_paused_check_names_the_outage(server, serve):
 def test_a_link_check_from_the_form_outlasts_an_outage(server, serve):
     shaky = Shaky(serve())
     shaky.go_down(at="/5", seconds=0.5)
-    form = {"url": shaky.site.url(), "processors": "link-checker", "retries_on_error": "0"}
-    path = server.post("/", data=form).headers["location"]
+    form = {"url": shaky.site.url(), "preset": "check", "retries_on_error": "0"}
+    path = server.post("/new", data=form).headers["location"]
     wait_until(lambda: "No broken links were found" in server.get(path).text)
 
 
 def test_the_page_of_a_running_crawl_names_a_slow_host(server, serve):
     site = serve({"/robots.txt": Reply("User-agent: *\nCrawl-delay: 600")})
-    path = server.post("/", data={"url": site.url(), "processors": "word-counter", "obey_robots": "on"}).headers[
-        "location"
-    ]
+    path = server.post("/new", data={"url": site.url(), "preset": "words", "obey_robots": "on"}).headers["location"]
     wait_until(lambda: "every 100 URLs take 17 hours" in server.get(path).text)

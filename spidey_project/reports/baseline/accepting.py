@@ -40,6 +40,12 @@ def apply_baseline(report: Report) -> BaselineFile | None:
     return None
 
 
+def baseline_of(report: Report) -> BaselineFile:
+    """Give the baseline that accepts this report's broken links."""
+    site = possible_sites(report.config, report.view)[0]
+    return _updated(BaselineFile(), site, _entries(report.broken, site), set())
+
+
 def _best_site(baseline: BaselineFile, report: Report) -> Site:
     """Place the site's top where the baseline fits best, so that it serves a check of one part of the site too."""
     sites = possible_sites(report.config, report.view)

@@ -36,7 +36,7 @@ class _Piece(NamedTuple):
 def render(report: Report) -> Iterator[str]:
     opening = _fitting(map(_Piece, _opening(report)), MOST_BYTES // 4)
     room = MOST_BYTES - _CLOSING_BYTES - _size(opening)
-    widespread, pages = report.arrangement
+    widespread, pages = report.arrangement.widespread, report.arrangement.pages
     # Neither list may crowd out the other.
     for_pages = _size(_fitting(_pages(pages, MOST_BYTES), room // 2))
     links = _fitting(_widespread(widespread), room - for_pages)

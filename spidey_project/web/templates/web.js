@@ -2,23 +2,58 @@
 
 async function fetchPage(url) {
   const response = await fetch(url);
+  if (response.status === 401 || response.status === 404) location.assign(url);
   if (!response.ok) throw new Error(response.statusText);
   return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+const kindOf = node => `${node.nodeName} ${node.dataset?.key ?? ""}`;
+
+// Changes `node` to be like `fresh`. What stays is not replaced, so it keeps the focus, a selection or a click.
+function update(node, fresh) {
+  if (node.isEqualNode(fresh)) return;
+  if (node.nodeType !== Node.ELEMENT_NODE) return void (node.data = fresh.data);
+  for (const name of node.getAttributeNames()) if (!fresh.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) node.setAttribute(name, value);
+  const unused = [...node.childNodes];
+  const children = [...fresh.childNodes].map(child => {
+    const index = unused.findIndex(each => kindOf(each) === kindOf(child));
+    if (index < 0) return child;
+    const [kept] = unused.splice(index, 1);
+    update(kept, child);
+    return kept;
+  });
+  for (const child of unused) {
+    if (child.matches?.("[data-stays-in-focus]") && child.contains(document.activeElement)) children.push(child);
+    else child.remove();
+  }
+  children.forEach((child, index) => {
+    if (node.childNodes[index] !== child) node.insertBefore(child, node.childNodes[index] ?? null);
+  });
+}
+
+function restoreFocus(focused, live) {
+  if (document.activeElement === focused) return;
+  live.tabIndex = -1;
+  (focused.isConnected ? focused : live).focus({ preventScroll: true });
 }
 
 async function keepLive(live) {
   const began = Date.now();
   try {
-    const fresh = document.hidden ? live : (await fetchPage(location.href)).getElementById("live");
-    if (fresh?.dataset.state !== live.dataset.state) return location.reload();
-    // Replacing the links would take the keyboard's focus from one of them.
-    if (fresh !== live && !live.contains(document.activeElement)) live.replaceChildren(...fresh.childNodes);
-    live.classList.remove("stale");
+    if (!document.hidden) {
+      const fresh = (await fetchPage(live.dataset.source ?? location.href.split("#")[0])).getElementById("live");
+      if (!fresh || fresh.dataset.state !== live.dataset.state) return location.reload();
+      const focused = live.contains(document.activeElement) && document.activeElement;
+      if (focused === live) fresh.tabIndex = -1;
+      update(live, fresh);
+      if (focused) restoreFocus(focused, live);
+    }
   } catch {
     live.classList.add("stale");
   }
   // Counting a large crawl takes a while, and must not slow it.
-  setTimeout(keepLive, Math.max(700, 5 * (Date.now() - began)), live);
+  if (live.dataset.every) setTimeout(keepLive, Math.max(1000 * live.dataset.every, 5 * (Date.now() - began)), live);
 }
 
 const levelOf = async url => [...(await fetchPage(url)).querySelector(".tree").children];
@@ -39,4 +74,19 @@ document.addEventListener("click", async event => {
 });
 
 const live = document.getElementById("live");
-if (live) setTimeout(keepLive, 300, live);
+if (live?.dataset.every) setTimeout(keepLive, 300, live);
+
+// A preset ticks its own boxes, but for those that were changed by hand.
+const changedByHand = new Set();
+document.getElementById("crawl-form")?.addEventListener("change", ({ target, currentTarget: form }) => {
+  if (target.name !== "preset") return void changedByHand.add(target);
+  const ticked = JSON.parse(target.dataset.ticked);
+  for (const box of form.querySelectorAll("[type=checkbox]")) {
+    if (!changedByHand.has(box)) box.checked = ticked.includes(box.name);
+  }
+  for (const [name, hint] of Object.entries(JSON.parse(target.dataset.hints))) form.elements[name].placeholder = hint;
+});
+
+// The server never sees a link's fragment.
+const wanted = document.querySelector("[name=wanted]");
+if (wanted && !wanted.value.includes("#")) wanted.value += location.hash;

@@ -6,11 +6,14 @@ from spidey_project.crawls.runs import Stores
 from spidey_project.errors import SpideyError, describe
 from spidey_project.feeds.config import FeedsConfig
 from spidey_project.feeds.discovery import Found
-from spidey_project.launch import run_to_end
+from spidey_project.launch import new_crawler, run_crawler, run_to_end
 from spidey_project.options.settings import UserSettings
+from spidey_project.spiders.base import session_of
 from spidey_project.spiders.feeds import FeedsSpider
 from spidey_project.worker.discovery_session import DiscoverySession
 from spidey_project.worker.session import Session
+
+_SILENT = {"SPIDEY_SUMMARY": "none"}
 
 
 class _FinderSpider(FeedsSpider):
@@ -19,7 +22,18 @@ class _FinderSpider(FeedsSpider):
 
 
 def feeds_at(url: str, config: FeedsConfig, settings: UserSettings) -> Found:
-    session = run_to_end(_FinderSpider, {**settings, "SPIDEY_SUMMARY": "none"}, url=url, config=config)
+    """Find them as a command does, in an event loop of their own. Raises SpideyError."""
+    return _found(url, run_to_end(_FinderSpider, {**settings, **_SILENT}, url=url, config=config))
+
+
+async def await_feeds_at(url: str, config: FeedsConfig, settings: UserSettings) -> Found:
+    """Find them in the running event loop. Raises SpideyError."""
+    crawler = new_crawler(_FinderSpider, {**settings, **_SILENT})
+    await run_crawler(crawler, url=url, config=config)
+    return _found(url, session_of(crawler))
+
+
+def _found(url: str, session: Session) -> Found:
     assert isinstance(session, DiscoverySession)
     if session.error:
         raise SpideyError(f"cannot add {url}: {describe(session.error)}")

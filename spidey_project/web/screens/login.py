@@ -1,0 +1,52 @@
+"""Signing in with the server's token, and out."""
+
+import re
+
+from fastapi import APIRouter, Request, Response
+
+from spidey_project.web.guards import COOKIE, Guard
+from spidey_project.web.rendering import Form, render, see_other
+from spidey_project.web.sessions import LIFETIME_SECONDS
+
+router = APIRouter()
+
+# A browser reads `//host`, `/\host` and the like as another site.
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,20000}")
+# Release 0.1.0 kept the token itself in this cookie.
+_TOKEN_COOKIE = "spidey_token"
+
+
+@router.get("/login")
+def login_page(request: Request) -> Response:
+    if request.state.is_signed_in or not _guard(request).token:
+        return see_other("/")
+    return render(request, "login.html", has_failed=False, wanted="/")
+
+
+@router.post("/login")
+def log_in(request: Request, fields: Form) -> Response:
+    wanted = fields.get("wanted", "")
+    if not _OWN_PATH.fullmatch(wanted):
+        wanted = "/"
+    guard = _guard(request)
+    if not guard.accepts(fields.get("token", "").strip()):
+        return render(request, "login.html", 401, has_failed=True, wanted=wanted)
+    response = see_other(wanted)
+    is_secure = request.url.scheme == "https"
+    response.set_cookie(COOKIE, guard.sessions.begin(), LIFETIME_SECONDS, httponly=True, secure=is_secure)
+    if _TOKEN_COOKIE in request.cookies:
+        response.delete_cookie(_TOKEN_COOKIE)
+    return response
+
+
+@router.post("/logout")
+def log_out(request: Request) -> Response:
+    _guard(request).sessions.end(request.cookies.get(COOKIE, ""))
+    response = see_other("/login")
+    response.delete_cookie(COOKIE)
+    return response
+
+
+def _guard(request: Request) -> Guard:
+    guard: Guard = request.app.state.guard
+    return guard

@@ -1,0 +1,43 @@
+"""The newest stories, and the reader."""
+
+from itertools import pairwise
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from spidey_project.errors import SearchError
+from spidey_project.feeds.diffs import changed_lines
+from spidey_project.feeds.health import feed_titles
+from spidey_project.feeds.revisions import current_text
+from spidey_project.search.base import Sort
+from spidey_project.search.query import Filters
+from spidey_project.search.stories import Story, copies_of
+from spidey_project.web.rendering import Offset, Paged, render
+from spidey_project.web.service import Served
+
+router = APIRouter()
+
+_STORIES = 20
+_CHANGES = 5
+
+
+@router.get("/news")
+def news(request: Request, service: Served, feed: str = "", offset: Offset = 0) -> Response:
+    hits, error = [], None
+    try:
+        hits = service.find("", Filters(feed=feed or None, feeds_only=True), _STORIES + 1, offset, Sort.DATE)
+    except SearchError as failure:
+        error = str(failure)
+    context = {"hits": Paged.of(request, hits, offset, _STORIES), "titles": feed_titles(service.store), "error": error}
+    return render(request, "news.html", 503 if error else 200, **context)
+
+
+@router.get("/story")
+def story(key: str, request: Request, service: Served, offset: Offset = 0) -> Response:
+    entry = service.store.entries.get([key]).get(key)
+    if entry is None:
+        raise HTTPException(404, "There is no such story. It may have been pruned.")
+    found = Story.of(entry, copies_of([entry], service.store.entries)[entry.story])
+    entry = found.current
+    newest_first = list(pairwise([*entry.revisions, current_text(entry)]))[::-1]
+    changes = Paged.of(request, newest_first[offset:], offset, _CHANGES)
+    return render(request, "story.html", entry=entry, summary=found.summary, changes=changes, diff=changed_lines)

@@ -1,0 +1,123 @@
+"""A run: its progress, its findings and its files."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import StreamingResponse
+
+from spidey_project.crawls import control
+from spidey_project.crawls.status import Progress
+from spidey_project.crawls.warnings import noted_outage, noted_warnings
+from spidey_project.plan.jobs import Crawl, Status
+from spidey_project.store.view import CrawlView
+from spidey_project.web import browsing
+from spidey_project.web.downloads import download, downloads_of
+from spidey_project.web.finding_list import Wanted
+from spidey_project.web.history import summarize
+from spidey_project.web.rendering import Offset, Paged, crawl_path, render, see_other
+from spidey_project.web.service import Served, Service
+
+router = APIRouter()
+
+_FINDINGS = 50
+_PLACES = 200
+_LATEST_PAGES = 12
+
+
+def render_run(request: Request, service: Service, crawl: Crawl, template: str, /, **context: Any) -> Response:
+    return render(request, template, crawl=crawl, run=summarize(service, crawl), **context)
+
+
+@router.post("/crawls/{crawl_id}/cancel")
+def cancel(crawl_id: str, service: Served) -> Response:
+    if not service.crawl(crawl_id).complete:
+        control.cancel(service.store, crawl_id)
+    return see_other(crawl_path(crawl_id))
+
+
+@router.post("/crawls/{crawl_id}/resume")
+def resume(crawl_id: str, service: Served) -> Response:
+    control.resume(service.store, service.crawl(crawl_id).id)
+    return see_other(crawl_path(crawl_id))
+
+
+@router.get("/crawls/{crawl_id}")
+def results(
+    crawl_id: str,
+    request: Request,
+    service: Served,
+    q: str = "",
+    kind: str = "",
+    new: bool = False,
+    by: str = "",
+    offset: Offset = 0,
+) -> Response:
+    crawl = service.crawl(crawl_id)
+    if crawl.status is Status.RUNNING:
+        return _progress(request, service, crawl)
+    findings = service.reporter.findings(crawl)
+    if findings is None:
+        return render_run(request, service, crawl, "preparing.html", tab="")
+    wanted = Wanted(q.strip().lower(), kind, new)
+    found: Iterator[Any] = findings.by_page(wanted) if by == "page" else findings.by_link(wanted)
+    return render_run(
+        request,
+        service,
+        crawl,
+        "results.html",
+        report=findings.report,
+        kinds=findings.kinds,
+        found=Paged.of(request, islice(found, offset, None), offset, _FINDINGS),
+        stop=None if crawl.complete else _why_stopped(service, crawl),
+        downloads=downloads_of(findings.report),
+    )
+
+
+def _progress(request: Request, service: Service, crawl: Crawl) -> Response:
+    progress = Progress.of(service.store, crawl)
+    latest = browsing.latest_pages(CrawlView(service.store, crawl), progress, _LATEST_PAGES)
+    warnings = noted_warnings(service.store, crawl.id)
+    return render_run(request, service, crawl, "running.html", progress=progress, latest=latest, warnings=warnings)
+
+
+def _why_stopped(service: Service, crawl: Crawl) -> str:
+    progress = Progress.of(service.store, crawl)
+    done = f"after {progress.done:,} of the {progress.known:,} URLs that it had found"
+    if crawl.status is Status.CANCELLED:
+        return f"It was cancelled {done}."
+    if crawl.status is Status.FAILED:
+        return f"It failed {done}."
+    outage = noted_outage(service.store, crawl.id)
+    if outage:
+        return f"It paused {done}: {outage.message}."
+    if crawl.deadline is not None and crawl.deadline <= service.store.now():
+        return f"It reached its time limit {done}."
+    return f"It was interrupted, or reached its time limit, {done}."
+
+
+@router.get("/crawls/{crawl_id}/finding")
+def finding_page(
+    crawl_id: str, url: str, request: Request, service: Served, q: str = "", offset: Offset = 0
+) -> Response:
+    crawl = service.crawl(crawl_id)
+    findings = service.reporter.findings(crawl)
+    if findings is None:
+        return render_run(request, service, crawl, "preparing.html")
+    finding = findings.by_url.get(url)
+    if finding is None:
+        raise HTTPException(404, "This crawl has no finding for that link.")
+    places = findings.places(finding, q.strip().lower())
+    paged = Paged.of(request, islice(places, offset, None), offset, _PLACES)
+    return render_run(request, service, crawl, "finding.html", finding=finding, count=len(places), places=paged)
+
+
+@router.get("/crawls/{crawl_id}/files/{name}")
+def file(crawl_id: str, name: str, service: Served) -> Response:
+    crawl = service.crawl(crawl_id)
+    if name not in downloads_of(service.reporter.overview(crawl)):
+        raise HTTPException(404, "This crawl has no such file.")
+    saved_as, chunks = download(service.reporter.run_of(crawl), name)
+    headers = {"Content-Disposition": f'attachment; filename="{saved_as}"'}
+    return StreamingResponse(chunks, headers=headers, media_type="application/octet-stream")

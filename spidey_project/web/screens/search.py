@@ -1,0 +1,85 @@
+"""Searching the stories and the searchable crawls."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from spidey_project.errors import SearchError
+from spidey_project.feeds.health import feed_states, feed_titles
+from spidey_project.net.urls import host_of
+from spidey_project.options import values
+from spidey_project.search.base import Sort
+from spidey_project.search.query import Filters, feed_url
+from spidey_project.web.rendering import Offset, Paged, render
+from spidey_project.web.service import Served, Service
+from spidey_project.wording import counted
+
+router = APIRouter()
+
+_HITS = 10
+# Telling stories from their copies takes time for each hit, so more than this many are estimated.
+_MOST_COUNTED = 2000
+_DATE = "give a date such as 2026-03-17"
+# Each field's label, its parser, and what to say if that fails.
+_FIELDS: Mapping[str, tuple[str, values.Parser[Any], str]] = {
+    "lang": ("Language", values.language, "choose one from the list"),
+    "resource_id": ("Source", values.whole(0), "choose one from the list"),
+    "since": ("From", values.moment, _DATE),
+    "until": ("To", values.last_moment, _DATE),
+    "feed": ("Feed", feed_url, "choose one from the list"),
+}
+
+
+@router.get("/search")
+def search(
+    request: Request, service: Served, q: str = "", sort: str = "", all_revisions: bool = False, offset: Offset = 0
+) -> Response:
+    filters, errors = _filters(request.query_params, all_revisions)
+    order = Sort.DATE if sort == Sort.DATE else None
+    is_asked = not errors and bool(q.strip() or order or filters.is_narrowing)
+    hits, total, languages, failure = [], "", [], None
+    try:
+        languages = service.search.index.languages()
+        if is_asked:
+            hits = service.find(q, filters, _HITS + 1, offset, order)
+            total = _total(service, q, filters) if hits else ""
+    except SearchError as error:
+        failure = str(error)
+    states = feed_states(service.store)
+    return render(
+        request,
+        "search.html",
+        503 if failure else 422 if errors else 200,
+        hits=Paged.of(request, hits, offset, _HITS),
+        total=total,
+        is_asked=is_asked,
+        errors=errors,
+        failure=failure,
+        languages=sorted(languages),
+        sources={state.resource_id: host_of(url) for url, state in states.items() if state.resource_id is not None},
+        titles=feed_titles(service.store),
+        all_revisions=all_revisions,
+        atom_query=request.url.remove_query_params(["offset", "sort"]).query,
+    )
+
+
+def _filters(given: Mapping[str, str], all_revisions: bool) -> tuple[Filters, dict[str, str]]:
+    """Give the filters, and a message for each field that can't be used."""
+    parsed: dict[str, Any] = dict.fromkeys(_FIELDS)
+    errors = {}
+    for name, (label, parse, advice) in _FIELDS.items():
+        try:
+            parsed[name] = parse(given[name]) if given.get(name) else None
+        except ValueError:
+            errors[name] = f"{label}: {advice}"
+    if parsed["since"] and parsed["until"] and parsed["since"] > parsed["until"]:
+        errors["since"] = "From: it is later than To"
+    return Filters(language=parsed.pop("lang"), **parsed, all_revisions=all_revisions), errors
+
+
+def _total(service: Service, text: str, filters: Filters) -> str:
+    estimate = service.search.estimate(text, filters)
+    if estimate > _MOST_COUNTED:
+        return f"About {counted(estimate, 'hit')}"
+    return counted(service.search.count(text, filters), "hit")

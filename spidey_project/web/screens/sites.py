@@ -1,0 +1,39 @@
+"""The home page, which lists the sites, and the page of one site."""
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from spidey_project.web.history import crawls_by_series, site_of
+from spidey_project.web.plain_options import differences, in_plain_words
+from spidey_project.web.rendering import Offset, Paged, render
+from spidey_project.web.screens.starting import new_crawl
+from spidey_project.web.service import Served
+
+router = APIRouter()
+
+_SITES = 25
+_RUNS_IN_TREND = 12
+_RUNS = 30
+
+
+@router.get("/")
+def home(request: Request, service: Served, offset: Offset = 0) -> Response:
+    series = list(crawls_by_series(service).values())
+    if not series:
+        return new_crawl(request, service)
+    paged = Paged.of(request, series[offset:], offset, _SITES)
+    sites = [site_of(service, crawls[:_RUNS_IN_TREND]) for crawls in paged.items]
+    is_changing = service.reporter.is_making_headlines or any(site.latest.is_running for site in sites)
+    return render(request, "home.html", sites=sites, paged=paged, differences=differences, is_changing=is_changing)
+
+
+@router.get("/sites/{series}")
+def site_page(series: str, request: Request, service: Served, offset: Offset = 0) -> Response:
+    crawls = crawls_by_series(service).get(series)
+    if not crawls:
+        raise HTTPException(404, "There is no such site. Its runs may have been pruned.")
+    site = site_of(service, crawls[:_RUNS])
+    paged = Paged.of(request, crawls[offset:], offset, _RUNS)
+    runs = site_of(service, paged.items).runs if offset else site.runs
+    is_changing = service.reporter.is_making_headlines or any(run.is_running for run in runs)
+    options = list(in_plain_words(site.config))
+    return render(request, "site.html", site=site, runs=runs, paged=paged, options=options, is_changing=is_changing)

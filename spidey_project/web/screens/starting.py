@@ -1,0 +1,89 @@
+"""Starting a crawl: from the form, or as an earlier one was."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from spidey_project.crawls.runs import series_of, stored_config
+from spidey_project.errors import ExitCode, UsageError
+from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.jobs import Crawl
+from spidey_project.web import crawl_form
+from spidey_project.web.crawl_form import CrawlForm
+from spidey_project.web.history import crawls_by_series
+from spidey_project.web.presets import CHECK, PRESETS
+from spidey_project.web.rendering import Form, crawl_path, render, see_other
+from spidey_project.web.service import Served, Service
+from spidey_project.web.starter import repeatable_options
+
+router = APIRouter()
+
+
+@router.get("/new")
+def new_crawl(request: Request, service: Served, like: str = "") -> Response:
+    """`like` is the crawl whose options fill the form."""
+    earlier = service.crawl(like) if like else None
+    config = SpideyConfig(**repeatable_options(earlier)) if earlier else CHECK.config
+    return _form_page(request, CrawlForm.of(config), earlier)
+
+
+@router.post("/new")
+def start(request: Request, service: Served, fields: Form) -> Response:
+    form_id, like, agreed = (fields.pop(name, "") for name in ("form_id", "like", "agreed"))
+    earlier = service.crawl(like) if like else None
+    form = CrawlForm(fields)
+    try:
+        config = service.starter.config_of(form.options(repeatable_options(earlier) if earlier else None))
+        series = series_of(config)
+        if earlier and series not in (earlier.series, agreed) and _has_history(service, earlier):
+            is_known = series in crawls_by_series(service)
+            return _form_page(request, form, earlier, series=series, changed=_changed(earlier, config), known=is_known)
+        return _start(service, config, earlier, form_id)
+    except UsageError as error:
+        form.note_error(error)
+        return _form_page(request, form, earlier)
+
+
+@router.post("/crawls/{crawl_id}/again")
+def again(crawl_id: str, service: Served, fields: Form) -> Response:
+    earlier = service.crawl(crawl_id)
+    config = service.starter.config_of(repeatable_options(earlier))
+    return _start(service, config, earlier, fields.get("form_id", ""))
+
+
+def _start(service: Service, config: SpideyConfig, earlier: Crawl | None, form_id: str) -> Response:
+    if earlier and earlier.series == series_of(config):
+        # Its path comes from the store, and it is only read. Without it, every accepted link would be newly broken.
+        config = config.replace(baseline=earlier.options.get("baseline"))
+    return see_other(crawl_path(service.starter.start_once(config, form_id).id))
+
+
+def _has_history(service: Service, crawl: Crawl) -> bool:
+    runs = crawls_by_series(service).get(crawl.series, [])
+    return any(run.complete and run.exit_code != ExitCode.FAILED for run in runs)
+
+
+def _changed(earlier: Crawl, config: SpideyConfig) -> list[str]:
+    """Give the labels of what makes `config` another series."""
+    before, now = stored_config(earlier).result_shape(), config.result_shape()
+    names = [name for name in before | now if before.get(name) != now.get(name)]
+    return list(dict.fromkeys(crawl_form.LABELS.get(name, crawl_form.LABELS["preset"]) for name in names))
+
+
+def _form_page(request: Request, form: CrawlForm, earlier: Crawl | None, **new_series: Any) -> Response:
+    presets = [
+        (preset, crawl_form.ticked_for(preset.config), crawl_form.hints_for(preset.config))
+        for preset in PRESETS.values()
+    ]
+    return render(
+        request,
+        "form.html",
+        422 if form.errors else 200,
+        form=form,
+        earlier=earlier,
+        new_series=new_series,
+        presets=presets,
+        hints=crawl_form.hints_for(form.preset.config),
+        fields=crawl_form.FIELDS,
+        boxes=crawl_form.BOXES,
+    )

@@ -1,0 +1,123 @@
+"""Starting crawls for visitors, who must not get at the server's files, stores or secrets."""
+
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from spidey_project.crawls import control
+from spidey_project.crawls.opening import require_extras
+from spidey_project.crawls.runs import new_crawl_id, stored_config
+from spidey_project.errors import MissingExtraError, UsageError
+from spidey_project.options.config import SpideyConfig
+from spidey_project.options.inputs import with_targets
+from spidey_project.options.settings import UserSettings, setting
+from spidey_project.options.stop_words import parse_stop_words
+from spidey_project.plan.jobs import Crawl, Sharing, Status
+from spidey_project.processors.registry import load_processors
+from spidey_project.store.base import Store
+from spidey_project.web.limits import check_sizes
+
+# They would let a visitor read or write the server's files, or point it at another database.
+SERVER_OPTIONS = (
+    "config",
+    "targets",
+    "path",
+    "root_dir",
+    "store",
+    "cache",
+    "index",
+    "output_dir",
+    "target_dir",
+    "warc",
+    "mirror_dir",
+    "expect_redirects",
+    "baseline",
+)
+# The same form, posted again within this time, is a double click.
+_DOUBLE_CLICK_SECONDS = 10
+
+
+def output_dir_of(crawl_id: str) -> Path:
+    return Path("spidey-out", "web", crawl_id).absolute()
+
+
+def why_not_repeatable(crawl: Crawl) -> str | None:
+    if crawl.options.get("path"):
+        return "it checks files, and this page reads none"
+    if crawl.header_digest or crawl.frontier.has_credentials:
+        return "it needs a login or header values, which are never stored"
+    if crawl.owner.sharing is Sharing.PRIVATE:
+        return "it needs the exports, proxy or code of the process that ran it"
+    return None
+
+
+def repeatable_options(crawl: Crawl) -> dict[str, Any]:
+    """Give the options that a visitor would send to run this crawl again. Raises UsageError."""
+    reason = why_not_repeatable(crawl)
+    if reason:
+        raise UsageError(f"This crawl can't be repeated from here: {reason}.")
+    config = stored_config(crawl)
+    options = {name: value for name, value in config.to_stored().items() if name not in SERVER_OPTIONS}
+    options |= {"processors": config.processor_names, "update_baseline": False}
+    if config.cache == "off":
+        options["cache"] = "off"
+    if crawl.deadline is not None:
+        options["time_limit"] = max(0, round(crawl.deadline - crawl.created, 3))
+    return options
+
+
+class Starter:
+    def __init__(self, store: Store, settings: UserSettings, headers: tuple[str, ...] | None) -> None:
+        """`headers` are the local worker's values, if there is a local worker."""
+        self._store = store
+        self._settings = settings
+        self._headers = headers
+        self._lock = threading.Lock()
+        # When each form and config was last posted, and the crawl that it started.
+        self._posted: dict[tuple[str, SpideyConfig], tuple[float, Crawl]] = {}
+
+    def config_of(self, options: Mapping[str, Any]) -> SpideyConfig:
+        """Raises UsageError, whose message begins with the option's name where one is to blame."""
+        for name in SERVER_OPTIONS:
+            if options.get(name) is not None and (name, options[name]) != ("cache", "off"):
+                raise UsageError(f"{name}: an option that names a path or a store can't be set from here")
+        check_sizes(options)
+        config = with_targets(SpideyConfig(**options))
+        parse_stop_words(config.stop_words)
+        load_processors(config, setting(self._settings, "SPIDEY_PROCESSORS"))
+        if self._headers is not None:
+            self._check_local_worker(config, self._headers)
+        return config
+
+    def start(self, config: SpideyConfig) -> Crawl:
+        """`config` has come from `config_of`."""
+        crawl_id = config.crawl_id or new_crawl_id()
+        config = config.replace(crawl_id=crawl_id, output_dir=output_dir_of(crawl_id))
+        return control.submit_for_workers(self._store, config)
+
+    def start_once(self, config: SpideyConfig, form_id: str) -> Crawl:
+        """Give the crawl that this form has just started, or the same one if it is running, or else a new one."""
+        with self._lock:
+            now = time.monotonic()
+            self._posted = {key: each for key, each in self._posted.items() if now - each[0] < _DOUBLE_CLICK_SECONDS}
+            key = (form_id, config)
+            if key not in self._posted:
+                self._posted[key] = (now, self._running(config) or self.start(config))
+            return self._posted[key][1]
+
+    def _running(self, config: SpideyConfig) -> Crawl | None:
+        for crawl in self._store.crawls.all(Status.RUNNING):
+            is_ours = crawl.options["output_dir"] == str(output_dir_of(crawl.id))
+            if is_ours and stored_config(crawl).replace(output_dir=None).to_stored() == config.to_stored():
+                return crawl
+        return None
+
+    def _check_local_worker(self, config: SpideyConfig, headers: tuple[str, ...]) -> None:
+        if not set(config.header) <= set(headers):
+            raise UsageError("header: a header or password is never stored, so give it to `spidey serve --header` too")
+        try:
+            require_extras(config)
+        except MissingExtraError as error:
+            raise UsageError(f"render: {error}") from None

@@ -1,0 +1,58 @@
+"""Signing in, and how much a visitor may send."""
+
+from playwright.sync_api import expect
+
+from tests.web.visiting import LINK_CHECK, button, crawls
+
+
+def test_signing_in_leads_back_to_the_link_and_signing_out_ends_the_session(start_server, browser):
+    server = start_server("--token", "s3cret")
+    wanted = f"{server.origin}/search?q=a%26b+c&sort=date#main"
+    browser.goto(wanted)
+    for token in ("wrong", "s3cret"):
+        browser.get_by_label("The token").fill(token)
+        button(browser, "Sign in").click()
+    expect(browser.get_by_label("Query")).to_have_value("a&b c")
+    assert browser.url == wanted
+    [cookie] = browser.context.cookies()
+    assert "s3cret" not in cookie["value"]
+    headers = {"Cookie": f"{cookie['name']}={cookie['value']}"}
+    assert server.get("/api/crawls", headers=headers).status_code == 200
+
+    button(browser, "Sign out").click()
+    expect(browser).to_have_url(f"{server.origin}/login")
+    expect(browser.get_by_label("The token")).to_be_focused()
+    assert server.get("/api/crawls", headers=headers).status_code == 401
+    assert server.get("/", headers={"Cookie": f"{cookie['name']}=s3cret"}).status_code == 401
+
+    assert server.get("/api/search.atom?q=a", auth=("reader", "s3cret")).status_code == 200
+    assert server.get("/api/search.atom?q=a", auth=("s3cret", "wrong")).status_code == 401
+    for path in ("/new", "/feeds", "/feeds/import", "/feeds/poll", "/feeds/remove", "/crawls/a/again"):
+        assert server.post(path).status_code == 401
+        assert server.post(path, headers={"Origin": "http://evil.test"}).status_code == 403
+    for elsewhere in ("//evil.test/", "/\\evil.test/", "http://evil.test/", "/\t/evil.test"):
+        assert server.post("/login", data={"token": "s3cret", "wanted": elsewhere}).headers["location"] == "/"
+
+
+def test_a_large_request_gets_a_short_refusal(server):
+    def chunks():
+        yield from (b" " * 1_000_000 for _ in range(12))
+
+    as_json = {"Content-Type": "application/json"}
+    for path in ("/api/crawls", "/new", "/feeds", "/login"):
+        for content in (b" " * 12_000_000, chunks()):
+            response = server.post(path, content=content, headers=as_json)
+            assert response.status_code == 413
+            assert "10 MB" in response.text
+    assert server.post("/feeds/import", files={"file": b" " * 12_000_000}).status_code == 413
+
+    long = "://a:" * 1_000_000
+    for options in ({"url": long}, {"url": "a " * 500_000}, {"max_depth": long}, {"exclude": long}, {long: 1}):
+        response = server.post("/api/crawls", json={"url": "127.0.0.1:9", **options})
+        assert response.status_code == 422
+        assert len(response.text) < 600
+    for name in ("url", "max_depth", "exclude"):
+        response = server.post("/new", data={"url": "127.0.0.1:9", **LINK_CHECK, name: "(" * 3_000_000})
+        assert response.status_code == 422
+        assert len(response.text) < 20_000
+    assert crawls(server) == []
