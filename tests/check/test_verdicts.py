@@ -144,9 +144,12 @@ def test_http_that_a_browser_accepts_is_never_broken(serve, spidey):
         [head + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(b"ok")[:-8] + bytes(8)],
     ]
     routes = {f"/{number}": Raw(chunks, pause=0.02) for number, chunks in enumerate(answers)}
-    site = serve({"/": page(*routes, "/ssh"), "/ssh": Raw([b"SSH-2.0\r\n\r\n"]), **routes})
+    # On a connection that has spoken HTTP before, these bytes might be left over from the last answer.
+    ssh = serve(host="127.0.0.2")
+    ssh.fallback = Raw([b"SSH-2.0\r\n\r\n"])
+    site = serve({"/": page(*routes, ssh.url()), **routes})
     found = verdicts(spidey.check(site.url(), "--retries-on-error", 0, "--concurrency", 1, "--timeout", 5))
-    assert found.pop(site.url("/ssh")) == ("broken", "unreachable")
+    assert found.pop(ssh.url()) == ("broken", "unreachable")
     assert set(found.values()) == {("unverified", "nonstandard")}
 
 

@@ -202,7 +202,7 @@ def test_closespider_pauses_the_crawl(serve, spidey):
     ("setting", "advice"),
     [
         ("AUTOTHROTTLE_ENABLED=True", "delay"),
-        ("COOKIES_ENABLED=1", "header"),
+        ("COOKIES_ENABLED=1", "login_url"),
         ("HTTPCACHE_ENABLED=1", "cache_ttl"),
         ("REDIRECT_ENABLED=False", "exclude"),
         ("DUPEFILTER_CLASS=scrapy.dupefilters.RFPDupeFilter", "store"),
