@@ -61,5 +61,6 @@ def test_paused_killed_and_resumed_from_another_folder(site, spidey_process, tmp
 def test_on_mongodb_workers(site, spidey_process, mongo_url, tmp_path):
     cluster = Cluster(spidey_process, mongo_url)
     cluster.workers(2, "-s", "CONCURRENT_REQUESTS=2")
-    assert spidey_process("report", cluster.submit(site.url(), *into("again")), "--wait", "--store", mongo_url).code == 0
+    crawl_id = cluster.submit(site.url(), *into("again"))
+    assert spidey_process("report", crawl_id, "--wait", "--store", mongo_url).code == 0
     assert outputs(tmp_path, "again") == site.expected
