@@ -98,20 +98,24 @@ def several(parse_one: Parser[T], separator: str) -> Parser[tuple[T, ...]]:
     """A list, or text that the regular expression `separator` divides. Repeats are dropped."""
 
     def parse(value: object) -> tuple[T, ...]:
-        items = [value] if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable) else value
-        parts: list[object] = []
-        for item in items:
-            parts += filter(None, re.split(separator, item)) if type(item) is str else [item]
-        return tuple(dict.fromkeys(map(parse_one, parts)))
+        return tuple(dict.fromkeys(map(parse_one, _parts(value, separator))))
 
     return parse
+
+
+def _parts(value: object, separator: str) -> list[object]:
+    items = [value] if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable) else value
+    parts: list[object] = []
+    for item in items:
+        parts += filter(None, re.split(separator, item)) if type(item) is str else [item]
+    return parts
 
 
 def url_list(parse_one: Parser[str]) -> Parser[tuple[str, ...]]:
     """A list of URLs, or text in which white space divides them, but for a space inside a path."""
 
     def parse(value: object) -> tuple[str, ...]:
-        lines = several(lambda line: line, r"[^\S ]+")(value)
+        lines = _parts(value, r"[^\S ]+")
         parts = [part for line in lines for part in (_urls_on(line) if type(line) is str else [line])]
         return tuple(dict.fromkeys(map(parse_one, parts)))
 

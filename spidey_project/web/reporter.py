@@ -19,7 +19,7 @@ from spidey_project.store.base import Store
 from spidey_project.web.finding_list import FindingList
 from spidey_project.web.page_table import PageTable
 from spidey_project.web.prepared import Prepared
-from spidey_project.web.starter import output_dir_of
+from spidey_project.web.starter import is_from_here
 
 logger = logging.getLogger(__name__)
 
@@ -125,8 +125,7 @@ class Reporter:
 
 
 def _awaits_report(crawl: Crawl) -> bool:
-    is_ours = crawl.options["output_dir"] == str(output_dir_of(crawl.id))
-    return is_ours and crawl.complete and crawl.exit_code is None
+    return is_from_here(crawl) and crawl.complete and crawl.exit_code is None
 
 
 def _patience(crawl: Crawl) -> float:

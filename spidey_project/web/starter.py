@@ -39,8 +39,12 @@ SERVER_OPTIONS = (
 _DOUBLE_CLICK_SECONDS = 10
 
 
-def output_dir_of(crawl_id: str) -> Path:
+def _output_dir(crawl_id: str) -> Path:
     return Path("spidey-out", "web", crawl_id).absolute()
+
+
+def is_from_here(crawl: Crawl) -> bool:
+    return bool(crawl.options["output_dir"] == str(_output_dir(crawl.id)))
 
 
 def why_not_repeatable(crawl: Crawl) -> str | None:
@@ -63,9 +67,11 @@ def repeatable_options(crawl: Crawl) -> dict[str, Any]:
     options |= {"processors": config.processor_names, "update_baseline": False}
     if config.cache == "off":
         options["cache"] = "off"
-    if crawl.deadline is not None:
-        options["time_limit"] = max(0, round(crawl.deadline - crawl.created, 3))
-    return options
+    return options | {"time_limit": _time_limit(crawl)}
+
+
+def _time_limit(crawl: Crawl) -> float | None:
+    return None if crawl.deadline is None else max(0, round(crawl.deadline - crawl.created, 3))
 
 
 class Starter:
@@ -94,7 +100,7 @@ class Starter:
     def start(self, config: SpideyConfig) -> Crawl:
         """`config` has come from `config_of`."""
         crawl_id = config.crawl_id or new_crawl_id()
-        config = config.replace(crawl_id=crawl_id, output_dir=output_dir_of(crawl_id))
+        config = config.replace(crawl_id=crawl_id, output_dir=_output_dir(crawl_id))
         return control.submit_for_workers(self._store, config)
 
     def start_once(self, config: SpideyConfig, form_id: str) -> Crawl:
@@ -109,8 +115,8 @@ class Starter:
 
     def _running(self, config: SpideyConfig) -> Crawl | None:
         for crawl in self._store.crawls.all(Status.RUNNING):
-            is_ours = crawl.options["output_dir"] == str(output_dir_of(crawl.id))
-            if is_ours and stored_config(crawl).replace(output_dir=None).to_stored() == config.to_stored():
+            own = stored_config(crawl).replace(crawl_id=None, output_dir=None, time_limit=_time_limit(crawl))
+            if is_from_here(crawl) and own == config:
                 return crawl
         return None
 

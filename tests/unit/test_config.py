@@ -84,3 +84,17 @@ def test_a_password_in_a_start_url_becomes_a_header():
 def test_a_bad_start_url_is_quoted_without_its_password(url):
     with pytest.raises(UsageError, match=r"me:\*\*\*@site.test"):
         SpideyConfig(url=url)
+
+
+@pytest.mark.parametrize(
+    ("typed", "urls"),
+    [
+        ("http://a.test/my docs/a  b.html", ["http://a.test/my%20docs/a%20%20b.html"]),
+        ("a.test/my file.pdf b.test", ["https://a.test/my%20file.pdf", "https://b.test/"]),
+        ("a.test/docs b.test/docs http://c.test", ["https://a.test/docs", "https://b.test/docs", "http://c.test/"]),
+        ("http://a.test/ wiki", ["http://a.test/", "https://wiki/"]),
+        ("http://a.test/x\nwiki", ["http://a.test/x", "https://wiki/"]),
+    ],
+)
+def test_a_space_divides_start_urls_but_not_a_path(typed, urls):
+    assert list(SpideyConfig(url=typed).url) == urls

@@ -123,11 +123,6 @@ def test_the_server_polls_only_subscriptions_and_gives_way_to_a_poller(start_ser
 def test_a_feed_is_never_read_from_the_servers_files(server, tmp_path):
     file = tmp_path / "feeds.opml"
     file.write_text('<opml><outline xmlUrl="http://127.0.0.1:9/rss"/></opml>')
-    for address in (
-        str(tmp_path / "feeds.opml"),
-        "./feeds.opml",
-        (tmp_path / "feeds.opml").as_uri(),
-        "a:b@127.0.0.1:9",
-    ):
+    for address in (str(file), "./feeds.opml", file.as_uri(), "a:b@127.0.0.1:9"):
         assert server.post("/feeds", data={"url": address}).status_code == 422
     assert server.get("/api/feeds").json() == []

@@ -116,15 +116,7 @@ def test_every_file_can_be_downloaded(tab, server, serve, spidey_process, tmp_pa
     files = dict(download(tab, name) for name in names)
     prefix = f"127.0.0.1_{site.port}-{run.json('run.json')['created'][:10]}-"
     assert list(files) == [prefix + name for name in names]
-    for name in (
-        "report.json",
-        "changes.json",
-        "pages.csv",
-        "links.csv",
-        "redirects.csv",
-        "sitemap.xml",
-        "pages.jsonl",
-    ):
+    for name in (*FILES, "changes.json", "pages.jsonl"):
         assert files[prefix + name] == (run.folder / name).read_bytes()
     assert {"run.json", "report.html", "report.csv", "report.md", "report.junit.xml", "crawl.warc.gz"} < set(names)
     assert len(ZipFile(io.BytesIO(files[prefix + "files.zip"])).namelist()) == 2
