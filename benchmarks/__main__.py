@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import auditing, cluster, crawling, feeds, memory, mirror
+from benchmarks import auditing, cluster, crawling, feeds, memory, mirror, web
 
 BENCHMARKS = {
     each.__name__: each
@@ -18,6 +18,7 @@ BENCHMARKS = {
         cluster.queue,
         feeds.feeds,
         feeds.search,
+        web.web,
     )
 }
 

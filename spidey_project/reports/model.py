@@ -175,6 +175,11 @@ class Report:
         kinds = sorted({each.verdict for each in verdicts}) + sorted({each.kind for each in verdicts})
         return ["new", *kinds] if self._new_links else kinds
 
+    @property
+    def pages_by_status(self) -> list[tuple[str, int]]:
+        statuses = sorted(self.census.statuses.items())
+        return [(status.replace("ready", "not reached"), count) for status, count in statuses]
+
     def pages_by_depth(self, most: int) -> list[tuple[str, int]]:
         rows = [(str(depth), count) for depth, count in sorted(self.census.depths.items())]
         if len(rows) > most:

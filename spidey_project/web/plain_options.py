@@ -31,7 +31,7 @@ _PHRASES = {
     "ignore_param": "Drops these query parameters: {}",
     "links": "Also takes links from CSS, SVG, PDFs and headers",
     "trap_guard": "Stops at endless calendars, filters and paths",
-    "same_port_only": "Takes another port for another site",
+    "same_port_only": "Treats another port as another site",
     "follow_unsafe": "Requests logout and delete links too",
     "render": "Renders JavaScript",
     "follow_error_pages": "Takes links from error pages too",

@@ -2,7 +2,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from spidey_project.web.sources import source_of
 router = APIRouter()
 
 _ROWS = 100
-_SOURCES = 20
+_SOURCES = 10
 _LINKS = 50
 _BRANCHES = 200
 
