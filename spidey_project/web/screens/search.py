@@ -60,7 +60,7 @@ def search(
         sources={state.resource_id: host_of(url) for url, state in states.items() if state.resource_id is not None},
         titles=feed_titles(service.store),
         all_revisions=all_revisions,
-        atom_query=request.url.remove_query_params(["offset", "sort"]).query,
+        atom_query=request.url.remove_query_params("offset").query,
     )
 
 
