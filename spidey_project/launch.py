@@ -2,10 +2,9 @@
 
 import asyncio
 import logging
-import signal
-from collections.abc import Coroutine, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
@@ -14,6 +13,7 @@ from scrapy.utils.log import configure_logging
 from scrapy.utils.reactor import is_reactor_installed
 
 from spidey_project.errors import SpideyError, blame
+from spidey_project.event_loop import on_signals, run_in_new_loop
 from spidey_project.options.settings import check_settings
 from spidey_project.spider_settings import configure_process
 from spidey_project.spiders.base import session_of
@@ -21,8 +21,6 @@ from spidey_project.tuning import tune_collector
 from spidey_project.worker.session import Session
 
 logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 def new_crawler(spider: type[Spider], overrides: Mapping[str, Any]) -> Crawler:
@@ -38,7 +36,6 @@ def new_crawler(spider: type[Spider], overrides: Mapping[str, Any]) -> Crawler:
 
 async def run_crawler(crawler: Crawler, *, handle_signals: bool = False, **arguments: Any) -> None:
     """Cancelling this, or SIGINT or SIGTERM if they are handled, stops the crawl in good order."""
-    loop = asyncio.get_running_loop()
     crawling = asyncio.create_task(crawler.crawl_async(**arguments))
     stopping: list[asyncio.Task[None]] = []
 
@@ -48,30 +45,14 @@ async def run_crawler(crawler: Crawler, *, handle_signals: bool = False, **argum
             await asyncio.sleep(0.01)
         await crawler.stop_async()
 
-    def on_signal(number: signal.Signals) -> None:
-        # A second one ends the process at once, which the store survives.
-        loop.remove_signal_handler(number)
-        signal.signal(number, signal.SIG_DFL)
-        stopping.append(asyncio.create_task(stop()))
-
-    for number in (signal.SIGINT, signal.SIGTERM) if handle_signals else ():
-        with suppress(NotImplementedError):
-            loop.add_signal_handler(number, on_signal, number)
+    if handle_signals:
+        on_signals(lambda: stopping.append(asyncio.create_task(stop())))
     try:
         await asyncio.shield(crawling)
     except asyncio.CancelledError:
         await stop()
         await crawling
         raise
-
-
-def run_in_new_loop(coroutine: Coroutine[Any, Any, T]) -> T:
-    try:
-        from uvloop import new_event_loop
-    except ImportError:
-        return asyncio.run(coroutine)
-    with asyncio.Runner(loop_factory=new_event_loop) as runner:
-        return runner.run(coroutine)
 
 
 def run_to_end(spider: type[Spider], settings: Mapping[str, Any], **arguments: Any) -> Session:

@@ -11,7 +11,8 @@ from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Stores
 from spidey_project.crawls.warnings import noted_outage
 from spidey_project.errors import SpideyError, UsageError
-from spidey_project.launch import new_crawler, run_crawler, run_in_new_loop
+from spidey_project.event_loop import run_in_new_loop
+from spidey_project.launch import new_crawler, run_crawler
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import with_targets
 from spidey_project.processors.base import Processor

@@ -21,6 +21,8 @@ from spidey_project.capped.messages import ANSWER_HEAD, CALL_HEAD
 
 # Work is measured in bytes of body, and each call counts for this much more.
 _CALL_OVERHEAD = 4000
+# glibc would give each page's tree back to the kernel, and taking it again is a fifth of the parsing.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "16000000", "MALLOC_MMAP_THRESHOLD_": "4000000"}
 _BOOTSTRAP = (
     "import sys; sys.path[:] = sys.argv[3:]; "
     "from spidey_project.capped.parser_process import main; main(*map(int, sys.argv[1:3]))"
@@ -148,6 +150,7 @@ def _start(memory: int) -> tuple[subprocess.Popen[bytes], socket.socket]:
                 stdout=theirs.fileno(),
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
+                env=_KEEP_FREED_MEMORY | dict(os.environ),
             )
         except OSError:
             ours.close()

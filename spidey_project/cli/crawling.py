@@ -13,6 +13,7 @@ from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.paths import is_path
 from spidey_project.options.settings import UserSettings
 from spidey_project.store import store_url
+from spidey_project.worker.disk_session import can_check_alone, check_files
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
 
@@ -52,7 +53,10 @@ def resume(arguments: Namespace) -> int:
 def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> int:
     with Stores() as stores:
         run = open_run(stores, config, settings)
-        # Only now, so that bad usage is reported without waiting for Scrapy to load.
+        exit_code = check_files(run, settings, quiet=quiet) if can_check_alone(run, settings) else None
+        if exit_code is not None:
+            return exit_code
+        # Only now, so that bad usage and a folder check need not wait for Scrapy to load.
         from spidey_project.launch import run_to_end
         from spidey_project.spiders.spidey import SpideySpider
 

@@ -43,6 +43,13 @@ class Run:
     # The exception that stopped the crawl in this process.
     failure: BaseException | None = None
 
+    @property
+    def seconds_left(self) -> float | None:
+        """How long it may go on under its `time_limit`."""
+        if self.config.time_limit is None:
+            return None
+        return max(0, self.started + self.config.time_limit - time.time())
+
     def view(self) -> CrawlView:
         """The crawl as it stands now."""
         self.crawl = find_crawl(self.store, self.crawl.id)

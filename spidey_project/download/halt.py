@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, TypeVar
 
-from scrapy.exceptions import IgnoreRequest
-
 T = TypeVar("T")
 
 
-class Halted(IgnoreRequest):
+class Halted(Exception):
     """The page was given up unfinished, and stays open in the store."""
 
 

@@ -4,17 +4,19 @@ import asyncio
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.halt import Halt
-from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
 from spidey_project.net.urls import host_of, origin_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders
 from spidey_project.plan.scope import Scope, trusted_origins
+
+if TYPE_CHECKING:
+    from spidey_project.download.login.state import Login
 
 # What goes to the browser is copied several times on the way, outside the memory budget.
 _MAX_RENDERED_SIZE = 25_000_000
@@ -43,7 +45,7 @@ class FetchPolicy:
         scope: Scope | None = None,
         cache: PageCache | None = None,
         good_pages: GoodPages | None = None,
-        login: Login | None = None,
+        login: "Login | None" = None,
     ) -> None:
         """With no `scope`, as for a feed, any host may be asked."""
         self.config = config

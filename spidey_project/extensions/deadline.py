@@ -1,5 +1,4 @@
 import asyncio
-import time
 
 from spidey_project.extensions.base import CrawlExtension
 
@@ -10,10 +9,9 @@ class DeadlineExtension(CrawlExtension):
     _timer: asyncio.TimerHandle | None = None
 
     def spider_opened(self) -> None:
-        run = self.session.run
-        if run.config.time_limit is not None:
-            left = run.started + run.config.time_limit - time.time()
-            self._timer = asyncio.get_running_loop().call_later(max(0, left), self.session.stop)
+        left = self.session.run.seconds_left
+        if left is not None:
+            self._timer = asyncio.get_running_loop().call_later(left, self.session.stop)
 
     def spider_closed(self) -> None:
         if self._timer:

@@ -31,7 +31,7 @@ class _Lookup:
 
     cache: PageCache
     key: bytes
-    # Without its body.
+    # Perhaps without its body.
     page: CachedPage | None
     # The validators that were added to the request.
     conditions: dict[str, str] = field(default_factory=dict)
@@ -114,7 +114,7 @@ class CacheMiddleware:
         return await self._serve(request, visit, updated)
 
     async def _with_body(self, visit: Visit, lookup: _Lookup, page: CachedPage) -> CachedPage | None:
-        if not page.has_body:
+        if page.body or not page.has_body:
             return page
         await self._reserve(visit, cached_pages.expected_size(page))
         whole = await visit.policy.halt.watch(lookup.cache.get(lookup.key, body=True))

@@ -8,7 +8,7 @@ from scrapy.http import Response
 
 from spidey_project.errors import SpideyError
 from spidey_project.spiders.base import session_of
-from spidey_project.worker.page import page_of
+from spidey_project.worker.page_requests import page_of
 from spidey_project.worker.page_session import PageSession
 
 # What a Request can say besides its URL. The store keeps none of it.
@@ -24,7 +24,7 @@ class LinksMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         session = session_of(crawler)
-        if isinstance(session, PageSession) and (session.parse or crawler.settings.getdict("SPIDER_MIDDLEWARES")):
+        if isinstance(session, PageSession) and session.may_gain_links:
             return cls(session)
         raise NotConfigured
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar, overload
 
 from multidict import CIMultiDict
 
@@ -53,6 +53,17 @@ class Headers(Mapping[str, str]):
     def __getitem__(self, name: str) -> str:
         return ", ".join(self._values.getall(name))
 
+    def __contains__(self, name: object) -> bool:
+        # Mapping's own would raise and catch an error for each absent header, as would its `get`.
+        return name in self._values
+
+    @overload  # type: ignore[override]
+    def get(self, name: str) -> str | None: ...
+    @overload
+    def get(self, name: str, default: T) -> str | T: ...
+    def get(self, name: str, default: object = None) -> object:
+        return self[name] if name in self._values else default
+
     def __iter__(self) -> Iterator[str]:
         return iter(dict.fromkeys(name.lower() for name in self._values))
 
@@ -64,6 +75,15 @@ class Headers(Mapping[str, str]):
 
     def getlist(self, name: str) -> list[str]:
         return self._values.getall(name, [])
+
+
+class Answer(NamedTuple):
+    """What a server or a disk gave for a URL."""
+
+    status: int
+    headers: Headers
+    # None if it was not downloaded.
+    body: bytes | None
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ SITEMAP = ".sitemap"
 ANCHORS = ".anchors"
 SIGNS = ".signs"
 BODIES = ".files"
+OWN_VALUES = (LINKS, UNSAFE_LINKS, IGNORED_LINKS, ASSETS, SITEMAPS, SITEMAP, ANCHORS, SIGNS, BODIES)
 OWNER = ".owner"
 # It ends the URL of a job that reads a sitemap, since the same URL may be a linked page too.
 AS_SITEMAP = "#sitemap"
@@ -58,7 +59,7 @@ class Job(NamedTuple):
     url: str
     depth: int
     round: int
-    # Its rank among the round's jobs for its host. Claims go by turn, so no host holds up the others.
+    # Its rank among the round's jobs for its origin. Claims go by turn, so no host holds up the others.
     turn: int = 0
     # The place of the page that first linked or redirected to it.
     parent: int | None = None
@@ -105,6 +106,8 @@ class Outcome(NamedTuple):
     content_type: str | None = None
     # Changes when the main text does. None if the page's text was not read.
     text_digest: str | None = None
+    # Of all that its values were made from, if a later run may take them over.
+    inputs_digest: str | None = None
 
     @classmethod
     def from_stored(cls, state: str, rest: Sequence[Any]) -> "Outcome":
@@ -176,6 +179,8 @@ class Frontier:
     # How many levels and slots the sitemaps have taken. They come once the linked pages are done.
     sitemap_levels: int = 0
     sitemap_slots: int = 0
+    # How many origins the jobs of `round` have.
+    origins: int = 0
 
     @property
     def phase(self) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from spidey_project.errors import Cause
 from spidey_project.net.file_urls import is_file
-from spidey_project.net.urls import WEB_SCHEMES, authority_of, host_of
+from spidey_project.net.urls import WEB_SCHEMES, authority_of, host_of, origin_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan import sitemaps
 from spidey_project.plan.jobs import (
@@ -70,7 +70,8 @@ def plan_round(config: SpideyConfig, frontier: Frontier, ledger: Ledger, files: 
 
     The first round needs the `files` that lie under the crawl's paths.
     """
-    return _Planner(config, frontier, ledger).plan(files)
+    planner = _Planner(config, frontier, ledger)
+    return replace(planner.plan(files), origins=len(planner.turns))
 
 
 class _Planner:
@@ -368,9 +369,9 @@ class _Planner:
     def _add(self, jobs: Iterable[Job]) -> bool:
         ranked = []
         for job in jobs:
-            host = host_of(job.url)
-            ranked.append(job._replace(turn=self.turns[host]))
-            self.turns[host] += 1
+            origin = origin_of(job.url)
+            ranked.append(job._replace(turn=self.turns[origin]))
+            self.turns[origin] += 1
         if ranked:
             self.ledger.add(ranked)
         return bool(ranked)

@@ -1,13 +1,16 @@
 """What a crawl's options do to the links that a reader has found."""
 
 import re
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from spidey_project.net.file_urls import is_file
 from spidey_project.net.urls import remapped, without_fragment, without_params
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders, Mount
-from spidey_project.readers.documents import Document, Reference, joined
+from spidey_project.readers.documents import Document, Reference, References, joined
+
+_REMEMBERED_LINKS = 50_000
 
 
 class LinkRules:
@@ -17,6 +20,7 @@ class LinkRules:
         self._config = config
         self._folders = Folders(config)
         self._exclude = [re.compile(pattern) for pattern in config.exclude]
+        self._on_disk_under = lru_cache(maxsize=16)(self._remembering)
 
     def reading_url(self, page: str) -> str:
         """Give the URL that the page's links resolve against."""
@@ -33,7 +37,7 @@ class LinkRules:
     def apply(self, page: str, document: Document) -> None:
         """Only a page on disk gets links to files."""
         if is_file(page):
-            document.rewrite_links(partial(self._on_disk, self._folders.mount_of(page)))
+            document.rewrite_links(self._on_disk_under(self._folders.mount_of(page)))
         elif self._config.remap or self._config.ignore_param:
             document.rewrite_links(self.rewrite)
         if self._exclude:
@@ -46,6 +50,10 @@ class LinkRules:
             url = without_params(url, self._config.ignore_param)
         return url
 
+    def _remembering(self, mount: Mount) -> Callable[[str], str]:
+        """Most links come again on many pages."""
+        return lru_cache(maxsize=_REMEMBERED_LINKS)(partial(self._on_disk, mount))
+
     def _on_disk(self, mount: Mount, link: str) -> str:
         return self._folders.on_disk(self.rewrite(link), mount)
 
@@ -54,7 +62,7 @@ class LinkRules:
         excluded = set(filter(self._is_excluded, document.references))
         if not excluded:
             return
-        document.references = [each for each in document.references if each not in excluded]
+        document.references = References.of(each for each in document.references if each not in excluded)
         unwanted = {without_fragment(each.url) for each in excluded}
         unwanted -= {without_fragment(each.url) for each in document.references}
         document.links = "\n".join(url for url in document.links.splitlines() if url not in unwanted)

@@ -110,8 +110,10 @@ class Processor(Generic[T]):
     has_side_effects = False
     # It is applied to redirects too. They have no body.
     sees_redirects = False
-    # What it needs from the page's one parse. This one is not public.
+    # The next two are not public. This is what it needs from the page's one parse.
     document_parts = Part.NONE
+    # Its values depend on nothing but what `worker.unchanged` takes the digest of, so an earlier run's will do.
+    is_repeatable = False
 
     @classmethod
     def for_crawl(cls, config: SpideyConfig) -> Self:

@@ -14,6 +14,7 @@ class BrokenLinkDetector(Processor[list[str]]):
     name = "broken-link-detector"
     monoid = list_monoid()
     has_plain_values = True
+    is_repeatable = True
 
     def wants_body(self, content_type: ContentType) -> bool:
         return False

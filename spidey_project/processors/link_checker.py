@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, Self
 
@@ -18,10 +18,10 @@ from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl
 from spidey_project.processors.expected_redirects import unmet_expectations
 from spidey_project.processors.findings import Finding, Referrer
-from spidey_project.processors.link_judge import Judge, PageLinks
+from spidey_project.processors.link_judge import Fault, Judge, PageLinks
 from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.sitemap_files import sitemap_files
-from spidey_project.readers.documents import Part, Reference, document_of
+from spidey_project.readers.documents import Part, References, document_of
 
 # By the URL that each is reported under.
 Findings = dict[str, Finding]
@@ -41,6 +41,7 @@ class LinkChecker(Processor[Any]):
     name = LINK_CHECKER
     monoid = Monoid[Findings](identity=dict, combine=lambda a, b: _merge((a, b)), bulk=_merge)
     has_plain_values = True
+    is_repeatable = True
 
     def __init__(self, config: SpideyConfig) -> None:
         self._config = config
@@ -58,7 +59,7 @@ class LinkChecker(Processor[Any]):
     def wants_body(self, content_type: ContentType) -> bool:
         return False
 
-    async def apply(self, url: str, response: HttpResponse) -> list[PageLinks]:
+    async def apply(self, url: str, response: HttpResponse) -> list[Any]:
         document = document_of(response)
         is_page = response.content_type.is_html or is_markdown(url)
         is_soft_404 = response.is_success and any(pattern.search(document.shown_text) for pattern in self._bad_texts)
@@ -66,22 +67,31 @@ class LinkChecker(Processor[Any]):
             return []
         has_anchors = self._config.check_anchors and is_page and response.is_success
         anchors = document.anchors if has_anchors else None
-        return [PageLinks(url, document.references, anchors, document.refresh_to, is_soft_404)]
+        return [PageLinks(url, document.references, anchors, document.refresh_to, is_soft_404).to_stored()]
 
-    def review_values(self, values: Iterable[list[PageLinks]], crawl: StoredCrawl) -> Iterator[Findings]:
+    def review_values(self, values: Iterable[list[Any]], crawl: StoredCrawl) -> Iterator[Findings]:
+        """Each distinct link is judged once. The pages are read again only if that leaves something to place."""
         judge = Judge(self._config, crawl.view)
         if self._config.broken_if_text:
             judge.find_soft_404s(_pages(values))
+        # By whether they stand in Markdown, where they resolve in another way.
+        links: dict[bool, set[str]] = {False: set(), True: set()}
+        has_invalid = False
+        for page in _pages(values):
+            links[is_markdown(page.url)].update(page.references.valid_urls)
+            has_invalid |= bool(page.references.invalid)
         if self._config.check_anchors or self._config.check_external_anchors:
-            judge.find_missing_anchors(lambda: chain(_pages(values), _external_pages(crawl)))
+            judge.find_missing_anchors(chain(*links.values()), lambda: chain(_pages(values), _external_pages(crawl)))
         for finding in unmet_expectations(crawl, judge):
             yield {finding.url: finding}
         for url in self._starts(crawl):
             verdict = judge.target(url)
             if verdict:
                 yield {url: Finding(url, verdict)}
-        for page in _pages(values):
-            yield from _judge_links(judge, page.url, page.references)
+        faults = {kind: judge.faults_among(urls, in_markdown=kind) for kind, urls in links.items()}
+        if has_invalid or any(faults.values()):
+            for page in _pages(values):
+                yield from _place_faults(faults[is_markdown(page.url)], page.url, page.references)
         yield from self._judge_sitemaps(judge, crawl)
 
     def _starts(self, crawl: StoredCrawl) -> Iterator[str]:
@@ -98,9 +108,12 @@ class LinkChecker(Processor[Any]):
             if verdict and url in referrers and not is_accepted(url, verdict, self._config):
                 yield {url: Finding(url, verdict, referrers[url])}
             if content:
-                yield from _judge_links(judge, url, content.pages)
+                listed = References.of(content.pages)
+                faults = judge.faults_among(listed.valid_urls, in_markdown=is_markdown(url))
+                yield from _place_faults(faults, url, listed)
                 for sitemap in content.sitemaps:
-                    referrers.setdefault(without_fragment(sitemap.url), []).append(_referrer(url, "", sitemap.line))
+                    place = Referrer(url, "", sitemap.line, _file_of(url))
+                    referrers.setdefault(without_fragment(sitemap.url), []).append(place)
 
     def finish_result(self, folded: Findings, crawl: StoredCrawl) -> list[Finding]:
         return list(folded.values())
@@ -113,26 +126,30 @@ class LinkChecker(Processor[Any]):
 
     def list_links(self, crawl: StoredCrawl) -> Iterator[str]:
         for page in _pages(value for _, value in crawl.view.values(self.name)):
-            yield from (link for link, _, _, _ in page.references)
+            yield from page.references.urls
 
 
-def _judge_links(judge: Judge, page: str, references: Iterable[Reference]) -> Iterator[Findings]:
-    for link, text, line, valid in references:
-        url, verdict = judge.link(link, page) if valid else (link, findings.INVALID_URL)
-        if verdict:
-            yield {url: Finding(url, verdict, [_referrer(page, text, line)])}
+def _place_faults(faults: Mapping[str, Fault], page: str, references: References) -> Iterator[Findings]:
+    invalid = set(references.invalid)
+    if not invalid and faults.keys().isdisjoint(references.urls):
+        return
+    file = _file_of(page)
+    for position, link in enumerate(references.urls):
+        if position in invalid or link in faults:
+            url, verdict = Fault(link, findings.INVALID_URL) if position in invalid else faults[link]
+            place = Referrer(page, references.texts[position], references.lines[position], file)
+            yield {url: Finding(url, verdict, [place])}
 
 
-def _referrer(page: str, text: str, line: int | None) -> Referrer:
-    file = os.path.relpath(path_of(page)) if is_file(page) else None
-    return Referrer(page, text, line, file)
+def _file_of(page: str) -> str | None:
+    return os.path.relpath(path_of(page)) if is_file(page) else None
 
 
 def _external_pages(crawl: StoredCrawl) -> Iterator[PageLinks]:
     if crawl.config.check_external_anchors:
         for _, (url, anchors, refresh_to) in crawl.view.values(ANCHORS):
-            yield PageLinks(url, [], anchors, refresh_to, is_external=True)
+            yield PageLinks(url, References(), anchors, refresh_to, is_external=True)
 
 
 def _pages(values: Iterable[list[Any]]) -> Iterator[PageLinks]:
-    return (PageLinks(*page) for page in chain.from_iterable(values))
+    return map(PageLinks.from_stored, chain.from_iterable(values))

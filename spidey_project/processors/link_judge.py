@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -18,6 +19,7 @@ from spidey_project.plan.scope import Scope
 from spidey_project.processors import findings
 from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.findings import Verdict
+from spidey_project.readers.documents import References
 from spidey_project.store.view import CrawlView
 
 # If this many external hosts were tried and none answered, the fault is more likely ours than theirs.
@@ -35,12 +37,23 @@ class PageLinks(NamedTuple):
     """What the link checker stores of a page. It is stored by position, so a new field goes last."""
 
     url: str
-    references: list[Any]
+    references: References
     # None if links into the page can't be checked.
     anchors: list[str] | None
     refresh_to: str = ""
     is_soft_404: bool = False
     is_external: bool = False
+
+    def to_stored(self) -> list[Any]:
+        columns = {name: getattr(self.references, name) for name in ("urls", "texts", "lines", "invalid")}
+        return [self.url, columns, *self[2:]]
+
+    @classmethod
+    def from_stored(cls, stored: Sequence[Any]) -> "PageLinks":
+        url, references, *rest = stored
+        # Store format 2 has a row for each reference.
+        is_columns = isinstance(references, dict)
+        return cls(url, References(**references) if is_columns else References.of(references), *rest)
 
 
 class Anchor(NamedTuple):
@@ -48,8 +61,14 @@ class Anchor(NamedTuple):
     name: str
 
 
+class Fault(NamedTuple):
+    # What the link is reported under.
+    url: str
+    verdict: Verdict
+
+
 class Judge:
-    """Holds only what is wrong or redirected, so that memory does not grow with a healthy site."""
+    """Holds only what is wrong or redirected."""
 
     def __init__(self, config: SpideyConfig, view: CrawlView) -> None:
         self._view = view
@@ -60,6 +79,8 @@ class Judge:
         self._scope = Scope(config, view.crawl.frontier)
         self._unresponsive = set(view.crawl.frontier.unresponsive)
         self._missing: set[Anchor] = set()
+        # Many links differ only in their fragments.
+        self._target = lru_cache(maxsize=4096)(self.target)
 
     def target(self, url: str) -> Verdict | None:
         """The verdict on a URL without a fragment."""
@@ -76,12 +97,16 @@ class Judge:
         )
         return findings.HOST_UNRESPONSIVE if skipped else None
 
-    def link(self, link: str, page: str) -> tuple[str, Verdict | None]:
-        """The URL to report a link of `page` under, and the verdict on it."""
+    def faults_among(self, links: Iterable[str], *, in_markdown: bool) -> dict[str, Fault]:
+        judged = ((link, *self._link(link, in_markdown)) for link in links)
+        return {link: Fault(url, verdict) for link, url, verdict in judged if verdict}
+
+    def _link(self, link: str, in_markdown: bool) -> tuple[str, Verdict | None]:
         url = without_fragment(link)
-        if verdict := self.target(url):
+        verdict = self._target(url)
+        if verdict:
             return url, verdict
-        if is_file(url) and not self._is_served(url, page):
+        if is_file(url) and not self._is_served(url, in_markdown):
             return url, _NOT_FOUND
         if self._is_rendered_route(link) and (verdict := self.target(page_of_link(link))):
             return page_of_link(link), verdict
@@ -92,17 +117,17 @@ class Judge:
     def find_soft_404s(self, pages: Iterable[PageLinks]) -> None:
         self._verdicts |= {page.url: _SOFT_404 for page in pages if page.is_soft_404}
 
-    def _is_served(self, url: str, page: str) -> bool:
+    def _is_served(self, url: str, in_markdown: bool) -> bool:
         """GitHub shows any folder, but does not add `.html` to a name as a static host does."""
-        if is_markdown(page):
+        if in_markdown:
             return self._redirects.get(url) != f"{url}.html"
         return url not in self._bare_folders
 
-    def find_missing_anchors(self, pages: Callable[[], Iterable[PageLinks]]) -> None:
+    def find_missing_anchors(self, links: Iterable[str], pages: Callable[[], Iterable[PageLinks]]) -> None:
         """`pages` streams the crawl's pages anew at each call."""
-        links = (link for page in pages() for link in _links_with_fragments(page))
+        with_fragments = (link for link in links if "#" in link)
         # Each anchor that is still looked for, with the linked ones that depend on it.
-        wanted = {anchor: [anchor] for anchor in map(self._anchor, links) if anchor}
+        wanted = {anchor: [anchor] for anchor in map(self._anchor, with_fragments) if anchor}
         for _ in range(MAX_HOPS):
             if wanted:
                 wanted = self._look_for(wanted, pages())
@@ -161,10 +186,6 @@ def _has_anchor(page: PageLinks, present: set[str], name: str) -> bool:
 
 def _bare_folders(view: CrawlView) -> set[str]:
     return {job.url for job, outcome in view.visits() if outcome.content_type == BARE_FOLDER}
-
-
-def _links_with_fragments(page: PageLinks) -> set[str]:
-    return {link for link, _, _, valid in page.references if valid and "#" in link}
 
 
 def _verdicts(config: SpideyConfig, view: CrawlView) -> dict[str, Verdict]:

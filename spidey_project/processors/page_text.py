@@ -27,6 +27,7 @@ class PageTexts(Processor[list[Any]]):
     name = "page-text"
     monoid = list_monoid()
     has_plain_values = True
+    is_repeatable = True
 
     def wants_body(self, content_type: ContentType) -> bool:
         return has_text(content_type)

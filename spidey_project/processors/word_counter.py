@@ -20,6 +20,7 @@ class WordCounter(Processor[Words]):
     name = "word-counter"
     monoid = Monoid[Words](identity=Counter, combine=lambda a, b: count_words((a, b)), bulk=count_words)
     has_plain_values = True
+    is_repeatable = True
     document_parts = Part.WORDS
 
     def __init__(self, *, ignore_case: bool = False, main_text: bool = False, stop_words: str | None = None) -> None:

@@ -1,8 +1,9 @@
 """What one parse of a body yields."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
+from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 from spidey_project.net.responses import HttpResponse
@@ -57,6 +58,62 @@ class Reference(NamedTuple):
     valid: bool = True
 
 
+@dataclass(slots=True)
+class References:
+    """A page's references, as columns. A site has millions, and these cost far less to pass on, store and search."""
+
+    urls: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    lines: list[int | None] = field(default_factory=list)
+    # The positions of those that are not valid.
+    invalid: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, references: Iterable[Reference]) -> "References":
+        made = cls()
+        made.extend(references)
+        return made
+
+    def extend(self, references: Iterable[Reference]) -> None:
+        for url, text, line, valid in references:
+            if not valid:
+                self.invalid.append(len(self.urls))
+            self.urls.append(url)
+            self.texts.append(text)
+            self.lines.append(line)
+
+    @property
+    def valid_urls(self) -> list[str]:
+        if not self.invalid:
+            return self.urls
+        return [each.url for each in self if each.valid]
+
+    def __len__(self) -> int:
+        return len(self.urls)
+
+    def __iter__(self) -> Iterator[Reference]:
+        invalid = set(self.invalid)
+        validity = (position not in invalid for position in range(len(self.urls)))
+        return map(Reference, self.urls, self.texts, self.lines, validity)
+
+    def __reduce__(self) -> tuple[type["References"], tuple[object, ...]]:
+        return References, (self.urls, self.texts, self.lines, self.invalid)
+
+    def without(self, positions: Collection[int]) -> "References":
+        if not positions:
+            return self
+        if self.invalid:
+            return References.of(each for position, each in enumerate(self) if position not in positions)
+        kept = [position not in positions for position in range(len(self))]
+        urls, texts = list(compress(self.urls, kept)), list(compress(self.texts, kept))
+        return References(urls, texts, list(compress(self.lines, kept)))
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> "References":
+        if self.invalid:
+            return References.of(each._replace(url=rewrite(each.url)) if each.valid else each for each in self)
+        return References(list(map(rewrite, self.urls)), self.texts, self.lines)
+
+
 class Sitemap(NamedTuple):
     """What a sitemap, an index or a robots.txt names. It is stored by position."""
 
@@ -83,7 +140,7 @@ class Document:
     refresh_to: str = ""
     signs: list[Sign] = field(default_factory=list)
     words: Words = ""
-    references: list[Reference] = field(default_factory=list)
+    references: References = field(default_factory=References)
     # None if the page may have others.
     anchors: list[str] | None = field(default_factory=list)
     title: str = ""
@@ -104,16 +161,16 @@ class Document:
         if are_assets and Part.ASSETS in parts:
             self.assets = joined(self.assets, urls)
         if Part.REFERENCES in parts:
-            self.references += references
+            self.references.extend(references)
 
     def rewrite_links(self, rewrite: Callable[[str], str]) -> None:
         """Put `rewrite(url)` in place of every URL."""
 
         def in_lines(lines: str) -> str:
-            return joined("", [rewrite(url) for url in lines.splitlines()])
+            return lines and "\n".join(dict.fromkeys(map(rewrite, lines.splitlines())))
 
         def in_references(references: list[Reference]) -> list[Reference]:
-            return [Reference(rewrite(each.url), each.text, each.line) if each.valid else each for each in references]
+            return list(References.of(references).rewritten(rewrite))
 
         self.links = in_lines(self.links)
         self.unsafe_links = in_lines(self.unsafe_links)
@@ -121,7 +178,7 @@ class Document:
         self.assets = in_lines(self.assets)
         self.routes = list(map(rewrite, self.routes))
         self.refresh_to = in_lines(self.refresh_to)
-        self.references = in_references(self.references)
+        self.references = self.references.rewritten(rewrite)
         if self.sitemap:
             pages, sitemaps, problem = self.sitemap
             self.sitemap = Sitemap(in_references(pages), in_references(sitemaps), problem)

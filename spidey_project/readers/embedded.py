@@ -15,8 +15,7 @@ _WITH_BACKGROUND = frozenset({"body", "table", "tbody", "td", "tfoot", "th", "th
 
 def embedded_links(tree: LexborHTMLParser) -> list[Written]:
     found: list[Written] = []
-    # Lexbor may yield an element once for each selector that it matches.
-    for node in {node.mem_id: node for node in tree.css(_EMBEDDING)}.values():
+    for node in tree.css(_EMBEDDING):
         if node.tag == "style":
             found += (Written(link.url, node, (link.line or 1) - 1) for link in css_links(unmark(node.text())))
         found += (Written(href, node) for href in _in_attributes(node) if href)

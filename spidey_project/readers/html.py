@@ -15,6 +15,7 @@ from spidey_project.readers.canonical import canonical_url
 from spidey_project.readers.content import Sieve, main_content, remove_trimmings
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.embedded import embedded_links, form_links
+from spidey_project.readers.resolving import Resolver
 from spidey_project.readers.signs import signs_of
 from spidey_project.readers.text import join_paragraphs, paragraphs, text_digest
 from spidey_project.readers.words import SOFT_HYPHEN, page_words
@@ -45,18 +46,27 @@ def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
 
 
 def read_source(url: str, source: str, encoding: str, parts: Part) -> Document:
-    lines: list[int] = []
-    if Part.REFERENCES in parts:
-        source, lines = references.mark_tags(source)
+    if Part.REFERENCES not in parts:
+        return _read_marked(url, source, [], encoding, parts)
+    # Few pages have links in other tags than the usual ones, unless it is in a style.
+    for every_tag in (True,) if "url(" in source else (False, True):
+        document = _read_marked(url, *references.mark_tags(source, every_tag=every_tag), encoding, parts)
+        if None not in document.references.lines:
+            break
+    return document
+
+
+def _read_marked(url: str, source: str, lines: list[int], encoding: str, parts: Part) -> Document:
     tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
     document = Document()
+    base = links.base_url(tree, url)
     if Part.LINKS in parts:
         # Few pages have the attribute, and its name is found far sooner in the source than in the tree.
         ignored = _ignored_nodes(tree) if _IGNORE in source or _IGNORE.upper() in source else set()
-        _read_links(document, tree, url, encoding, lines, ignored, parts)
+        _read_links(document, tree, Resolver(base, encoding), lines, ignored, parts)
     if Part.ANCHORS in parts:
         document.anchors = references.anchors(tree)
-        document.refresh_to = links.refresh_url(tree, links.base_url(tree, url), encoding)
+        document.refresh_to = links.refresh_url(tree, base, encoding)
     if Part.SIGNS in parts:
         document.signs = signs_of(tree, source)
     if Part.SHOWN_TEXT in parts:
@@ -128,37 +138,30 @@ def _ignored_nodes(tree: LexborHTMLParser) -> set[int]:
 
 
 def _read_links(
-    document: Document,
-    tree: LexborHTMLParser,
-    url: str,
-    encoding: str,
-    lines: list[int],
-    ignored: set[int],
-    parts: Part,
+    document: Document, tree: LexborHTMLParser, resolver: Resolver, lines: list[int], ignored: set[int], parts: Part
 ) -> None:
-    base = links.base_url(tree, url)
-
     def as_lines(chosen: Iterable[links.Written]) -> str:
-        return "\n".join(links.distinct_links([references.unmark(link.href) for link in chosen], base, encoding))
+        return "\n".join(resolver.distinct_links([link.href for link in chosen]))
 
     written = links.written_links(tree)
     if Part.MORE_LINKS in parts:
         written += embedded_links(tree)
     if Part.MORE_LINKS | Part.ON_DISK in parts:
         written += form_links(tree)
+    if lines:
+        written = references.without_marks(written)
     if ignored:
         document.ignored_links = as_lines(link for link in written if link.node.mem_id in ignored)
         written = [link for link in written if link.node.mem_id not in ignored]
     if Part.REFERENCES in parts:
-        followed = [link for link in written if roles.is_for_visitors(link.href, link.node)]
-        document.references = references.references(followed, lines, base, encoding, parts)
+        document.references = references.references(roles.for_visitors(written), lines, resolver, parts)
     if Part.UNSAFE_LINKS in parts:
         unsafe = [roles.is_unsafe(link.node) for link in written]
         document.unsafe_links = as_lines(compress(written, unsafe))
         written = [link for link, is_unsafe in zip(written, unsafe, strict=True) if not is_unsafe]
     document.links = as_lines(written)
     if Part.ROUTES in parts:
-        document.routes = routes_among([references.unmark(link.href) for link in written], base, encoding)
+        document.routes = routes_among([link.href for link in written], resolver.base, resolver.encoding)
     if Part.ASSETS in parts:
         document.assets = as_lines(link for link in written if roles.is_asset(link.node))
 

@@ -3,22 +3,20 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spidey_project.net.urls import WEB_SCHEMES, resolve, without_fragment
+from spidey_project.net.urls import resolve
 
-_LINKING = "[href],[src],[srcset],[poster],[data],[http-equiv]"
+# Without `:is`, Lexbor would yield an element once for each selector that it matches.
+_LINKING = ":is([href],[src],[srcset],[poster],[data],[http-equiv])"
 # A page's links are ordered by these groups, and by position within a group.
 _GROUPS = ("a", "link", "src", "area", "srcset", "poster", "data", "refresh")
 HINTS = frozenset({"preconnect", "dns-prefetch"})
-# Most links are paths that the URL parser would leave as they are, and it costs ten times this match.
-_PLAIN_PATH = re.compile(r"(/?[\w~-][\w.~-]*+(?:/[\w~-][\w.~-]*+)*+/?)#?", re.ASCII)
-_BY_FOLDER = ("../", "/", "http://", "https://")
-_resolve_again = lru_cache(maxsize=4096)(resolve)
 _SRCSET_URL = re.compile(r"[ \t\n\f\r,]*([^ \t\n\f\r,][^ \t\n\f\r]*)")
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
@@ -33,16 +31,20 @@ class Written(NamedTuple):
     lines_down: int = 0
 
 
+# A named tuple's own constructor is written in Python, and takes three times as long.
+_written = partial(tuple.__new__, Written)
+
+
 def written_links(tree: LexborHTMLParser) -> list[Written]:
     groups: dict[str, list[Written]] = {name: [] for name in _GROUPS}
-    previous = None
+    anchors = groups["a"]
     for node in tree.css(_LINKING):
-        # Lexbor may yield an element once for each selector that it matches.
-        identity = node.mem_id
-        if identity == previous:
-            continue
-        previous = identity
         tag, attributes = node.tag or "", node.attributes
+        if tag == "a" and "src" not in attributes:
+            # Nearly all are of this kind.
+            if "href" in attributes:
+                anchors.append(_written((attributes["href"] or "", node, 0)))
+            continue
         if "href" in attributes and (tag in ("a", "area") or (tag == "link" and not _is_hint(attributes))):
             groups[tag].append(Written(attributes["href"] or "", node))
         source = attributes.get("src")
@@ -51,7 +53,7 @@ def written_links(tree: LexborHTMLParser) -> list[Written]:
         if tag != "a":
             for group, url in _rarer_links(tag, attributes):
                 groups[group].append(Written(url, node))
-    return [link for group in groups.values() for link in group]
+    return list(chain.from_iterable(groups.values()))
 
 
 def _rarer_links(tag: str, attributes: dict[str, str | None]) -> list[tuple[str, str]]:
@@ -127,38 +129,3 @@ def base_url(tree: LexborHTMLParser, url: str) -> str:
     except ValueError:
         return url
     return url if joined.startswith(("data:", "javascript:")) else joined
-
-
-def distinct_links(hrefs: list[str], base: str, encoding: str) -> list[str]:
-    """Return the http(s) URLs that `hrefs` name, without fragments or repeats."""
-    root, folder = _prefixes(base)
-    found: dict[str, None] = {}
-    # The bare `#` stays: without it, white space before it would be stripped.
-    for href in dict.fromkeys([href[: href.find("#") + 1] or href for href in hrefs]):
-        plain = _PLAIN_PATH.fullmatch(href)
-        if root and plain:
-            prefix = root if href[0] == "/" else folder
-            found[prefix + plain[1]] = None
-            continue
-        try:
-            if root and href.startswith(_BY_FOLDER):
-                # A menu's links come again on every page of a folder.
-                url = _resolve_again(folder, href, encoding)
-            else:
-                url = resolve(base, href, encoding)
-        except ValueError:
-            continue
-        if url:
-            found[without_fragment(url)] = None
-    return list(found)
-
-
-def _prefixes(base: str) -> tuple[str, str]:
-    """Return what goes before a plain absolute path and before a plain relative one."""
-    if not base.startswith(WEB_SCHEMES):
-        return "", ""
-    try:
-        folder = join_url(base, ".")
-    except ValueError:
-        return "", ""
-    return folder[: folder.index("/", len("https://"))], folder

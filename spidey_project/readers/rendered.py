@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from spidey_project.net.routes import is_route, page_of_link, with_query_as_anchor
 from spidey_project.net.urls import without_fragment
-from spidey_project.readers.documents import Document, Reference, Sign
+from spidey_project.readers.documents import Document, Reference, References, Sign
 
 
 class Rendering(NamedTuple):
@@ -26,18 +26,20 @@ def complete(
     document: Document, served: Document, rendering: Rendering, url: str, is_in_scope: Callable[[str], bool]
 ) -> None:
     """Add the routes and what the browser learnt. `served` is the document as it was before any script ran."""
+    references = list(document.references)
     if rendering.has_query_anchors:
         document.routes = list(map(with_query_as_anchor, document.routes))
-        document.references = [each._replace(url=with_query_as_anchor(each.url)) for each in document.references]
-    known = {each.url for each in document.references}
+        references = [each._replace(url=with_query_as_anchor(each.url)) for each in references]
+    known = {each.url for each in references}
     learnt = [link for link in (rendering.leaves_to, *rendering.failed) if link]
-    document.references += [Reference(link, "", None) for link in learnt if link not in known]
-    document.references = _with_source_lines(document.references, served.references)
+    references += [Reference(link, "", None) for link in learnt if link not in known]
+    references = _with_source_lines(references, list(served.references))
     document.refresh_to = document.refresh_to or rendering.leaves_to
     if document.routes:
         document.signs = [sign for sign in document.signs if sign is not Sign.SCRIPT_ONLY]
     if is_route(url):
-        document.references = [each for each in document.references if not _is_within_route(each, url, document)]
+        references = [each for each in references if not _is_within_route(each, url, document)]
+    document.references = References.of(references)
     if rendering.has_gaps:
         document.anchors = None
 

@@ -4,6 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from spidey_project.readers.links import Written
 from spidey_project.readers.references import link_text
 
 # A browser requests none of these. They name endpoints for other programs, which need not answer a GET.
@@ -39,12 +40,16 @@ _ACTION_TEXT = re.compile(
 )
 
 
-def is_for_visitors(href: str, node: LexborNode) -> bool:
-    """Whether a browser would request this link, by itself or on a click."""
-    if _HIDDEN_ADDRESS in href:
-        return False
-    if node.tag != "link":
-        return True
+def for_visitors(links: list[Written]) -> list[Written]:
+    """Give the links that a browser would request, by itself or on a click."""
+    return [
+        link
+        for link in links
+        if _HIDDEN_ADDRESS not in link.href and (link.node.tag != "link" or _is_for_visitors(link.href, link.node))
+    ]
+
+
+def _is_for_visitors(href: str, node: LexborNode) -> bool:
     relations = _relations(node)
     # Some generators give each page its own file as `canonical`, which no browser loads or shows.
     if href.startswith("file:") and not has_asset_relation(relations):

@@ -46,6 +46,11 @@ class Backlog(NamedTuple):
     leased: bool
 
 
+class Committed(NamedTuple):
+    page: Page
+    values: dict[str, bytes]
+
+
 class Jobs(Protocol):
     def add(self, crawl_id: str, jobs: Sequence[Job]) -> None:
         """Add jobs as open. Adding one twice does nothing."""
@@ -54,9 +59,20 @@ class Jobs(Protocol):
         """Those of `urls` that are jobs before (round, place)."""
 
     def claim(
-        self, crawl_id: str, round: int, worker: str, limit: int, seconds: float, *, suspects: bool = False
+        self,
+        crawl_id: str,
+        round: int,
+        worker: str,
+        limit: int,
+        seconds: float,
+        *,
+        suspects: bool = False,
+        but: Sequence[str] = (),
     ) -> list[Lease]:
-        """Lease open jobs by turn, each with a new token: either suspects or the others."""
+        """Lease open jobs by turn, each with a new token: either suspects or the others.
+
+        It passes over those whose URLs begin with one of `but`.
+        """
 
     def commit(self, results: Sequence[Result]) -> None:
         """Write each result whole if its token is current, and otherwise not at all."""
@@ -79,8 +95,8 @@ class Jobs(Protocol):
     def values(self, crawl_id: str, name: str, start: int = 0, end: int = END) -> Iterator[tuple[int, bytes]]:
         """Stream the places and values committed under `name`, in crawl order."""
 
-    def values_of(self, crawl_id: str, place: int) -> Mapping[str, bytes]:
-        """Every value of one page."""
+    def committed(self, crawl_id: str, urls: Sequence[str], names: Sequence[str]) -> Mapping[str, Committed]:
+        """By key, the finished jobs that have these URLs, each whole with those of the values `names` that it has."""
 
     def tally(self, crawl_id: str) -> Mapping[tuple[int, bool, str], int]:
         """Job counts by depth, whether external, and OPEN, LEASED or the outcome's state."""
@@ -140,7 +156,7 @@ class CachedPage(NamedTuple):
     headers: Sequence[tuple[str, str]]
     # False if the download stopped after the headers.
     has_body: bool
-    # Compressed. None from a look-up that left it out.
+    # Compressed. None from a look-up that left it out, as it may a large one.
     body: bytes | None = None
     age: float = 0
 

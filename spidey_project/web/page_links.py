@@ -73,5 +73,5 @@ def _references(view: CrawlView, page: Page) -> list[Reference]:
     """Only the link checker keeps a link's text and line."""
     place = page.job.place
     for _, data in view.store.jobs.values(view.crawl.id, LINK_CHECKER, place, place + 1):
-        return [Reference(*each) for stored in unpack(data) for each in PageLinks(*stored).references]
+        return [each for stored in unpack(data) for each in PageLinks.from_stored(stored).references]
     return [Reference(url, "", None) for url in links_of(view, page)]

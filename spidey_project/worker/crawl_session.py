@@ -10,14 +10,13 @@ from scrapy.http import Response
 
 from spidey_project.crawls.runs import Run, Stores
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.errors import ExitCode, SpideyError, describe
-from spidey_project.plan.jobs import Status
+from spidey_project.errors import SpideyError
 from spidey_project.plan.scope import Scope
 from spidey_project.processors.results import Results
 from spidey_project.reports.model import Report
-from spidey_project.reports.publish import publish, publish_failure, record
-from spidey_project.reports.starts import crawl_error
+from spidey_project.reports.publish import publish, record
 from spidey_project.reports.terminal import log_summary, print_summary
+from spidey_project.worker.ending import leave_word_of, pause
 from spidey_project.worker.page_session import PageSession
 from spidey_project.worker.workloads import OneCrawl, Workload
 
@@ -45,7 +44,7 @@ class CrawlSession(PageSession):
         await super().work()
         try:
             if not self.error:
-                self.exit_code = await asyncio.to_thread(self._pause)
+                self.exit_code = await asyncio.to_thread(pause, self.run)
         except Exception as error:
             self.fail(error)
 
@@ -71,14 +70,5 @@ class CrawlSession(PageSession):
             self.error = error
             raise
         finally:
-            folder = self.run.config.output_dir
-            if self.error and folder:
-                publish_failure(folder, self.run.crawl.id, SpideyError(describe(self.error)))
-
-    def _pause(self) -> ExitCode:
-        """Keep other workers from adding to an unfinished crawl, and tell how it ended, findings aside."""
-        run = self.run
-        run.store.crawls.update(run.crawl.id, only_if=Status.RUNNING, status=Status.PAUSED)
-        if crawl_error(run.config, run.view()):
-            return ExitCode.FAILED
-        return ExitCode.COMPLETE if run.crawl.complete else ExitCode.PAUSED
+            if self.error:
+                leave_word_of(self.run, self.error)

@@ -8,11 +8,12 @@ from dataclasses import replace
 from spidey_project.crawls.listing import files_to_check
 from spidey_project.crawls.runs import Run
 from spidey_project.errors import Cause
-from spidey_project.plan.jobs import Crawl, Lease, Outcome, Result, Stage, State, Status
+from spidey_project.plan.jobs import OWN_VALUES, Crawl, Lease, Outcome, Result, Stage, State, Status
 from spidey_project.plan.levels import plan_round
 from spidey_project.store.base import SUSPECT
 from spidey_project.store.view import CrawlView
 from spidey_project.worker.membership import Membership
+from spidey_project.worker.window import Room
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Dispatcher:
             self.store.jobs.commit(results)
             self.member.finished += len(results)
 
-    def claim(self, runs: Sequence[Run], held: Mapping[str, int], room: Mapping[str, int]) -> list[Lease]:
+    def claim(self, runs: Sequence[Run], held: Mapping[str, int], room: Mapping[str, Room]) -> list[Lease]:
         """New leases, up to each crawl's `room`. It keeps each run's `crawl` up to date."""
         self.member.crawls = [run.crawl.id for run in runs]
         busy = sum(held.values())
@@ -59,17 +60,18 @@ class Dispatcher:
         self.member.in_progress = busy + len(leases)
         return leases
 
-    def _lease(self, crawl: Crawl, limit: int, *, suspects: bool = False) -> list[Lease]:
+    def _lease(self, crawl: Crawl, room: Room, *, suspects: bool = False) -> list[Lease]:
         worker, seconds = self.member.worker.id, self.member.lease_seconds
-        return self.store.jobs.claim(crawl.id, crawl.frontier.round, worker, limit, seconds, suspects=suspects)
+        round = crawl.frontier.round
+        return self.store.jobs.claim(crawl.id, round, worker, room.jobs, seconds, suspects=suspects, but=room.but)
 
-    def _claim(self, run: Run, room: int, *, is_holding: bool) -> list[Lease] | None:
+    def _claim(self, run: Run, room: Room, *, is_holding: bool) -> list[Lease] | None:
         """None if only suspects are open."""
         began = time.monotonic()
-        while room > 0 and run.crawl.status is Status.RUNNING:
+        while room.jobs > 0 and run.crawl.status is Status.RUNNING:
             leases = self._lease(run.crawl, room)
             if leases and run.crawl.retry_of:
-                leases = self._copy_earlier_results(run.crawl.retry_of, leases)
+                leases = self._copy_earlier_results(run, run.crawl.retry_of, leases)
                 if not leases and time.monotonic() - began < _COPYING_SECONDS:
                     continue
             if leases or is_holding:
@@ -81,24 +83,21 @@ class Dispatcher:
         return []
 
     def _claim_suspect(self, crawl: Crawl) -> list[Lease]:
-        leases = self._lease(crawl, 1, suspects=True)
+        leases = self._lease(crawl, Room(1), suspects=True)
         if leases and leases[0].lost > SUSPECT:
             detail = f"{leases[0].lost} workers died on it"
             self.commit([Result(leases[0], Outcome(State.FAILED, error=Cause.WORKER_LOST, detail=detail), {})])
             return []
         return leases
 
-    def _copy_earlier_results(self, earlier: str, leases: list[Lease]) -> list[Lease]:
+    def _copy_earlier_results(self, run: Run, earlier: str, leases: list[Lease]) -> list[Lease]:
         """Finish the jobs that went well in the crawl being retried, and return the others."""
+        found = self.store.jobs.committed(earlier, [lease.job.url for lease in leases], [*OWN_VALUES, *run.processors])
         copied, rest = [], []
         for lease in leases:
-            page = self.store.jobs.page(earlier, lease.job.key)
-            if (
-                page
-                and page.outcome.state not in (State.FAILED, State.READY)
-                and page.job.external == lease.job.external
-            ):
-                copied.append(Result(lease, page.outcome, self.store.jobs.values_of(earlier, page.job.place)))
+            page, values = found.get(lease.job.key) or (None, {})
+            if page and page.outcome.state is not State.FAILED and page.job.external == lease.job.external:
+                copied.append(Result(lease, page.outcome, values))
             else:
                 rest.append(lease)
         self.commit(copied)

@@ -1,17 +1,10 @@
 """One claimed page, from its request to its commit."""
 
 import asyncio
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
-from scrapy import Request
-from scrapy.http import Response
+from collections.abc import Awaitable, Callable
 
 from spidey_project.download.budget import Share
 from spidey_project.download.halt import Halted
-from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse, RenderedResponse, headers_of
-from spidey_project.download.visit import Purpose, Visit, has_visit, visit_of
 from spidey_project.errors import (
     BLOCKING_CAUSES,
     Cause,
@@ -23,7 +16,7 @@ from spidey_project.errors import (
     blame,
 )
 from spidey_project.items import PageItem
-from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
+from spidey_project.net.responses import REDIRECT_STATUSES, Answer, ContentType, Headers
 from spidey_project.net.urls import remapped, resolve, without_fragment
 from spidey_project.plan.jobs import BODIES, Lease, Outcome, State
 from spidey_project.plan.outcomes import fetched, is_walled, redirected
@@ -36,7 +29,8 @@ from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.own_values import own_values
 from spidey_project.worker.parsers import Parsers
 from spidey_project.worker.pump import Pump
-from spidey_project.worker.rendered import complete_rendered
+
+Amend = Callable[[Document], Awaitable[None]]
 
 
 class PageWork:
@@ -46,7 +40,7 @@ class PageWork:
         self.job = lease.job
         self.outcome = Outcome()
         self._pump = pump
-        self._assignment = assignment
+        self.assignment = assignment
         self._lease = lease
         # None unless its body was read.
         self._document: Document | None = None
@@ -55,13 +49,15 @@ class PageWork:
         self._added_links: dict[str, None] = {}
         self._known_references: set[str] | None = None
         self._values: dict[str, bytes] = {}
+        self._earlier = assignment.unchanged.take(lease.job)
+        self._taken_over: dict[str, bytes] = {}
         self._is_processed = False
-        self._share = Share()
+        self.share = Share()
 
     @property
     def is_halted(self) -> bool:
         """Whether its crawl has stopped, so that it stays open in the store."""
-        return self._assignment.policy.halt.is_set
+        return self.assignment.policy.halt.is_set
 
     @property
     def is_success(self) -> bool:
@@ -71,33 +67,31 @@ class PageWork:
     def awaits_processing(self) -> bool:
         return self._response is not None and not self._is_processed
 
-    def request(self, depth_priority: int, **callbacks: Callable[..., Any]) -> Request:
-        job, assignment = self.job, self._assignment
-        purpose = Purpose.EXTERNAL_LINK if job.external else Purpose.PAGE
-        wants_body = partial(assignment.reading.wants_body, job)
-        visit = Visit(assignment.policy, purpose, job.address, wants_body, job.cookies, self, self._share)
-        request = visit.request(priority=-job.depth * depth_priority, **callbacks)
-        request.meta["depth"] = job.depth
-        return request
+    def wants_body(self, content_type: ContentType) -> bool:
+        return self.assignment.reading.wants_body(self.job, content_type)
 
     def row(self) -> PageItem:
         job, outcome = self.job, self.outcome
         error = str(outcome.error) if outcome.error else None
         return PageItem(job.url, job.depth, outcome.state.value, outcome.status, outcome.redirect_to or None, error)
 
-    async def read(self, response: Response, parsers: Parsers) -> None:
-        status, headers = response.status, headers_of(response)
+    async def read(self, answer: Answer, parsers: Parsers, amend: Amend | None = None) -> None:
+        """`amend` adds what only the source of the answer knows. With it, no earlier run's values are taken over."""
+        status, headers, body = answer
         try:
             if status in REDIRECT_STATUSES and "location" in headers:
                 self.outcome = self._redirect(status, headers)
-                if not self.job.external and any(each.sees_redirects for _, each in self._assignment.processors):
+                if not self.job.external and any(each.sees_redirects for _, each in self.assignment.processors):
                     self._response = ParsedResponse(status, headers)
                 return
-            self.outcome = fetched(status, headers, None if HEADERS_ONLY in response.flags else response.body)
-            self._document = await self._read_document(response, headers, parsers)
+            self.outcome = fetched(status, headers, body)
+            wanted = self._wanted_parts(headers)
+            if body and not (amend or self.job.external) and self._takes_over(headers, wanted):
+                return
+            self._document = await self._read_document(answer, wanted, parsers, amend)
             if self._document and not self.job.external:
                 self.outcome = self.outcome._replace(text_digest=self._document.text_digest)
-                self._response = ParsedResponse(status, headers, response.body, self._document, parsers.call)
+                self._response = ParsedResponse(status, headers, body or b"", self._document, parsers.call)
         except Exception as error:
             self.fail(error, Cause.PROCESSOR)
 
@@ -106,14 +100,14 @@ class PageWork:
         link = resolve(self.job.url, url)
         if not (link and self._response):
             return
-        link = self._assignment.link_rules.rewrite(link)
+        link = self.assignment.link_rules.rewrite(link)
         self._added_links[without_fragment(link)] = None
         references = self._response.document.references
         if self._known_references is None:
-            self._known_references = {reference.url for reference in references}
+            self._known_references = set(references.urls)
         if link not in self._known_references:
             self._known_references.add(link)
-            references.append(Reference(link, "", None))
+            references.extend([Reference(link, "", None)])
 
     async def process(self) -> None:
         """Apply the crawl's processors, once."""
@@ -122,8 +116,8 @@ class PageWork:
             return
         self._is_processed = True
         try:
-            async with self._assignment.policy.halt.guard():
-                for name, processor in self._assignment.processors:
+            async with self.assignment.policy.halt.guard():
+                for name, processor in self.assignment.processors:
                     if self.outcome.state is State.REDIRECTED and not processor.sees_redirects:
                         continue
                     self._keep(name, await processor.apply(self.job.url, response))
@@ -135,7 +129,7 @@ class PageWork:
     def fail(self, error: BaseException, cause: Cause) -> None:
         """Make the page failed or blocked, or stop its crawl. `cause` is for errors that name none."""
         if isinstance(error, CrawlError | OutputError | StoreError):
-            self._pump.fail_crawl(self._assignment, error)
+            self._pump.fail_crawl(self.assignment, error)
         if self.outcome.error:
             return
         status, detail = self.outcome.status, blame(error)
@@ -145,52 +139,68 @@ class PageWork:
         self.outcome = Outcome(state, status, error=cause, detail=detail[:1000])
         self._response = None
         self._document = None
-        is_tolerated = self._assignment.run.config.tolerate_errors or self.job.external or state is State.BLOCKED
+        self._taken_over = {}
+        is_tolerated = self.assignment.run.config.tolerate_errors or self.job.external or state is State.BLOCKED
         if not (is_tolerated or isinstance(error, Halted)):
-            self._pump.fail_crawl(self._assignment, error, self.job.url)
+            self._pump.fail_crawl(self.assignment, error, self.job.url)
 
     def commit(self) -> None:
         """Hand the page to the pump, which commits pages in batches."""
         if self.outcome.state is State.READY or self.awaits_processing:
             self.fail(FetchError(Cause.DROPPED, "a Scrapy component dropped its request or item"), Cause.DROPPED)
-        values = self._values if self._response else {}
+        values = self._values if self._response else self._taken_over
         if self._document:
             self._document.links = joined(self._document.links, list(self._added_links))
             values |= own_values(self.job, self._document)
         # A request can outlive its page, in a user's component or in a task's context.
         self._response = None
         self._document = None
-        self._values = {}
-        self._share.close()
-        self._pump.finish(self._assignment, self._lease, self.outcome, values)
+        self._earlier = None
+        self._values, self._taken_over = {}, {}
+        self.share.close()
+        self._pump.finish(self.assignment, self._lease, self.outcome, values)
 
     def _redirect(self, status: int, headers: Headers) -> Outcome:
         outcome = redirected(self.job.address, status, headers)
-        if self._assignment.run.config.remap:
-            outcome = outcome._replace(location=remapped(outcome.location or "", self._assignment.run.config.remap))
-        is_secret = self._assignment.policy.is_secret
+        if self.assignment.run.config.remap:
+            outcome = outcome._replace(location=remapped(outcome.location or "", self.assignment.run.config.remap))
+        is_secret = self.assignment.policy.is_secret
         return outcome._replace(cookies=tuple(each for each in outcome.cookies if not is_secret(each.header)))
 
-    async def _read_document(self, response: Response, headers: Headers, parsers: Parsers) -> Document | None:
-        """Give None for an external link of which only the status is wanted."""
-        job, assignment = self.job, self._assignment
-        header = headers.get("content-type", "")
-        content_type = ContentType.parse(header)
-        wanted = assignment.reading.wanted_parts(job, response.status, content_type)
+    def _wanted_parts(self, headers: Headers) -> Part:
         if is_walled(self.outcome):
             # A challenge's links and words are not the site's.
-            wanted = Part.NONE
+            return Part.NONE
+        content_type = ContentType.parse(headers.get("content-type", ""))
+        return self.assignment.reading.wanted_parts(self.job, self.outcome.status or 0, content_type)
+
+    def _takes_over(self, headers: Headers, wanted: Part) -> bool:
+        """Take the last run's values if the page is as it was then, and otherwise prepare for the next run to."""
+        content_type = ContentType.parse(headers.get("content-type", ""))
+        digest = self.assignment.unchanged.inputs_digest(self.outcome, headers, readable_parts(content_type, wanted))
+        self.outcome = self.outcome._replace(inputs_digest=digest)
+        if not (digest and self._earlier and self._earlier.page.outcome.inputs_digest == digest):
+            return False
+        self.outcome = self.outcome._replace(text_digest=self._earlier.page.outcome.text_digest)
+        self._taken_over = self._earlier.values
+        return True
+
+    async def _read_document(
+        self, answer: Answer, wanted: Part, parsers: Parsers, amend: Amend | None
+    ) -> Document | None:
+        """Give None for an external link of which only the status is wanted."""
+        job, assignment, headers = self.job, self.assignment, answer.headers
+        header = headers.get("content-type", "")
+        content_type = ContentType.parse(header)
         parts = readable_parts(content_type, wanted)
         if job.external and not parts:
             return None
         url = assignment.link_rules.reading_url(job.address)
         document = Document()
-        if parts and response.body:
-            document = await parsers.read(url, response.body, header, parts, assignment.policy.halt)
-        if isinstance(response, LinkedResponse):
-            document.links = "\n".join(response.links)
-        if isinstance(response, RenderedResponse):
-            await complete_rendered(document, response, assignment, parsers)
+        if parts and answer.body:
+            document = await parsers.read(url, answer.body, header, parts, assignment.policy.halt)
+        if amend:
+            await amend(document)
         if Part.MORE_LINKS in wanted:
             add_header_links(document, url, headers, wanted)
             if content_type == PDF and not parts:
@@ -199,18 +209,12 @@ class PageWork:
         return document
 
     def _keep(self, name: str, value: object) -> None:
-        run = self._assignment.run
+        run = self.assignment.run
         try:
             data = run.values.keep(name, run.processors[name], value)
         except SpideyError as error:
             # Every other page would fail in the same way.
-            self._pump.fail_crawl(self._assignment, error)
+            self._pump.fail_crawl(self.assignment, error)
             raise
         if data:
             self._values[name] = data
-
-
-def page_of(request: Request | None) -> PageWork | None:
-    """The page that waits for this request, unless the request is a component's own."""
-    page: PageWork | None = visit_of(request).page if request and has_visit(request) else None
-    return page

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from scrapy import Request, signals
@@ -17,6 +17,7 @@ from twisted.python.failure import Failure
 
 from spidey_project.crawls.runs import Stores
 from spidey_project.crawls.warnings import CrawlWarning
+from spidey_project.download.halt import Halted
 from spidey_project.download.visit import current_visit, visit_of
 from spidey_project.errors import Cause, OutputError
 from spidey_project.items import PageItem
@@ -25,7 +26,8 @@ from spidey_project.reports.text import print_error
 from spidey_project.store.base import Store
 from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.dispatcher import Dispatcher
-from spidey_project.worker.page import PageWork, page_of
+from spidey_project.worker.page import PageWork
+from spidey_project.worker.page_requests import page_of, read_response, request_for
 from spidey_project.worker.parsers import Parsers, default_processes
 from spidey_project.worker.pump import Pump
 from spidey_project.worker.session import Session
@@ -48,6 +50,11 @@ class PageSession(Session):
         self._unanswered: set[PageWork] = set()
         crawler.signals.connect(self._on_spider_error, signals.spider_error)
         crawler.signals.connect(self._on_item_error, signals.item_error)
+
+    @cached_property
+    def may_gain_links(self) -> bool:
+        """Whether a user's code may yield Requests."""
+        return bool(self.parse or self.crawler.settings.getdict("SPIDER_MIDDLEWARES"))
 
     def workload(self) -> Workload:
         raise NotImplementedError
@@ -79,7 +86,7 @@ class PageSession(Session):
         page = PageWork(self._pump, assignment, lease)
         self._unanswered.add(page)
         self.crawler.engine.crawl(
-            page.request(self._depth_priority, callback=self._on_response, errback=self._on_error)
+            request_for(page, self._depth_priority, callback=self._on_response, errback=self._on_error)
         )
 
     def _warn(self, warning: CrawlWarning) -> None:
@@ -109,7 +116,7 @@ class PageSession(Session):
         return self._output(page, response) if page else None
 
     async def _output(self, page: PageWork, response: Response) -> AsyncIterator[Any]:
-        await page.read(response, self._parsers)
+        await read_response(page, response, self._parsers, may_gain_links=self.may_gain_links)
         if self.parse and page.is_success and not page.is_halted:
             try:
                 outputs = await ensure_awaitable(iterate_spider_output(self.parse(response)))
@@ -126,7 +133,8 @@ class PageSession(Session):
         page = self._receive(failure.request)  # type: ignore[attr-defined]
         if page is None or failure.value is None:
             return None
-        page.fail(failure.value, Cause.DROPPED if isinstance(failure.value, IgnoreRequest) else Cause.COMPONENT)
+        is_dropped = isinstance(failure.value, Halted | IgnoreRequest)
+        page.fail(failure.value, Cause.DROPPED if is_dropped else Cause.COMPONENT)
         if page.outcome.error == Cause.COMPONENT:
             logger.debug("A component failed on %s", page.job.url, exc_info=failure.value)
         return self._row(page)

@@ -6,7 +6,7 @@ round, a window at a time.
 
 import asyncio
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -18,6 +18,7 @@ from spidey_project.errors import StoreError, blame
 from spidey_project.plan.jobs import Lease, Outcome, Result, Status
 from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.dispatcher import Dispatcher
+from spidey_project.worker.window import Room
 from spidey_project.worker.workloads import Workload
 
 # The longest that a result waits to be committed, and that new work waits to be noticed.
@@ -70,11 +71,11 @@ class Pump:
             assignment.policy.halt.set()
 
     def finish(self, assignment: Assignment, lease: Lease, outcome: Outcome, values: Mapping[str, bytes]) -> None:
-        if lease not in assignment.held:
+        if lease not in assignment.window.held:
             return
         if not assignment.policy.halt.is_set:
             self._finished.append(Result(lease, outcome, values))
-        assignment.let_go(lease)
+        assignment.window.let_go(lease)
         if self._is_hungry(assignment):
             self._wake.set()
 
@@ -90,25 +91,33 @@ class Pump:
         return math.ceil(self._most_requests / max(1, len(self.assignments)))
 
     def _is_hungry(self, assignment: Assignment) -> bool:
-        held = len(assignment.held)
-        return not held or (not assignment.is_drained and held * 3 <= assignment.window(self._share()) * 2)
+        window = assignment.window
+        if assignment.is_drained or not window.held:
+            return not window.held
+        return self._room(assignment).jobs * 3 >= window.size(self._share(), origins=1)
+
+    def _room(self, assignment: Assignment) -> Room:
+        return assignment.window.room(self._share(), assignment.run.crawl.frontier)
 
     async def _cycle(self) -> None:
         self._wake.clear()
         finished, self._finished = self._finished, []
-        held = {crawl_id: len(each.held) for crawl_id, each in self.assignments.items()}
-        room = {crawl_id: each.window(self._share()) - held[crawl_id] for crawl_id, each in self.assignments.items()}
+        held = {crawl_id: len(each.window.held) for crawl_id, each in self.assignments.items()}
+        room = {crawl_id: self._room(each) for crawl_id, each in self.assignments.items()}
         runs, leases = await asyncio.to_thread(self._exchange, finished, list(self.assignments.values()), held, room)
         await self._reassign(runs)
         if self.is_stopping:
             return
+        claimed = Counter(lease.crawl_id for lease in leases)
         for lease in leases:
-            if assignment := self.assignments.get(lease.crawl_id):
-                assignment.hold(lease)
-                room[lease.crawl_id] -= 1
+            assignment = self.assignments.get(lease.crawl_id)
+            if assignment:
+                assignment.window.hold(lease)
                 self._release(assignment, lease)
         for crawl_id, assignment in self.assignments.items():
-            assignment.is_drained = room.get(crawl_id, 0) > 0
+            assignment.is_drained = crawl_id in room and claimed[crawl_id] < room[crawl_id].jobs
+            if assignment.is_drained:
+                assignment.window.note_drained(room[crawl_id], assignment.run.crawl.frontier.round)
             if not assignment.is_drained and self._is_hungry(assignment):
                 self._wake.set()
         if self._workload.is_over(busy=bool(self.assignments)):
@@ -122,13 +131,15 @@ class Pump:
         finished: list[Result],
         assignments: list[Assignment],
         held: dict[str, int],
-        room: dict[str, int],
+        room: dict[str, Room],
     ) -> tuple[list[Run], list[Lease]]:
         """One trip to the store. It runs in a thread."""
         self._save(finished, assignments)
         runs = self._workload.running()
         active = {each.run.crawl.id for each in assignments if not each.policy.halt.is_set}
         leases = self._dispatcher.claim([run for run in runs if run.crawl.id in active], held, room)
+        for assignment in assignments:
+            assignment.unchanged.look_up([lease.job for lease in leases if lease.crawl_id == assignment.run.crawl.id])
         return [run for run in runs if run.crawl.status is Status.RUNNING], leases
 
     def _save(self, finished: list[Result], assignments: list[Assignment]) -> None:

@@ -113,7 +113,9 @@ def test_pages_and_values_stream_in_crawl_order(store):
     store.jobs.commit(results[::-1])
     assert [int(value) for _, value in store.jobs.values("a", "$a.b")] == list(range(2500))
     assert list(store.jobs.values("a", "$a.b", place_of(5), place_of(6))) == [(place_of(5), b"5")]
-    assert store.jobs.values_of("a", place_of(7)) == {"$a.b": b"7"}
+    seventh = next(store.jobs.pages("a", place_of(7)))
+    found = store.jobs.committed("a", [seventh.job.url, "http://absent.test/"], ["$a.b", "absent"])
+    assert found == {seventh.job.key: (seventh, {"$a.b": b"7"})}
     assert [page.outcome for page in store.jobs.pages("a", state=State.REDIRECTED)] == [moved]
     assert store.jobs.tally("a") == {(0, False, "fetched"): 2499, (0, False, "redirected"): 1}
 

@@ -9,8 +9,8 @@ from spidey_project.net import urls
 from spidey_project.net.responses import ContentType
 from spidey_project.plan.scope import trusted_origins
 from spidey_project.readers.documents import Part
-from spidey_project.readers.links import distinct_links
 from spidey_project.readers.registry import read_document
+from spidey_project.readers.resolving import Resolver
 from tests.support import outside_data
 
 BASE = "http://site.test/dir/page.html?q=1"
@@ -59,25 +59,30 @@ def test_web_platform_url_cases():
         if re.search("[\ud800-\udfff]", href):
             continue  # Decoded HTML never holds a lone surrogate.
         if expected.startswith(urls.WEB_SCHEMES):
-            assert distinct_links([href], base or "about:blank", "utf-8") == [expected.partition("#")[0]], case
+            assert Resolver(base or "about:blank", "utf-8").distinct_links([href]) == [expected.partition("#")[0]], case
             checked += 1
         elif case.get("failure") and (base or href).startswith(urls.WEB_SCHEMES):
-            assert distinct_links([href], base or "about:blank", "utf-8") == [], case
+            assert Resolver(base or "about:blank", "utf-8").distinct_links([href]) == [], case
             checked += 1
     assert checked > 400
 
 
 @given(
-    st.sampled_from([BASE, "https://u:p@site.test:8/", "http://site.test/a/b/?x/y", "http://site.test/a/#f/g"]),
-    st.lists(st.sampled_from([*"/./..?#\\: a-_~%\t'", "..", "%2e", "//", "http:", "é", "b.html"]), max_size=7),
+    st.sampled_from(
+        [BASE, "https://u:p@site.test:8/", "http://site.test/a/b/?x/y", "http://site.test/a/#f/g", "http://a//b//"]
+    ),
+    st.lists(
+        st.sampled_from([*"/./..?#\\: a-_~%\t'", "..", "../", "`", "%2e", "//", "http:", "é", "b.html"]), max_size=7
+    ),
 )
 def test_shortcuts_agree_with_the_url_parser(base, parts):
     href = "".join(parts)
     try:
-        expected = [urls.without_fragment(url)] if (url := urls.resolve(base, href)) else []
+        url = urls.resolve(base, href)
     except ValueError:
-        expected = []
-    assert distinct_links([href], base, "utf-8") == expected
+        url = None
+    assert Resolver(base, "utf-8").urls([href]) == [url]
+    assert Resolver(base, "utf-8").distinct_links([href]) == ([urls.without_fragment(url)] if url else [])
 
 
 @pytest.mark.parametrize(

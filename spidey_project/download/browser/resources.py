@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scrapy.core.engine import ExecutionEngine
 from scrapy.exceptions import IgnoreRequest
 
+from spidey_project.download.halt import Halted
 from spidey_project.download.responses import header_pairs
 from spidey_project.download.visit import Purpose, Visit
 from spidey_project.errors import Cause, FetchError
@@ -114,7 +115,7 @@ class Resources:
             response = await self._engine.download_async(visit.request(method=resource.method, headers=headers))
         except FetchError as error:
             return Answer(seconds=page.policy.config.timeout if error.cause is Cause.TIMEOUT else 0, error=error)
-        except IgnoreRequest:
+        except (Halted, IgnoreRequest):
             return Answer(error=FetchError(Cause.DROPPED, "a Scrapy component dropped its request"))
         return Answer(response.status, header_pairs(response), response.body, response.meta.get("download_latency", 0))
 

@@ -41,6 +41,7 @@ class SiteAudit(Processor[Any]):
     name = SITE_AUDIT
     monoid = SURVEYS
     has_plain_values = True
+    is_repeatable = True
 
     def __init__(self, config: SpideyConfig) -> None:
         self._rules = LinkRules(config)

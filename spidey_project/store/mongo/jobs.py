@@ -1,5 +1,6 @@
 """The job queue in MongoDB. A job and all that it commits are one document, so no transaction is needed."""
 
+import re
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from uuid import uuid4
@@ -9,7 +10,7 @@ from pymongo.client_session import ClientSession
 from pymongo.errors import BulkWriteError
 
 from spidey_project.plan.jobs import Cookie, Job, Lease, Outcome, Page, Result, State
-from spidey_project.store.base import END, LEASED, OPEN, SUSPECT, Backlog
+from spidey_project.store.base import END, LEASED, OPEN, SUSPECT, Backlog, Committed
 from spidey_project.store.mongo.database import DUPLICATE_KEY, Database, Document, in_seconds, literals
 
 # Workers that claim at once pick the same jobs, and the losers look again.
@@ -63,9 +64,19 @@ class MongoJobs:
         return self._db.call(lambda s: list(self._jobs.find(query, projection, limit=limit, hint=index, session=s)))
 
     def claim(
-        self, crawl_id: str, round: int, worker: str, limit: int, seconds: float, *, suspects: bool = False
+        self,
+        crawl_id: str,
+        round: int,
+        worker: str,
+        limit: int,
+        seconds: float,
+        *,
+        suspects: bool = False,
+        but: Sequence[str] = (),
     ) -> list[Lease]:
         claimable = {"state": OPEN, "crawl": crawl_id, "round": round, "suspect": suspects}
+        if but:
+            claimable["url"] = {"$not": {"$regex": "|".join(f"^{re.escape(prefix)}" for prefix in but)}}
         ours = {"state": LEASED, "worker": worker, "claim": uuid4().hex}
         lease = literals(ours) | {"token": {"$add": ["$token", 1]}, "lease_end": in_seconds(seconds)}
         has_written = False
@@ -148,10 +159,16 @@ class MongoJobs:
         for job in self._stream(crawl_id, start, end, {path: {"$exists": True}}, {"place": 1, path: 1}):
             yield job["place"], self._db.fetch_whole(job["values"][_field(name)])
 
-    def values_of(self, crawl_id: str, place: int) -> Mapping[str, bytes]:
-        found = self._find({"_id": _id(crawl_id, place)}, {"values": 1}, "_id_")
-        values = found[0].get("values", {}) if found else {}
-        return {bytes.fromhex(field).decode(): self._db.fetch_whole(kept) for field, kept in values.items()}
+    def committed(self, crawl_id: str, urls: Sequence[str], names: Sequence[str]) -> Mapping[str, Committed]:
+        found = {}
+        for start in range(0, len(urls), _URLS_PER_QUERY // 2):
+            keys = [key for url in urls[start : start + _URLS_PER_QUERY // 2] for key in (url, f"again {url}")]
+            query = {"crawl": crawl_id, "key": {"$in": keys}, "outcome": {"$exists": True}}
+            for job in self._find(query, {"created": 0}, "by_key"):
+                kept = {name: job["values"][_field(name)] for name in names if _field(name) in job["values"]}
+                values = {name: self._db.fetch_whole(each) for name, each in kept.items()}
+                found[job["key"]] = Committed(_page(job), values)
+        return found
 
     def tally(self, crawl_id: str) -> Mapping[tuple[int, bool, str], int]:
         group = {"_id": {"depth": "$depth", "external": "$external", "state": "$state"}, "count": {"$sum": 1}}

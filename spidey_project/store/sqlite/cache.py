@@ -8,6 +8,9 @@ from spidey_project.store.base import CachedPage
 from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.records import from_json
 
+# Reading it at once costs less than asking again.
+_SMALL_BODY = "iif(length(body) <= 32768, body, NULL)"
+
 
 class SqliteCache:
     def __init__(self, db: Database) -> None:
@@ -15,7 +18,7 @@ class SqliteCache:
 
     def get(self, keys: Sequence[bytes], *, bodies: bool) -> Mapping[bytes, CachedPage]:
         rows = self._db.run_rows(
-            f"""SELECT key, status, headers, has_body, {"body" if bodies else "NULL"}, stored
+            f"""SELECT key, status, headers, has_body, {"body" if bodies else _SMALL_BODY}, stored
                 FROM cache WHERE key IN ({{rows}})""",
             _rows(keys),
         )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from spidey_project.plan.jobs import Cookie, Job, Lease, Outcome, Page, Result, State
-from spidey_project.store.base import END, SUSPECT, Backlog
+from spidey_project.store.base import END, SUSPECT, Backlog, Committed
 from spidey_project.store.sqlite.database import Database, Row
 from spidey_project.store.sqlite.records import from_json
 
@@ -39,14 +39,23 @@ class SqliteJobs:
         return {url for (url,) in self._db.run_rows(sql, [(url,) for url in urls], crawl_id, round, place)}
 
     def claim(
-        self, crawl_id: str, round: int, worker: str, limit: int, seconds: float, *, suspects: bool = False
+        self,
+        crawl_id: str,
+        round: int,
+        worker: str,
+        limit: int,
+        seconds: float,
+        *,
+        suspects: bool = False,
+        but: Sequence[str] = (),
     ) -> list[Lease]:
+        others = " AND instr(url, ?) != 1" * len(but)
         with self._db.transaction():
             # As one row: see Database.run_rows.
             [(found,)] = self._db.run(
                 f"""SELECT json_group_array(json_array(token + 1, lost, {_JOB}))
-                    FROM (SELECT * FROM {_OPEN} ORDER BY turn LIMIT ?)""",
-                *(crawl_id, round, suspects, limit),
+                    FROM (SELECT * FROM {_OPEN} {others} ORDER BY turn LIMIT ?)""",
+                *(crawl_id, round, suspects, *but, limit),
             )
             leases = [Lease(crawl_id, _job(job), token, lost) for token, lost, *job in from_json(found)]
             self._db.run_rows(
@@ -117,15 +126,17 @@ class SqliteJobs:
                   WHERE place > ? AND place < ? AND {_OF_CRAWL} AND name = ? ORDER BY place"""
         return self._db.stream(sql, start - 1, end, crawl_id, name)
 
-    def values_of(self, crawl_id: str, place: int) -> Mapping[str, bytes]:
-        # The index leads with the name, so it is walked from one name to the next.
-        values, name = {}, ""
-        while name := self._db.run(f"SELECT min(name) FROM page_values WHERE {_OF_CRAWL} AND name > ?", crawl_id, name)[
-            0
-        ][0]:
-            for _, data in self.values(crawl_id, name, place, place + 1):
-                values[name] = data
-        return values
+    def committed(self, crawl_id: str, urls: Sequence[str], names: Sequence[str]) -> Mapping[str, Committed]:
+        # One statement, so that a prune can't come between a page and its values.
+        value = "(SELECT data FROM page_values AS v WHERE v.crawl = jobs.crawl AND name = ? AND v.place = jobs.place)"
+        sql = f"""SELECT {", ".join([*[value] * len(names), _JOB])}, state, outcome FROM jobs INDEXED BY jobs_by_key
+                  WHERE {_OF_CRAWL} AND outcome IS NOT NULL AND url IN ({{rows}})"""
+        found = {}
+        for row in self._db.run_rows(sql, [(url,) for url in urls], *names, crawl_id):
+            page = _page(row[len(names) :])
+            values = {name: data for name, data in zip(names, row, strict=False) if data is not None}
+            found[page.job.key] = Committed(page, values)
+        return found
 
     def tally(self, crawl_id: str) -> Mapping[tuple[int, bool, str], int]:
         sql = f"SELECT depth, external, state, count(*) FROM jobs WHERE {_OF_CRAWL} GROUP BY 1, 2, 3"
