@@ -1,6 +1,5 @@
 """A parser process: it answers the calls on its standard input, and dies if one exceeds a cap."""
 
-import ctypes
 import os
 import pickle
 import resource
@@ -8,28 +7,32 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
 from selectolax.lexbor import SelectolaxError
 
 from spidey_project.capped.messages import ANSWER_HEAD, CALL_HEAD, OUT_OF_MEMORY, Answer
+from spidey_project.capped.parenting import die_with
 from spidey_project.errors import SpideyError, describe
 from spidey_project.tuning import tune_collector
 
-_PR_SET_PDEATHSIG = 1
 
-
-def main(parent: int, memory: int) -> None:
+def main(parent: str, memory: str, *modules: str) -> None:
+    """`modules` are loaded at once, where the first call would have to wait for them."""
+    tune_collector()
     if sys.platform == "linux":
-        _die_with(parent)
-        _cap_memory(memory)
+        die_with(int(parent))
+        _cap_memory(int(memory))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The timer's signal must keep its default action: no handler would run while a C library is stuck.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     # The crawling process has the work that can't be shared, so it goes first.
     os.nice(10)
+    for module in modules:
+        import_module(module)
     tune_collector()
     with open(0, "rb", buffering=1 << 18) as calls, open(1, "wb") as answers:
         try:
@@ -38,13 +41,6 @@ def main(parent: int, memory: int) -> None:
         # Any text is valid HTML, so Lexbor fails only for want of memory.
         except (MemoryError, SelectolaxError):
             os._exit(OUT_OF_MEMORY)
-
-
-def _die_with(parent: int) -> None:
-    """Have the kernel end this process with its parent. One that is stuck would not notice its input close."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    if os.getppid() != parent:
-        sys.exit()
 
 
 def _cap_memory(more: int) -> None:

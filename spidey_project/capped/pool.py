@@ -9,11 +9,12 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 from spidey_project.capped.messages import OUT_OF_MEMORY
-from spidey_project.capped.processes import Call, SharedProcess, call_alone
+from spidey_project.capped.processes import Call, SharedProcess, Started, call_alone, end_process, start_parser
 from spidey_project.errors import Cause, FetchError, SpideyError
 
 T = TypeVar("T")
@@ -56,8 +57,30 @@ def default_processes() -> int:
     return min(cores, _MOST_PROCESSES)
 
 
+_early: list[Started] = []
+
+
+@contextmanager
+def started_early(count: int, module: str) -> Iterator[None]:
+    """Start shared processes for the next pool, so that they load `module` while this one loads its own."""
+    with suppress(OSError):
+        while len(_early) < count and _can_cap():
+            _early.append(start_parser(_SHARED_MEMORY, module))
+    try:
+        yield
+    finally:
+        while _early:
+            process, channel = _early.pop()
+            end_process(process)
+            channel.close()
+
+
+def _can_cap() -> bool:
+    return os.name == "posix" and bool(sys.executable)
+
+
 class Pool:
-    """It starts no process before the first call, and needs one even if `most_shared` is 0."""
+    """It takes no process before the first call, and needs one even if `most_shared` is 0."""
 
     def __init__(self, most_shared: int) -> None:
         self._most_shared = most_shared
@@ -74,8 +97,7 @@ class Pool:
             # Not a cancelled future: Scrapy would wait for ever for a callback that raised CancelledError.
             raise SpideyError("the parsers are closed")
         loop = asyncio.get_running_loop()
-        if os.name != "posix" or not sys.executable:
-            # Nothing can be capped here.
+        if not _can_cap():
             return asyncio.ensure_future(loop.run_in_executor(None, function, body, *arguments))
         call = Call(pickle.dumps((function, arguments)), body, cap.for_body(body), loop.create_future())
         self._work_seen += call.work
@@ -113,7 +135,7 @@ class Pool:
         if idlest and not self._needs_help(idlest):
             return idlest
         try:
-            self._shared.append(SharedProcess(_SHARED_MEMORY, self._on_death))
+            self._shared.append(SharedProcess(_early.pop() if _early else start_parser(_SHARED_MEMORY), self._on_death))
         except OSError:
             return idlest
         return self._shared[-1]
@@ -121,6 +143,8 @@ class Pool:
     def _needs_help(self, idlest: SharedProcess) -> bool:
         if len(self._shared) >= self._most_shared:
             return False
+        if _early:
+            return idlest.backlog > 0
         return self._work_seen > _WORTH_A_PROCESS and idlest.backlog > _WORTH_A_PROCESS // 5
 
     def _on_death(self, process: SharedProcess, unanswered: list[Call]) -> None:

@@ -23,10 +23,9 @@ from spidey_project.capped.messages import ANSWER_HEAD, CALL_HEAD
 _CALL_OVERHEAD = 4000
 # glibc would give each page's tree back to the kernel, and taking it again is a fifth of the parsing.
 _KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "16000000", "MALLOC_MMAP_THRESHOLD_": "4000000"}
-_BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[3:]; "
-    "from spidey_project.capped.parser_process import main; main(*map(int, sys.argv[1:3]))"
-)
+_BOOTSTRAP = "import sys; sys.path[:] = {path!r}; from {module} import main; main(*sys.argv[1:])"
+
+Started = tuple[subprocess.Popen[bytes], socket.socket]
 
 
 @dataclass(slots=True)
@@ -59,7 +58,7 @@ class Call:
 class SharedProcess(asyncio.Protocol):
     """It answers its calls in order. If it dies, `on_death` is given those that it has not answered."""
 
-    def __init__(self, memory: int, on_death: Callable[["SharedProcess", list[Call]], None]) -> None:
+    def __init__(self, started: Started, on_death: Callable[["SharedProcess", list[Call]], None]) -> None:
         self.backlog = 0
         self._on_death = on_death
         self._transport: asyncio.WriteTransport | None = None
@@ -67,7 +66,7 @@ class SharedProcess(asyncio.Protocol):
         self._unsent: list[bytes] = []
         self._received = bytearray()
         self._loop = asyncio.get_running_loop()
-        self._process, channel = _start(memory)
+        self._process, channel = started
         self._connecting = asyncio.create_task(self._loop.create_unix_connection(lambda: self, sock=channel))
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -98,11 +97,11 @@ class SharedProcess(asyncio.Protocol):
             del self._received[:end]
 
     def connection_lost(self, error: Exception | None) -> None:
-        _end(self._process)
+        end_process(self._process)
         self._on_death(self, list(self._waiting))
 
     async def close(self) -> None:
-        _end(self._process)
+        end_process(self._process)
         transport, _ = await self._connecting
         transport.abort()
 
@@ -110,7 +109,7 @@ class SharedProcess(asyncio.Protocol):
 async def call_alone(call: Call, memory: int) -> int | None:
     """Make the call in a process of its own. Return that one's exit code if it died without an answer."""
     loop = asyncio.get_running_loop()
-    process, channel = _start(memory)
+    process, channel = start_parser(memory)
     received = bytearray()
     try:
         with suppress(ConnectionError):
@@ -120,7 +119,7 @@ async def call_alone(call: Call, memory: int) -> int | None:
             while not _is_whole(received) and (data := await loop.sock_recv(channel, 1 << 20)):
                 received += data
     finally:
-        _end(process)
+        end_process(process)
         channel.close()
     if not _is_whole(received):
         return process.returncode
@@ -134,10 +133,16 @@ def _is_whole(answer: bytearray) -> bool:
     return size >= 0 and (size,) == ANSWER_HEAD.unpack_from(answer)
 
 
-def _start(memory: int) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def python_command(module: str, *arguments: str) -> list[str]:
+    """Give the command that calls a module's `main` with this process's id and `arguments`."""
     # The folder or egg that this package came from, which an editable install hides.
     home = str(Path(__file__).parents[2])
-    command = [sys.executable, "-S", "-c", _BOOTSTRAP, str(os.getpid()), str(memory), home, *sys.path]
+    bootstrap = _BOOTSTRAP.format(path=[home, *map(str, sys.path)], module=module)
+    return [sys.executable, "-S", "-c", bootstrap, str(os.getpid()), *arguments]
+
+
+def start_parser(memory: int, *modules: str) -> Started:
+    command = python_command("spidey_project.capped.parser_process", str(memory), *modules)
     ours, theirs = socket.socketpair()
     with theirs:
         try:
@@ -158,6 +163,6 @@ def _start(memory: int) -> tuple[subprocess.Popen[bytes], socket.socket]:
     return process, ours
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
+def end_process(process: subprocess.Popen[bytes]) -> None:
     process.kill()
     process.wait()

@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from spidey_project.capped.pool import default_processes, started_early
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Stores, find_crawl, stored_config
@@ -11,9 +12,8 @@ from spidey_project.errors import UsageError
 from spidey_project.options.config import MIRROR_DEFAULTS, SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.paths import is_path
-from spidey_project.options.settings import UserSettings
+from spidey_project.options.settings import UserSettings, check_settings, has_scrapy_settings
 from spidey_project.store import store_url
-from spidey_project.worker.disk_session import can_check_alone, check_files
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
 
@@ -51,17 +51,25 @@ def resume(arguments: Namespace) -> int:
 
 
 def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> int:
-    with Stores() as stores:
+    """Each way of crawling is imported only when it is needed: that is most of a small crawl's time."""
+    check_settings(settings)
+    is_plain = not has_scrapy_settings(settings)
+    parsers = int(settings.get("SPIDEY_PARSERS", default_processes()))
+    has_folder = any(path.endswith("/") for path in config.path)
+    with started_early(parsers if has_folder else 1, "spidey_project.worker.page_reading"), Stores() as stores:
         run = open_run(stores, config, settings)
-        exit_code = check_files(run, settings, quiet=quiet) if can_check_alone(run, settings) else None
-        if exit_code is not None:
-            return exit_code
-        # Only now, so that bad usage and a folder check need not wait for Scrapy to load.
+        if is_plain and config.path and not config.url:
+            from spidey_project.worker.disk_session import check_files
+
+            exit_code = check_files(run, settings, quiet=quiet)
+            if exit_code is not None:
+                return exit_code
         from spidey_project.launch import run_to_end
         from spidey_project.spiders.spidey import SpideySpider
 
+        defaults = {"SPIDEY_CRAWLERS": default_processes() if is_plain else 1}
         summary = {"SPIDEY_SUMMARY": "quiet" if quiet else "full"}
-        return run_to_end(SpideySpider, {**settings, **summary}, _run=run).exit_code
+        return run_to_end(SpideySpider, {**defaults, **settings, **summary}, _run=run).exit_code
 
 
 def _with_paths_apart(given: dict[str, Any]) -> dict[str, Any]:

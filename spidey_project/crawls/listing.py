@@ -34,6 +34,7 @@ def check_paths(config: SpideyConfig) -> None:
         path = path_of(given)
         shown = os.path.relpath(path)
         if given.endswith("/") and os.path.isdir(path):
+            # All of it, so that a locked folder is told of now.
             if not list(_walk(path, config)):
                 raise UsageError(f"{shown} has no HTML, Markdown or CSS file to check")
         elif not os.path.isfile(path):
@@ -44,9 +45,9 @@ def _walk(top: str, config: SpideyConfig) -> Iterator[str]:
     for folder, subfolders, names in os.walk(top, onerror=_refuse):
         subfolders[:] = [name for name in subfolders if not _is_left_out(Path(folder, name), config)]
         for name in names:
-            path = Path(folder, name)
+            path = f"{folder.rstrip('/')}/{name}"
             if name.lower().endswith(_ENDINGS) and os.path.isfile(path):
-                yield url_of(str(path))
+                yield url_of(path)
 
 
 def _is_left_out(folder: Path, config: SpideyConfig) -> bool:

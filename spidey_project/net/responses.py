@@ -57,7 +57,7 @@ class Headers(Mapping[str, str]):
         # Mapping's own would raise and catch an error for each absent header, as would its `get`.
         return name in self._values
 
-    @overload  # type: ignore[override]
+    @overload
     def get(self, name: str) -> str | None: ...
     @overload
     def get(self, name: str, default: T) -> str | T: ...

@@ -29,6 +29,7 @@ _SETTING_PARSERS: Mapping[str, values.Parser[object]] = {
     "HTTPPROXY_ENABLED": values.boolean,
     "RETRY_ENABLED": values.boolean,
     "LOG_LEVEL": lambda level: logging.NullHandler().setLevel(level),  # type: ignore[arg-type]
+    "SPIDEY_CRAWLERS": values.whole(1),
     "SPIDEY_LEASE_SECONDS": values.positive_duration,
     "SPIDEY_PARSERS": values.whole(0),
     "SPIDEY_PROGRESS": values.boolean,
@@ -81,6 +82,11 @@ def depends_on_process(settings: UserSettings) -> bool:
     if any(dict_setting(settings, name) for name in _OF_THE_PROCESS) or settings.get("FEED_URI"):
         return True
     return uses_proxy(settings) or not values.boolean(settings.get("RETRY_ENABLED", True))
+
+
+def has_scrapy_settings(settings: UserSettings) -> bool:
+    """Whether any is not Spidey's own, and so may bring in a component or a limit that is this process's alone."""
+    return not all(name.startswith("SPIDEY_") for name in settings)
 
 
 def uses_proxy(settings: UserSettings) -> bool:

@@ -71,7 +71,10 @@ class Folders:
             self.site = Mount(self.open_folders[0], config.base_url)
 
     def given_folder(self, url: str) -> str | None:
-        return next((folder for folder in self.given_folders if url.startswith(folder)), None)
+        for folder in self.given_folders:
+            if url.startswith(folder):
+                return folder
+        return None
 
     def mount_of(self, page: str) -> Mount:
         given = self.given_folder(page)

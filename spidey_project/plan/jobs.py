@@ -45,6 +45,10 @@ class State(StrEnum):
     BLOCKED = "blocked"
 
 
+# Calling an enum is slow, and the reports read every outcome several times.
+_STATES = {state.value: state for state in State}
+
+
 class Cookie(NamedTuple):
     """A Set-Cookie header, and the URL that answered with it."""
 
@@ -113,8 +117,8 @@ class Outcome(NamedTuple):
     def from_stored(cls, state: str, rest: Sequence[Any]) -> "Outcome":
         """It is stored by position, so a new field goes last and has a default."""
         status, location, error, detail, digest, cookies, *later = rest
-        jar = tuple(Cookie(*each) for each in cookies)
-        return cls(State(state), status, location, error, detail, digest, jar, *later)
+        jar = tuple(Cookie(*each) for each in cookies) if cookies else ()
+        return cls(_STATES[state], status, location, error, detail, digest, jar, *later)
 
     @property
     def redirect_to(self) -> str:

@@ -45,15 +45,30 @@ class PageLinks(NamedTuple):
     is_external: bool = False
 
     def to_stored(self) -> list[Any]:
-        columns = {name: getattr(self.references, name) for name in ("urls", "texts", "lines", "invalid")}
+        references = self.references
+        columns = {"urls": _joined(references.urls), "texts": _joined(references.texts), "lines": references.lines}
+        if references.invalid:
+            columns["invalid"] = references.invalid
         return [self.url, columns, *self[2:]]
 
     @classmethod
     def from_stored(cls, stored: Sequence[Any]) -> "PageLinks":
         url, references, *rest = stored
-        # Store format 2 has a row for each reference.
-        is_columns = isinstance(references, dict)
-        return cls(url, References(**references) if is_columns else References.of(references), *rest)
+        if not isinstance(references, dict):
+            # Store format 2 has a row for each reference.
+            return cls(url, References.of(references), *rest)
+        urls, texts = _split(references["urls"]), _split(references["texts"])
+        return cls(url, References(urls, texts, references["lines"], references.get("invalid", [])), *rest)
+
+
+def _joined(texts: list[str]) -> Any:
+    """One text is far quicker to store and read back than many. They stay a list if it would not split into them."""
+    joined = "\n".join(texts)
+    return joined if joined.count("\n") + 1 == len(texts) else texts
+
+
+def _split(stored: str | list[str]) -> list[str]:
+    return stored.split("\n") if isinstance(stored, str) else stored
 
 
 class Anchor(NamedTuple):

@@ -1,12 +1,15 @@
 """The Jinja environment for HTML."""
 
+from contextlib import suppress
 from functools import cache
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import BytecodeCache, ChoiceLoader, Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 
 from spidey_project.crawls.status import timestamp
 from spidey_project.net.urls import WEB_SCHEMES
 from spidey_project.reports.text import address, position_of, printable, target_of, with_addresses
+from spidey_project.version import VERSION
 from spidey_project.wording import counted
 
 
@@ -23,12 +26,27 @@ def _day(moment: float | str) -> str:
     return _when(moment)[:10]
 
 
+class _CompiledTemplates(FileSystemBytecodeCache):
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates() -> BytecodeCache | None:
+    """Compiling them is a tenth of a small check, so they are kept in a private temporary folder if there is one."""
+    try:
+        return _CompiledTemplates(pattern=f"spidey-{VERSION}-%s.cache")
+    except (OSError, RuntimeError):
+        return None
+
+
 @cache
 def environment(*packages: str) -> Environment:
     """Templates come from the `templates` folder of each package in turn."""
     templates = Environment(
         loader=ChoiceLoader([PackageLoader(package) for package in packages]),
         autoescape=True,
+        bytecode_cache=_compiled_templates(),
         finalize=_harmless,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -20,11 +20,12 @@ class WorkerSpider(BaseSpider):
     }
 
     def _open_session(self, arguments: dict[str, Any], settings: UserSettings, stores: Stores) -> WorkerSession:
-        only_arguments(arguments, "store", "header", "idle_exit", "_submitted_only")
+        only_arguments(arguments, "store", "header", "idle_exit", "_submitted_only", "_only")
         check_settings(settings)
         idle_exit = arguments.get("idle_exit")
         if idle_exit is not None:
             idle_exit = values.named("idle_exit", values.duration, idle_exit)
         config = SpideyConfig(store=arguments.get("store"), header=arguments.get("header"))
-        appetite = Appetite(settings, config.header, idle_exit, bool(arguments.get("_submitted_only")))
+        is_choosy, only = bool(arguments.get("_submitted_only")), arguments.get("_only")
+        appetite = Appetite(settings, config.header, idle_exit, is_choosy, only)
         return WorkerSession(self.crawler, stores, stores.open(store_url(config.store, settings)), appetite)

@@ -39,7 +39,7 @@ class CrawlView:
         slot: dict[str, Page] = {}
         current = 0
         for page in self.pages():
-            if page.job.external and page.job.is_sitemap:
+            if not _is_visit(page):
                 continue
             number = slot_of(page.job.place)
             if number != current:
@@ -54,10 +54,17 @@ class CrawlView:
 
     def redirects(self) -> dict[str, str]:
         """Where each redirecting URL leads, with the fragment if it names one."""
-        return {job.url: outcome.location for job, outcome in self.visits() if outcome.location}
+        redirected = list(self.pages(state=State.REDIRECTED))
+        # Only a redirect that set cookies is walked again, and it may then have had another answer.
+        pages = self.visits() if any(outcome.cookies for _, outcome in redirected) else filter(_is_visit, redirected)
+        return {job.url: outcome.location for job, outcome in pages if outcome.location}
 
     def visit(self, url: str) -> Page | None:
         return self.store.jobs.page(self.crawl.id, f"again {url}") or self.store.jobs.page(self.crawl.id, url)
 
     def at(self, place: int | None) -> Page | None:
         return None if place is None else next(self.pages(place, place + 1), None)
+
+
+def _is_visit(page: Page) -> bool:
+    return not (page.job.external and page.job.is_sitemap)

@@ -17,6 +17,7 @@ from spidey_project.reports.model import Report
 from spidey_project.reports.publish import publish, record
 from spidey_project.reports.terminal import log_summary, print_summary
 from spidey_project.worker.ending import leave_word_of, pause
+from spidey_project.worker.helpers import keep_helped, may_be_helped
 from spidey_project.worker.page_session import PageSession
 from spidey_project.worker.workloads import OneCrawl, Workload
 
@@ -41,12 +42,25 @@ class CrawlSession(PageSession):
         crawl = self.run.crawl
         verb = "begins" if crawl.frontier.round < 0 else "goes on"
         logger.info("Crawl %s %s, from %s", crawl.id, verb, ", ".join(self.run.config.starts[:5]))
-        await super().work()
+        await self._work_with_help()
         try:
             if not self.error:
                 self.exit_code = await asyncio.to_thread(pause, self.run)
         except Exception as error:
             self.fail(error)
+
+    async def _work_with_help(self) -> None:
+        # Each process needs a lane of its own.
+        most = min(self.crawler.settings.getint("SPIDEY_CRAWLERS", 1), self.run.config.concurrency) - 1
+        if most < 1 or not may_be_helped(self.run):
+            await super().work()
+            return
+        helping = asyncio.create_task(keep_helped(self.run, self.membership, most))
+        try:
+            await super().work()
+        finally:
+            helping.cancel()
+            await asyncio.wait([helping])
 
     async def conclude(self, fold: Callable[[], Results]) -> None:
         """Write the reports of what `fold` gives, and settle the exit code."""

@@ -30,11 +30,6 @@ from spidey_project.worker.pump import Pump
 from spidey_project.worker.workloads import OneCrawl
 
 
-def can_check_alone(run: Run, settings: UserSettings) -> bool:
-    """Any of Scrapy's own settings may bring in a component that must see the files."""
-    return bool(run.config.path) and not run.config.url and all(name.startswith("SPIDEY_") for name in settings)
-
-
 def check_files(run: Run, settings: UserSettings, *, quiet: bool) -> ExitCode | None:
     """Give None if the network is needed for the rest. Raises SpideyError."""
     try:

@@ -30,7 +30,7 @@ class UnchangedPages:
         self._found: dict[int, Committed] = {}
         self._is_possible = all(each.is_repeatable for each in run.processors.values()) and not run.config.render
         fixed = [getattr(run.config, name) for name, spec in OPTIONS.items() if spec.is_fixed]
-        self._terms = f"{_version_of_readers()} {run.crawl.series} {fixed}"
+        self._terms = _digest(f"{_version_of_readers()} {run.crawl.series} {fixed}")
         complete = run.store.crawls.all(Status.COMPLETE) if self._is_possible else []
         runs = [each for each in complete if each.series == run.crawl.series and each.id != run.crawl.id]
         # A run that failed has few pages to offer.
@@ -54,9 +54,12 @@ class UnchangedPages:
         """Give the digest of all that a fetched page's values are made from, if nothing else enters them."""
         if not self._is_possible:
             return None
-        seen = [headers.getlist(name) for name in _HEADERS]
-        inputs = f"{self._terms} {parts.value} {outcome.status} {outcome.digest} {seen}"
-        return hashlib.sha256(inputs.encode(errors="replace")).hexdigest()[:16]
+        seen = list(map(headers.getlist, _HEADERS))
+        return _digest(f"{self._terms} {parts.value} {outcome.status} {outcome.digest} {seen}")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 @cache

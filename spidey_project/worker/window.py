@@ -55,6 +55,8 @@ class Window:
 
     def room(self, most_requests: int, frontier: Frontier) -> Room:
         shared = Room(self.size(most_requests) - len(self.held))
+        if frontier.origins < 2:
+            return shared
         fill = 2 * self._concurrency
         full = {origin for origin, held in self._held_of.items() if held >= fill + self._finishes_of[origin]}
         if not 0 < len(full) < min(frontier.origins, _MOST_PASSED_OVER):

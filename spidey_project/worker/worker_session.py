@@ -12,10 +12,9 @@ from spidey_project.worker.workloads import Appetite, EveryCrawl, Workload
 
 
 class WorkerSession(PageSession):
-    role = Role.WORKER
-
     def __init__(self, crawler: Crawler, stores: Stores, store: Store, appetite: Appetite) -> None:
         self._appetite = appetite
+        self.role = Role.CRAWL if appetite.only else Role.WORKER
         super().__init__(crawler, stores, store)
         # A signal is how a worker is meant to be stopped.
         self.exit_code = ExitCode.COMPLETE

@@ -42,6 +42,8 @@ class Appetite(NamedTuple):
     # It ends after this many seconds with no crawl.
     idle_exit: float | None
     submitted_only: bool
+    # The one crawl that it helps with, if it is a helper.
+    only: str | None = None
 
 
 class EveryCrawl:
@@ -54,12 +56,15 @@ class EveryCrawl:
         self._headers = {header_digest(self._store, (line,)): line for line in appetite.headers}
         self._idle_exit = appetite.idle_exit
         self._submitted_only = appetite.submitted_only
+        self._only = appetite.only
         self._last_busy = time.monotonic()
         self._runs: dict[str, Run] = {}
 
     def running(self) -> Sequence[Run]:
         runs, skipped = {}, {}
         for crawl in self._store.crawls.all(Status.RUNNING):
+            if self._only not in (None, crawl.id):
+                continue
             try:
                 if not pause_if_due(self._store, crawl):
                     runs[crawl.id] = self._run_for(crawl)
