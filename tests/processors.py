@@ -44,6 +44,16 @@ class Waiting(Paths):
                 time.sleep(0.02)
 
 
+class Held(Paths):
+    """It holds 20.html, and says so with the file `held`, until there is a file `go`."""
+
+    async def apply(self, url, response):
+        while url.endswith("/20.html") and not Path("go").exists():
+            Path("held").touch()
+            await asyncio.sleep(0.02)
+        return await super().apply(url, response)
+
+
 class Statuses(Processor[set[int]]):
     name = "statuses"
     monoid = Monoid(identity=set, combine=operator.or_)

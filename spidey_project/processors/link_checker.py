@@ -25,6 +25,8 @@ from spidey_project.readers.documents import Part, References, document_of
 
 # By the URL that each is reported under.
 Findings = dict[str, Finding]
+# This many links and anchors take about 50 MB.
+_MOST_KEPT = 250_000
 
 
 def _merge(values: Iterable[Findings]) -> Findings:
@@ -72,16 +74,17 @@ class LinkChecker(Processor[Any]):
     def review_values(self, values: Iterable[list[Any]], crawl: StoredCrawl) -> Iterator[Findings]:
         """Each distinct link is judged once. The pages are read again only if that leaves something to place."""
         judge = Judge(self._config, crawl.view)
+        pages = _Pages(values)
         if self._config.broken_if_text:
-            judge.find_soft_404s(_pages(values))
+            judge.find_soft_404s(pages)
         # By whether they stand in Markdown, where they resolve in another way.
         links: dict[bool, set[str]] = {False: set(), True: set()}
         has_invalid = False
-        for page in _pages(values):
+        for page in pages:
             links[is_markdown(page.url)].update(page.references.valid_urls)
             has_invalid |= bool(page.references.invalid)
         if self._config.check_anchors or self._config.check_external_anchors:
-            judge.find_missing_anchors(chain(*links.values()), lambda: chain(_pages(values), _external_pages(crawl)))
+            judge.find_missing_anchors(chain(*links.values()), lambda: chain(pages, _external_pages(crawl)))
         for finding in unmet_expectations(crawl, judge):
             yield {finding.url: finding}
         for url in self._starts(crawl):
@@ -90,7 +93,7 @@ class LinkChecker(Processor[Any]):
                 yield {url: Finding(url, verdict)}
         faults = {kind: judge.faults_among(urls, in_markdown=kind) for kind, urls in links.items()}
         if has_invalid or any(faults.values()):
-            for page in _pages(values):
+            for page in pages:
                 yield from _place_faults(faults[is_markdown(page.url)], page.url, page.references)
         yield from self._judge_sitemaps(judge, crawl)
 
@@ -127,6 +130,29 @@ class LinkChecker(Processor[Any]):
     def list_links(self, crawl: StoredCrawl) -> Iterator[str]:
         for page in _pages(value for _, value in crawl.view.values(self.name)):
             yield from page.references.urls
+
+
+class _Pages:
+    """The pages' links, to be gone through several times. Those of a small site are decoded only once."""
+
+    def __init__(self, values: Iterable[list[Any]]) -> None:
+        self._values = values
+        self._kept: list[PageLinks] | None = None
+
+    def __iter__(self) -> Iterator[PageLinks]:
+        if self._kept is not None:
+            yield from self._kept
+            return
+        kept, size = [], 0
+        for page in _pages(self._values):
+            size += 1 + len(page.references) + len(page.anchors or ())
+            if size <= _MOST_KEPT:
+                kept.append(page)
+            else:
+                kept.clear()
+            yield page
+        if size <= _MOST_KEPT:
+            self._kept = kept
 
 
 def _place_faults(faults: Mapping[str, Fault], page: str, references: References) -> Iterator[Findings]:

@@ -10,6 +10,7 @@ from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.packing import pack
 from spidey_project.worker.dispatcher import Dispatcher
 from spidey_project.worker.membership import Membership
+from spidey_project.worker.window import Room
 from tests.processors import Paths
 
 
@@ -27,7 +28,7 @@ def new_run(store, name, pages):
 
 def claim(dispatcher, *runs):
     names = [run.crawl.id for run in runs]
-    return dispatcher.claim(runs, dict.fromkeys(names, 0), dict.fromkeys(names, 1))
+    return dispatcher.claim(runs, dict.fromkeys(names, 0), dict.fromkeys(names, Room(1)))
 
 
 def test_a_suspect_gets_its_turn_beside_a_busy_older_crawl(dispatcher):

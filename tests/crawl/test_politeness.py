@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from tests.site import Raw, Reply, in_turn, page, redirect
+from tests.support import wait_until
 
 MANY = [f"/{number}" for number in range(24)]
 
@@ -162,3 +163,13 @@ def test_a_short_or_a_chosen_delay_gives_no_warning(serve, spidey, delay, option
     site = serve({"/robots.txt": robots(f"User-agent: *\nCrawl-delay: {delay}")})
     spidey.crawl(site.url(), *options, "--crawl-id", "c", "--time-limit", 0.7)
     assert json.loads(spidey("status", "c", "--json").out)["warnings"] == []
+
+
+def test_a_slow_host_holds_up_no_other(serve, spidey_process, store_url):
+    paths = [f"/{number}" for number in range(300)]
+    slow = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 600"}, host="127.0.0.2")
+    fast = serve(dict.fromkeys(paths, "quick"))
+    fast.routes["/"] = page(*map(slow.url, paths), *paths)
+    spidey_process.start("crawl", fast.url(), "--allowed-domain", "127.0.0.2", "--store", store_url)
+    wait_until(lambda: len(fast.paths) == 301)
+    assert slow.paths == []

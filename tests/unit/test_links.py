@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from spidey_project.net import urls
 from spidey_project.net.responses import ContentType
 from spidey_project.plan.scope import trusted_origins
-from spidey_project.readers.documents import Part
+from spidey_project.processors.link_judge import PageLinks
+from spidey_project.readers.documents import Part, References
 from spidey_project.readers.registry import read_document
 from spidey_project.readers.resolving import Resolver
 from tests.support import outside_data
@@ -104,3 +105,9 @@ def test_headers_go_to_the_start_origin_and_its_https_and_www_forms():
     hosts = ("site.test", "www.site.test")
     assert trusted_origins(["http://site.test/a"]) == {f"{s}://{h}" for s in ("http", "https") for h in hosts}
     assert trusted_origins(["https://www.site.test:8/"]) == {f"https://{host}:8" for host in hosts}
+
+
+@given(st.lists(st.tuples(st.text(max_size=3), st.text(max_size=3), st.none() | st.integers(1, 9), st.booleans())))
+def test_references_come_back_from_the_store_as_they_were(rows):
+    stored = PageLinks("page", References.of(rows), None).to_stored()
+    assert list(PageLinks.from_stored(json.loads(json.dumps(stored))).references) == rows

@@ -1,0 +1,64 @@
+"""A page that is as it was in the last run is not read again, and nothing else is ever taken for such a page."""
+
+import sqlite3
+from contextlib import closing
+
+from spidey_project.store.packing import pack
+from tests.site import Reply, page
+from tests.support import write_files
+
+WORDS = ("--processors", "word-counter")
+
+
+def forge_words(folder):
+    """Change what the runs so far have stored. Only a page that is not read again can show it."""
+    with closing(sqlite3.connect(folder / ".spidey/spidey.db")) as db, db:
+        db.execute("UPDATE page_values SET data = ? WHERE name = 'word-counter'", (pack("forged"),))
+
+
+def words(run):
+    return run.report["results"]["word-counter"]
+
+
+def test_only_an_unchanged_page_is_taken_over(serve, spidey, tmp_path):
+    tagged = {"ETag": '"1"'}
+    before = {
+        "/tagged": Reply("one", headers=tagged),
+        "/untagged": Reply("two"),
+        "/edited": Reply("three"),
+        "/recoded": Reply(b"\xe9", content_type="text/html; charset=cp1252"),
+        "/linked": Reply("five"),
+    }
+    site = serve({"/": page(*before), **before})
+    spidey.check(site.url(), *WORDS)
+    forge_words(tmp_path)
+    site.routes |= {
+        "/edited": Reply("silk"),
+        "/recoded": Reply(b"\xe9", content_type="text/html; charset=cp1251"),
+        "/linked": Reply("five", headers={"Link": "</gone>; rel=next"}),
+    }
+    run = spidey.check(site.url(), *WORDS)
+    assert words(run) == {"forged": 2, "silk": 1, "й": 1, "five": 1}
+    assert [finding["url"] for finding in run.findings] == [site.url("/gone")]
+    assert run.json("changes.json")["pages"]["text_changed"] == [site.url("/edited")]
+    # It is the same series, but its pages are read for other links.
+    assert "forged" not in words(spidey.check(site.url(), *WORDS, "--links", "html"))
+
+
+def test_an_unchanged_pages_links_are_judged_anew(serve, spidey, store_url):
+    site = serve({"/": page("/a#part", "/b", headers={"ETag": '"1"'}), "/a": "<p id=part>", "/b": "B"})
+    assert spidey.check(site.url(), "--store", store_url, "--keep", 1).code == 0
+    site.routes["/a"] = "<p id=other>"
+    del site.routes["/b"]
+    fresh = spidey.check(site.url(), "--store", "sqlite:///fresh.db")
+    assert len(fresh.findings) == 2
+    for _ in range(2):
+        assert spidey.check(site.url(), "--store", store_url, "--keep", 1).report_bytes == fresh.report_bytes
+
+
+def test_an_unchanged_file_is_taken_over_but_not_for_a_processor_that_saves_it(spidey, tmp_path):
+    write_files(tmp_path, {"site/index.html": "silk"})
+    for processors, expected in (("word-counter", "forged"), ("word-counter,file-output", "silk")):
+        spidey.check("./site", "--processors", processors)
+        forge_words(tmp_path)
+        assert words(spidey.check("./site", "--processors", processors)) == {expected: 1}
