@@ -3,13 +3,14 @@
 import os
 import sys
 
-from benchmarks import auditing, cluster, crawling, feeds, memory, mirror, web
+from benchmarks import auditing, cluster, comparing, crawling, feeds, memory, mirror, web
 
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        crawling.peers,
+        comparing.peers,
         crawling.latency,
+        crawling.hosts,
         crawling.scale,
         auditing.audit,
         memory.memory,

@@ -1,50 +1,13 @@
-"""One process: beside its peers, against a slow server, and from 10,000 pages to 100,000."""
+"""One crawl: against a slow server, beside a slow host, and from 10,000 pages to 100,000."""
 
-import sys
-from pathlib import Path
+from contextlib import closing
 from statistics import median
 
 import httpx
 
 from benchmarks.measuring import generated_site, measure, page_count, scratch, slow_server, spidey_crawl
-from tests.support import SCRAPY, manual, nginx
-
-PEERS = Path(__file__).parent / "peers"
-# Each command, and how often it runs. The slow ones run once.
-CRAWLERS = {
-    "Spidey": (spidey_crawl, 3),
-    "bare loop": (lambda url: [sys.executable, PEERS / "bare_loop.py", url], 3),
-    "Crawlee": (lambda url: [sys.executable, PEERS / "crawlee_crawler.py", url], 1),
-    "stock Scrapy": (lambda url: [*SCRAPY, "runspider", PEERS / "stock_spider.py", "-a", f"url={url}"], 1),
-}
-
-
-def _run_on(root, command):
-    """The measurement, and the HTML pages that the server says it gave."""
-    with scratch() as folder:
-        with nginx(root, folder) as origin:
-            measured = measure(command(f"{origin}/index.html"), folder)
-        lines = (folder / "access.log").read_text().splitlines()
-    return measured, {line for line in lines if line.startswith("200 ") and line.endswith(".html")}
-
-
-def peers():
-    sites = {
-        "Python manual": manual("python3.11-doc"),
-        "PostgreSQL manual": manual("postgresql-doc-15"),
-        "generated": generated_site(10_000),
-    }
-    print("| site | crawler | HTML pages | seconds | times Spidey's | peak MB |\n|---|---|---|---|---|---|")
-    for site, root in sites.items():
-        ours = None
-        for name, (command, repeats) in CRAWLERS.items():
-            runs = [_run_on(root, command) for _ in range(repeats)]
-            seconds, pages = median(each.seconds for each, _ in runs), runs[0][1]
-            ours = ours or (seconds, pages)
-            if any(covered != ours[1] for _, covered in runs):
-                sys.exit(f"{name} covered other pages of the {site}: {sorted(pages ^ ours[1])[:5]}")
-            memory = max(each.megabytes for each, _ in runs)
-            print(f"| {site} | {name} | {len(pages):,} | {seconds:.1f} | {seconds / ours[0]:.2f} | {memory:.0f} |")
+from tests.site import Reply, Site, page
+from tests.support import Spidey, nginx, wait_until
 
 
 def latency():
@@ -57,6 +20,30 @@ def latency():
         whole = measure(spidey_crawl(f"{origin}/chain/200"), folder)
         span = httpx.get(f"{origin}/span").json()
         print(f"A chain 200 deep: {span['seconds'] * 5:.1f} ms a level, or {whole.seconds * 5:.1f} with start-up")
+
+
+def hosts():
+    times = {has_slow: [] for has_slow in (False, True)}
+    for _ in range(5):
+        for has_slow, seconds in times.items():
+            seconds.append(_time_of_fast_host(has_slow))
+    alone, beside = map(median, times.values())
+    print(f"300 pages of a fast host: {alone:.2f} s alone, {beside:.2f} s beside a slow one, {beside / alone:.2f}x")
+
+
+def _time_of_fast_host(has_slow):
+    """From the request for the start page to the last of the 300 that it links to."""
+    paths = [f"/{number}" for number in range(300)]
+    with (
+        scratch() as folder,
+        closing(Site(dict.fromkeys(paths, "quick"))) as fast,
+        closing(Site({"/robots.txt": Reply("User-agent: *\nCrawl-delay: 1")}, host="127.0.0.2")) as slow,
+        closing(Spidey(folder)) as spidey,
+    ):
+        fast.routes["/"] = page(*(map(slow.url, paths) if has_slow else ()), *paths)
+        spidey.start("crawl", fast.url(), "--allowed-domain", "127.0.0.2")
+        wait_until(lambda: len(fast.paths) > len(paths))
+        return fast.hits[-1].started - fast.hits[1].started
 
 
 def scale():

@@ -39,7 +39,7 @@ def resident_megabytes(process):
     return total / 1e6
 
 
-def measure(command, folder, sample_seconds=0.2):
+def measure(command, folder, sample_seconds=0.2, codes=(0,)):
     began, peak = time.perf_counter(), 0
     with (folder / "output").open("w") as output:
         process = psutil.Popen(list(map(str, command)), cwd=folder, env=environment(), stdout=output, stderr=output)
@@ -48,7 +48,7 @@ def measure(command, folder, sample_seconds=0.2):
         with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
             process.wait(sample_seconds)
     seconds = time.perf_counter() - began
-    if process.returncode:
+    if process.returncode not in codes:
         sys.exit(f"{command} failed:\n{(folder / 'output').read_text()[-2000:]}")
     return Measured(seconds, peak)
 

@@ -25,8 +25,8 @@ _FEEDS = 200
 def web(size=100_000):
     with scratch() as folder:
         with nginx(generated_site(size), folder) as origin:
-            # Every page links home, so this makes one finding with a place on each of them.
-            broken = ("--remap", f"{origin}/index.html {origin}/gone.html", "--fail-on", "never")
+            # That page is in the menu, so this makes one finding with a place on every page.
+            broken = ("--remap", f"{origin}/p/14.html {origin}/gone.html", "--fail-on", "never")
             measure([*SPIDEY, "check", f"{origin}/p/0.html", *broken, "--concurrency", 16, "--crawl-id", "c"], folder)
         _time_crawl(folder, origin)
     with scratch() as folder:

@@ -18,17 +18,19 @@ _MOST_USED_IN_CHECK = ("check_external", "exclude", "base_url", "baseline", "upd
 def build_parser() -> Parser:
     spidey = Parser(
         prog="spidey",
-        description="A polite web crawler: broken links, word counts and saved files in one pass.",
+        description="A polite web crawler: it checks, audits and mirrors sites, and keeps news feeds searchable.",
         epilog="Exit codes: 0 complete, 1 failed, 2 bad usage, 3 findings, 4 paused. See also: spidey COMMAND --help",
     )
     spidey.add_argument("--version", action="version", version=f"Spidey {VERSION}")
     _add_crawling(spidey)
     _add_mirror(spidey)
-    _add_store_commands(spidey)
-    _add_cluster_commands(spidey)
     add_feed_commands(spidey)
     add_search(spidey)
     _add_serve(spidey)
+    _add_resume(spidey)
+    _add_store_commands(spidey)
+    _add_cluster_commands(spidey)
+    _add_replay_and_demo(spidey)
     return spidey
 
 
@@ -51,28 +53,31 @@ def _add_crawl_options(command: Parser, defaults: Mapping[str, object] | None = 
 
 
 def _add_crawling(spidey: Parser) -> None:
-    crawl = spidey.command("crawl", "crawl a site: count its words, find its 404s, save its files", "crawling:crawl")
     check = spidey.command(
         "check", "check every link and anchor of a site or a folder; exit 3 if any is broken", "crawling:crawl"
     )
     audit = spidey.command(
         "audit", "check a site, and list its pages, links, redirects and what to mend", "crawling:crawl"
     )
+    crawl = spidey.command("crawl", "crawl a site: count its words, find its 404s, save its files", "crawling:crawl")
     for command, defaults in ((crawl, None), (check, CHECK_DEFAULTS), (audit, AUDIT_DEFAULTS)):
         _add_crawl_options(command, defaults)
         command.add_argument("-O", dest="export", metavar="FILE", help="export one item a page, as to pages.jsonl")
 
+
+def _add_resume(spidey: Parser) -> None:
     resume = spidey.command("resume", "go on with an unfinished crawl", "crawling:resume")
     resume.usage = "%(prog)s ID [options]"
     resume.add_argument("id", metavar="ID", help="the crawl's id")
     resume.add_settings()
     resume.add_quiet()
-    resume.add_options(
-        name
-        for name, spec in OPTIONS.items()
-        if not spec.shapes_result and name not in ("targets", "expect_redirects", "crawl_id")
-    )
+    resume.epilog = "An option that is not given stays as the crawl has it."
+    changeable = [name for name, spec in OPTIONS.items() if not (spec.shapes_result or spec.is_fixed)]
+    names = [name for name in changeable if name not in ("targets", "expect_redirects", "crawl_id")]
+    resume.add_options(names, dict.fromkeys(names))
 
+
+def _add_replay_and_demo(spidey: Parser) -> None:
     replay = spidey.command("replay", "crawl a page archive instead of the network", "replay:replay")
     replay.add_argument(
         "--index", dest="archive_index", required=True, metavar="FILE", help="one 'URL OFFSET LENGTH' a line"
@@ -95,7 +100,8 @@ def _add_mirror(spidey: Parser) -> None:
     mirror.add_argument("urls", nargs="*", metavar="URL... DIR", help="where to start, and the folder for the copy")
     mirror.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win")
     mirror.add_quiet()
-    mirror.add_option_groups(_CRAWL_OPTIONS, ("no_parent", "allowed_domain", "exclude", "warc"), MIRROR_DEFAULTS)
+    names = [name for name in _CRAWL_OPTIONS if name not in ("path", "base_url", "root_dir")]
+    mirror.add_option_groups(names, ("no_parent", "allowed_domain", "exclude", "warc"), MIRROR_DEFAULTS)
     mirror.add_settings()
 
 

@@ -202,7 +202,7 @@ class SpideyConfig:
         None,
         values.text,
         "URL",
-        "where crawls are kept",
+        "where crawls and feeds are kept",
         fallback="SPIDEY_STORE or sqlite:///.spidey/spidey.db",
         stored=False,
     )
