@@ -2,11 +2,13 @@
 
 import asyncio
 import signal
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_STOPPING = (signal.SIGINT, signal.SIGTERM)
 
 
 def run_in_new_loop(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -27,6 +29,17 @@ def on_signals(stop: Callable[[], object]) -> None:
         signal.signal(number, signal.SIG_DFL)
         stop()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOPPING:
         with suppress(NotImplementedError):
             loop.add_signal_handler(number, on_signal, number)
+
+
+@contextmanager
+def signals_restored() -> Iterator[None]:
+    """A loop that has closed may leave its handlers in place, and they would swallow every later signal."""
+    earlier = {number: signal.getsignal(number) for number in _STOPPING}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

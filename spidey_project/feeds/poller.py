@@ -19,7 +19,7 @@ from spidey_project.feeds.config import Feed
 from spidey_project.feeds.health import FeedState, feed_states
 from spidey_project.feeds.indexer import Indexer
 from spidey_project.feeds.reader import FeedReader
-from spidey_project.feeds.subscriptions import Roster
+from spidey_project.feeds.subscriptions import ROSTER_SECONDS, Roster
 from spidey_project.feeds.updates import Changes
 from spidey_project.net.backoff import back_off
 from spidey_project.search.service import Search
@@ -30,7 +30,6 @@ logger = logging.getLogger(__name__)
 
 _LONGEST_BACK_OFF = 6 * 3600
 _SAVE_SECONDS = 0.5
-_ROSTER_SECONDS = 1
 
 
 class _Terms(NamedTuple):
@@ -117,7 +116,7 @@ class Poller:
                     if terms not in running
                 }
             self._hear_requests()
-            await asyncio.sleep(_ROSTER_SECONDS)
+            await asyncio.sleep(ROSTER_SECONDS)
             await asyncio.to_thread(roster.refresh, self._store)
 
     def _hear_requests(self) -> None:

@@ -1,15 +1,17 @@
 """Dropping entries from the store and the index."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 
+from spidey_project.crawls.status import live_workers
 from spidey_project.feeds.health import feed_states
 from spidey_project.feeds.items import Item
 from spidey_project.feeds.revisions import seconds_of
-from spidey_project.feeds.subscriptions import unsubscribe
+from spidey_project.feeds.subscriptions import ROSTER_SECONDS, unsubscribe
 from spidey_project.feeds.updates import prune_mark
 from spidey_project.search.service import Search
-from spidey_project.store.base import Store
+from spidey_project.store.base import Role, Store
 from spidey_project.store.entries import CRAWLED, Entry
 
 _BATCH = 500
@@ -38,6 +40,9 @@ def remove(store: Store, search: Search, feed: str, *, purges: bool) -> int:
     unsubscribe(store, feed)
     if not purges:
         return 0
+    if any(worker.role in (Role.POLLER, Role.STAND_IN_POLLER) for worker in live_workers(store)):
+        # Until a poller has noticed, an answer that it is waiting for would bring the entries back.
+        time.sleep(2 * ROSTER_SECONDS)
     keys = store.entries.keys(feed)
     _drop(store, search, keys)
     _put_marks(store, feed, set())

@@ -19,6 +19,8 @@ from spidey_project.store.packing import pack, unpack
 
 logger = logging.getLogger(__name__)
 
+# How often a running poller reads the subscriptions.
+ROSTER_SECONDS = 1
 _REQUESTS = "poll-requests"
 
 

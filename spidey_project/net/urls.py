@@ -15,6 +15,7 @@ WEB_SCHEMES = ("http://", "https://")
 MAX_URL_LENGTH = 8192
 
 _ORIGIN = re.compile(r"(https?)://(?:[^/?#]*@)?((\[[^\]/]*\]|[^/?#:]*)[^/?#]*)", re.IGNORECASE)
+_TOP = re.compile(r"[a-zA-Z]+://[^/]*/")
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _HOST_AND_PORT = re.compile(r"[^/:]+:\d+(?:[/?#]|$)")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
@@ -128,6 +129,12 @@ def port_of(url: str) -> str:
 def origin_of(url: str) -> str:
     match = _ORIGIN.match(url)
     return f"{match[1]}://{match[2]}" if match else ""
+
+
+def top_of(url: str) -> str:
+    """The URL up to the first slash of its path, as it is written. A file has one too."""
+    match = _TOP.match(url)
+    return match[0] if match else ""
 
 
 def is_within(host: str, domain: str) -> bool:

@@ -19,16 +19,21 @@ _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~\w-]+):[ \t]*([^\x00-\x08\x0a-\x1f\x7f]*)", re.ASCII)
 # How a word begins if it is an address, and not a heading or a part of a path.
 URL_START = re.compile(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}")
-_HAS_PATH = re.compile(r"(\w+://)?+[^/]++/")
-# None of these endings is a top-level domain.
-_FILE_NAME = re.compile(r"[^/:]*\.(x?html?|php|aspx?|jsp|pdf|txt|xml|docx?|xlsx?|png|jpe?g|gif|css|js)($|[?#])", re.I)
+# It has more than a site's top, so a space after it may belong to it.
+_HAS_PATH = re.compile(r"(\w+://)?+[^/?]++(/.|\?)")
+# These look like hosts, but are far more often the end of a file's name or a time of day.
+_REST_OF_PATH = re.compile(
+    r"[^/:]*\.(x?html?|php|aspx?|jsp|pdf|txt|md|xml|json|csv|(doc|xls|ppt)x?|od[tsp]"
+    r"|png|jpe?g|gif|svg|webp|mp[34]|css|js)($|[?#])|\d+:\d",
+    re.IGNORECASE,
+)
 
 
 def named(name: str, parse: Callable[[Any], T], value: object) -> T:
     """Parse a value, or raise a UsageError that says whose it is."""
     try:
         return parse(value)
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         raise UsageError(shortened(f"{name}: {error}")) from None
 
 
@@ -126,8 +131,8 @@ def _urls_on(line: str) -> list[str]:
     """The rest of a path must not be taken for a host, and be crawled."""
     found: list[list[str]] = []
     for spaces, word in re.findall(r"( *)([^ ]+)", line.rstrip()):
-        is_in_path = bool(found) and _HAS_PATH.match(found[-1][0]) and not found[-1][-1].endswith("/")
-        if is_in_path and (not URL_START.match(word) or _FILE_NAME.match(word)):
+        may_go_on = found and _HAS_PATH.match(found[-1][0])
+        if may_go_on and (not URL_START.match(word) or _REST_OF_PATH.match(word)):
             found[-1].append(spaces + word)
         else:
             found.append([word])

@@ -245,6 +245,11 @@ class Crawl:
         return self.frontier.stage is Stage.DONE
 
     @property
+    def has_credentials(self) -> bool:
+        """Whether it signs in or sends header values, so that its pages may be private."""
+        return bool(self.header_digest) or self.frontier.has_credentials
+
+    @property
     def owner(self) -> Owner:
         sharing, spider = self.options.get(OWNER, Owner())
         return Owner(Sharing(sharing), spider)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from spidey_project.errors import Cause
 from spidey_project.net.file_urls import is_file
-from spidey_project.net.urls import WEB_SCHEMES, authority_of, host_of, origin_of
+from spidey_project.net.urls import WEB_SCHEMES, authority_of, host_of, top_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan import sitemaps
 from spidey_project.plan.jobs import (
@@ -369,7 +369,7 @@ class _Planner:
     def _add(self, jobs: Iterable[Job]) -> bool:
         ranked = []
         for job in jobs:
-            origin = origin_of(job.url)
+            origin = top_of(job.url)
             ranked.append(job._replace(turn=self.turns[origin]))
             self.turns[origin] += 1
         if ranked:

@@ -96,7 +96,7 @@ def _read_content(document: Document, tree: LexborHTMLParser, parts: Part) -> No
 
 def _read_main_text(document: Document, content: LexborNode | None, parts: Part) -> None:
     document.text_digest = _digest_of(content)
-    text = references.unmark(_text_of(content))
+    text = _text_of(content)
     if Part.TEXT in parts:
         document.text = text
     if Part.MAIN_WORDS in parts:
@@ -182,7 +182,7 @@ def _text_of(content: LexborNode | None) -> str:
     if content is None:
         return ""
     remove_trimmings(content)
-    return join_paragraphs(_visible_text(content).replace(SOFT_HYPHEN, "").split(_BREAK))
+    return join_paragraphs(references.unmark(_visible_text(content)).replace(SOFT_HYPHEN, "").split(_BREAK))
 
 
 def text_with_code(content: LexborNode) -> str:

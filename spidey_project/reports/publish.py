@@ -48,9 +48,12 @@ def render(report: Report, format: str) -> Iterator[bytes]:
         raise SpideyError(f"crawl {report.crawl.id} was pruned while its report was written")
 
 
-def run_files(report: Report) -> dict[str, bytes]:
-    """Give the files that tell of the run, and not of the site, by name."""
-    return {"changes.json": _json(report.changes), "run.json": _json(_run_record(report))}
+def run_files(report: Report, *, is_timed: bool = True) -> dict[str, bytes]:
+    """Give the files that tell of the run, and not of the site, by name. The store does not keep a run's times."""
+    record = _run_record(report)
+    if not is_timed:
+        record |= dict.fromkeys(("started", "finished", "seconds"))
+    return {"changes.json": _json(report.changes), "run.json": _json(record)}
 
 
 def publish(run: Run, results: Results) -> Report:

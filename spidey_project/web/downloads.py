@@ -55,7 +55,7 @@ def downloads_of(report: Report) -> list[str]:
     names = [*_FORMATS, *_RUN_FILES]
     if config.checks_every_link and crawl.complete and not report.error:
         names.append(BASELINE)
-    is_private = bool(config.path or crawl.header_digest or crawl.frontier.has_credentials)
+    is_private = bool(config.path) or crawl.has_credentials
     for name, output in _OUTPUTS.items():
         if output.processor in config.processor_names and not (output.has_bodies and is_private):
             names.append(name)
@@ -73,7 +73,7 @@ def download(run: Run, name: str) -> Download:
         lines = baseline_of(Report(run, run.fold())).lines()
         chunks = batched(f"{line}\n".encode() for line in lines)
     elif name in _RUN_FILES:
-        chunks = iter([run_files(assemble(run, run.fold()))[name]])
+        chunks = iter([run_files(assemble(run, run.fold()), is_timed=False)[name]])
     else:
         chunks = batched(render(assemble(run, run.fold()), _FORMATS[name]))
     return Download(f"{_site_name(run.crawl)}-{timestamp(run.crawl.created)[:10]}-{name}", chunks)

@@ -19,7 +19,7 @@ from spidey_project.store.base import Store
 from spidey_project.web.finding_list import FindingList
 from spidey_project.web.page_table import PageTable
 from spidey_project.web.prepared import Prepared
-from spidey_project.web.starter import is_from_here
+from spidey_project.web.starter import is_from_here, readable_baseline
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Reporter:
         return assemble(run, run.fold())
 
     def run_of(self, crawl: Crawl) -> Run:
-        return open_for_report(self._store, crawl.id, {"store": self._store_url}, self._settings)
+        return open_for_report(self._store, crawl.id, {"store": self._store_url, **_baseline(crawl)}, self._settings)
 
     def findings(self, crawl: Crawl) -> FindingList | None:
         """Give None while the crawl runs, or while a large one is being read."""
@@ -116,12 +116,18 @@ class Reporter:
         if _awaits_report(crawl):
             self.conclude_crawls()
         crawl = find_crawl(self._store, crawl.id)
-        config = stored_config(crawl)
+        config = stored_config(crawl).replace(**_baseline(crawl))
         # The pages show no custom result, so they need not have those processors.
         known = config.replace(processors=[name for name in config.processors if name in BUILTIN])
         run = Run(self._store, crawl, config, load_processors(known, None))
         stored = load_overview(run) if crawl.complete else None
         return stored or assemble(run, run.fold())
+
+
+def _baseline(crawl: Crawl) -> dict[str, object]:
+    """The server only ever reads a baseline. Going without one must not take away the link checker that it implies."""
+    options = {"baseline": readable_baseline(crawl), "processors": stored_config(crawl).processor_names}
+    return {**options, "update_baseline": False}
 
 
 def _awaits_report(crawl: Crawl) -> bool:

@@ -43,8 +43,7 @@ class Source:
 
 
 def source_of(view: CrawlView, page: Page) -> Source | None:
-    """A page that was fetched with credentials has another key or no copy, so its own source is never found."""
-    if page.outcome.state not in (State.FETCHED, State.FAILED):
+    if view.crawl.has_credentials or page.outcome.state not in (State.FETCHED, State.FAILED):
         return None
     key = cache_key(page.job.address, view.crawl.options["user_agent"], None, with_cookies=bool(page.job.cookies))
     cached = view.store.cache.get([key], bodies=True).get(key)

@@ -10,6 +10,7 @@ from spidey_project.crawls import control
 from spidey_project.crawls.opening import require_extras
 from spidey_project.crawls.runs import new_crawl_id, stored_config
 from spidey_project.errors import MissingExtraError, UsageError
+from spidey_project.options.baseline_file import read_baseline
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import with_targets
 from spidey_project.options.settings import UserSettings, setting
@@ -50,7 +51,7 @@ def is_from_here(crawl: Crawl) -> bool:
 def why_not_repeatable(crawl: Crawl) -> str | None:
     if crawl.options.get("path"):
         return "it checks files, and this page reads none"
-    if crawl.header_digest or crawl.frontier.has_credentials:
+    if crawl.has_credentials:
         return "it needs a login or header values, which are never stored"
     if crawl.owner.sharing is Sharing.PRIVATE:
         return "it needs the exports, proxy or code of the process that ran it"
@@ -68,6 +69,17 @@ def repeatable_options(crawl: Crawl) -> dict[str, Any]:
     if config.cache == "off":
         options["cache"] = "off"
     return options | {"time_limit": _time_limit(crawl)}
+
+
+def readable_baseline(crawl: Crawl) -> str | None:
+    """Give the path of its baseline if this machine has that. It comes from the store, and never from a visitor."""
+    path: str | None = crawl.options.get("baseline")
+    try:
+        if path:
+            read_baseline(Path(path), may_be_missing=False)
+    except UsageError:
+        return None
+    return path
 
 
 def _time_limit(crawl: Crawl) -> float | None:

@@ -11,7 +11,7 @@ from spidey_project.download.budget import SMALL_BYTES, BodyBudget
 from spidey_project.download.disk import Disk
 from spidey_project.download.shortages import most_transfers, outlast_shortage
 from spidey_project.errors import Cause, ExitCode, SpideyError, describe
-from spidey_project.event_loop import on_signals, run_in_new_loop
+from spidey_project.event_loop import on_signals, run_in_new_loop, signals_restored
 from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import Answer, Headers
 from spidey_project.options import values
@@ -33,7 +33,9 @@ from spidey_project.worker.workloads import OneCrawl
 def check_files(run: Run, settings: UserSettings, *, quiet: bool) -> ExitCode | None:
     """Give None if the network is needed for the rest. Raises SpideyError."""
     try:
-        if run_in_new_loop(_DiskSession(run, settings).work()):
+        with signals_restored():
+            needs_network = run_in_new_loop(_DiskSession(run, settings).work())
+        if needs_network:
             return None
         pause(run)
         report = publish(run, run.fold())
@@ -49,11 +51,10 @@ class _DiskSession:
     def __init__(self, run: Run, settings: UserSettings) -> None:
         self._run = run
         self._shows_progress = values.boolean(settings.get("SPIDEY_PROGRESS", True))
-        self._processes = int(settings.get("SPIDEY_PARSERS", default_processes()))
         dispatcher = Dispatcher(Membership(run.store, settings))
         # Only a server gives cause for a warning while the crawl runs.
         self._pump = Pump(dispatcher, OneCrawl(run), self._release, lambda warning: None, most_transfers())
-        self._parsers = Parsers(self._processes)
+        self._parsers = Parsers(int(settings.get("SPIDEY_PARSERS", default_processes())))
         self._disk = Disk()
         self._budget = BodyBudget()
         self._pages: set[asyncio.Task[None]] = set()

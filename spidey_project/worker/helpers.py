@@ -63,8 +63,8 @@ def _jobs_ahead(run: Run) -> int:
 def _start(run: Run) -> subprocess.Popen[bytes]:
     command = python_command("spidey_project.helper", run.config.store or "", run.crawl.id)
     quiet = subprocess.DEVNULL
-    # In a session of its own, Ctrl-C does not reach it.
-    return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    # It stays in this process's group, so that Ctrl-Z stops its requests too.
+    return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
 
 
 def _stop(run: Run, helpers: list[subprocess.Popen[bytes]]) -> None:

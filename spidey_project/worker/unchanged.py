@@ -1,19 +1,19 @@
 """Taking over the last run's values for a page that has not changed, so that it is not parsed again."""
 
 import hashlib
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib import resources
+from importlib import metadata, resources
 from importlib.resources.abc import Traversable
-
-import selectolax
 
 from spidey_project.crawls.runs import Run
 from spidey_project.errors import ExitCode, StoreError
 from spidey_project.net.responses import Headers
 from spidey_project.options.config import OPTIONS
 from spidey_project.plan.jobs import OWN_VALUES, Job, Outcome, Status
+from spidey_project.processors.registry import BUILTIN
 from spidey_project.readers.documents import Part
 from spidey_project.store.base import Committed
 
@@ -21,6 +21,7 @@ from spidey_project.store.base import Committed
 _HEADERS = ("content-type", "content-language", "link", "refresh", "x-robots-tag")
 # The packages that make a page's values.
 _CODE = ("net", "plan", "processors", "readers", "worker")
+_LIBRARIES = ("ada-url", "html-to-markdown", "markdown-it-py", "pypdfium2", "selectolax", "tinycss2", "w3lib")
 
 
 class UnchangedPages:
@@ -28,7 +29,9 @@ class UnchangedPages:
         """It blocks."""
         self._run = run
         self._found: dict[int, Committed] = {}
-        self._is_possible = all(each.is_repeatable for each in run.processors.values()) and not run.config.render
+        # A user's subclass or instance of a built-in one may have changed in ways that no digest shows.
+        is_repeatable = all(name in BUILTIN and each.is_repeatable for name, each in run.processors.items())
+        self._is_possible = is_repeatable and not run.config.render
         fixed = [getattr(run.config, name) for name, spec in OPTIONS.items() if spec.is_fixed]
         self._terms = _digest(f"{_version_of_readers()} {run.crawl.series} {fixed}")
         complete = run.store.crawls.all(Status.COMPLETE) if self._is_possible else []
@@ -65,7 +68,10 @@ def _digest(text: str) -> str:
 @cache
 def _version_of_readers() -> str:
     """It is taken from the code itself, so that no change to a reader can leave stale values in use."""
-    digest = hashlib.sha256(selectolax.__version__.encode())
+    digest = hashlib.sha256(sys.version.encode())
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            digest.update(f"{library} {metadata.version(library)}".encode())
     for package in _CODE:
         for source in _sources(resources.files("spidey_project") / package):
             digest.update(source)

@@ -4,13 +4,15 @@ from collections import Counter, deque
 from time import monotonic
 from typing import NamedTuple
 
-from spidey_project.net.urls import origin_of
+from spidey_project.net.urls import top_of
 from spidey_project.plan.jobs import Frontier, Lease
 
 # A fast crawl holds this much work ahead, so that it claims in large batches.
 _SECONDS_AHEAD = 0.2
 # With more full origins than this, they share one window again.
 _MOST_PASSED_OVER = 64
+# Nothing else bounds the small bodies that wait for a parser.
+_MOST_HELD = 1024
 
 
 class Room(NamedTuple):
@@ -38,11 +40,11 @@ class Window:
 
     def hold(self, lease: Lease) -> None:
         self.held.add(lease)
-        self._held_of[origin_of(lease.job.url)] += 1
+        self._held_of[top_of(lease.job.url)] += 1
 
     def let_go(self, lease: Lease) -> None:
         self.held.remove(lease)
-        origin = origin_of(lease.job.url)
+        origin = top_of(lease.job.url)
         _take_one(self._held_of, origin)
         self._finishes.append((monotonic(), origin))
         self._finishes_of[origin] += 1
@@ -59,18 +61,18 @@ class Window:
             return shared
         fill = 2 * self._concurrency
         full = {origin for origin, held in self._held_of.items() if held >= fill + self._finishes_of[origin]}
-        if not 0 < len(full) < min(frontier.origins, _MOST_PASSED_OVER):
+        if not 0 < len(full) < min(frontier.origins, _MOST_PASSED_OVER) or len(self.held) >= _MOST_HELD:
             return shared
         if self._drained and self._drained[0] == frontier.round and self._drained[1] <= full:
             # Looking past their jobs again would take long, and find nothing.
             return Room(0)
         others = [held for origin, held in self._held_of.items() if origin not in full]
-        return Room(self.size(most_requests, len(others)) - sum(others), tuple(f"{origin}/" for origin in full))
+        return Room(min(self.size(most_requests, len(others)) - sum(others), _MOST_HELD - len(self.held)), tuple(full))
 
     def note_drained(self, room: Room, round: int) -> None:
         """Say that a claim in this round got less than `room`."""
         if room.but:
-            self._drained = (round, {prefix.removesuffix("/") for prefix in room.but})
+            self._drained = (round, set(room.but))
 
 
 def _take_one(counts: Counter[str], key: str) -> None:

@@ -42,3 +42,12 @@ def test_it_is_paused_killed_and_resumed_like_any_crawl(spidey_process, tmp_path
     resumed = spidey_process.finish(spidey_process.start(*command), "out")
     assert resumed.code == 3
     assert resumed.report_bytes == spidey_process.check("./site", *processor, "--store", "sqlite:///b.db").report_bytes
+
+
+def test_a_signal_is_heard_while_the_reports_are_written(spidey_process, tmp_path):
+    write_files(tmp_path, {"site/index.html": "Home"})
+    processor = ("-s", 'SPIDEY_PROCESSORS={"waiting": "tests.processors.Waiting"}', "--processors", "waiting")
+    process = spidey_process.start("check", "./site", *processor, env={"WAIT_FOR": "never"})
+    wait_until((tmp_path / "waiting").exists)
+    process.send_signal(signal.SIGTERM)
+    assert spidey_process.finish(process).code == -signal.SIGTERM

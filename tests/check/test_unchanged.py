@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+from spidey_project import SpideyConfig, crawl_sync
+from spidey_project.processors.word_counter import WordCounter
 from spidey_project.store.packing import pack
 from tests.site import Reply, page
 from tests.support import write_files
@@ -62,3 +64,9 @@ def test_an_unchanged_file_is_taken_over_but_not_for_a_processor_that_saves_it(s
         spidey.check("./site", "--processors", processors)
         forge_words(tmp_path)
         assert words(spidey.check("./site", "--processors", processors)) == {expected: 1}
+
+
+def test_a_users_instance_of_a_built_in_processor_is_always_applied(serve, tmp_path):
+    site, config = serve({"/": "Silk"}), SpideyConfig(store=f"sqlite:///{tmp_path}/store.db")
+    assert crawl_sync(site.url(), config, WordCounter()) == {"Silk": 1}
+    assert crawl_sync(site.url(), config, WordCounter(ignore_case=True)) == {"silk": 1}

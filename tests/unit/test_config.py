@@ -92,6 +92,10 @@ def test_a_bad_start_url_is_quoted_without_its_password(url):
         ("http://a.test/my docs/a  b.html", ["http://a.test/my%20docs/a%20%20b.html"]),
         ("a.test/my file.pdf b.test", ["https://a.test/my%20file.pdf", "https://b.test/"]),
         ("a.test/docs b.test/docs http://c.test", ["https://a.test/docs", "https://b.test/docs", "http://c.test/"]),
+        (
+            "a.test/docs/ my notes.md a.test?at=10 10:30",
+            ["https://a.test/docs/%20my%20notes.md", "https://a.test/?at=10%2010:30"],
+        ),
         ("http://a.test/ wiki", ["http://a.test/", "https://wiki/"]),
         ("http://a.test/x\nwiki", ["http://a.test/x", "https://wiki/"]),
     ],

@@ -47,7 +47,8 @@ def test_a_large_request_gets_a_short_refusal(server):
     assert server.post("/feeds/import", files={"file": b" " * 12_000_000}).status_code == 413
 
     long = "://a:" * 1_000_000
-    for options in ({"url": long}, {"url": "a " * 500_000}, {"max_depth": long}, {"exclude": long}, {long: 1}):
+    mistakes = [{name: long} for name in ("url", "max_depth", "exclude")]
+    for options in (*mistakes, {"url": "a " * 500_000}, {long: 1}, {"delay": 10**400}):
         response = server.post("/api/crawls", json={"url": "127.0.0.1:9", **options})
         assert response.status_code == 422
         assert len(response.text) < 600

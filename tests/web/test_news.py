@@ -120,6 +120,19 @@ def test_the_server_polls_only_subscriptions_and_gives_way_to_a_poller(start_ser
     wait_until(lambda: roles() == ["stand-in poller"])
 
 
+def test_a_deleted_feed_is_not_brought_back_by_the_poll_under_way(server, serve):
+    site = serve({"/rss": feed("Daily", story(0, "First"))})
+    server.post("/feeds", data={"url": site.url("/rss")})
+    wait_until(lambda: server.get("/api/feeds").json()[0]["last_success"])
+    site.hits.clear()
+    site.routes["/rss"] = replace(feed("Daily", story(1, "Second")), delay=0.3)
+    server.post("/feeds/poll")
+    wait_until(lambda: site.hits)
+    server.post("/feeds/remove", data={"url": site.url("/rss"), "purge": "on"})
+    wait_until(lambda: [each["role"] for each in server.get("/api/crawls").json()["workers"]] == ["worker"])
+    assert server.get("/api/feeds").json() == []
+
+
 def test_a_feed_is_never_read_from_the_servers_files(server, tmp_path):
     file = tmp_path / "feeds.opml"
     file.write_text('<opml><outline xmlUrl="http://127.0.0.1:9/rss"/></opml>')

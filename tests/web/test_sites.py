@@ -2,10 +2,12 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from playwright.sync_api import expect
 
 from scripts.local_cluster import free_port
+from spidey_project.store import open_store
 from tests.site import Reply, page
 from tests.support import wait_until
 from tests.web.visiting import LINK_CHECK, button, crawls, figure, finished, link, start
@@ -169,6 +171,25 @@ def test_a_crawl_with_secrets_or_files_is_not_repeated(start_server, serve, spid
         assert server.get("/new", params={"like": path.rpartition("/")[2]}).status_code == 422
     assert server.get(f"{signed_in}/files/pages.jsonl").status_code == 404
     assert len(crawls(server)) == 2
+
+
+def test_the_form_takes_the_keep_and_baseline_of_a_series_that_it_joins(server, serve, spidey_process, tmp_path):
+    site = serve({"/": page("/gone")})
+    own = ("--baseline", "known.txt", "--update-baseline", "--keep", "all", "--crawl-id", "cron")
+    spidey_process("check", site.url(), "--no-check-external", *own)
+
+    def run(form_id):
+        path = server.post("/new", data={"url": site.url(), "form_id": form_id, **LINK_CHECK}).headers["location"]
+        wait_until(lambda: server.get(f"/api{path}").json()["exit_code"] is not None)
+        return server.get(f"{path}/files/run.json").json()
+
+    joined = run("a")
+    assert (joined["counts"]["accepted"], joined["seconds"]) == (1, None)
+    with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
+        assert store.crawls.get(joined["crawl_id"]).options["keep"] == "inf"
+    (tmp_path / "known.txt").unlink()
+    assert server.get("/crawls/cron/files/baseline.txt").text.endswith("/ -> /gone\n")
+    assert run("b")["counts"]["broken"] == 1
 
 
 def test_a_repeated_check_keeps_its_baseline_and_writes_none_of_its_files(server, serve, spidey_process, tmp_path):

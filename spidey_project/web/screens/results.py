@@ -84,7 +84,9 @@ def _progress(request: Request, service: Service, crawl: Crawl) -> Response:
 
 def _why_stopped(service: Service, crawl: Crawl) -> str:
     progress = Progress.of(service.store, crawl)
-    done = f"after {progress.done:,} of the {progress.known:,} URLs that it had found"
+    done = "before its first page"
+    if progress.done:
+        done = f"after {progress.done:,} of the {progress.known:,} URLs that it had found"
     if crawl.status is Status.CANCELLED:
         return f"It was cancelled {done}."
     if crawl.status is Status.FAILED:

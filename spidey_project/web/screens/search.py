@@ -43,7 +43,7 @@ def search(
         languages = service.search.index.languages()
         if is_asked:
             hits = service.find(q, filters, _HITS + 1, offset, order)
-            total = _total(service, q, filters) if hits else ""
+            total = _total(service, q, filters) if hits or offset else ""
     except SearchError as error:
         failure = str(error)
     states = feed_states(service.store)

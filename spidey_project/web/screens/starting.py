@@ -14,7 +14,7 @@ from spidey_project.web.history import crawls_by_series
 from spidey_project.web.presets import CHECK, PRESETS
 from spidey_project.web.rendering import Form, crawl_path, render, see_other
 from spidey_project.web.service import Served, Service
-from spidey_project.web.starter import repeatable_options
+from spidey_project.web.starter import readable_baseline, repeatable_options
 
 router = APIRouter()
 
@@ -38,7 +38,7 @@ def start(request: Request, service: Served, fields: Form) -> Response:
         if earlier and series not in (earlier.series, agreed) and _has_history(service, earlier):
             is_known = series in crawls_by_series(service)
             return _form_page(request, form, earlier, series=series, changed=_changed(earlier, config), known=is_known)
-        return _start(service, config, earlier, form_id)
+        return _start(service, config, form_id)
     except UsageError as error:
         form.note_error(error)
         return _form_page(request, form, earlier)
@@ -46,15 +46,15 @@ def start(request: Request, service: Served, fields: Form) -> Response:
 
 @router.post("/crawls/{crawl_id}/again")
 def again(crawl_id: str, service: Served, fields: Form) -> Response:
-    earlier = service.crawl(crawl_id)
-    config = service.starter.config_of(repeatable_options(earlier))
-    return _start(service, config, earlier, fields.get("form_id", ""))
+    config = service.starter.config_of(repeatable_options(service.crawl(crawl_id)))
+    return _start(service, config, fields.get("form_id", ""))
 
 
-def _start(service: Service, config: SpideyConfig, earlier: Crawl | None, form_id: str) -> Response:
-    if earlier and earlier.series == series_of(config):
-        # Its path comes from the store, and it is only read. Without it, every accepted link would be newly broken.
-        config = config.replace(baseline=earlier.options.get("baseline"))
+def _start(service: Service, config: SpideyConfig, form_id: str) -> Response:
+    runs = crawls_by_series(service).get(series_of(config))
+    if runs:
+        # Otherwise a visitor would prune a history that cron keeps, and find its accepted links newly broken.
+        config = config.replace(keep=stored_config(runs[0]).keep, baseline=readable_baseline(runs[0]))
     return see_other(crawl_path(service.starter.start_once(config, form_id).id))
 
 
