@@ -1,5 +1,6 @@
 """Running Spidey as its users do, and finding what the tests need."""
 
+import io
 import json
 import os
 import shutil
@@ -7,13 +8,14 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from scripts.local_cluster import free_port
+from spidey_project.cli import main
 
 ROOT = Path(__file__).parent.parent
 SPIDEY = [sys.executable, "-m", "spidey_project"]
@@ -23,6 +25,8 @@ MANUALS = {
     "python3.11-doc": "/usr/share/doc/python3.11/html",
 }
 
+# No test reaches a public site, and loading the system's certificates is a tenth of a process's start.
+_NO_ROOTS = {"SSL_CERT_FILE": os.devnull}
 _SITES = MANUALS | {"apache2-doc": "/usr/share/doc/apache2-doc/manual", "git-doc": "/usr/share/doc/git-doc"}
 
 
@@ -51,10 +55,11 @@ def outside_data(name):
 
 
 def wait_until(condition, seconds=60):
-    give_up = time.monotonic() + seconds
+    give_up, pause = time.monotonic() + seconds, 0.02
     while not (result := condition()):
         assert time.monotonic() < give_up, "waited in vain"
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(1.2 * pause, 0.08)
     return result
 
 
@@ -147,7 +152,8 @@ class Spidey:
     def start(self, *arguments, program=SPIDEY, env=None, **popen):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         command = [*program, *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=self.folder, env=environment(**env or {}), **streams | popen)
+        variables = environment(**_NO_ROOTS | (env or {}))
+        process = subprocess.Popen(command, cwd=self.folder, env=variables, **streams | popen)
         self.started.append(process)
         return process
 
@@ -176,6 +182,18 @@ class Spidey:
             if process.poll() is None:
                 process.kill()
                 process.wait()
+
+
+class Client(Spidey):
+    """Commands that only talk to a store, without a new interpreter for each."""
+
+    def start(self, *arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with chdir(self.folder), redirect_stdout(out), redirect_stderr(err):
+            return main(list(map(str, arguments))), out.getvalue(), err.getvalue()
+
+    def finish(self, started, folder=None, input=None):
+        return Finished(*started)
 
 
 def write_files(folder, files):

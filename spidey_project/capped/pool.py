@@ -62,9 +62,9 @@ _early: list[Started] = []
 
 @contextmanager
 def started_early(count: int, module: str) -> Iterator[None]:
-    """Start shared processes for the next pool, so that they load `module` while this one loads its own."""
+    """Start shared processes for the next pool, so that they load `module` while this one has yet to load its own."""
     with suppress(OSError):
-        while len(_early) < count and _can_cap():
+        while len(_early) < count and _can_cap() and module not in sys.modules:
             _early.append(start_parser(_SHARED_MEMORY, module))
     try:
         yield

@@ -1,11 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from spidey_project.store import open_store
 from tests.reference import random_site, routes_for
 from tests.site import page
-from tests.support import wait_until
+from tests.support import Client, wait_until
 
 EVERYTHING = ("--max-depth", "inf", "--processors", "word-counter,link-checker,file-output")
 
@@ -15,9 +16,13 @@ class Cluster:
 
     def __init__(self, spidey, url):
         self.spidey, self.url = spidey, url
+        self._client = Client(spidey.folder)
+        self._reports = 0
 
     def __call__(self, *arguments, **options):
-        return self.spidey(*arguments, "--store", self.url, **options)
+        """`options` are those of a process, so a command that has any gets one."""
+        run = self.spidey if options else self._client
+        return run(*arguments, "--store", self.url, **options)
 
     def workers(self, count, *options, lease=30):
         """Returns once they have joined."""
@@ -35,7 +40,10 @@ class Cluster:
         return crawl_id
 
     def report(self, crawl_id, *options):
-        return self.spidey.reporting("report", crawl_id, "--wait", "--store", self.url, *options)
+        self._reports += 1
+        folder = f"report{self._reports}"
+        finished = self("report", crawl_id, "--wait", "--output-dir", folder, *options)
+        return replace(finished, folder=self.spidey.folder / folder)
 
     def status(self, *crawl_id):
         return json.loads(self("status", "--json", *crawl_id).out)
