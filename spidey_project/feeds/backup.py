@@ -51,7 +51,8 @@ def read_entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
         try:
             yield _entry(json.loads(line))
         except json.JSONDecodeError:
-            raise UsageError(f"{name}, line {number}: not a JSON object") from None
+            advice = "; to subscribe to the feeds of an OPML file, use feeds add" if line.startswith("<") else ""
+            raise UsageError(f"{name}, line {number}: not a JSON object{advice}") from None
         except (ValueError, RecursionError) as error:
             raise UsageError(f"{name}, line {number}: {error}") from None
 

@@ -35,3 +35,8 @@ def test_an_export_is_imported_as_shells_save_it(spidey, tmp_path, encoding):
     (tmp_path / "backup").write_bytes(f"{json.dumps(record, ensure_ascii=False)}\r\n".encode(encoding))
     assert spidey("feeds", "import", "backup").code == 0
     assert json.loads(spidey("feeds", "export").out)["title"] == record["title"]
+
+
+def test_importing_opml_names_the_command_that_takes_it(spidey, tmp_path):
+    (tmp_path / "feeds.opml").write_text('<?xml version="1.0"?>\n<opml/>')
+    spidey("feeds", "import", "feeds.opml").assert_one_line(2, "OPML", "feeds add")
