@@ -1,12 +1,10 @@
 """A feed's bytes as text. Feeds are mislabelled far more often than pages, since no browser shows them."""
 
-import codecs
 import re
 
-from spidey_project.net.encodings import decode
+from spidey_project.net.encodings import BOMS, decode
 
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)[^>]*>""")
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # The escapes that switch ISO-2022-JP to Japanese. It has only 7-bit bytes, so it is also valid UTF-8.
 _JAPANESE_ESCAPE = re.compile(rb"\x1b\$[@B]")
 # What servers and generators say when nobody has told them.
@@ -16,7 +14,7 @@ _DEFAULT_HEADERS = (*_DEFAULT_DECLARATIONS, "iso-8859-1", "latin1", "us-ascii", 
 
 def decode_feed(body: bytes, charset: str | None) -> str:
     """Decode by the BOM, as UTF-8 if it is that, by the declaration, by the header's `charset`, or by a guess."""
-    if body.startswith(_BOMS):
+    if body.startswith(BOMS):
         return decode(body)[0]
     if body.isascii() and _JAPANESE_ESCAPE.search(body):
         return body.decode("iso2022_jp_ext", errors="replace")

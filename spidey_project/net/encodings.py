@@ -1,11 +1,13 @@
 """Bytes to text, as a browser does it."""
 
+import codecs
 import re
 
 from w3lib.encoding import html_encoding, html_to_unicode
 
 from spidey_project.errors import SpideyError
 
+BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _META = re.compile(rb"<meta", re.IGNORECASE)
 
 

@@ -9,7 +9,7 @@ from spidey_project.readers.links import Written, srcset_urls, written_links
 from spidey_project.readers.references import unmark
 
 _EMBEDDING = ":is(style, meta, svg [href], [style], [background], [imagesrcset], [srcdoc], img.toggler)"
-_IMAGE_PROPERTIES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image"})
+IMAGE_PROPERTIES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image"})
 _WITH_BACKGROUND = frozenset({"body", "table", "tbody", "td", "tfoot", "th", "thead", "tr"})
 
 
@@ -44,7 +44,7 @@ def _in_attributes(node: LexborNode) -> Iterator[str]:
         yield from srcset_urls(attributes.get("imagesrcset", ""))
     elif tag == "meta":
         name = attributes.get("property") or attributes.get("name", "")
-        if name.lower() in _IMAGE_PROPERTIES:
+        if name.lower() in IMAGE_PROPERTIES:
             yield attributes.get("content", "").strip()
     elif tag == "img":
         # Sphinx's script swaps the icon of a folding index for its twin, which no markup names.

@@ -77,7 +77,7 @@ def _read_marked(url: str, source: str, lines: list[int], encoding: str, parts: 
     if Part.TEXT in parts:
         document.title = title_of(tree)
         document.language = language_of(tree)
-        document.canonical = canonical_url(tree, url, encoding)
+        document.canonical = canonical_url(tree, base, encoding)
     _read_content(document, tree, parts)
     return document
 

@@ -124,8 +124,13 @@ def base_url(tree: LexborHTMLParser, url: str) -> str:
     base = next((node for node in tree.tags("base") if "href" in node.attributes), None)
     if base is None:
         return url
+    return usable_base(url, base.attributes["href"] or "")
+
+
+def usable_base(url: str, href: str) -> str:
+    """Return the URL that a `<base href>` names, or `url` where a browser would pass it over."""
     try:
-        joined = join_url(url, base.attributes["href"] or "")
+        joined = join_url(url, href)
     except ValueError:
         return url
     return url if joined.startswith(("data:", "javascript:")) else joined

@@ -31,10 +31,8 @@ class UnchangedPages:
         self._found: dict[int, Committed] = {}
         # A user's subclass or instance of a built-in one may have changed in ways that no digest shows.
         is_repeatable = all(name in BUILTIN and each.is_repeatable for name, each in run.processors.items())
-        self._is_possible = is_repeatable and not run.config.render
-        fixed = [getattr(run.config, name) for name, spec in OPTIONS.items() if spec.is_fixed]
-        self._terms = _digest(f"{_version_of_readers()} {run.crawl.series} {fixed}")
-        complete = run.store.crawls.all(Status.COMPLETE) if self._is_possible else []
+        self._terms = _terms_of(run) if is_repeatable and not run.config.render else None
+        complete = run.store.crawls.all(Status.COMPLETE) if self._terms else []
         runs = [each for each in complete if each.series == run.crawl.series and each.id != run.crawl.id]
         # A run that failed has few pages to offer.
         self._last = max(runs, key=lambda each: (each.exit_code != ExitCode.FAILED, each.created), default=None)
@@ -55,10 +53,16 @@ class UnchangedPages:
 
     def inputs_digest(self, outcome: Outcome, headers: Headers, parts: Part) -> str | None:
         """Give the digest of all that a fetched page's values are made from, if nothing else enters them."""
-        if not self._is_possible:
+        if self._terms is None:
             return None
         seen = list(map(headers.getlist, _HEADERS))
         return _digest(f"{self._terms} {parts.value} {outcome.status} {outcome.digest} {seen}")
+
+
+def _terms_of(run: Run) -> str:
+    """Give the digest of what is the same for every page of a run."""
+    fixed = [getattr(run.config, name) for name, spec in OPTIONS.items() if spec.is_fixed]
+    return _digest(f"{_version_of_readers()} {run.crawl.series} {fixed}")
 
 
 def _digest(text: str) -> str:

@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from ada_url import join_url
-
 from spidey_project.net.responses import ContentType
 from spidey_project.net.urls import WEB_SCHEMES, resolve
 from spidey_project.processors.mirror.sources import Source
 from spidey_project.processors.mirror.spans import Role, Span, css_spans, html_spans
+from spidey_project.readers.links import usable_base
 
 LINKING_TYPES = frozenset({"text/html", "application/xhtml+xml", "image/svg+xml", "text/css"})
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -80,11 +79,7 @@ def rewritten(body: bytes, found: Places, local_link: Callable[[str], str | None
 
 def _base(spans: list[Span], url: str) -> str:
     href = next((span.href for span in spans if span.role is Role.BASE), "")
-    try:
-        base = join_url(url, _UNDECODED.sub("\ufffd", href))
-    except ValueError:
-        return url
-    return url if base.startswith(("data:", "javascript:")) else base
+    return usable_base(url, _UNDECODED.sub("\ufffd", href))
 
 
 def _target(span: Span, url: str, base: str, encoding: str) -> str | None:

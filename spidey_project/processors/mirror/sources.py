@@ -5,10 +5,9 @@ import re
 from array import array
 from collections.abc import Iterable
 
-from spidey_project.net.encodings import decode
+from spidey_project.net.encodings import BOMS, decode
 from spidey_project.net.responses import ContentType
 
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LABEL = re.compile(r"[\w.:-]+", re.ASCII)
 # A tag before the doctype would put the page in quirks mode.
 _PROLOGUE = re.compile(
@@ -43,7 +42,7 @@ class Source:
     def declaration(self) -> tuple[int, str] | None:
         """Give an offset and what to insert there, if the text would be misread without its header's charset."""
         charset = self._type.charset
-        if not charset or self._body.startswith(_BOMS) or not _LABEL.fullmatch(charset):
+        if not charset or self._body.startswith(BOMS) or not _LABEL.fullmatch(charset):
             return None
         if self._body.decode(self._encoding(None), "replace") == self._body.decode(self.encoding, "replace"):
             return None

@@ -11,6 +11,7 @@ from html.entities import html5
 from typing import NamedTuple
 
 from spidey_project.readers.css import url_tokens
+from spidey_project.readers.embedded import IMAGE_PROPERTIES
 from spidey_project.readers.links import refresh_href, srcset_places
 
 _ANY_CASE = re.ASCII | re.IGNORECASE
@@ -39,7 +40,6 @@ _URL_ATTRIBUTES = {
     "cite": {"blockquote", "del", "ins", "q"},
     "background": {"body", "table", "tbody", "td", "tfoot", "th", "thead", "tr"},
 }
-_IMAGE_PROPERTIES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image"})
 # On `file:`, a browser refuses to load what has either.
 _CHECKS = ("integrity", "crossorigin")
 _MOST_SRCDOCS = 4
@@ -155,7 +155,7 @@ class _Tag:
         if name == "src" or (self._is_foreign and name in ("href", "xlink:href")):
             return True
         if name == "content" and self._name == "meta":
-            return (self._value("property") or self._value("name")).lower() in _IMAGE_PROPERTIES
+            return (self._value("property") or self._value("name")).lower() in IMAGE_PROPERTIES
         return self._name in _URL_ATTRIBUTES.get(name, ())
 
     def _url(self, name: str, role: Role) -> Iterator[Span]:
