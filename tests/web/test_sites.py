@@ -202,3 +202,14 @@ def test_a_repeated_check_keeps_its_baseline_and_writes_none_of_its_files(server
     wait_until(lambda: server.get(f"/api{path}").json()["exit_code"] == 3)
     assert server.get(f"{path}/files/changes.json").json()["links"]["new"] == [site.url("/lost")]
     assert {name: (tmp_path / name).read_bytes() for name in before} == before
+
+
+def test_the_table_of_pages_waits_for_the_run_and_then_appears(tab, serve):
+    release = threading.Event()
+    site = serve({"/": page("/slow"), "/slow": lambda hit: (release.wait(120), "slow")[1]})
+    start(tab, site.url())
+    expect(tab.get_by_text("1 of 2 known URLs done")).to_be_visible()
+    link(tab, "Pages").click()
+    expect(tab.get_by_text("This is shown once the run has ended or stopped.")).to_be_visible()
+    release.set()
+    expect(tab.locator("tbody th")).to_have_text([site.url(), site.url("/slow")])
