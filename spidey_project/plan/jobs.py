@@ -17,8 +17,9 @@ SITEMAP = ".sitemap"
 # Of an external page, as JSON.
 ANCHORS = ".anchors"
 SIGNS = ".signs"
+FORWARDS_TO = ".forwards"
 BODIES = ".files"
-OWN_VALUES = (LINKS, UNSAFE_LINKS, IGNORED_LINKS, ASSETS, SITEMAPS, SITEMAP, ANCHORS, SIGNS, BODIES)
+OWN_VALUES = (LINKS, UNSAFE_LINKS, IGNORED_LINKS, ASSETS, SITEMAPS, SITEMAP, ANCHORS, SIGNS, FORWARDS_TO, BODIES)
 OWNER = ".owner"
 # It ends the URL of a job that reads a sitemap, since the same URL may be a linked page too.
 AS_SITEMAP = "#sitemap"

@@ -33,6 +33,8 @@ _STARTS_WITH_DATE = re.compile(_DATE, re.IGNORECASE)
 _CALENDAR_WORD = re.compile(r"(?<![a-z])(cal|calendars?|kalender|agenda|year|month|week|day|date)(?![a-z])", re.I)
 _SESSION_KEY = re.compile(r"sid|(php|j)?sess(ion)?_?(id)?", re.IGNORECASE)
 _SHORTEST_SESSION = 16
+_CACHE_BUSTER = re.compile(r"_|_ts?|r(a?nd|andom)|no_?cache|cache_?bust(er)?|cb|nonce", re.IGNORECASE)
+_SHORTEST_CACHE_BUSTER = 6
 _RECORD_KEYS = frozenset({"id", "p", "pid", "t", "title", "post", "article", "item", "itemid", "page_id", "product"})
 _PAGING_KEYS = frozenset({"page", "paged", "pg", "start", "offset"})
 # `ts` is a timestamp, and no plural of `t`.
@@ -87,6 +89,7 @@ class TrapGuard:
             self._endless_path(link, page, is_copy)
             or _new_session(link, page)
             or _new_session_in_path(link, page)
+            or _new_cache_buster(link, page)
             or _nested_return(link)
             or self._calendar(link, page)
             or self._filters(link, page)
@@ -173,6 +176,15 @@ def _new_session_in_path(link: Address, page: Address) -> Trap | None:
     for name, value in _PATH_SESSION.findall(link.path):
         if len(value) >= _SHORTEST_SESSION and sessions.get(name, value) != value:
             return Trap("a new session in every link", link.url, f";{name}=")
+    return None
+
+
+def _new_cache_buster(link: Address, page: Address) -> Trap | None:
+    """A site may put the time or a random number into every link, to get past caches."""
+    busters = {name: value for name, value in page.terms if _CACHE_BUSTER.fullmatch(name)}
+    for name, value in link.terms:
+        if len(value) >= _SHORTEST_CACHE_BUSTER and busters.get(name, value) != value:
+            return Trap(f"a new value in every link (try --ignore-param {name})", link.url, f"[?&]{_escape(name)}=")
     return None
 
 

@@ -47,6 +47,9 @@ class Sign(StrEnum):
     LOGIN_FORM = "login-form"
     UNREADABLE = "unreadable"
     NEEDS_PDF_EXTRA = "needs-pdf-extra"
+    BLANK = "blank"
+    # It is served as HTML, but is some other file.
+    BINARY = "binary"
 
 
 class Reference(NamedTuple):
@@ -138,6 +141,8 @@ class Document:
     routes: list[str] = field(default_factory=list)
     # Where its meta refresh leads, with the fragment.
     refresh_to: str = ""
+    # Where it takes a visitor within seconds, as a redirect would.
+    forwards_to: str = ""
     signs: list[Sign] = field(default_factory=list)
     words: Words = ""
     references: References = field(default_factory=References)
@@ -178,6 +183,7 @@ class Document:
         self.assets = in_lines(self.assets)
         self.routes = list(map(rewrite, self.routes))
         self.refresh_to = in_lines(self.refresh_to)
+        self.forwards_to = in_lines(self.forwards_to)
         self.references = self.references.rewritten(rewrite)
         if self.sitemap:
             pages, sitemaps, problem = self.sitemap

@@ -6,7 +6,7 @@ from spidey_project.net.responses import Headers
 from spidey_project.readers import roles
 from spidey_project.readers.documents import Document, Part, Reference
 from spidey_project.readers.hrefs import resolved
-from spidey_project.readers.links import HINTS, refresh_href
+from spidey_project.readers.links import HINTS, is_soon, refresh_href
 
 # RFC 8288: a URL in angle brackets, and parameters that may quote a comma.
 _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,"<])*+)')
@@ -22,9 +22,12 @@ def add_header_links(document: Document, url: str, headers: Headers, parts: Part
             continue
         references = resolved([Reference(href, "the Link header", None)], url)
         document.add_references(references, parts, are_assets=roles.has_asset_relation(relations))
-    href = refresh_href(headers.get("refresh", ""))
+    refresh = headers.get("refresh", "")
+    href = refresh_href(refresh)
     if href:
         references = resolved([Reference(href, "the Refresh header", None)], url)
         document.add_references(references, parts)
         if references and references[0].valid:
             document.refresh_to = references[0].url
+            if is_soon(refresh):
+                document.forwards_to = references[0].url

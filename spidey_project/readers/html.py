@@ -69,6 +69,7 @@ def _read_marked(url: str, source: str, lines: list[int], encoding: str, parts: 
         document.refresh_to = links.refresh_url(tree, base, encoding)
     if Part.SIGNS in parts:
         document.signs = signs_of(tree, source)
+        document.forwards_to = links.forwarding_url(tree, base, encoding)
     if Part.SHOWN_TEXT in parts:
         blocks = references.unmark(_visible_text(tree.root)).split(_BREAK)
         document.shown_text = join_paragraphs(blocks).replace("\n\n", "\n")

@@ -20,6 +20,8 @@ HINTS = frozenset({"preconnect", "dns-prefetch"})
 _SRCSET_URL = re.compile(r"[ \t\n\f\r,]*([^ \t\n\f\r,][^ \t\n\f\r]*)")
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
+# Up to ten seconds. A later refresh is no redirect: it may lead to the login when a session has run out.
+_SOON = re.compile(r"0*(?:10|\d)?(?:\.[\d.]*)?[\s;,]")
 
 
 class Written(NamedTuple):
@@ -111,7 +113,21 @@ def refresh_href(instruction: str) -> str:
 
 def refresh_url(tree: LexborHTMLParser, base: str, encoding: str) -> str:
     """Return where the page's meta refresh leads, or nothing if it has none that a browser would obey."""
-    for meta in tree.tags("meta"):
+    return _first_refresh(tree.tags("meta"), base, encoding)
+
+
+def forwarding_url(tree: LexborHTMLParser, base: str, encoding: str) -> str:
+    """Return where the page's meta refresh takes a visitor within seconds."""
+    metas = tree.css("meta[http-equiv]:not(noscript meta)")
+    return _first_refresh([meta for meta in metas if is_soon(meta.attrs.get("content") or "")], base, encoding)
+
+
+def is_soon(instruction: str) -> bool:
+    return _SOON.match(instruction.lstrip()) is not None
+
+
+def _first_refresh(metas: list[LexborNode], base: str, encoding: str) -> str:
+    for meta in metas:
         target = _refresh_target(meta.attributes)
         if target:
             with suppress(ValueError):

@@ -35,8 +35,9 @@ def complete(
     references += [Reference(link, "", None) for link in learnt if link not in known]
     references = _with_source_lines(references, list(served.references))
     document.refresh_to = document.refresh_to or rendering.leaves_to
+    document.forwards_to = document.forwards_to or rendering.leaves_to
     if document.routes:
-        document.signs = [sign for sign in document.signs if sign is not Sign.SCRIPT_ONLY]
+        document.signs = [sign for sign in document.signs if sign not in (Sign.SCRIPT_ONLY, Sign.BLANK)]
     if is_route(url):
         references = [each for each in references if not _is_within_route(each, url, document)]
     document.references = References.of(references)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spidey_project.net.responses import is_success
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import SIGNS, Outcome, Page, State, place_of
+from spidey_project.plan.jobs import FORWARDS_TO, MAX_HOPS, SIGNS, Outcome, Page, State, place_of
 from spidey_project.plan.outcomes import is_walled
 from spidey_project.plan.redirects import destination
 from spidey_project.readers.documents import Sign
@@ -16,6 +16,8 @@ class StartPage(NamedTuple):
     url: str
     content_type: str | None
     signs: list[str]
+    # Where a refresh takes its visitor within seconds.
+    forwards_to: str
 
 
 def crawl_error(config: SpideyConfig, view: CrawlView) -> str | None:
@@ -43,8 +45,9 @@ def start_problems(config: SpideyConfig, view: CrawlView) -> dict[str, str]:
             if not (config.max_depth == 0 and config.check_external):
                 problems[url] = f"redirects to {final}, which is out of scope; start from there to crawl it"
         elif url in pages:
-            if final != url and _is_failed_login(config, view, pages[url]):
-                problems[url] = f"redirects to the password form at {final}, so the login did not work"
+            shown = shown_page(view, pages[url])
+            if shown.url != url and _is_failed_login(config, view, shown):
+                problems[url] = f"redirects to the password form at {shown.url}, so the login did not work"
         elif page and (problem := problem_of(page.outcome)):
             problems[url] = problem if final == url else f"redirects to {final}, which {problem}"
     return problems
@@ -52,23 +55,38 @@ def start_problems(config: SpideyConfig, view: CrawlView) -> dict[str, str]:
 
 def start_pages(config: SpideyConfig, view: CrawlView) -> dict[str, StartPage]:
     """The page that each start URL led to, for those that led to one."""
-    signs = dict(view.lines(SIGNS, 0, place_of(len(config.url))))
-    pages = {}
-    for url, _, page in _destinations(config, view):
-        if page and page.outcome.state is State.FETCHED and is_success(page.outcome.status):
-            pages[url] = StartPage(page.job.url, page.outcome.content_type, signs.get(page.job.place, []))
-    return pages
+    return {url: _described(view, page) for url, _, page in _destinations(config, view) if page and _is_good(page)}
 
 
 def start_files(config: SpideyConfig, view: CrawlView) -> list[StartPage]:
     """The files that were named one by one, and the index of each folder."""
-    pages = []
-    for given in config.path:
-        page = view.visit(f"{given}index.html" if given.endswith("/") else given)
-        if page and page.outcome.state is State.FETCHED and is_success(page.outcome.status):
-            signs = dict(view.lines(SIGNS, page.job.place, page.job.place + 1))
-            pages.append(StartPage(page.job.url, page.outcome.content_type, signs.get(page.job.place, [])))
-    return pages
+    pages = (view.visit(f"{given}index.html" if given.endswith("/") else given) for given in config.path)
+    return [_described(view, page) for page in pages if page and _is_good(page)]
+
+
+def shown_page(view: CrawlView, start: StartPage) -> StartPage:
+    """The page on which a visitor ends up, as far as the crawl has followed the start page's refreshes."""
+    shown, url = start, start.forwards_to
+    for _ in range(MAX_HOPS):
+        page = view.visit(url) if url else None
+        if page is None or page.job.external:
+            break
+        url = page.outcome.redirect_to
+        if _is_good(page):
+            shown = _described(view, page)
+            url = shown.forwards_to
+    return shown
+
+
+def _is_good(page: Page) -> bool:
+    return page.outcome.state is State.FETCHED and is_success(page.outcome.status)
+
+
+def _described(view: CrawlView, page: Page) -> StartPage:
+    def lines(name: str) -> list[str]:
+        return dict(view.lines(name, page.job.place, page.job.place + 1)).get(page.job.place, [])
+
+    return StartPage(page.job.url, page.outcome.content_type, lines(SIGNS), "".join(lines(FORWARDS_TO)))
 
 
 def _destinations(config: SpideyConfig, view: CrawlView) -> Iterator[tuple[str, str | None, Page | None]]:

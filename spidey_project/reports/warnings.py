@@ -9,14 +9,15 @@ from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType
 from spidey_project.net.urls import MAX_URL_LENGTH
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import SIGNS
+from spidey_project.plan.jobs import FORWARDS_TO, SIGNS
 from spidey_project.plan.redirects import destination
+from spidey_project.plan.scope import Scope
 from spidey_project.plan.traps import Trap
 from spidey_project.readers.documents import Part, Sign
 from spidey_project.readers.registry import readable_parts
 from spidey_project.reports.model import Report
 from spidey_project.reports.sitemaps import sitemap_warnings
-from spidey_project.reports.starts import StartPage, start_files, start_pages
+from spidey_project.reports.starts import StartPage, shown_page, start_files, start_pages
 from spidey_project.wording import counted
 
 _LOGIN_ADVICE = "check --header, --cookies or --login-field, and see --require-text"
@@ -31,7 +32,8 @@ def gather_warnings(report: Report) -> list[CrawlWarning]:
 
 def _of_starts(report: Report) -> Iterator[CrawlWarning]:
     config = report.config
-    pages = [*start_pages(config, report.view).values(), *start_files(config, report.view)]
+    starts = [*start_pages(config, report.view).values(), *start_files(config, report.view)]
+    pages = [shown_page(report.view, page) for page in starts]
     if report.error or not pages:
         return
     forms = [page.url for page in pages if Sign.LOGIN_FORM in page.signs]
@@ -49,12 +51,28 @@ def _of_starts(report: Report) -> Iterator[CrawlWarning]:
             advice = "to run them, serve the folder and check it with --render"
         message = f"{shells[0]} has scripts but no links and almost no text; {advice}"
         yield CrawlWarning("needs-javascript", message)
-    if config.checks_every_link and not report.sitemap and not any(_has_readable_links(page, config) for page in pages):
-        advice = "start from an HTML page, or list the URLs with --targets"
-        if Sign.NEEDS_PDF_EXTRA in pages[0].signs:
-            advice = install_advice("pdf")
-        kind = pages[0].content_type or "of no stated type"
-        yield CrawlWarning("nothing-to-check", f"{pages[0].url} is {kind}, whose links Spidey can't read; {advice}")
+    if config.checks_every_link and not report.sitemap:
+        causes = [_why_nothing_to_check(page, report) for page in pages]
+        if all(causes):
+            yield CrawlWarning("nothing-to-check", f"{pages[0].url} {causes[0]}")
+
+
+def _why_nothing_to_check(page: StartPage, report: Report) -> str | None:
+    advice = "start from an HTML page, or list the URLs with --targets"
+    if Sign.NEEDS_PDF_EXTRA in page.signs:
+        advice = install_advice("pdf")
+    if not _has_readable_links(page, report.config):
+        return f"is {page.content_type or 'of no stated type'}, whose links Spidey can't read; {advice}"
+    # A folder's other files are checked whatever its index holds.
+    if is_file(page.url):
+        return None
+    if Sign.BINARY in page.signs:
+        return f"is served as HTML but is another kind of file; {advice}"
+    if page.forwards_to and page.forwards_to not in Scope(report.config, report.crawl.frontier):
+        return f"forwards to {page.forwards_to}, which is out of scope; start from there to check it"
+    if Sign.BLANK in page.signs and not page.forwards_to:
+        return f"is blank; {advice}"
+    return None
 
 
 def _has_readable_links(page: StartPage, config: SpideyConfig) -> bool:
@@ -75,7 +93,10 @@ def _of_logins(report: Report) -> Iterator[CrawlWarning]:
     """Behind a public start page, a login that failed shows only in where the other pages lead."""
     if not report.crawl.frontier.has_credentials:
         return
-    view, redirects = report.view, report.census.redirects
+    view = report.view
+    forwards = {place: lines[0] for place, lines in view.lines(FORWARDS_TO)}
+    redirects = {job.url: forwards[job.place] for job, _ in view.pages() if job.place in forwards}
+    redirects |= report.census.redirects
     places = {place for place, signs in view.lines(SIGNS) if Sign.LOGIN_FORM in signs}
     forms = {job.url for job, _ in view.pages() if job.place in places and job.depth > 0}
     locked = [url for url in redirects if destination(url, redirects) in forms]

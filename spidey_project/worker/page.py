@@ -199,6 +199,8 @@ class PageWork:
         document = Document()
         if parts and answer.body:
             document = await parsers.read(url, answer.body, header, parts, assignment.policy.halt)
+        elif Part.SIGNS in parts:
+            document.signs.append(Sign.BLANK)
         if amend:
             await amend(document)
         if Part.MORE_LINKS in wanted:

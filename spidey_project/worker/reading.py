@@ -51,9 +51,10 @@ class Reading:
             return self._of_external(job)
         if is_file(job.url):
             return self._of_file(job, content_type)
-        if job.depth:
+        if job.depth > 1:
             return self._parts
-        if self._config.max_depth and may_be_sitemap(job.url, content_type):
+        # A page at depth 1 may be where the start page forwards to.
+        if job.depth == 0 and self._config.max_depth and may_be_sitemap(job.url, content_type):
             return self._parts | Part.SIGNS | Part.SITEMAP
         return self._parts | Part.SIGNS
 

@@ -17,6 +17,10 @@ LOGIN = "<form><input name=user><input type=PASSWORD name=secret></form>"
 EVERY_FORMAT = ("--formats", "html,csv,junit,markdown")
 
 
+def refresh(target, seconds=0):
+    return f'<meta http-equiv=Refresh content="{seconds}; url={target}">'
+
+
 @pytest.mark.parametrize(
     ("start", "kinds"),
     [
@@ -27,11 +31,23 @@ EVERY_FORMAT = ("--formats", "html,csv,junit,markdown")
         ("A bare page", []),
         (Reply("%PDF", content_type="application/pdf"), ["nothing-to-check"]),
         (Reply("<a href=/gone>", content_type=None), ["nothing-to-check"]),
+        ("", ["nothing-to-check"]),
+        (Reply(status=204), ["nothing-to-check"]),
+        ("<!doctype html><title>Shop</title><body>\n<div></div>", ["nothing-to-check"]),
+        ("%PDF-1.4\n1 0 obj", ["nothing-to-check"]),
+        (Reply(b"PK\x03\x04\x14\x00 site.zip"), ["nothing-to-check"]),
+        (Reply("Ünï".encode("utf-16")), []),
+        ("<img src=/help>", []),
+        (refresh("/help"), []),
+        (refresh("/shell"), ["needs-javascript"]),
+        (refresh("/blank"), ["nothing-to-check"]),
+        (Reply(headers={"Refresh": "0; url=/shell"}), ["needs-javascript"]),
     ],
-    ids=range(7),
+    ids=range(18),
 )
 def test_a_start_page_that_leads_nowhere(serve, spidey, start, kinds):
     site = serve({"/": start, "/app.js": Reply(content_type="text/javascript"), "/help": "Help"})
+    site.routes |= {"/shell": SHELL, "/blank": " "}
     run = spidey.check(site.url())
     assert (run.code, run.warnings) == (0, kinds)
     assert spidey.check(site.url(), "--strict").code == (3 if kinds else 0)
@@ -82,6 +98,35 @@ def test_a_login_that_did_not_work_fails_the_check(serve, spidey):
     assert spidey.crawl(site.url(), "--header", "Cookie: expired").warnings == ["login-form"]
     anonymous = spidey.check(site.url(), "--header", "Accept-Language: de")
     assert (anonymous.code, anonymous.warnings) == (0, [])
+
+
+@pytest.mark.parametrize(
+    "start",
+    [refresh("/login"), refresh("/login", 5), refresh("/sso"), Reply(headers={"Refresh": "1;url=/login"})],
+    ids=["at once", "soon", "by way of a redirect", "by a header"],
+)
+def test_a_refresh_to_the_password_form_fails_the_check_too(serve, spidey, start):
+    site = serve({"/": start, "/sso": redirect("/login", 302), "/login": LOGIN})
+    spidey.check(site.url(), "--header", "Cookie: expired").assert_one_line(1, "login did not work", "/login")
+
+
+@pytest.mark.parametrize("head", [refresh("/login", 900), f"<noscript>{refresh('/login')}</noscript>"])
+def test_a_refresh_that_no_visitor_meets_at_once_is_no_failed_login(serve, spidey, head):
+    site = serve({"/": page("/a", text=head), "/a": "mine", "/login": LOGIN})
+    run = spidey.check(site.url(), "--header", "Cookie: good")
+    assert (run.code, run.warnings) == (0, [])
+
+
+def test_pages_that_refresh_to_the_password_form_are_warned_of(serve, spidey):
+    site = serve({"/": page("/a", "/b"), "/a": refresh("/login"), "/b": refresh("/login"), "/login": LOGIN})
+    assert spidey.check(site.url(), "--header", "Cookie: expired").warnings == ["login-form"]
+
+
+def test_a_start_page_that_forwards_to_another_site_is_warned_of(serve, spidey):
+    other = serve({"/": page("/gone")}, host="127.0.0.2")
+    run = spidey.check(serve({"/": refresh(other.url())}).url())
+    assert (run.code, run.warnings) == (0, ["nothing-to-check"])
+    assert other.url() in run.out
 
 
 def test_a_site_that_shrank_has_fixed_nothing(serve, spidey):

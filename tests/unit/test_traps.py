@@ -50,6 +50,7 @@ ENDLESS = {
         lambda path: [url.replace("?PHPSESSID", ";jsessionid") for url in session(path)],
         100,
     ),
+    "cache busters": ("/", lambda path: [url.replace("PHPSESSID", "_") for url in session(path)], 100),
     "a timestamp": ("/view?ts=0", lambda path: [f"?ts={number_in(path) + n}" for n in (-86400, 86400)], 2000),
     "ways back": ("/", lambda path: [f"/{form}?next={quote(path, safe='')}" for form in ("login", "signup")], 100),
     "empty pages": ("/?page=1", lambda path: [f"?page={number_in(path) + 1}"], 10_001),
