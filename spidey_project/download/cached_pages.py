@@ -10,7 +10,7 @@ from spidey_project.download.responses import HEADERS_ONLY, header_pairs
 from spidey_project.errors import StoreError
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
 from spidey_project.store.base import CachedPage
-from spidey_project.store.packing import compress, decompress, zstd
+from spidey_project.store.packing import compress, decompress, decompressed_size
 
 Pairs = list[tuple[str, str]]
 
@@ -95,13 +95,7 @@ def expected_size(page: CachedPage) -> int:
 
 
 def body_size(page: CachedPage) -> int:
-    if not page.body:
-        return 0
-    try:
-        size = zstd.get_frame_info(page.body).decompressed_size
-    except zstd.ZstdError as error:
-        raise StoreError(f"the store is damaged: {error}") from None
-    return len(decompress(page.body)) if size is None else size
+    return decompressed_size(page.body) if page.body else 0
 
 
 async def body_of(page: CachedPage) -> bytes:

@@ -1,6 +1,7 @@
 """Undoing Content-Encoding piece by piece, within a size limit, and noticing a stream that was cut short."""
 
 import struct
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -8,7 +9,11 @@ from contextlib import suppress
 import brotli
 
 from spidey_project.errors import Cause, FetchError, NetworkError
-from spidey_project.store.packing import zstd
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
 PIECE_BYTES = 256 * 1024

@@ -1,45 +1,44 @@
 """How values and bodies are compressed for a store."""
 
 import json
-import sys
 import threading
 from typing import Any
 
-from spidey_project.errors import StoreError
+import zstandard
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from spidey_project.errors import StoreError, describe
 
-__all__ = ["compress", "decompress", "pack", "unpack", "zstd"]
-
-_OPTIONS: dict[int, int] = {
-    zstd.CompressionParameter.compression_level: 1,
-    # So that damage shows as an error, not as a wrong result.
-    zstd.CompressionParameter.checksum_flag: 1,
-}
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
-class _Compressor(threading.local):
-    """Setting one up costs more than compressing a small page."""
+class _Contexts(threading.local):
+    """Setting one up costs more than a small value does. The standard library's decompressor can't be used twice."""
 
     def __init__(self) -> None:
-        self.compress = zstd.ZstdCompressor(options=_OPTIONS).compress
+        # With a checksum, damage shows as an error and not as a wrong result.
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
 
 
-_compressor = _Compressor()
+_contexts = _Contexts()
 
 
 def compress(data: bytes) -> bytes:
-    return _compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
+    return _contexts.compressor.compress(data)
 
 
 def decompress(data: bytes) -> bytes:
     try:
-        return zstd.decompress(data)
-    except zstd.ZstdError as error:
+        return _contexts.decompressor.decompress(data, allow_extra_data=False)
+    # A damaged frame may claim any size.
+    except (zstandard.ZstdError, MemoryError, OverflowError) as error:
+        raise StoreError(f"the store is damaged: {describe(error)}") from None
+
+
+def decompressed_size(data: bytes) -> int:
+    try:
+        return zstandard.frame_content_size(data)
+    except zstandard.ZstdError as error:
         raise StoreError(f"the store is damaged: {error}") from None
 
 

@@ -1,11 +1,15 @@
 """One crawl's records, as the planner and the reports read them."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from spidey_project.plan.jobs import LINKS, Crawl, Job, Page, State, slot_of
 from spidey_project.store.base import END, Store
 from spidey_project.store.packing import decompress, unpack
+
+# The reports go through a finished crawl's jobs about seven times. This many take 15 MB.
+_MOST_KEPT = 20_000
 
 
 class CrawlView:
@@ -36,6 +40,15 @@ class CrawlView:
 
     def visits(self) -> Iterator[Page]:
         """Every URL but the sitemaps once, in crawl order: a cookie walk replaces the redirect that led to it."""
+        if self.crawl.complete and self.crawl.frontier.next_slot <= _MOST_KEPT:
+            return iter(self._kept_visits)
+        return self._stream_visits()
+
+    @cached_property
+    def _kept_visits(self) -> list[Page]:
+        return list(self._stream_visits())
+
+    def _stream_visits(self) -> Iterator[Page]:
         slot: dict[str, Page] = {}
         current = 0
         for page in self.pages():

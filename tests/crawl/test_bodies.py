@@ -18,7 +18,7 @@ from spidey_project.download.content_codings import decoded
 from spidey_project.errors import FetchError
 from spidey_project.processors.base import Processor
 from spidey_project.processors.monoids import list_monoid
-from spidey_project.store.packing import zstd
+import zstandard as zstd
 from tests.site import Raw, Reply, page
 from tests.support import program
 
