@@ -7,7 +7,6 @@ from scrapy.http import Response
 from spidey_project.download.budget import SMALL_BYTES
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import HEADERS_ONLY, header_pairs
-from spidey_project.errors import StoreError
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
 from spidey_project.store.base import CachedPage
 from spidey_project.store.packing import compress, decompress, decompressed_size

@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 
 import brotli
 import pytest
+import zstandard as zstd
 from hypothesis import given
 from hypothesis import strategies as st
 from scrapy import Request
@@ -18,7 +19,6 @@ from spidey_project.download.content_codings import decoded
 from spidey_project.errors import FetchError
 from spidey_project.processors.base import Processor
 from spidey_project.processors.monoids import list_monoid
-import zstandard as zstd
 from tests.site import Raw, Reply, page
 from tests.support import program
 
