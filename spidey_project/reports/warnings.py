@@ -68,11 +68,17 @@ def _why_nothing_to_check(page: StartPage, report: Report) -> str | None:
         return None
     if Sign.BINARY in page.signs:
         return f"is served as HTML but is another kind of file; {advice}"
-    if page.forwards_to and page.forwards_to not in Scope(report.config, report.crawl.frontier):
+    if page.forwards_to and page.forwards_to not in Scope(report.config, report.crawl.frontier) and _only_stubs(report):
         return f"forwards to {page.forwards_to}, which is out of scope; start from there to check it"
     if Sign.BLANK in page.signs and not page.forwards_to:
         return f"is blank; {advice}"
     return None
+
+
+def _only_stubs(report: Report) -> bool:
+    """A page that starts a download forwards too, but its menu leads to the rest of the site."""
+    stubs = sum(1 for _ in report.view.lines(FORWARDS_TO))
+    return report.census.kinds["html"] < stubs + len(report.config.url)
 
 
 def _has_readable_links(page: StartPage, config: SpideyConfig) -> bool:

@@ -129,6 +129,13 @@ def test_a_start_page_that_forwards_to_another_site_is_warned_of(serve, spidey):
     assert other.url() in run.out
 
 
+def test_a_start_page_that_begins_a_download_from_another_site_is_checked_like_any(serve, spidey):
+    mirror = serve({"/tool.zip": Reply(b"PK", content_type="application/zip")}, host="127.0.0.2")
+    site = serve({"/": page("/help", text=refresh(mirror.url("/tool.zip"), 3)), "/help": "Help"})
+    run = spidey.check(site.url())
+    assert (run.code, run.warnings) == (0, [])
+
+
 def test_a_site_that_shrank_has_fixed_nothing(serve, spidey):
     routes = {"/": page("/a", "/b", "/c", "/gone"), "/a": page("/lost"), "/b": "b", "/c": "c"}
     site = serve(routes)
