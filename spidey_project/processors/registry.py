@@ -5,34 +5,26 @@ import json
 import sys
 from collections.abc import Mapping
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from spidey_project.errors import UsageError, describe, unknown
 from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.base import Processor
-from spidey_project.processors.broken_link_detector import BrokenLinkDetector
-from spidey_project.processors.file_output import FileOutput
-from spidey_project.processors.link_checker import LinkChecker
-from spidey_project.processors.mirror.processor import Mirror
 from spidey_project.processors.monoids import Monoid
-from spidey_project.processors.page_text import PageTexts
-from spidey_project.processors.search_index import SearchIndex
-from spidey_project.processors.site_audit.processor import SiteAudit
-from spidey_project.processors.warc import Warc
-from spidey_project.processors.word_counter import WordCounter
 
-_CLASSES: tuple[type[Processor[Any]], ...] = (
-    WordCounter,
-    BrokenLinkDetector,
-    FileOutput,
-    LinkChecker,
-    SearchIndex,
-    SiteAudit,
-    Mirror,
-    Warc,
-    PageTexts,
-)
-BUILTIN = {cls.name: cls for cls in _CLASSES}
+# Each is imported when a crawl names it. Importing them all would add a twentieth to a small check.
+BUILTIN = {
+    "word-counter": "word_counter:WordCounter",
+    "broken-link-detector": "broken_link_detector:BrokenLinkDetector",
+    "file-output": "file_output:FileOutput",
+    "link-checker": "link_checker:LinkChecker",
+    "search-index": "search_index:SearchIndex",
+    "site-audit": "site_audit.processor:SiteAudit",
+    "mirror": "mirror.processor:Mirror",
+    "warc": "warc:Warc",
+    "page-text": "page_text:PageTexts",
+}
 
 Processors = Mapping[str, Processor[Any]]
 
@@ -45,10 +37,15 @@ def load_processors(config: SpideyConfig, setting: object) -> Processors:
         if name in custom:
             processors[name] = _instantiate(name, custom[name], config)
         elif name in BUILTIN:
-            processors[name] = BUILTIN[name].for_crawl(config)
+            processors[name] = builtin_class(name).for_crawl(config)
         else:
             raise UsageError(f"processors: {unknown('processor', name, [*BUILTIN, *custom])}")
     return processors
+
+
+def builtin_class(name: str) -> type[Processor[Any]]:
+    cls: type[Processor[Any]] = resolve_name(f"{__package__}.{BUILTIN[name]}")
+    return cls
 
 
 def _custom(setting: object) -> Mapping[str, object]:

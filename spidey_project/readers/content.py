@@ -33,11 +33,11 @@ class _Suspect(NamedTuple):
 
 _CONTAINERS = ("main", "nav", "header", "footer", "aside", "article", "section", "div", "form", "ul", "ol", "table")
 _HEADINGS = ("h1", "h2", "h3")
-_UNSEEN = ("script", "style", "template")
 _SAMPLE = LexborHTMLParser("")
 _CONTAINER_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in _CONTAINERS)
 _HEADING_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in _HEADINGS)
-_TELLING = ",".join(_CONTAINERS + _HEADINGS + _UNSEEN)
+_UNSEEN_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in ("script", "style", "template"))
+_TELLING_IDS = _CONTAINER_IDS | _HEADING_IDS | _UNSEEN_IDS
 _BY_TAG = {
     "main": _Kind.MAIN,
     "nav": _Kind.NOISE,
@@ -88,8 +88,10 @@ def main_content(tree: LexborHTMLParser) -> LexborNode | None:
     if tree.body is None:
         return None
     blocks = []
-    for node in tree.body.css(_TELLING):
-        if node.tag in _UNSEEN:
+    # A selector with so many names takes over twice as long.
+    telling = [node for node in tree.body.traverse() if node.tag_id in _TELLING_IDS]
+    for node in telling:
+        if node.tag_id in _UNSEEN_IDS:
             node.decompose(recursive=False)
         else:
             blocks.append(node)

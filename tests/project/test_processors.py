@@ -6,7 +6,7 @@ import pytest
 
 from spidey_project import Finding, Monoid, Processor, Referrer, Summary, Verdict
 from spidey_project.pipelines.processors import ProcessorPipeline
-from spidey_project.processors.registry import BUILTIN
+from spidey_project.processors.registry import BUILTIN, builtin_class
 from tests.site import page
 
 
@@ -18,8 +18,10 @@ def site(serve):
 @pytest.mark.parametrize("name", BUILTIN)
 def test_a_result_is_what_the_monoid_makes_it(site, spidey, monkeypatch, name):
     assert spidey.crawl(site.url(), "--processors", name, "--crawl-id", "c").report["results"][name]
-    identity = BUILTIN[name].monoid.identity
-    monkeypatch.setattr(BUILTIN[name], "monoid", Monoid(identity, lambda left, right: identity()))
+    cls = builtin_class(name)
+    assert cls.name == name
+    identity = cls.monoid.identity
+    monkeypatch.setattr(cls, "monoid", Monoid(identity, lambda left, right: identity()))
     assert not spidey.crawl(site.url(), "--processors", name).report["results"][name]
     assert not spidey.reporting("report", "c").report["results"][name]
 
