@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.errors import ExitCode
+from spidey_project.feeds.config import stored_feed_url
 from spidey_project.options import values
 from spidey_project.options.settings import setting
 from spidey_project.reports.console import BOLD, YELLOW, paint
@@ -16,7 +17,7 @@ from spidey_project.reports.text import printable
 from spidey_project.search.alerts import Alert
 from spidey_project.search.base import Sort
 from spidey_project.search.hits import Hit
-from spidey_project.search.query import Filters, feed_url
+from spidey_project.search.query import Filters
 from spidey_project.search.service import EVERY, Search, open_index
 from spidey_project.store.base import Store
 
@@ -76,7 +77,7 @@ def search(arguments: Namespace) -> int:
 
 
 def _filters(arguments: Namespace) -> Filters:
-    feed = None if arguments.feed is None else values.named("--feed", feed_url, arguments.feed)
+    feed = None if arguments.feed is None else values.named("--feed", stored_feed_url, arguments.feed)
     return Filters(
         arguments.lang, arguments.resource_id, arguments.since, arguments.until, feed, arguments.all_revisions
     )

@@ -11,11 +11,10 @@ from spidey_project.cli.search import opened_search
 from spidey_project.cli.stored import opened_store
 from spidey_project.errors import ExitCode, UsageError
 from spidey_project.feeds import pruning, subscriptions
-from spidey_project.feeds.config import FeedsConfig, feed_url
+from spidey_project.feeds.config import FeedsConfig, feed_url, stored_feed_url
 from spidey_project.feeds.config_files import feed_list, load_config
 from spidey_project.feeds.health import FeedState, feed_health, feed_states
 from spidey_project.feeds.opml import Outline, write_opml
-from spidey_project.net.urls import split_login
 from spidey_project.options import values
 from spidey_project.options.inputs import read_text
 from spidey_project.options.settings import setting
@@ -61,7 +60,7 @@ def _is_file(source: str) -> bool:
 
 
 def remove(arguments: Namespace) -> int:
-    url, _ = split_login(values.named("URL", feed_url, arguments.url))
+    url = values.named("URL", stored_feed_url, arguments.url)
     with opened_search(arguments) as (store, search):
         known = {feed["url"]: feed for feed in feed_health(store)}
         if url not in known:

@@ -5,8 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Protocol
 
 from spidey_project.errors import SpideyError
-from spidey_project.feeds.dates import parse_date
-from spidey_project.feeds.revisions import seconds_of
+from spidey_project.net.backoff import retry_after
 from spidey_project.net.responses import HttpResponse
 from spidey_project.store.entries import Entry
 
@@ -34,16 +33,11 @@ class BusyError(SpideyError):
         self.until = time.time() + seconds
 
 
-def asked_wait(status: int, retry_after: str | None) -> float:
+def asked_wait(status: int, header: str | None) -> float:
     """Return the seconds for which a busy server asks to be left alone. A crawl would wait two minutes at most."""
-    if status not in (429, 503) or not retry_after:
+    if status not in (429, 503):
         return 0
-    if retry_after.strip().replace(".", "", 1).isdecimal():
-        return min(float(retry_after), _LONGEST_WAIT)
-    date = parse_date(retry_after)
-    if not date:
-        return 0
-    return max(0, min(seconds_of(date) - time.time(), _LONGEST_WAIT))
+    return retry_after(header, time.time(), _LONGEST_WAIT) or 0
 
 
 def require_success(response: HttpResponse) -> None:

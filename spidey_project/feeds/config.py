@@ -103,6 +103,12 @@ def feed_url(value: object) -> str:
     return values.start_url(as_web_url(values.text(value).strip()))
 
 
+def stored_feed_url(value: object) -> str:
+    """Return a feed's URL as its entries and its subscription have it."""
+    url, _ = split_login(feed_url(value))
+    return url
+
+
 def _as_is(value: object) -> object:
     return value
 

@@ -3,16 +3,14 @@
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-MAX_RETRY_AFTER = 120.0
-
 
 def back_off(failures: int, first: float = 0.5, longest: float = 30) -> float:
     """Doubles with each failure before this one."""
     return min(longest, first * 2.0 ** min(failures, 30))
 
 
-def retry_after(header: str | None, now: float) -> float | None:
-    """The seconds that a Retry-After header asks for, up to MAX_RETRY_AFTER."""
+def retry_after(header: str | None, now: float, longest: float = 120) -> float | None:
+    """The seconds that a Retry-After header asks for, up to `longest`."""
     if not header:
         return None
     try:
@@ -23,4 +21,4 @@ def retry_after(header: str | None, now: float) -> float | None:
             seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - now
     except (ValueError, OverflowError):
         return None
-    return min(MAX_RETRY_AFTER, max(0.0, seconds))
+    return min(longest, max(0.0, seconds))

@@ -9,7 +9,7 @@ from itertools import groupby, product
 from math import prod
 from typing import NamedTuple
 
-from spidey_project.net.urls import host_of, split_login, start_url
+from spidey_project.net.urls import host_of, start_url
 from spidey_project.search.analysis import Lexicon, Tag, form_of, lexicon_of
 from spidey_project.search.rows import tagged
 from spidey_project.search.words import is_only_marks, is_pause, is_unspaced, words_of
@@ -94,12 +94,6 @@ class Filters:
     @property
     def is_narrowing(self) -> bool:
         return self != Filters(all_revisions=self.all_revisions)
-
-
-def feed_url(value: object) -> str:
-    """Return a feed's URL as its entries have it. Raises ValueError."""
-    url, _ = split_login(start_url(str(value).strip()))
-    return url
 
 
 class _Part(NamedTuple):

@@ -7,12 +7,13 @@ from fastapi.responses import StreamingResponse
 
 from spidey_project.crawls import control
 from spidey_project.crawls.status import crawl_status, live_workers, store_status
+from spidey_project.feeds.config import stored_feed_url
 from spidey_project.feeds.health import feed_health
 from spidey_project.options import values
 from spidey_project.options.config import OPTIONS
 from spidey_project.reports.publish import FILE_NAMES, render
 from spidey_project.search.base import Sort
-from spidey_project.search.query import Filters, feed_url
+from spidey_project.search.query import Filters
 from spidey_project.web.atom import atom_feed
 from spidey_project.web.downloads import batched
 from spidey_project.web.rendering import Offset
@@ -38,7 +39,7 @@ def search_filters(
         _parsed("resource_id", values.whole(0), resource_id),
         _parsed("since", values.moment, since),
         _parsed("until", values.last_moment, until),
-        _parsed("feed", feed_url, feed),
+        _parsed("feed", stored_feed_url, feed),
         all_revisions,
     )
 

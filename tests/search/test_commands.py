@@ -52,6 +52,7 @@ def test_listing_sorting_counting_and_revisions(put, search):
     put(story(1, "Mayor, mayor."), story(2, feed="http://other.test/"), revised)
     assert keys(search("--json")) == ["k3", "k2", "k1"]
     assert keys(search("--json", "--feed", "HTTP://user:secret@News.test/rss")) == ["k3", "k1"]
+    assert keys(search("--json", "--feed", "feed://news.test/rss")) == ["k3", "k1"]
     assert keys(search("--json", "mayor"))[0] == "k1"
     assert keys(search("--json", "mayor", "--sort", "date")) == ["k3", "k2", "k1"]
     assert search("mayor", "--count", "--limit", 1).out == "3\n"

@@ -6,11 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from spidey_project.errors import SearchError
+from spidey_project.feeds.config import stored_feed_url
 from spidey_project.feeds.health import feed_states, feed_titles
 from spidey_project.net.urls import host_of
 from spidey_project.options import values
 from spidey_project.search.base import Sort
-from spidey_project.search.query import Filters, feed_url
+from spidey_project.search.query import Filters
 from spidey_project.web.rendering import Offset, Paged, render
 from spidey_project.web.service import Served, Service
 from spidey_project.wording import counted
@@ -27,7 +28,7 @@ _FIELDS: Mapping[str, tuple[str, values.Parser[Any], str]] = {
     "resource_id": ("Source", values.whole(0), "choose one from the list"),
     "since": ("From", values.moment, _DATE),
     "until": ("To", values.last_moment, _DATE),
-    "feed": ("Feed", feed_url, "choose one from the list"),
+    "feed": ("Feed", stored_feed_url, "choose one from the list"),
 }
 
 
