@@ -14,7 +14,7 @@ from spidey_project.options.config import OPTIONS
 # The option that opens each group in `--help`.
 _GROUPS = {
     "targets": "what to crawl",
-    "same_domain_only": "what to leave out",
+    "same_domain_only": "which links to follow",
     "processors": "what to do with it",
     "check_external": "what counts as broken",
     "concurrency": "how to fetch",
@@ -58,14 +58,19 @@ class Parser(argparse.ArgumentParser):
             words = [_as_argument(word) for word in words]
         arguments, extra = self.parse_known_intermixed_args(words)
         if extra and extra[0].startswith("-"):
-            flags = [flag for action in self._actions for flag in action.option_strings if flag.startswith("--")]
-            self.error(unknown("option", extra[0].partition("=")[0], flags))
+            self._refuse_flag(extra[0].partition("=")[0])
         if extra:
             self.error(f"unexpected argument {extra[0]!r}")
         return arguments
 
+    def _refuse_flag(self, given: str) -> NoReturn:
+        if given.removeprefix("--").replace("-", "_") in (*OPTIONS, "config") and "_" not in given:
+            self.error(f"`{self.prog}` does not take {given}; see its --help")
+        flags = [flag for action in self._actions for flag in action.option_strings if flag.startswith("--")]
+        self.error(unknown("option", given, flags))
+
     def error(self, message: str) -> NoReturn:
-        raise UsageError(message)
+        raise UsageError(message.removeprefix("argument "))
 
     def add_options(self, names: Iterable[str], defaults: Mapping[str, object] | None = None) -> None:
         """Add a flag for each of these crawl options. One that is not given stays out of the namespace."""
@@ -111,8 +116,8 @@ class Parser(argparse.ArgumentParser):
             help="a Scrapy setting; repeatable",
         )
 
-    def add_quiet(self) -> None:
-        self.add_argument("-q", "--quiet", action="store_true", help="print only errors and findings")
+    def add_quiet(self, printed: str = "findings, warnings and errors") -> None:
+        self.add_argument("-q", "--quiet", action="store_true", help=f"print only {printed}")
 
     def add_feeds_config(self) -> None:
         self.add_argument(

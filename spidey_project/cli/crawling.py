@@ -9,7 +9,7 @@ from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Stores, find_crawl, stored_config
 from spidey_project.errors import UsageError
-from spidey_project.options.config import MIRROR_DEFAULTS, SpideyConfig
+from spidey_project.options.config import AUDIT_DEFAULTS, MIRROR_DEFAULTS, SITE_AUDIT, SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.paths import is_path
 from spidey_project.options.settings import UserSettings, check_settings, has_scrapy_settings
@@ -25,7 +25,12 @@ def crawl(arguments: Namespace) -> int:
     given = options_of(arguments)
     if arguments.takes_paths:
         given = _with_paths_apart(given)
+    for word in given.get("url", []):
+        if word.startswith((".", "/")) and not word.startswith("//"):
+            raise UsageError(f"{word} is no URL; to read it from disk, give --path {word}, or use spidey check")
     config = build_config({**arguments.defaults, **given_options(given, settings)})
+    if arguments.defaults is AUDIT_DEFAULTS and SITE_AUDIT not in config.processors:
+        config = config.replace(processors=(*config.processors, SITE_AUDIT))
     return run_here(config, settings, quiet=arguments.quiet)
 
 

@@ -7,10 +7,10 @@ from spidey_project.options import values
 def add_feed_commands(spidey: Parser) -> None:
     feeds = spidey.command("feeds", "poll news feeds and keep them searchable")
     add = feeds.command("add", "subscribe to a feed", "subscriptions:add")
-    add.add_argument("source", metavar="URL", help="a feed, a page that names its feed, or an OPML file or its URL")
+    add.add_argument("source", metavar="URL", help="a feed, a page that names its feed, OPML, or a file of URLs")
     poll = feeds.command("poll", "poll the feeds until stopped", "feeds:poll")
     poll.add_argument("--once", action="store_true", help="poll every feed once, then end")
-    poll.add_quiet()
+    poll.add_quiet("errors")
     show = feeds.command("show", "print an entry whole", "entries:show")
     show.add_argument("entry", metavar="URL", help="the entry's URL, or its key")
     show.add_argument("--diff", action="store_true", help="print what each revision changed")
@@ -20,23 +20,22 @@ def add_feed_commands(spidey: Parser) -> None:
     remove = feeds.command("remove", "unsubscribe from a feed", "subscriptions:remove")
     remove.add_argument("url", metavar="URL", help="the feed, as `feeds list` shows it")
     remove.add_argument("--purge", action="store_true", help="drop its entries too")
-    opml = feeds.command("opml", "print the subscriptions, as OPML", "subscriptions:opml")
+    feeds.command("opml", "print the subscriptions, as OPML", "subscriptions:opml")
     prune = feeds.command("prune", "drop old entries", "feeds:prune")
     prune.add_argument(
         "--older-than",
         required=True,
-        type=checked(values.duration),
+        type=checked(values.age),
         metavar="TIME",
         help="how long ago an entry was last published or changed, such as 90d",
     )
-    export = feeds.command("export", "print every entry, as JSON Lines", "feeds:export")
+    feeds.command("export", "print every entry, as JSON Lines", "feeds:export")
     restore = feeds.command("import", "add the entries of an export", "feeds:import_file")
     restore.add_argument("file", metavar="FILE", help="an export; - is standard input")
     reindex = feeds.command("reindex", "rebuild the search index from the store", "search:reindex")
-    for command in (add, show, listing, opml, export):
-        command.add_options(["store"])
-    for command in (poll, remove, prune, restore, reindex):
-        command.add_options(["store", "index"])
     for command in feeds.commands.values():
         command.add_feeds_config()
+        command.add_options(["store"])
+        if command in (poll, remove, prune, restore, reindex):
+            command.add_options(["index"])
         command.add_settings()

@@ -114,7 +114,9 @@ def _add_store_commands(spidey: Parser) -> None:
     report.add_argument("id", metavar="ID", help="the crawl's id")
     report.add_argument("--wait", action="store_true", help="first wait for the workers to finish it")
     report.add_quiet()
-    report.add_options(["output_dir", "target_dir", "mirror_dir", "warc", "formats", "index", "baseline"])
+    places = ["output_dir", "target_dir", "mirror_dir", "warc", "formats", "baseline"]
+    report.add_options(places, dict.fromkeys(places, "as in the crawl"))
+    report.add_options(["index"])
 
     prune = spidey.command("prune", "drop old crawls, and the cached pages that only they used", "stored:prune")
     prune.add_argument(

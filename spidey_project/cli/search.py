@@ -69,7 +69,9 @@ def search(arguments: Namespace) -> int:
             is_utf8 = sys.stdout.encoding.lower() == "utf-8"
             print(json.dumps([hit.to_json() for hit in hits], indent=1, ensure_ascii=not is_utf8))
         else:
-            _print_hits(hits, says_if_none=not alert)
+            count = _print_hits(hits)
+            if not (count or alert):
+                print(f"Nothing found{_why_nothing(store, filters)}.")
         if alert:
             sys.stdout.flush()
             alert.save()
@@ -95,13 +97,22 @@ def _sort(arguments: Namespace) -> Sort | None:
     return None if arguments.query else Sort.DATE
 
 
-def _print_hits(hits: Iterable[Hit], *, says_if_none: bool) -> None:
-    is_empty = True
+def _print_hits(hits: Iterable[Hit]) -> int:
+    count = 0
     for hit in hits:
         _print_hit(hit)
-        is_empty = False
-    if is_empty and says_if_none:
-        print("Nothing found.")
+        count += 1
+    return count
+
+
+def _why_nothing(store: Store, filters: Filters) -> str:
+    """A mistyped store or feed would otherwise look like no news."""
+    feeds = store.entries.counts()
+    if not feeds:
+        return ": the store has no entries"
+    if filters.feed and filters.feed not in feeds:
+        return ": the store has no entries of that feed"
+    return ""
 
 
 def _print_hit(hit: Hit) -> None:

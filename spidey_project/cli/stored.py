@@ -1,6 +1,7 @@
 """`status`, `report` and `prune`: the commands that need only the store."""
 
 import json
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,9 +19,11 @@ from spidey_project.reports.progress_bar import ProgressBar
 from spidey_project.reports.publish import publish, record
 from spidey_project.reports.terminal import print_summary
 from spidey_project.reports.text import print_error, printable
-from spidey_project.store import store_url
+from spidey_project.store import store_flag, store_url
 from spidey_project.store.base import Store
 from spidey_project.wording import counted
+
+_COMMAND = re.compile(r"(?<=`)spidey [^`]+")
 
 
 def url_of_store(arguments: Namespace) -> str:
@@ -50,8 +53,10 @@ def status(arguments: Namespace) -> int:
     if workers:
         print()
         print_table(("WORKER", "PAGES/S", "IN PROGRESS"), [(w["id"], w["rate"], w["in_progress"]) for w in workers])
+    flag = store_flag(url_of_store(arguments))
     for each in crawls:
-        if note := each["error"] or each["waiting"]:
+        advice = _COMMAND.sub(lambda command: command[0] + flag, each["waiting"] or "")
+        if note := each["error"] or advice:
             print(f"{each['crawl_id']}: {printable(note)}")
         for warning in each["warnings"]:
             print(f"{each['crawl_id']}: warning: {printable(warning['message'])} [{warning['kind']}]")

@@ -14,6 +14,9 @@ from spidey_project.plan.scope import Scope
 _ENDINGS = (*HTML_ENDINGS, *MARKDOWN_ENDINGS, ".css")
 # The second holds Spidey's own reports.
 _LEFT_OUT = frozenset({"node_modules", "spidey-out"})
+# In any other folder, reports are known by the files beside them.
+_REPORTS = frozenset({"report.html", "report.md"})
+_BESIDE_REPORTS = frozenset({"report.json", "run.json"})
 
 
 def files_to_check(config: SpideyConfig) -> list[str]:
@@ -44,7 +47,8 @@ def check_paths(config: SpideyConfig) -> None:
 def _walk(top: str, config: SpideyConfig) -> Iterator[str]:
     for folder, subfolders, names in os.walk(top, onerror=_refuse):
         subfolders[:] = [name for name in subfolders if not _is_left_out(Path(folder, name), config)]
-        for name in names:
+        reports = _REPORTS if _BESIDE_REPORTS.issubset(names) else frozenset()
+        for name in set(names) - reports:
             path = f"{folder.rstrip('/')}/{name}"
             if name.lower().endswith(_ENDINGS) and os.path.isfile(path):
                 yield url_of(path)

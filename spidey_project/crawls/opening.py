@@ -22,7 +22,7 @@ from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import MIRROR, WARC, SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
 from spidey_project.options.stop_words import with_stop_words
-from spidey_project.plan.jobs import Owner, Sharing
+from spidey_project.plan.jobs import Crawl, Owner, Sharing
 from spidey_project.plan.unsafe import has_credentials
 from spidey_project.processors.registry import load_processors
 from spidey_project.store import is_server, store_url
@@ -71,11 +71,22 @@ def open_run(
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:
     """A stored crawl, to be reported and not changed. `given` are the options that say where to."""
     crawl = find_crawl(store, crawl_id)
+    config = stored_config(crawl)
     for option, processor in (("mirror_dir", MIRROR), ("warc", WARC)):
-        if given.get(option) and processor not in stored_config(crawl).processor_names:
+        if given.get(option) and processor not in config.processor_names:
             raise UsageError(f"{option}: crawl {crawl_id} ran without {processor}; crawl again, perhaps with --offline")
-    config = with_folders(_with_index(stored_config(crawl).replace(**{"target_dir": None, **given}), settings), store)
+        if _is_taken_over(store, crawl, option):
+            config = config.replace(processors=config.processor_names, **{option: None})
+    config = with_folders(_with_index(config.replace(**{"target_dir": None, **given}), settings), store)
     return Run(store, crawl, with_baseline(config), load_processors(config, setting(settings, "SPIDEY_PROCESSORS")))
+
+
+def _is_taken_over(store: Store, crawl: Crawl, option: str) -> bool:
+    """Whether a later crawl writes to the place that this option names. Its files must not be put back to old ones."""
+    place = crawl.options.get(option)
+    if not place:
+        return False
+    return any(each.created > crawl.created and each.options.get(option) == place for each in store.crawls.all())
 
 
 def require_extras(config: SpideyConfig) -> None:

@@ -130,7 +130,7 @@ class SpideyConfig:
         _names,
         "NAMES",
         "any of word-counter, broken-link-detector, file-output, link-checker, search-index, site-audit, mirror, "
-        "page-text, or your own",
+        "warc, page-text, or your own",
         **_SHAPES_MANY,
     )
     fold_case: bool = switch(False, "count 'The' and 'the' as one word", **_SHAPES)
@@ -155,7 +155,7 @@ class SpideyConfig:
     )
     expect_redirect: tuple[str, ...] = option((), _url_pairs, "'OLD NEW'", "one row of such a file", **_SHAPES_MANY)
     baseline: str | None = option(None, values.text, "FILE", "accept the findings that this file lists")
-    update_baseline: bool = switch(False, "write this run's findings to the baseline")
+    update_baseline: bool = switch(False, "bring the baseline up to date, and exit 0")
     fail_on: str = option(
         "never", values.choice("never", "broken", "new"), "WHEN", "exit 3 on findings: never, broken or new"
     )

@@ -83,6 +83,14 @@ def positive_duration(value: object) -> float:
     return seconds
 
 
+def age(value: object) -> float:
+    """A duration beyond which something is deleted. `30` may well mean days, and `3m` months."""
+    seconds = duration(value)
+    if seconds and re.fullmatch(rf"{_NUMBER} *m?", str(value).strip().lower()):
+        raise ValueError(f"give the time in days, hours or seconds, such as 90d, not {value!r}")
+    return seconds
+
+
 def size(value: object) -> int:
     match = re.fullmatch(rf"{_NUMBER} ?((?:[kmg]i?)?)b?", str(value).strip().lower())
     if not match or not (count := round(float(match[1]) * _BYTES[match[2]])):

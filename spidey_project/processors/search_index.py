@@ -9,7 +9,7 @@ from typing import Any
 from spidey_project.errors import SearchError
 from spidey_project.net.responses import ContentType, HttpResponse
 from spidey_project.options.values import language_code
-from spidey_project.processors.base import Processor, StoredCrawl
+from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import list_monoid
 from spidey_project.readers.documents import Part, document_of
 from spidey_project.search.chunks import split_text
@@ -18,6 +18,7 @@ from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.base import Entries
 from spidey_project.store.entries import CRAWLED, Entry, digest_of
 from spidey_project.store.view import CrawlView
+from spidey_project.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +46,9 @@ class SearchIndex(Processor[list[Any]]):
         """Fold only the URLs, since a site's texts may not fit in memory."""
         for pages in values:
             yield [url for url, *_ in pages]
+
+    def summarize_result(self, result: list[str], crawl: StoredCrawl) -> Summary:
+        return Summary(f"{counted(len(result), 'page')} read for spidey search")
 
     def write_files(self, result: list[str], crawl: StoredCrawl) -> None:
         from spidey_project.search.service import Search, open_index

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from spidey_project.errors import Cause
 from spidey_project.net.responses import is_success
+from spidey_project.net.urls import host_of
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
 from spidey_project.plan.jobs import FORWARDS_TO, MAX_HOPS, SIGNS, Outcome, Page, State, place_of
 from spidey_project.plan.outcomes import is_walled
 from spidey_project.plan.redirects import destination
@@ -50,7 +53,17 @@ def start_problems(config: SpideyConfig, view: CrawlView) -> dict[str, str]:
                 problems[url] = f"redirects to the password form at {shown.url}, so the login did not work"
         elif page and (problem := problem_of(page.outcome)):
             problems[url] = problem if final == url else f"redirects to {final}, which {problem}"
+            if final == url and config.checks_every_link and _may_be_a_missing_path(page):
+                problems[url] += "; if you meant a path, no folder or file has that name"
     return problems
+
+
+def _may_be_a_missing_path(page: Page) -> bool:
+    """An argument that names no file is taken for a host, as after a typing error or a build that failed."""
+    if page.outcome.error != Cause.DNS:
+        return False
+    host = host_of(page.job.url)
+    return "." not in host or host.endswith((*HTML_ENDINGS, *MARKDOWN_ENDINGS))
 
 
 def start_pages(config: SpideyConfig, view: CrawlView) -> dict[str, StartPage]:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from itertools import islice
 
 from spidey_project.crawls.warnings import CrawlWarning
-from spidey_project.net.urls import hide_password
 from spidey_project.plan.jobs import State, Status
 from spidey_project.plan.redirects import destination
 from spidey_project.reports.arrangement import Arrangement
@@ -16,7 +15,7 @@ from spidey_project.reports.console import BOLD, GREEN, RED, YELLOW, paint
 from spidey_project.reports.listing import list_findings
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import address, print_error, printable
-from spidey_project.store import DEFAULT_STORE
+from spidey_project.store import store_flag
 from spidey_project.wording import counted, short_path
 
 logger = logging.getLogger(__name__)
@@ -35,8 +34,7 @@ def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], 
     if report.error:
         tell(report.error)
     elif not report.crawl.complete:
-        store = report.config.store
-        option = f" --store {hide_password(store)}" if store and store != DEFAULT_STORE else ""
+        option = store_flag(report.config.store)
         state = "cancelled" if report.crawl.status is Status.CANCELLED else "not finished"
         advice = report.crawl.resume_advice if report.crawl.owner.spider else f"spidey resume {report.crawl.id}{option}"
         tell(f"the crawl is {state}; to go on: {advice}")

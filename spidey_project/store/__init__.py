@@ -33,6 +33,11 @@ def store_url(given: str | None, settings: UserSettings) -> str:
     return str(given or setting(settings, "SPIDEY_STORE") or DEFAULT_STORE)
 
 
+def store_flag(url: str | None) -> str:
+    """Give what a suggested command needs to find this store."""
+    return f" --store {hide_password(url)}" if url and url != DEFAULT_STORE else ""
+
+
 def is_server(url: str) -> bool:
     return url.startswith(("mongodb://", "mongodb+srv://"))
 

@@ -35,6 +35,8 @@ def create_app(service: Service, guard: Guard) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     def name_the_field(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
+        if isinstance(error.body, bytes):
+            return problem(request, 422, "body: send JSON, with Content-Type: application/json")
         return problem(request, 422, f"{first['loc'][-1] if first['loc'][0] != 'body' else 'body'}: {first['msg']}")
 
     return app

@@ -90,6 +90,12 @@ def test_a_site_need_not_have_a_sitemap(serve, spidey, reply, warnings):
     assert "Sitemap:" not in run.out
 
 
+def test_other_processors_are_added_to_an_audit(serve, spidey):
+    run = audit(spidey, serve({"/": html("Home")}).url(), "--processors", "page-text")
+    assert sorted(run.report["results"]) == ["link-checker", "page-text", "site-audit"]
+    assert run.warnings == []
+
+
 def test_a_sitemap_that_robots_txt_names_must_be_there(serve, spidey):
     site = serve({"/": html("Home")})
     site.routes["/robots.txt"] = Reply(f"Sitemap: {site.url('/map.xml')}", content_type="text/plain")

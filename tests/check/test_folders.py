@@ -60,6 +60,13 @@ def test_every_page_is_checked_once_but_for_hidden_folders_and_node_modules(spid
     assert len(places(spidey.check("site", "--exclude", "orphan|notes"))) == 2
 
 
+def test_the_reports_of_earlier_runs_are_left_out_but_not_a_page_of_that_name(spidey):
+    write_files(spidey.folder, {"index.html": links("gone"), "docs/report.md": "[x](lost)"})
+    expected = [("docs/report.md", 1, "not-found"), ("index.html", 1, "not-found")]
+    for _ in range(2):
+        assert places(spidey.check(".", "--formats", "html,markdown", "--no-check-external")) == expected
+
+
 def test_no_link_leaves_the_folder_but_a_symbolic_link_is_a_file(spidey):
     secret = spidey.folder / "secret.html"
     escapes = ["../secret.html", "..%2Fsecret.html", "%2e%2e/secret.html", secret, "/.up/../secret.html", "pipe.html"]
@@ -151,11 +158,19 @@ def test_which_arguments_are_paths(spidey, argument, expected):
         (["check", "site.test", "--base-url", "https://site.test/"], "none is given"),
         (["check", "a", "--remap", "https://site.test/ file:///etc"], "two http or https URLs"),
         (["submit", "--path", "a"], "workers read no files"),
+        (["crawl", "./a"], "--path ./a"),
     ],
 )
 def test_bad_input_gets_one_line(spidey, arguments, words):
     write_files(spidey.folder, {"a/a.html": "", "b/b.html": "", "empty/a.txt": ""})
     spidey(*arguments).assert_one_line(2, words)
+
+
+@pytest.mark.parametrize(("argument", "has_hint"), [("public", True), ("READM.md", True), ("site.test", False)])
+def test_a_host_that_looks_like_a_missing_path_gets_a_hint(spidey, names, argument, has_hint):
+    run = spidey.check(argument, "--retries-on-error", 0, "--outage-wait", 0)
+    run.assert_one_line(1, "dns")
+    assert ("no folder or file" in run.err) is has_hint
 
 
 def test_a_file_that_cannot_be_read_is_a_finding_even_if_nothing_links_to_it(spidey):

@@ -33,6 +33,11 @@ def test_bad_usage_stops_before_any_request(serve, spidey, options, words):
     assert site.hits == []
 
 
+@pytest.mark.parametrize("words", [["resume", "a", "--max-depth"], ["resume", "a", "--config"], ["status", "--strict"]])
+def test_another_commands_option_is_not_taken_for_a_typing_error(spidey, words):
+    spidey(*words).assert_one_line(2, f"`spidey {words[0]}` does not take {words[-1]}")
+
+
 def test_a_dead_host(spidey):
     run = spidey.crawl(f"127.0.0.1:{free_port()}")
     run.assert_one_line(1, "connection-refused")
@@ -121,6 +126,12 @@ def test_status_and_prune(serve, spidey, tmp_path):
         ["b", "complete"],
         ["c", "complete"],
     ]
+
+
+def test_the_advice_of_status_names_the_store(serve, spidey):
+    store = ("--store", "sqlite:///other.db")
+    spidey("submit", serve().url(), "--crawl-id", "a", *store)
+    assert "`spidey resume a --store sqlite:///other.db`" in spidey("status", *store).out
 
 
 def test_output_has_no_control_codes_and_quiet_prints_only_findings(serve, spidey):

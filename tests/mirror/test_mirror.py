@@ -112,6 +112,20 @@ def test_a_second_run_touches_only_what_changed_and_no_name_shifts(serve, spidey
     assert (tmp_path / "copy/flaky.html").read_text() == "/flaky"
 
 
+def test_reporting_an_old_crawl_leaves_the_newer_copy_and_archive(serve, spidey, tmp_path):
+    site = serve()
+    for text in ("old", "new"):
+        site.routes["/"] = f"{text} text"
+        mirror(spidey, site.url(), "copy", "--warc", "site.warc", "--crawl-id", text)
+    run = spidey.reporting("report", "old")
+    assert (tmp_path / "copy/index.html").read_text() == "new text"
+    assert b"new text" in (tmp_path / "site.warc").read_bytes()
+    assert (run.folder / "mirror/index.html").read_text() == "old text"
+    assert (run.folder / "crawl.warc.gz").exists()
+    spidey.reporting("report", "old", "--mirror-dir", "copy")
+    assert (tmp_path / "copy/index.html").read_text() == "old text"
+
+
 def test_a_home_page_that_has_moved_leads_to_the_new_one(serve, spidey, tmp_path):
     site = serve({"/": "old"})
     mirror(spidey, site.url(), "copy")

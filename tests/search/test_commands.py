@@ -63,6 +63,7 @@ def test_listing_sorting_counting_and_revisions(put, search):
         "http://news.test/3  2026-03-03  en  (an earlier text)",
         "The mayor **fled**.",
     ]
+    assert search("--feed", "http://news.test/rs").out == "Nothing found: the store has no entries of that feed.\n"
     search("--feed", "ftp://news.test/").assert_one_line(2, "--feed")
     search("mayor", "--sort", "size").assert_one_line(2, "--sort")
     search("mayor", "--new", " ").assert_one_line(2, "--new")

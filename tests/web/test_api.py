@@ -60,6 +60,7 @@ def test_mistakes_are_named(server, spidey_process):
     def refusal(response):
         return response.status_code, response.json()["detail"]
 
+    assert "Content-Type" in refusal(server.post("/api/crawls", content='{"url": "127.0.0.1:9"}'))[1]
     assert "max_depth" in refusal(server.post("/api/crawls", json={"url": "127.0.0.1:9", "max_dept": 1}))[1]
     for body in (
         {},
