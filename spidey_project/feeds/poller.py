@@ -189,7 +189,8 @@ class Poller:
     async def _keep_saving(self) -> None:
         while True:
             await asyncio.sleep(_SAVE_SECONDS)
-            await self._save_states()
+            # A save that is cut short would lose the states it has taken. The last save waits for this one.
+            await asyncio.shield(self._save_states())
 
     async def _save_states(self) -> None:
         async with self._saving:

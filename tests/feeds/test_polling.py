@@ -1,6 +1,8 @@
+import asyncio
 import json
 import re
 import signal
+import threading
 from itertools import chain, repeat
 
 from scripts.local_cluster import free_port
@@ -82,6 +84,29 @@ def test_a_failing_article_recovers_while_its_feed_answers_304(news, serve):
     assert [hit["url"] for hit in news.search("ships")] == [site.url("/a")]
     assert news.show(site.url("/private"))["content"] == "A teaser."
     assert [hit.status for hit in site.hits if hit.path == "/rss"] == [200, 304] and "/private" not in site.paths
+
+
+def test_a_round_that_ends_while_a_save_waits_for_a_thread_loses_no_feeds_state(news, serve, monkeypatch):
+    to_thread = asyncio.to_thread
+    save_is_waiting = threading.Event()
+
+    async def busy_threads(function, *arguments):
+        if function.__name__ == "put_feeds" and first in arguments[0] and not save_is_waiting.is_set():
+            save_is_waiting.set()
+            await asyncio.sleep(1)
+        return await to_thread(function, *arguments)
+
+    def last_to_answer(hit):
+        save_is_waiting.wait(20)
+        return Reply(status=410)
+
+    first, last = serve({}).url(), serve({"/": last_to_answer}).url()
+    news.subscribe(first, last)
+    monkeypatch.setattr(asyncio, "to_thread", busy_threads)
+    news.poll()
+    assert save_is_waiting.is_set()
+    errors = {url: feed["last_error"] for url, feed in news.feeds().items()}
+    assert errors == {first: "the server answered 404", last: "the server answered 410"}
 
 
 def test_dead_and_oversized_feeds_beside_a_live_one(news, serve):
