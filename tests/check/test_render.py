@@ -1,5 +1,6 @@
 """`--render`, in the system's Chromium."""
 
+import asyncio
 import os
 import signal
 import socket
@@ -9,7 +10,10 @@ from itertools import pairwise
 
 import psutil
 import pytest
+import uvloop
 
+from spidey_project.download.browser.chromium import Chromium
+from spidey_project.errors import FetchError
 from tests.site import Reply, page, redirect
 from tests.support import program, wait_until
 
@@ -210,15 +214,46 @@ def test_a_page_that_takes_the_browser_down_fails_alone(serve, spidey):
     assert faults(run) == {"/deadly": "not-read", "/gone-a": "not-found", "/gone-b": "not-found"}
 
 
-def test_the_death_of_playwrights_process_costs_no_page(serve, spidey):
-    def kill_driver(hit):
-        site.routes["/kill"] = Reply()
-        [driver] = [each for each in psutil.Process().children() if "run-driver" in each.cmdline()]
-        driver.kill()
-        return Reply()
+def driver_of(pid):
+    [driver] = [each for each in psutil.Process(pid).children() if "run-driver" in each.cmdline()]
+    return driver
 
-    site = serve({"/": "<script>fetch('/kill')</script><a href=/gone></a>", "/kill": kill_driver})
-    assert faults(spidey.check(site.url(), "--render")) == {"/gone": "not-found"}
+
+def test_calls_that_are_cancelled_just_after_playwrights_process_died_log_nothing(caplog):
+    async def cancel_too_late(tab):
+        calls = [asyncio.create_task(tab.evaluate("new Promise(() => {})")) for _ in range(10)]
+        await tab.evaluate("0")
+        driver = driver_of(os.getpid())
+        driver.kill()
+        # This blocks the loop, so Playwright has not yet seen the end of its process.
+        wait_until(lambda: driver.status() == psutil.STATUS_ZOMBIE and driver.num_threads() == 1)
+        for call in calls:
+            call.cancel()
+            await asyncio.sleep(0)
+        await asyncio.gather(*calls, return_exceptions=True)
+
+    async def browse():
+        browser = Chromium(None)
+        with suppress(FetchError):
+            await browser.in_new_tab(cancel_too_late)
+        await browser.close()
+
+    uvloop.run(browse())
+    assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
+
+
+def test_the_death_of_playwrights_process_costs_no_page_and_prints_no_error(serve, spidey_process):
+    def kill_driver(hit):
+        site.routes["/kill.js"] = script("")
+        driver_of(process.pid).kill()
+        return script("")
+
+    # The page waits for its script, so a call to Playwright is under way.
+    site = serve({"/": "<script src=/kill.js></script><a href=/gone></a>", "/kill.js": kill_driver})
+    process = spidey_process.start("check", site.url(), "--render", "--output-dir", "o")
+    run = spidey_process.finish(process, "o")
+    assert faults(run) == {"/gone": "not-found"}
+    assert "ERROR" not in run.err
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])

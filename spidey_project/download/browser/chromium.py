@@ -1,6 +1,7 @@
 """The browser's process: finding it, starting it, and starting it again when it dies."""
 
 import asyncio
+import logging
 import os
 import shutil
 from collections.abc import Awaitable, Callable
@@ -25,6 +26,8 @@ _FLAGS = (
     "--js-flags=--max-old-space-size=512",
 )
 _CLOSING_SECONDS = 10
+# What Playwright leaves to the event loop's log when its own process dies: a last write, and an error that none awaits.
+_ECHOES_OF_A_CRASH = ("callback <function Connection.send_message_to_server", "closed while reading from the driver")
 
 
 class _CrashError(Exception):
@@ -41,6 +44,7 @@ class Chromium:
         self._going_alone = asyncio.Lock()
         self._launching: asyncio.Task[Browser] | None = None
         self._running = AsyncExitStack()
+        logging.getLogger("asyncio").addFilter(_is_news)
 
     async def in_new_tab(self, work: Callable[[Page], Awaitable[T]]) -> T:
         """Raises FetchError if the page crashes its tab or the browser, and CrawlError if there is no browser."""
@@ -91,6 +95,11 @@ class Chromium:
         if "sandbox" in error.message.lower().partition("<launching>")[0]:
             return "Chromium cannot make its sandbox here; allow user namespaces, or install the system's Chromium"
         return f"Chromium did not start ({_cause_of(error)}); run: playwright install --with-deps chromium"
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A crash reaches the page's own call too, and is dealt with there."""
+    return not any(echo in record.getMessage() for echo in _ECHOES_OF_A_CRASH)
 
 
 def _is_spent(launching: asyncio.Task[Browser], suspect: Browser | None) -> bool:
