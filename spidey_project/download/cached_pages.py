@@ -8,16 +8,20 @@ from spidey_project.download.budget import SMALL_BYTES
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import HEADERS_ONLY, header_pairs
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
+from spidey_project.plan.outcomes import body_digest
 from spidey_project.store.base import CachedPage
-from spidey_project.store.packing import compress, decompress, decompressed_size
+from spidey_project.store.packing import decompress, decompressed_size
 
 Pairs = list[tuple[str, str]]
 
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 # Kept among the headers of a large page, so that memory can be reserved before its body is read.
 _SIZE = "spidey-body-size"
+# Kept there too, so that an unchanged page is known without its body.
+_DIGEST = "spidey-body-digest"
+_NOTES = (_SIZE, _DIGEST)
 # These describe one exchange, not the page.
-_NOT_KEPT = frozenset({"connection", "keep-alive", "transfer-encoding", "set-cookie", _SIZE})
+_NOT_KEPT = frozenset({"connection", "keep-alive", "transfer-encoding", "set-cookie", *_NOTES})
 # In a 304 these would describe a body that it does not have.
 _NOT_UPDATED = _NOT_KEPT | {"content-length", "content-range", "content-type"}
 # These change with every answer, which is not worth writing a body again.
@@ -28,8 +32,8 @@ def forbids_storing(response: Response) -> bool:
     return any(b"no-store" in value.lower() for value in response.headers.getlist("Cache-Control"))
 
 
-async def from_response(response: Response, policy: FetchPolicy) -> CachedPage | None:
-    """Give the response as the cache keeps it, or None if it must not be stored."""
+def from_response(response: Response, policy: FetchPolicy) -> CachedPage | None:
+    """Give the response as the cache keeps it but for the body, or None if it must not be stored."""
     if forbids_storing(response):
         return None
     # A redirect's cookie may be what ends its loop.
@@ -44,10 +48,9 @@ async def from_response(response: Response, policy: FetchPolicy) -> CachedPage |
     body = response.body
     if len(body) > SMALL_BYTES:
         pairs.append((_SIZE, str(len(body))))
-        packed = await asyncio.to_thread(compress, body)
-    else:
-        packed = compress(body)
-    return CachedPage(response.status, pairs, HEADERS_ONLY not in response.flags, packed if body else None)
+    if body:
+        pairs.append((_DIGEST, body_digest(body)))
+    return CachedPage(response.status, pairs, HEADERS_ONLY not in response.flags)
 
 
 def conditions(page: CachedPage) -> dict[str, str]:
@@ -84,7 +87,12 @@ def differ(old: CachedPage, new: CachedPage) -> bool:
 
 
 def served_headers(page: CachedPage) -> Pairs:
-    return [pair for pair in page.headers if pair[0] != _SIZE]
+    return [pair for pair in page.headers if pair[0] not in _NOTES]
+
+
+def digest_in(headers: Headers) -> str | None:
+    """Give the digest of a cached page's body. An empty body has none, nor one that Spidey 0.1.0 cached."""
+    return headers.get(_DIGEST)
 
 
 def expected_size(page: CachedPage) -> int:

@@ -3,12 +3,20 @@
 import asyncio
 from collections import deque
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from spidey_project.download.budget import SMALL_BYTES
 from spidey_project.plan.outcomes import cache_key
 from spidey_project.store.base import Cache, CachedPage
+from spidey_project.store.packing import compress_all
 
 T = TypeVar("T")
+
+
+class _New(NamedTuple):
+    key: bytes
+    page: CachedPage
+    plain_body: bytes
 
 
 class PageCache:
@@ -21,7 +29,7 @@ class PageCache:
         self._lookups: dict[bool, list[tuple[bytes, asyncio.Future[CachedPage | None]]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         # Filled on the event loop and emptied in a thread.
-        self._new: deque[tuple[bytes, CachedPage]] = deque()
+        self._new: deque[_New] = deque()
         self._used: deque[tuple[bytes, bool]] = deque()
         self._dropped: deque[bytes] = deque()
 
@@ -52,12 +60,14 @@ class PageCache:
                 if not found.done():
                     found.set_result(pages.get(key))
 
-    def put(self, key: bytes, page: CachedPage) -> None:
-        self._new.append((key, page))
-
-    async def put_now(self, key: bytes, page: CachedPage) -> None:
-        """Write a large page while its body still counts against the memory budget."""
-        await asyncio.to_thread(self._cache.put, self._user, {key: page})
+    async def put(self, key: bytes, page: CachedPage, plain_body: bytes = b"") -> None:
+        """`plain_body` is for a page that has no compressed one yet."""
+        new = _New(key, page, plain_body)
+        if len(page.body or plain_body) > SMALL_BYTES:
+            # Now, while its body still counts against the memory budget.
+            await asyncio.to_thread(self._write, [new])
+        else:
+            self._new.append(new)
 
     def use(self, key: bytes, *, revalidated: bool) -> None:
         self._used.append((key, revalidated))
@@ -67,14 +77,21 @@ class PageCache:
 
     def flush(self) -> None:
         """Write what has gathered. It blocks."""
-        if new := dict(_drain(self._new)):
-            self._cache.put(self._user, new)
+        if self._new:
+            self._write(list(_drain(self._new)))
         used = list(_drain(self._used))
         for revalidated in {revalidated for _, revalidated in used}:
             keys = [key for key, each in used if each == revalidated]
             self._cache.use(self._user, keys, revalidated=revalidated)
         if dropped := list(_drain(self._dropped)):
             self._cache.drop(dropped)
+
+    def _write(self, new: list[_New]) -> None:
+        bodies = iter(compress_all([each.plain_body for each in new if each.plain_body]))
+        pages = {}
+        for key, page, plain_body in new:
+            pages[key] = page._replace(body=next(bodies)) if plain_body else page
+        self._cache.put(self._user, pages)
 
 
 def _drain(queue: deque[T]) -> Iterator[T]:

@@ -10,7 +10,7 @@ from scrapy.http import Headers as ScrapyHeaders
 from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
-from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers, is_success
+from spidey_project.net.responses import REDIRECT_STATUSES, Headers, is_success
 from spidey_project.net.urls import resolve, without_fragment
 from spidey_project.readers.rendered import Rendering
 
@@ -51,7 +51,7 @@ def raw_response(request: Request, status: int, pairs: Iterable[tuple[bytes, byt
     for name, value in pairs:
         headers.setdefault(name.title(), []).append(value)
     cls = _class_of(headers.get(b"Content-Type", [b""])[-1])
-    if cls is Response or b"Content-Encoding" in headers:
+    if status != 304 and (cls is Response or b"Content-Encoding" in headers):
         cls = responsetypes.from_args(headers=ScrapyHeaders(headers), url=request.url, body=body)
     response = cls(request.url, status, body=body or b"", flags=[HEADERS_ONLY] if body is None else None)
     dict.update(response.headers, headers)
@@ -82,8 +82,7 @@ def headers_of(response: Response) -> Headers:
 
 
 def is_html_page(response: Response) -> bool:
-    content_type = ContentType.parse(headers_of(response).get("content-type", ""))
-    return is_success(response.status) and content_type.is_html and bool(response.body)
+    return is_success(response.status) and headers_of(response).content_type.is_html and bool(response.body)
 
 
 def redirect_target(response: Response) -> str | None:

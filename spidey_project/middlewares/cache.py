@@ -15,8 +15,9 @@ from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import Cause, FetchError
 from spidey_project.middlewares.bodies import budget_of
 from spidey_project.net.file_urls import is_file
-from spidey_project.net.responses import ContentType, Headers, is_success
+from spidey_project.net.responses import Headers, is_success
 from spidey_project.net.walls import wall_of
+from spidey_project.options.settings import IS_PLAIN
 from spidey_project.store.base import CachedPage
 
 # RFC 9309, section 2.4.
@@ -42,6 +43,7 @@ class CacheMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._is_plain = crawler.settings.getbool(IS_PLAIN)
         self._lookups: WeakKeyDictionary[Request, _Lookup] = WeakKeyDictionary()
 
     @classmethod
@@ -67,12 +69,13 @@ class CacheMiddleware:
             return response
         visit = visit_of(request)
         if response.status == 304 and lookup.conditions:
-            return await self._revalidate(request, response, lookup) or _afresh(request)
+            served = self._confirm(request, response, lookup) or await self._revalidate(request, response, lookup)
+            return served or _afresh(request)
         if _is_passing(response):
             return response
-        page = await cached_pages.from_response(response, visit.policy)
+        page = cached_pages.from_response(response, visit.policy)
         if page:
-            await _put(lookup, page)
+            await lookup.cache.put(lookup.key, page, response.body)
         elif lookup.page:
             lookup.cache.drop(lookup.key)
         return response
@@ -88,15 +91,45 @@ class CacheMiddleware:
         page = lookup.page
         if page and _can_stand_in(page, visit) and not request.meta.get(_AFRESH):
             if _is_fresh(page, visit):
-                whole = await self._with_body(visit, lookup, page) if _is_body_wanted(page, visit) else page
-                if whole:
+                response = self._as_unchanged(request, page) or await self._serve_fresh(request, lookup, page)
+                if response:
                     cache.use(lookup.key, revalidated=False)
-                    return await self._serve(request, visit, whole)
+                    return response
             elif is_success(page.status):
                 lookup.conditions = cached_pages.conditions(page)
-                request.headers.update(lookup.conditions)
+                for name, value in lookup.conditions.items():
+                    request.headers[name] = value
         self._lookups[request] = lookup
         return None
+
+    def _as_unchanged(self, request: Request, page: CachedPage) -> Response | None:
+        """Give a response with no body if the page is as the last run read it, and no component looks at it."""
+        visit = visit_of(request)
+        if not (self._is_plain and visit.page) or visit.policy.login:
+            return None
+        headers = Headers(page.headers)
+        digest = cached_pages.digest_in(headers)
+        if not (digest and visit.page.does_without_body(page.status, headers, digest)):
+            return None
+        return new_response(request, page.status, [("Content-Type", headers.content_type)], None)
+
+    async def _serve_fresh(self, request: Request, lookup: _Lookup, page: CachedPage) -> Response | None:
+        visit = visit_of(request)
+        whole = await self._with_body(visit, lookup, page) if _is_body_wanted(page, visit) else page
+        return await self._serve(request, visit, whole) if whole else None
+
+    def _confirm(self, request: Request, not_modified: Response, lookup: _Lookup) -> Response | None:
+        """Give an unchanged page's response, unless the 304 has news or the body is needed."""
+        page = lookup.page
+        if not (self._is_plain and page):
+            return None
+        updated = cached_pages.updated(page, not_modified, visit_of(request).policy)
+        if not updated or cached_pages.differ(page, updated):
+            return None
+        response = self._as_unchanged(request, updated)
+        if response:
+            lookup.cache.use(lookup.key, revalidated=True)
+        return response
 
     async def _revalidate(self, request: Request, not_modified: Response, lookup: _Lookup) -> Response | None:
         """Give the cached page with the 304's headers, or None if it was pruned meanwhile or is of another type."""
@@ -108,7 +141,7 @@ class CacheMiddleware:
         if cached_pages.forbids_storing(not_modified):
             lookup.cache.drop(lookup.key)
         elif cached_pages.differ(page, updated):
-            await _put(lookup, updated)
+            await lookup.cache.put(lookup.key, updated)
         else:
             lookup.cache.use(lookup.key, revalidated=True)
         return await self._serve(request, visit, updated)
@@ -168,13 +201,6 @@ def _variant(request: Request, visit: Visit) -> str:
     return f"{request.url} {headers}"
 
 
-async def _put(lookup: _Lookup, page: CachedPage) -> None:
-    if len(page.body or b"") > SMALL_BYTES:
-        await lookup.cache.put_now(lookup.key, page)
-    else:
-        lookup.cache.put(lookup.key, page)
-
-
 def _afresh(request: Request) -> Request:
     again = request.copy()
     again.meta[_AFRESH] = True
@@ -200,7 +226,7 @@ def _is_passing(response: Response) -> bool:
 
 
 def _is_body_wanted(page: CachedPage, visit: Visit) -> bool:
-    return visit.wants_body(ContentType.parse(Headers(page.headers).get("content-type", "")))
+    return visit.wants_body(Headers(page.headers).content_type)
 
 
 def _can_stand_in(page: CachedPage, visit: Visit) -> bool:

@@ -76,6 +76,10 @@ class Headers(Mapping[str, str]):
     def getlist(self, name: str) -> list[str]:
         return self._values.getall(name, [])
 
+    @property
+    def content_type(self) -> ContentType:
+        return ContentType.parse(", ".join(self._values.getall("content-type", ())))
+
 
 class Answer(NamedTuple):
     """What a server or a disk gave for a URL."""

@@ -3,7 +3,7 @@
 import hashlib
 
 from spidey_project.errors import Cause, FetchError
-from spidey_project.net.responses import ContentType, Headers
+from spidey_project.net.responses import Headers
 from spidey_project.net.urls import resolve
 from spidey_project.net.walls import wall_of
 from spidey_project.plan.jobs import Cookie, Outcome, State
@@ -15,8 +15,15 @@ def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
     """If the body was not downloaded, its validators stand for it in the digest."""
     if body is None:
         body = repr([headers.get(name) for name in ("etag", "last-modified", "content-length")]).encode()
-    digest = hashlib.sha256(body).hexdigest()[:16]
-    content_type = ContentType.parse(headers.get("content-type", "")).mime_type[:100]
+    return fetched_by_digest(status, headers, body_digest(body))
+
+
+def body_digest(body: bytes) -> str:
+    return hashlib.sha256(body).hexdigest()[:16]
+
+
+def fetched_by_digest(status: int, headers: Headers, digest: str) -> Outcome:
+    content_type = headers.content_type.mime_type[:100]
     wall = wall_of(status, headers)
     detail = _WALLED + wall if wall else None
     return Outcome(State.FETCHED, status, detail=detail, digest=digest, content_type=content_type)

@@ -5,7 +5,7 @@ from typing import Any
 
 from spidey_project.errors import SpideyError, describe
 from spidey_project.processors.base import Processor
-from spidey_project.store.packing import pack, unpack
+from spidey_project.store.packing import decode, encode
 from spidey_project.store.view import CrawlView
 
 
@@ -13,20 +13,20 @@ class StoredValues:
     """Values go into the store as JSON."""
 
     def keep(self, name: str, processor: Processor[Any], value: Any) -> bytes | None:
-        """Give what to commit for `value`. Raises SpideyError if it would not come back equal."""
+        """Give what to compress and commit for `value`. Raises SpideyError if it would not come back equal."""
         if processor.has_plain_values:
-            return pack(value) if value else None
-        return self._pack(name, processor, value)
+            return encode(value) if value else None
+        return self._encode(name, processor, value)
 
     def read(self, name: str, processor: Processor[Any], view: CrawlView) -> Iterator[Any]:
         """Stream the committed values in crawl order."""
         for _, data in view.values(name):
             yield data if processor.has_plain_values else self._restore(processor, data)
 
-    def _pack(self, name: str, processor: Processor[Any], value: Any) -> bytes:
+    def _encode(self, name: str, processor: Processor[Any], value: Any) -> bytes:
         try:
-            data = pack(processor.encode(value))
-            if processor.decode(unpack(data)) == value:
+            data = encode(processor.encode(value))
+            if processor.decode(decode(data)) == value:
                 return data
             problem = "it would not come back equal"
         except Exception as error:
@@ -46,9 +46,9 @@ class LiveValues(StoredValues):
     def __init__(self) -> None:
         self._values: list[Any] = []
 
-    def _pack(self, name: str, processor: Processor[Any], value: Any) -> bytes:
+    def _encode(self, name: str, processor: Processor[Any], value: Any) -> bytes:
         self._values.append(value)
-        return pack(len(self._values) - 1)
+        return encode(len(self._values) - 1)
 
     def _restore(self, processor: Processor[Any], data: Any) -> Any:
         return self._values[data]

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import zstandard
@@ -27,6 +28,18 @@ def compress(data: bytes) -> bytes:
     return _contexts.compressor.compress(data)
 
 
+def compress_all(items: Sequence[bytes]) -> list[bytes]:
+    """Compress items, none of them empty, in one call that leaves the GIL to other threads.
+
+    A call for each item would wait for the busy event loop to give the GIL back each time.
+    """
+    # A build against the system's libzstd lacks it.
+    if not items or "multi_compress_to_buffer" not in zstandard.backend_features:
+        return list(map(compress, items))
+    packed = _contexts.compressor.multi_compress_to_buffer(list(items))
+    return [packed[position].tobytes() for position in range(len(items))]
+
+
 def decompress(data: bytes) -> bytes:
     try:
         return _contexts.decompressor.decompress(data, allow_extra_data=False)
@@ -42,9 +55,17 @@ def decompressed_size(data: bytes) -> int:
         raise StoreError(f"the store is damaged: {error}") from None
 
 
+def encode(value: Any) -> bytes:
+    return _to_json(value).encode(errors="surrogatepass")
+
+
+def decode(data: bytes) -> Any:
+    return json.loads(data.decode(errors="surrogatepass"))
+
+
 def pack(value: Any) -> bytes:
-    return compress(_to_json(value).encode(errors="surrogatepass"))
+    return compress(encode(value))
 
 
 def unpack(data: bytes) -> Any:
-    return json.loads(decompress(data).decode(errors="surrogatepass"))
+    return decode(decompress(data))

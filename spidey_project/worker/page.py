@@ -16,16 +16,17 @@ from spidey_project.errors import (
     blame,
 )
 from spidey_project.items import PageItem
-from spidey_project.net.responses import REDIRECT_STATUSES, Answer, ContentType, Headers
+from spidey_project.net.responses import REDIRECT_STATUSES, Answer, ContentType, Headers, is_success
 from spidey_project.net.urls import remapped, resolve, without_fragment
 from spidey_project.plan.jobs import BODIES, Lease, Outcome, State
-from spidey_project.plan.outcomes import fetched, is_walled, redirected
+from spidey_project.plan.outcomes import fetched, fetched_by_digest, is_walled, redirected
 from spidey_project.readers.documents import Document, ParsedResponse, Part, Reference, Sign, joined
 from spidey_project.readers.headers import add_header_links
 from spidey_project.readers.pdf import PDF
 from spidey_project.readers.registry import readable_parts
 from spidey_project.store.packing import compress
 from spidey_project.worker.assignment import Assignment
+from spidey_project.worker.finished import Finished
 from spidey_project.worker.own_values import own_values
 from spidey_project.worker.parsers import Parsers
 from spidey_project.worker.pump import Pump
@@ -48,9 +49,11 @@ class PageWork:
         self._response: ParsedResponse | None = None
         self._added_links: dict[str, None] = {}
         self._known_references: set[str] | None = None
-        self._values: dict[str, bytes] = {}
+        # The pump compresses the plain ones.
+        self._plain_values: dict[str, bytes] = {}
+        self._packed_values: dict[str, bytes] = {}
         self._earlier = assignment.unchanged.take(lease.job)
-        self._taken_over: dict[str, bytes] = {}
+        self._is_taken_over = False
         self._is_processed = False
         self.share = Share()
 
@@ -77,6 +80,8 @@ class PageWork:
 
     async def read(self, answer: Answer, parsers: Parsers, amend: Amend | None = None) -> None:
         """`amend` adds what only the source of the answer knows. With it, no earlier run's values are taken over."""
+        if self._is_taken_over:
+            return
         status, headers, body = answer
         try:
             if status in REDIRECT_STATUSES and "location" in headers:
@@ -85,15 +90,25 @@ class PageWork:
                     self._response = ParsedResponse(status, headers)
                 return
             self.outcome = fetched(status, headers, body)
-            wanted = self._wanted_parts(headers)
-            if body and not (amend or self.job.external) and self._takes_over(headers, wanted):
-                return
+            wanted = self._wanted_parts(self.outcome, headers.content_type)
+            if body and not (amend or self.job.external):
+                self.outcome = self._with_inputs(self.outcome, headers, wanted)
+                if self._takes_over(self.outcome):
+                    return
             self._document = await self._read_document(answer, wanted, parsers, amend)
             if self._document and not self.job.external:
                 self.outcome = self.outcome._replace(text_digest=self._document.text_digest)
                 self._response = ParsedResponse(status, headers, body or b"", self._document, parsers.call)
         except Exception as error:
             self.fail(error, Cause.PROCESSOR)
+
+    def does_without_body(self, status: int, headers: Headers, digest: str) -> bool:
+        """Take the last run's values if the cached answer, whose body has this digest, is the one that it read."""
+        if self._earlier is None or not is_success(status) or not self.wants_body(headers.content_type):
+            return False
+        outcome = fetched_by_digest(status, headers, digest)
+        wanted = self._wanted_parts(outcome, headers.content_type)
+        return self._takes_over(self._with_inputs(outcome, headers, wanted))
 
     def add_link(self, url: str) -> None:
         """Add a link that no reader found. Raises ValueError if it is no URL."""
@@ -122,7 +137,7 @@ class PageWork:
                         continue
                     self._keep(name, await processor.apply(self.job.url, response))
                     if processor.keeps_body(response):
-                        self._values[BODIES] = await asyncio.to_thread(compress, response.body)
+                        self._packed_values[BODIES] = await asyncio.to_thread(compress, response.body)
         except Exception as error:
             self.fail(error, Cause.PROCESSOR)
 
@@ -139,7 +154,7 @@ class PageWork:
         self.outcome = Outcome(state, status, error=cause, detail=detail[:1000])
         self._response = None
         self._document = None
-        self._taken_over = {}
+        self._is_taken_over = False
         is_tolerated = self.assignment.run.config.tolerate_errors or self.job.external or state is State.BLOCKED
         if not (is_tolerated or isinstance(error, Halted)):
             self._pump.fail_crawl(self.assignment, error, self.job.url)
@@ -148,17 +163,20 @@ class PageWork:
         """Hand the page to the pump, which commits pages in batches."""
         if self.outcome.state is State.READY or self.awaits_processing:
             self.fail(FetchError(Cause.DROPPED, "a Scrapy component dropped its request or item"), Cause.DROPPED)
-        values = self._values if self._response else self._taken_over
+        plain, packed = self._plain_values, self._packed_values
+        if not (self._response or self._is_taken_over):
+            # It failed, though a processor may have gone on with it.
+            plain, packed = {}, {}
         if self._document:
             self._document.links = joined(self._document.links, list(self._added_links))
-            values |= own_values(self.job, self._document)
+            plain |= own_values(self.job, self._document)
         # A request can outlive its page, in a user's component or in a task's context.
         self._response = None
         self._document = None
         self._earlier = None
-        self._values, self._taken_over = {}, {}
+        self._plain_values, self._packed_values = {}, {}
         self.share.close()
-        self._pump.finish(self.assignment, self._lease, self.outcome, values)
+        self._pump.finish(self.assignment, Finished(self._lease, self.outcome, plain, packed))
 
     def _redirect(self, status: int, headers: Headers) -> Outcome:
         outcome = redirected(self.job.address, status, headers)
@@ -167,22 +185,24 @@ class PageWork:
         is_secret = self.assignment.policy.is_secret
         return outcome._replace(cookies=tuple(each for each in outcome.cookies if not is_secret(each.header)))
 
-    def _wanted_parts(self, headers: Headers) -> Part:
-        if is_walled(self.outcome):
+    def _wanted_parts(self, outcome: Outcome, content_type: ContentType) -> Part:
+        if is_walled(outcome):
             # A challenge's links and words are not the site's.
             return Part.NONE
-        content_type = ContentType.parse(headers.get("content-type", ""))
-        return self.assignment.reading.wanted_parts(self.job, self.outcome.status or 0, content_type)
+        return self.assignment.reading.wanted_parts(self.job, outcome.status or 0, content_type)
 
-    def _takes_over(self, headers: Headers, wanted: Part) -> bool:
-        """Take the last run's values if the page is as it was then, and otherwise prepare for the next run to."""
-        content_type = ContentType.parse(headers.get("content-type", ""))
-        digest = self.assignment.unchanged.inputs_digest(self.outcome, headers, readable_parts(content_type, wanted))
-        self.outcome = self.outcome._replace(inputs_digest=digest)
-        if not (digest and self._earlier and self._earlier.page.outcome.inputs_digest == digest):
+    def _with_inputs(self, outcome: Outcome, headers: Headers, wanted: Part) -> Outcome:
+        """Add the digest by which this run and the next know an unchanged page."""
+        parts = readable_parts(headers.content_type, wanted)
+        return outcome._replace(inputs_digest=self.assignment.unchanged.inputs_digest(outcome, headers, parts))
+
+    def _takes_over(self, outcome: Outcome) -> bool:
+        earlier = self._earlier
+        if not (outcome.inputs_digest and earlier and earlier.page.outcome.inputs_digest == outcome.inputs_digest):
             return False
-        self.outcome = self.outcome._replace(text_digest=self._earlier.page.outcome.text_digest)
-        self._taken_over = self._earlier.values
+        self.outcome = outcome._replace(text_digest=earlier.page.outcome.text_digest)
+        self._packed_values = earlier.values
+        self._is_taken_over = True
         return True
 
     async def _read_document(
@@ -219,4 +239,4 @@ class PageWork:
             self._pump.fail_crawl(self.assignment, error)
             raise
         if data:
-            self._values[name] = data
+            self._plain_values[name] = data

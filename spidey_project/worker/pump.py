@@ -7,7 +7,7 @@ round, a window at a time.
 import asyncio
 import math
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -15,9 +15,10 @@ from spidey_project.crawls.control import pause_for
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning, note_warning
 from spidey_project.errors import StoreError, blame
-from spidey_project.plan.jobs import Lease, Outcome, Result, Status
+from spidey_project.plan.jobs import Lease, Status
 from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.dispatcher import Dispatcher
+from spidey_project.worker.finished import Finished, results_of
 from spidey_project.worker.window import Room
 from spidey_project.worker.workloads import Workload
 
@@ -44,7 +45,7 @@ class Pump:
         self._release = release
         self._warn = warn
         self._most_requests = most_requests
-        self._finished: list[Result] = []
+        self._finished: list[Finished] = []
         self._failures: deque[tuple[str, str]] = deque()
         self._wake = asyncio.Event()
 
@@ -70,12 +71,12 @@ class Pump:
         for assignment in self.assignments.values():
             assignment.policy.halt.set()
 
-    def finish(self, assignment: Assignment, lease: Lease, outcome: Outcome, values: Mapping[str, bytes]) -> None:
-        if lease not in assignment.window.held:
+    def finish(self, assignment: Assignment, page: Finished) -> None:
+        if page.lease not in assignment.window.held:
             return
         if not assignment.policy.halt.is_set:
-            self._finished.append(Result(lease, outcome, values))
-        assignment.window.let_go(lease)
+            self._finished.append(page)
+        assignment.window.let_go(page.lease)
         if self._is_hungry(assignment):
             self._wake.set()
 
@@ -128,7 +129,7 @@ class Pump:
 
     def _exchange(
         self,
-        finished: list[Result],
+        finished: list[Finished],
         assignments: list[Assignment],
         held: dict[str, int],
         room: dict[str, Room],
@@ -142,11 +143,11 @@ class Pump:
             assignment.unchanged.look_up([lease.job for lease in leases if lease.crawl_id == assignment.run.crawl.id])
         return [run for run in runs if run.crawl.status is Status.RUNNING], leases
 
-    def _save(self, finished: list[Result], assignments: list[Assignment]) -> None:
+    def _save(self, finished: list[Finished], assignments: list[Assignment]) -> None:
         for assignment in assignments:
             if assignment.policy.cache:
                 assignment.policy.cache.flush()
-        self._dispatcher.commit(finished)
+        self._dispatcher.commit(results_of(finished))
         while self._failures:
             crawl_id, error = self._failures.popleft()
             self._dispatcher.store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.FAILED, error=error)

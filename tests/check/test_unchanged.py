@@ -2,6 +2,9 @@
 
 import sqlite3
 from contextlib import closing
+from typing import ClassVar
+
+import pytest
 
 from spidey_project import SpideyConfig, crawl_sync
 from spidey_project.processors.word_counter import WordCounter
@@ -70,3 +73,50 @@ def test_a_users_instance_of_a_built_in_processor_is_always_applied(serve, tmp_p
     site, config = serve({"/": "Silk"}), SpideyConfig(store=f"sqlite:///{tmp_path}/store.db")
     assert crawl_sync(site.url(), config, WordCounter()) == {"Silk": 1}
     assert crawl_sync(site.url(), config, WordCounter(ignore_case=True)) == {"silk": 1}
+
+
+def damage_cached_bodies(folder):
+    with closing(sqlite3.connect(folder / ".spidey/spidey.db")) as db, db:
+        db.execute("UPDATE cache SET body = x'00' WHERE status = 200")
+
+
+@pytest.mark.parametrize("again", [(), ("--cache-ttl", "1h")])
+def test_an_unchanged_pages_cached_body_is_not_opened(serve, spidey, tmp_path, again):
+    site = serve({"/": page("/gone", headers={"ETag": '"1"'})})
+    first = spidey.check(site.url())
+    damage_cached_bodies(tmp_path)
+    second = spidey.check(site.url(), *again)
+    assert second.report_bytes == first.report_bytes
+    assert second.json("changes.json")["pages"]["changed"] == []
+
+
+def test_a_body_that_another_series_has_cached_since_is_read(serve, spidey):
+    site = serve({"/": Reply("one", headers={"ETag": '"1"'})})
+    spidey.check(site.url(), *WORDS)
+    site.routes["/"] = Reply("two", headers={"ETag": '"2"'})
+    spidey.crawl(site.url())
+    assert words(spidey.check(site.url(), *WORDS)) == {"two": 1}
+
+
+def test_a_link_header_that_comes_with_a_304_is_checked(serve, spidey):
+    site = serve({"/": Reply("one", headers={"ETag": '"1"'})})
+    spidey.check(site.url())
+    site.routes["/"] = Reply("", status=304, headers={"ETag": '"1"', "Link": "</gone>; rel=next"})
+    assert [finding["url"] for finding in spidey.check(site.url()).findings] == [site.url("/gone")]
+
+
+class BodyRecorder:
+    bodies: ClassVar[list] = []
+
+    def process_response(self, request, response):
+        if response.status == 200:
+            self.bodies.append(response.body)
+        return response
+
+
+def test_a_users_middleware_is_given_an_unchanged_pages_body(serve, spidey):
+    site = serve({"/": Reply("silk", headers={"ETag": '"1"'})})
+    setting = f'DOWNLOADER_MIDDLEWARES={{"{__name__}.BodyRecorder": 500}}'
+    for _ in range(2):
+        spidey.check(site.url(), "-s", setting)
+    assert BodyRecorder.bodies == [b"silk", b"silk"]
