@@ -8,8 +8,7 @@ def main(parent: str, store: str, crawl_id: str) -> None:
     die_with(int(parent))
     tune_collector()
     from spidey_project.launch import run_to_end
-    from spidey_project.options.settings import IS_PLAIN
     from spidey_project.spiders.worker import WorkerSpider
 
-    settings = {"SPIDEY_SUMMARY": "none", "SPIDEY_PARSERS": 1, IS_PLAIN: True}
+    settings = {"SPIDEY_SUMMARY": "none", "SPIDEY_PARSERS": 1}
     run_to_end(WorkerSpider, settings, store=store, _only=crawl_id)

@@ -14,7 +14,7 @@ from scrapy.utils.reactor import is_reactor_installed
 
 from spidey_project.errors import SpideyError, blame
 from spidey_project.event_loop import on_signals, run_in_new_loop
-from spidey_project.options.settings import check_settings
+from spidey_project.options.settings import IS_PLAIN, check_settings, has_scrapy_settings
 from spidey_project.spider_settings import configure_process
 from spidey_project.spiders.base import session_of
 from spidey_project.tuning import tune_collector
@@ -43,6 +43,9 @@ async def run_crawler(crawler: Crawler, *, handle_signals: bool = False, **argum
         # Stopping a crawler that is still opening its spider has no effect.
         while not (crawling.done() or (crawler.spider and crawler.engine.running)):
             await asyncio.sleep(0.01)
+        if not crawling.done():
+            # First, so that no page is requested of a downloader that is closing.
+            session_of(crawler).stop()
         await crawler.stop_async()
 
     if handle_signals:
@@ -58,7 +61,7 @@ async def run_crawler(crawler: Crawler, *, handle_signals: bool = False, **argum
 def run_to_end(spider: type[Spider], settings: Mapping[str, Any], **arguments: Any) -> Session:
     """Run one of Spidey's spiders as a command does. Raises SpideyError if it can't start."""
     check_settings(settings)
-    crawler = new_crawler(spider, settings)
+    crawler = new_crawler(spider, {**settings, IS_PLAIN: not has_scrapy_settings(settings)})
     configure_logging(crawler.settings)
     tune_collector()
     with start_errors():

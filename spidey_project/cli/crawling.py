@@ -12,7 +12,7 @@ from spidey_project.errors import UsageError
 from spidey_project.options.config import AUDIT_DEFAULTS, MIRROR_DEFAULTS, SITE_AUDIT, SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.paths import is_path
-from spidey_project.options.settings import IS_PLAIN, UserSettings, check_settings, has_scrapy_settings
+from spidey_project.options.settings import UserSettings, check_settings, has_scrapy_settings
 from spidey_project.store import store_url
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
@@ -72,7 +72,7 @@ def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> in
         from spidey_project.launch import run_to_end
         from spidey_project.spiders.spidey import SpideySpider
 
-        defaults = {"SPIDEY_CRAWLERS": default_processes() if is_plain else 1, IS_PLAIN: is_plain}
+        defaults = {"SPIDEY_CRAWLERS": default_processes() if is_plain else 1}
         summary = {"SPIDEY_SUMMARY": "quiet" if quiet else "full"}
         return run_to_end(SpideySpider, {**defaults, **settings, **summary}, _run=run).exit_code
 

@@ -34,7 +34,8 @@ _SETTING_PARSERS: Mapping[str, values.Parser[object]] = {
     "SPIDEY_PARSERS": values.whole(0),
     "SPIDEY_PROGRESS": values.boolean,
 }
-# Set by a command that was given none of Scrapy's settings. So no user's component sees its responses or its stats.
+# Set for a `spidey` command that was given none of Scrapy's settings, so that no user's component sees its
+# requests, responses, items or stats.
 IS_PLAIN = "SPIDEY_IS_PLAIN"
 _ZERO_IS_UNSET = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE")
 _OF_THE_PROCESS = (

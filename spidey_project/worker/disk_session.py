@@ -10,7 +10,7 @@ from spidey_project.crawls.runs import Run
 from spidey_project.download.budget import SMALL_BYTES, BodyBudget
 from spidey_project.download.disk import Disk
 from spidey_project.download.shortages import most_transfers, outlast_shortage
-from spidey_project.errors import Cause, ExitCode, SpideyError, describe
+from spidey_project.errors import ExitCode, SpideyError, describe
 from spidey_project.event_loop import on_signals, run_in_new_loop, signals_restored
 from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import Answer, Headers
@@ -21,6 +21,7 @@ from spidey_project.reports.progress_bar import ProgressBar
 from spidey_project.reports.publish import publish, record
 from spidey_project.reports.terminal import print_summary
 from spidey_project.worker.assignment import Assignment
+from spidey_project.worker.direct import DirectPages
 from spidey_project.worker.dispatcher import Dispatcher
 from spidey_project.worker.ending import leave_word_of, pause
 from spidey_project.worker.membership import Membership
@@ -57,7 +58,7 @@ class _DiskSession:
         self._parsers = Parsers(int(settings.get("SPIDEY_PARSERS", default_processes())))
         self._disk = Disk()
         self._budget = BodyBudget()
-        self._pages: set[asyncio.Task[None]] = set()
+        self._pages = DirectPages(self._read)
         self._needs_network = False
         self._was_stopped = False
 
@@ -72,7 +73,7 @@ class _DiskSession:
         try:
             await self._pump.run()
             await self._parsers.close()
-            await asyncio.gather(*self._pages, return_exceptions=True)
+            await self._pages.wait()
         finally:
             bar.stop()
         if self._pump.error:
@@ -88,20 +89,12 @@ class _DiskSession:
             self._needs_network = True
             self._pump.stop()
             return
-        task = asyncio.create_task(self._see_through(PageWork(self._pump, assignment, lease)))
-        self._pages.add(task)
-        task.add_done_callback(self._pages.discard)
+        self._pages.start(PageWork(self._pump, assignment, lease))
 
-    async def _see_through(self, page: PageWork) -> None:
+    async def _read(self, page: PageWork) -> None:
         policy = page.assignment.policy
-        try:
-            answer = await outlast_shortage(lambda: self._answer(page), policy.halt, policy.config.timeout)
-        except Exception as error:
-            page.fail(error, Cause.COMPONENT)
-        else:
-            await page.read(answer, self._parsers)
-            await page.process()
-        page.commit()
+        answer = await outlast_shortage(lambda: self._answer(page), policy.halt, policy.config.timeout)
+        await page.read(answer, self._parsers)
 
     async def _answer(self, page: PageWork) -> Answer:
         policy = page.assignment.policy

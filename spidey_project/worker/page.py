@@ -53,7 +53,8 @@ class PageWork:
         self._plain_values: dict[str, bytes] = {}
         self._packed_values: dict[str, bytes] = {}
         self._earlier = assignment.unchanged.take(lease.job)
-        self._is_taken_over = False
+        # Whether it has the last run's values, and so needs no reading.
+        self.is_taken_over = False
         self._is_processed = False
         self.share = Share()
 
@@ -80,8 +81,6 @@ class PageWork:
 
     async def read(self, answer: Answer, parsers: Parsers, amend: Amend | None = None) -> None:
         """`amend` adds what only the source of the answer knows. With it, no earlier run's values are taken over."""
-        if self._is_taken_over:
-            return
         status, headers, body = answer
         try:
             if status in REDIRECT_STATUSES and "location" in headers:
@@ -154,7 +153,7 @@ class PageWork:
         self.outcome = Outcome(state, status, error=cause, detail=detail[:1000])
         self._response = None
         self._document = None
-        self._is_taken_over = False
+        self.is_taken_over = False
         is_tolerated = self.assignment.run.config.tolerate_errors or self.job.external or state is State.BLOCKED
         if not (is_tolerated or isinstance(error, Halted)):
             self._pump.fail_crawl(self.assignment, error, self.job.url)
@@ -164,7 +163,7 @@ class PageWork:
         if self.outcome.state is State.READY or self.awaits_processing:
             self.fail(FetchError(Cause.DROPPED, "a Scrapy component dropped its request or item"), Cause.DROPPED)
         plain, packed = self._plain_values, self._packed_values
-        if not (self._response or self._is_taken_over):
+        if not (self._response or self.is_taken_over):
             # It failed, though a processor may have gone on with it.
             plain, packed = {}, {}
         if self._document:
@@ -202,7 +201,7 @@ class PageWork:
             return False
         self.outcome = outcome._replace(text_digest=earlier.page.outcome.text_digest)
         self._packed_values = earlier.values
-        self._is_taken_over = True
+        self.is_taken_over = True
         return True
 
     async def _read_document(

@@ -33,6 +33,8 @@ def page_of(request: Request | None) -> PageWork | None:
 
 async def read_response(page: PageWork, response: Response, parsers: Parsers, *, may_gain_links: bool) -> None:
     """`may_gain_links` says whether a user's code may add links to the page, which then must be read itself."""
+    if page.is_taken_over:
+        return
     answer = Answer(response.status, headers_of(response), None if HEADERS_ONLY in response.flags else response.body)
     is_amended = may_gain_links or isinstance(response, LinkedResponse | RenderedResponse)
     await page.read(answer, parsers, partial(_amend, page, response, parsers) if is_amended else None)

@@ -21,10 +21,12 @@ from spidey_project.download.halt import Halted
 from spidey_project.download.visit import current_visit, visit_of
 from spidey_project.errors import Cause, OutputError
 from spidey_project.items import PageItem
+from spidey_project.options.settings import IS_PLAIN
 from spidey_project.plan.jobs import Lease
 from spidey_project.reports.text import print_error
 from spidey_project.store.base import Store
 from spidey_project.worker.assignment import Assignment
+from spidey_project.worker.direct import DirectPages
 from spidey_project.worker.dispatcher import Dispatcher
 from spidey_project.worker.page import PageWork
 from spidey_project.worker.page_requests import page_of, read_response, request_for
@@ -48,6 +50,9 @@ class PageSession(Session):
         self._parsers = Parsers(crawler.settings.getint("SPIDEY_PARSERS", default_processes()))
         self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
         self._unanswered: set[PageWork] = set()
+        # With no component of a user's to serve, Scrapy's scheduler and scraper would only add a third to the time.
+        self._is_direct = crawler.settings.getbool(IS_PLAIN)
+        self._direct = DirectPages(self._download_and_read)
         crawler.signals.connect(self._on_spider_error, signals.spider_error)
         crawler.signals.connect(self._on_item_error, signals.item_error)
 
@@ -62,6 +67,7 @@ class PageSession(Session):
     async def work(self) -> None:
         await self._pump.run()
         await self._parsers.close()
+        await self._direct.wait()
         if self._pump.error:
             self.fail(self._pump.error)
 
@@ -84,10 +90,17 @@ class PageSession(Session):
 
     def _release(self, assignment: Assignment, lease: Lease) -> None:
         page = PageWork(self._pump, assignment, lease)
+        if self._is_direct:
+            self._direct.start(page)
+            return
         self._unanswered.add(page)
         self.crawler.engine.crawl(
             request_for(page, self._depth_priority, callback=self._on_response, errback=self._on_error)
         )
+
+    async def _download_and_read(self, page: PageWork) -> None:
+        response = await self.crawler.engine.download_async(request_for(page, self._depth_priority))
+        await read_response(page, response, self._parsers, may_gain_links=False)
 
     def _warn(self, warning: CrawlWarning) -> None:
         """Tell of it while the crawl runs. A quiet run leaves that to its summary."""

@@ -15,7 +15,7 @@ from spidey_project.crawls.control import pause_for
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning, note_warning
 from spidey_project.errors import StoreError, blame
-from spidey_project.plan.jobs import Lease, Status
+from spidey_project.plan.jobs import Lease, Result, Status
 from spidey_project.worker.assignment import Assignment
 from spidey_project.worker.dispatcher import Dispatcher
 from spidey_project.worker.finished import Finished, results_of
@@ -40,6 +40,8 @@ class Pump:
         # The failure of the store, or a fault of ours, that ended the work.
         self.error: Exception | None = None
         self.is_stopping = False
+        # It is told of each batch that has been given to the store, in a thread.
+        self.on_commit: Callable[[list[Result]], None] = lambda results: None
         self._dispatcher = dispatcher
         self._workload = workload
         self._release = release
@@ -147,7 +149,9 @@ class Pump:
         for assignment in assignments:
             if assignment.policy.cache:
                 assignment.policy.cache.flush()
-        self._dispatcher.commit(results_of(finished))
+        results = results_of(finished)
+        self._dispatcher.commit(results)
+        self.on_commit(results)
         while self._failures:
             crawl_id, error = self._failures.popleft()
             self._dispatcher.store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.FAILED, error=error)

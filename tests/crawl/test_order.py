@@ -28,6 +28,21 @@ def test_the_engine_equals_a_sequential_crawler_on_random_sites(serve, spidey, s
     assert sorted(site.paths) == sorted(path for path, _, _ in expected)
 
 
+@pytest.mark.parametrize("command", ["crawl", "check"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_plain_command_equals_one_that_goes_through_scrapys_scheduler(serve, spidey, command, seed):
+    site = serve(routes_for(random_site(seed), seed))
+    options = (command, site.url("/0"), "--max-depth", "inf", "--cache", "off", "--retries-on-error", 1)
+
+    plain = spidey.reporting(*options)
+    requested = sorted(site.paths)
+    site.hits.clear()
+    scheduled = spidey.reporting(*options, "-s", "LOG_LEVEL=WARNING")
+
+    assert (plain.code, plain.report_bytes) == (scheduled.code, scheduled.report_bytes)
+    assert requested == sorted(site.paths)
+
+
 def test_no_level_starts_before_the_last_is_fetched_and_processed(serve):
 
     site = serve({"/": page("/slow", "/fast"), "/slow": page("/x", delay=0.3), "/fast": page("/y"), "/y": page("/x")})
