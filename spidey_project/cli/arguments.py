@@ -4,12 +4,12 @@ import argparse
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from importlib import import_module
 from typing import Any, NoReturn
 
 from spidey_project.errors import UsageError, describe, unknown
 from spidey_project.options import values
 from spidey_project.options.config import OPTIONS
+from spidey_project.options.settings import added_to_project, module_settings
 
 # The option that opens each group in `--help`.
 _GROUPS = {
@@ -167,12 +167,12 @@ def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Return the `-s` settings, over those of the module that SCRAPY_SETTINGS_MODULE names."""
-    settings = {}
+    """Return the `-s` settings, over those of the module that SCRAPY_SETTINGS_MODULE names and of settings.py."""
+    settings = added_to_project()
     name = os.environ.get("SCRAPY_SETTINGS_MODULE")
     if name:
         try:
-            settings = {key: value for key, value in vars(import_module(name)).items() if key.isupper()}
+            settings |= module_settings(name)
         except Exception as error:
             raise UsageError(f"SCRAPY_SETTINGS_MODULE: {describe(error)}") from error
     for assignment in getattr(arguments, "set", []):

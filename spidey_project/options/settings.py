@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,16 @@ _OF_THE_PROCESS = (
     "ITEM_PIPELINES",
     "SPIDER_MIDDLEWARES",
 )
+# What the project's settings.py sets for itself.
+_OF_THE_PROJECT = (
+    "BOT_NAME",
+    "COMMANDS_MODULE",
+    "FEED_EXPORT_ENCODING",
+    "NEWSPIDER_MODULE",
+    "REMOTE_CONTROL_ENABLED",
+    "SPIDER_MODULES",
+    "TELNETCONSOLE_ENABLED",
+)
 
 # The Scrapy settings that the user set.
 UserSettings = Mapping[str, Any]
@@ -69,6 +80,20 @@ def ordinary(value: int | str) -> Any:
 def chosen(settings: UserSettings) -> dict[str, Any]:
     """The settings that are not marked `ordinary`."""
     return {name: value for name, value in settings.items() if not isinstance(value, _OrdinaryNumber | _OrdinaryText)}
+
+
+def module_settings(name: str) -> dict[str, Any]:
+    return {key: value for key, value in vars(import_module(name)).items() if key.isupper()}
+
+
+def added_to_project() -> dict[str, Any]:
+    """What a user has put in the project's settings.py."""
+    added = {}
+    for name, value in chosen(module_settings("spidey_project.settings")).items():
+        is_empty = isinstance(value, dict) and not chosen(value)
+        if not is_empty and name not in _OF_THE_PROJECT:
+            added[name] = value
+    return added
 
 
 def dict_setting(settings: UserSettings, name: str) -> dict[Any, Any]:

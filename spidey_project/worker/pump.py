@@ -1,7 +1,6 @@
-"""The pump between the store and Scrapy's scheduler.
+"""The pump that takes jobs from the store and starts their pages.
 
-Scrapy's own queue order is no barrier between depths, so it is only ever given jobs of the published
-round, a window at a time.
+No queue order is a barrier between depths, so only jobs of the published round are started, a window at a time.
 """
 
 import asyncio
