@@ -1,5 +1,6 @@
 """How the pages' values wait for the fold."""
 
+from array import array
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -15,7 +16,7 @@ class HeadStart:
 
     def __init__(self, folded: Any) -> None:
         self._folded = folded
-        self._covered: list[int] = []
+        self._covered = array("q")
 
     def cover(self, place: int, data: bytes) -> None:
         """Say that the fold holds a value, as it was given to the store."""

@@ -24,9 +24,10 @@ _COPYING_SECONDS = 0.5
 class Dispatcher:
     """Commits results, closes rounds and claims jobs. It blocks, so call it off the event loop."""
 
-    def __init__(self, member: Membership) -> None:
+    def __init__(self, member: Membership, *, closes_rounds: bool = True) -> None:
         self.member = member
         self.store = member.store
+        self._closes_rounds = closes_rounds
         # The crawl whose suspect this worker is running, or is finishing its other jobs for.
         self._with_suspect: str | None = None
 
@@ -79,6 +80,8 @@ class Dispatcher:
             backlog = self.store.jobs.backlog(run.crawl.id, run.crawl.frontier.round)
             if any(backlog):
                 return None if backlog.suspects and not backlog.open else []
+            if not self._closes_rounds:
+                return []
             self._close_round(run)
         return []
 

@@ -43,10 +43,12 @@ class PageSession(Session):
 
     # A spider's own callback. Its items take the place of the pages' rows.
     parse: Callable[[Response], Any] | None = None
+    closes_rounds = True
 
     def __init__(self, crawler: Crawler, stores: Stores, store: Store) -> None:
         super().__init__(crawler, stores, store)
-        self._pump = Pump(Dispatcher(self.membership), self.workload(), self._release, self._warn, self.most_requests)
+        dispatcher = Dispatcher(self.membership, closes_rounds=self.closes_rounds)
+        self._pump = Pump(dispatcher, self.workload(), self._release, self._warn, self.most_requests)
         self._parsers = Parsers(crawler.settings.getint("SPIDEY_PARSERS", default_processes()))
         self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
         self._unanswered: set[PageWork] = set()

@@ -15,6 +15,8 @@ class WorkerSession(PageSession):
     def __init__(self, crawler: Crawler, stores: Stores, store: Store, appetite: Appetite) -> None:
         self._appetite = appetite
         self.role = Role.CRAWL if appetite.only else Role.WORKER
+        # A helper never outlives the process that it helps. Planning in both would take twice the memory.
+        self.closes_rounds = not appetite.only
         super().__init__(crawler, stores, store)
         # A signal is how a worker is meant to be stopped.
         self.exit_code = ExitCode.COMPLETE

@@ -57,3 +57,15 @@ def test_a_crawl_that_finishes_during_its_fold_is_folded_again(dispatcher):
     run.processors["paths"].monoid = Monoid(list, list.__add__, bulk=fold_while_a_worker_finishes)
     results = run.fold()
     assert (results.crawl.complete, results.by_name) == (True, {"paths": ["/0"]})
+
+
+def test_a_helper_leaves_a_finished_round_to_the_process_that_it_helps(dispatcher):
+    helper = Dispatcher(Membership(dispatcher.store, {}), closes_rounds=False)
+    run = new_run(dispatcher.store, "c", 2)
+    leases = claim(dispatcher, run) + claim(helper, run)
+    helper.commit([Result(lease, Outcome(State.FETCHED, 200), {}) for lease in leases])
+    assert len(leases) == 2
+    assert claim(helper, run) == []
+    assert not run.view().crawl.complete
+    assert claim(dispatcher, run) == []
+    assert run.view().crawl.complete
