@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from spidey_project.errors import UsageError, describe, unknown
+from spidey_project.errors import UsageError, unknown
 from spidey_project.options import values
 from spidey_project.options.config import OPTIONS
 from spidey_project.options.settings import added_to_project, module_settings
@@ -171,10 +171,7 @@ def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
     settings = added_to_project()
     name = os.environ.get("SCRAPY_SETTINGS_MODULE")
     if name:
-        try:
-            settings |= module_settings(name)
-        except Exception as error:
-            raise UsageError(f"SCRAPY_SETTINGS_MODULE: {describe(error)}") from error
+        settings |= module_settings(name, "SCRAPY_SETTINGS_MODULE")
     for assignment in getattr(arguments, "set", []):
         key, equals, value = assignment.partition("=")
         if not (key and equals):

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from spidey_project.errors import UsageError
+from spidey_project.errors import UsageError, describe
 from spidey_project.files import check_writable
 from spidey_project.options import values
 
@@ -82,14 +82,19 @@ def chosen(settings: UserSettings) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if not isinstance(value, _OrdinaryNumber | _OrdinaryText)}
 
 
-def module_settings(name: str) -> dict[str, Any]:
-    return {key: value for key, value in vars(import_module(name)).items() if key.isupper()}
+def module_settings(name: str, label: str) -> dict[str, Any]:
+    """Raises UsageError, which begins with `label`, if the module can't be loaded."""
+    try:
+        module = import_module(name)
+    except Exception as error:
+        raise UsageError(f"{label}: {describe(error)}") from error
+    return {key: value for key, value in vars(module).items() if key.isupper()}
 
 
 def added_to_project() -> dict[str, Any]:
     """What a user has put in the project's settings.py."""
     added = {}
-    for name, value in chosen(module_settings("spidey_project.settings")).items():
+    for name, value in chosen(module_settings("spidey_project.settings", "settings.py")).items():
         is_empty = isinstance(value, dict) and not chosen(value)
         if not is_empty and name not in _OF_THE_PROJECT:
             added[name] = value

@@ -41,3 +41,12 @@ def test_a_setting_stands_in_for_its_option_unless_the_command_gives_another(ser
     project.crawl(site.url(), program=SPIDEY)
     project.crawl(site.url(), "-s", "USER_AGENT=FromFlag/1", program=SPIDEY)
     assert [hit.headers["User-Agent"] for hit in site.hits if hit.path == "/"] == ["FromFile/1", "FromFlag/1"]
+
+
+@pytest.mark.parametrize(("text", "cause"), [("oops(", "SyntaxError"), ("X = oops", "NameError")])
+def test_a_mistake_in_the_file_gets_one_line(project, text, cause):
+    add(project, text)
+    run = project.check(".", program=SPIDEY)
+    assert run.code == 2
+    [line] = run.err.splitlines()
+    assert line.startswith(f"spidey: settings.py: {cause}: ")
