@@ -47,6 +47,5 @@ def test_a_setting_stands_in_for_its_option_unless_the_command_gives_another(ser
 def test_a_mistake_in_the_file_gets_one_line(project, text, cause):
     add(project, text)
     run = project.check(".", program=SPIDEY)
-    assert run.code == 2
-    [line] = run.err.splitlines()
-    assert line.startswith(f"spidey: settings.py: {cause}: ")
+    run.assert_one_line(2)
+    assert run.err.startswith(f"spidey: settings.py: {cause}: ")
