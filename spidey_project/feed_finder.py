@@ -4,7 +4,7 @@ from typing import Any
 
 from spidey_project.crawls.runs import Stores
 from spidey_project.errors import SpideyError, describe
-from spidey_project.feeds.config import FeedsConfig
+from spidey_project.feeds.config import Feed, FeedsConfig
 from spidey_project.feeds.discovery import Found
 from spidey_project.launch import new_crawler, run_crawler, run_to_end
 from spidey_project.options.settings import UserSettings
@@ -18,19 +18,19 @@ _SILENT = {"SPIDEY_SUMMARY": "none"}
 
 class _FinderSpider(FeedsSpider):
     def _open_session(self, arguments: dict[str, Any], settings: UserSettings, stores: Stores) -> Session:
-        return DiscoverySession(self.crawler, stores, arguments["config"], arguments["url"])
+        return DiscoverySession(self.crawler, stores, arguments["config"], arguments["feed"])
 
 
 def feeds_at(url: str, config: FeedsConfig, settings: UserSettings) -> Found:
     """Find them as a command does, in an event loop of their own. Raises SpideyError."""
-    return _found(url, run_to_end(_FinderSpider, {**settings, **_SILENT}, url=url, config=config))
+    return _found(url, run_to_end(_FinderSpider, {**settings, **_SILENT}, feed=config.feed(url), config=config))
 
 
-async def await_feeds_at(url: str, config: FeedsConfig, settings: UserSettings) -> Found:
+async def await_feeds_at(feed: Feed, config: FeedsConfig, settings: UserSettings) -> Found:
     """Find them in the running event loop. Raises SpideyError."""
     crawler = new_crawler(_FinderSpider, {**settings, **_SILENT})
-    await run_crawler(crawler, url=url, config=config)
-    return _found(url, session_of(crawler))
+    await run_crawler(crawler, feed=feed, config=config)
+    return _found(feed.url, session_of(crawler))
 
 
 def _found(url: str, session: Session) -> Found:

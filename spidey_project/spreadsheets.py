@@ -2,13 +2,15 @@
 
 import csv
 import io
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from spidey_project.wording import printable
 
-_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
+# Where a cell that would run as a formula begins. In many countries a spreadsheet splits at semicolons, quoted or not.
+_FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s"]*+[=+\-@＝＋－＠])')
 _LONGEST_CELL = 32_000
 _ROWS_AT_ONCE = 1000
 
@@ -29,5 +31,4 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 def _cell(value: object) -> str:
     text = "" if value is None else printable(value)[:_LONGEST_CELL]
-    # A spreadsheet would run such a cell as a formula.
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_SIGNS) else text
+    return _FORMULA_START.sub("'", text)

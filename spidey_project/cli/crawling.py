@@ -11,7 +11,7 @@ from spidey_project.crawls.runs import Stores, find_crawl, stored_config
 from spidey_project.errors import UsageError
 from spidey_project.options.config import AUDIT_DEFAULTS, MIRROR_DEFAULTS, SITE_AUDIT, SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
-from spidey_project.options.paths import is_path
+from spidey_project.options.paths import is_path, looks_like_url
 from spidey_project.options.settings import UserSettings, check_settings, has_scrapy_settings
 from spidey_project.store import store_url
 
@@ -28,6 +28,7 @@ def crawl(arguments: Namespace) -> int:
     for word in given.get("url", []):
         if word.startswith((".", "/")) and not word.startswith("//"):
             raise UsageError(f"{word} is no URL; to read it from disk, give --path {word}, or use spidey check")
+    _refuse_bare_words(given.get("url", []))
     config = build_config({**arguments.defaults, **given_options(given, settings)})
     if arguments.defaults is AUDIT_DEFAULTS and SITE_AUDIT not in config.processors:
         config = config.replace(processors=(*config.processors, SITE_AUDIT))
@@ -37,8 +38,12 @@ def crawl(arguments: Namespace) -> int:
 def mirror(arguments: Namespace) -> int:
     settings, given = settings_of(arguments), options_of(arguments)
     words = given.pop("url", [])
-    if words and "://" not in words[-1] and "mirror_dir" not in given:
-        given["mirror_dir"] = words.pop()
+    if words and "://" not in words[-1]:
+        if "mirror_dir" not in given:
+            given["mirror_dir"] = words.pop()
+        elif "://" in words[0]:
+            raise UsageError(f"both {words[-1]} and --mirror-dir name the folder for the copy; give one of them")
+    _refuse_bare_words(words)
     if words:
         given["url"] = words
     options = {**MIRROR_DEFAULTS, **given_options(given, settings)}
@@ -75,6 +80,12 @@ def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> in
         defaults = {"SPIDEY_CRAWLERS": default_processes() if is_plain else 1}
         summary = {"SPIDEY_SUMMARY": "quiet" if quiet else "full"}
         return run_to_end(SpideySpider, {**defaults, **settings, **summary}, _run=run).exit_code
+
+
+def _refuse_bare_words(words: list[str]) -> None:
+    for word in words:
+        if word.strip() and not looks_like_url(word):
+            raise UsageError(f"{word} is no URL; for a host of that name, write https://{word}")
 
 
 def _with_paths_apart(given: dict[str, Any]) -> dict[str, Any]:

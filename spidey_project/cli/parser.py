@@ -165,6 +165,9 @@ def _add_serve(spidey: Parser) -> None:
         help="another name to answer to",
     )
     serve.add_argument(
+        "--allow-private", action="store_true", help="let visitors from beyond loopback request private addresses"
+    )
+    serve.add_argument(
         "--worker",
         action=argparse.BooleanOptionalAction,
         help="run a worker too (default: on for SQLite, off for MongoDB)",

@@ -26,7 +26,8 @@ def serve(arguments: Namespace) -> int:
     settings = settings_of(arguments) | {"SPIDEY_INDEX": index}
     check_settings(settings)
     token, is_public = arguments.token or setting(settings, "SPIDEY_TOKEN"), not is_loopback(host)
-    if not token and (is_public or arguments.allowed_host):
+    is_reachable = is_public or bool(arguments.allowed_host)
+    if is_reachable and not token:
         raise UsageError("serving beyond loopback needs a token: set SPIDEY_TOKEN or give --token")
     if token and not re.fullmatch(r"[!-~]+", token):
         raise UsageError("token: use ASCII letters, digits and punctuation, with no spaces")
@@ -51,6 +52,8 @@ def serve(arguments: Namespace) -> int:
         shown = f"[{host}]" if ":" in host else host
         print(f"Spidey is at http://{shown}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
         own_headers = headers if has_worker else None
-        service = Service(store, url, Search(store, opened), settings, feeds_config, own_headers, polls=polls)
+        public_only = is_reachable and not arguments.allow_private
+        search = Search(store, opened)
+        service = Service(store, url, search, settings, feeds_config, own_headers, polls=polls, public_only=public_only)
         run_in_new_loop(server.serve(service, guard, listener, settings, worker, poller))
     return ExitCode.COMPLETE

@@ -13,8 +13,9 @@ from spidey_project.errors import ExitCode, UsageError
 from spidey_project.feeds import pruning, subscriptions
 from spidey_project.feeds.config import FeedsConfig, feed_url, stored_feed_url
 from spidey_project.feeds.config_files import feed_list, load_config
+from spidey_project.feeds.discovery import Found
 from spidey_project.feeds.health import FeedState, feed_health, feed_states
-from spidey_project.feeds.opml import Outline, write_opml
+from spidey_project.feeds.opml import write_opml
 from spidey_project.options import values
 from spidey_project.options.inputs import read_text
 from spidey_project.options.settings import setting
@@ -26,9 +27,10 @@ _FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml",
 
 def add(arguments: Namespace) -> int:
     config = _config(arguments)
-    feeds = _feeds_of(arguments.source, config, arguments)
+    found = _feeds_of(arguments.source, config, arguments)
+    feeds = found.feeds
     with opened_store(arguments, create=True) as store:
-        new = subscriptions.subscribe(store, feeds)
+        new = subscriptions.subscribe(store, feeds, public_only=found.public_only)
     for feed in new:
         print(printable(f"Subscribed to {feed.url}  {feed.title}".strip()))
     if len(new) < len(feeds):
@@ -37,9 +39,9 @@ def add(arguments: Namespace) -> int:
     return ExitCode.COMPLETE
 
 
-def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> list[Outline]:
+def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> Found:
     if _is_file(source):
-        return feed_list(read_text(source), source, print_error)
+        return Found(feed_list(read_text(source), source, print_error), [])
     url = values.named("URL", feed_url, source)
     subscriptions.check_no_password(url)
     from spidey_project.feed_finder import feeds_at
@@ -47,7 +49,7 @@ def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> list[Ou
     found = feeds_at(url, config, settings_of(arguments))
     for other in found.others:
         print(f"The page also names {other}")
-    return found.feeds
+    return found
 
 
 def _is_file(source: str) -> bool:

@@ -16,7 +16,7 @@ from spidey_project.store.base import Store
 _POLL_SECONDS = 0.1
 
 
-def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
+def submit_for_workers(store: Store, config: SpideyConfig, *, public_only: bool = False) -> Crawl:
     if config.path:
         raise UsageError("path: workers read no files; check a folder with `spidey check`")
     _refuse_login(config)
@@ -28,7 +28,8 @@ def submit_for_workers(store: Store, config: SpideyConfig) -> Crawl:
         name: user_path(given).absolute() if (given := getattr(config, name)) else earlier and earlier.options[name]
         for name in ("output_dir", "target_dir")
     }
-    crawl = new_crawl(store, with_absolute_outputs(with_baseline(config)).replace(**folders), Owner())
+    config = with_absolute_outputs(with_baseline(config)).replace(**folders)
+    crawl = new_crawl(store, config, Owner(public_only=public_only))
     deadline = None if config.time_limit is None else crawl.created + config.time_limit
     submitted = submit(store, replace(crawl, deadline=deadline))
     forget_outage(store, submitted.id)
@@ -49,7 +50,7 @@ def cancel(store: Store, crawl_id: str) -> None:
     store.crawls.update(crawl_id, only_if=crawl.status, status=Status.CANCELLED, error=None)
 
 
-def resume(store: Store, crawl_id: str) -> None:
+def resume(store: Store, crawl_id: str, *, public_only: bool) -> None:
     """Queue an unfinished crawl for the workers, whoever started it."""
     crawl = find_crawl(store, crawl_id)
     if crawl.complete:
@@ -57,7 +58,7 @@ def resume(store: Store, crawl_id: str) -> None:
     if crawl.owner.sharing is Sharing.PRIVATE:
         raise UsageError(f"crawl {crawl_id} needs its own files, login, exports, proxy or code; {crawl.resume_advice}")
     forget_outage(store, crawl_id)
-    options = {**crawl.options, OWNER: list(Owner())}
+    options = {**crawl.options, OWNER: list(Owner(public_only=public_only or crawl.owner.public_only))}
     store.crawls.update(
         crawl_id, only_if=crawl.status, status=Status.RUNNING, error=None, deadline=None, options=options
     )
@@ -73,7 +74,10 @@ def retry(store: Store, crawl_id: str) -> Crawl:
     if earlier.options.get("path"):
         raise UsageError(f"crawl {crawl_id} checks files, which no worker reads; run the check again")
     _refuse_login(stored_config(earlier))
-    crawl = new_crawl(store, stored_config(earlier).replace(crawl_id=None, output_dir=None), Owner())
+    if earlier.owner.proxy_terms:
+        raise UsageError(f"crawl {crawl_id} ran behind a proxy, which a worker may lack; run it again")
+    config = stored_config(earlier).replace(crawl_id=None, output_dir=None)
+    crawl = new_crawl(store, config, Owner(public_only=earlier.owner.public_only))
     return store.crawls.create(replace(crawl, header_digest=earlier.header_digest, retry_of=earlier.id))
 
 

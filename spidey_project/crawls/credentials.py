@@ -9,6 +9,7 @@ from spidey_project.net.urls import host_of, ip_address, is_within
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.cookie_files import SavedCookie, read_cookies
 from spidey_project.plan.jobs import Cookie
+from spidey_project.plan.unsafe import has_credentials
 
 _FROM_ENVIRONMENT = "env:"
 
@@ -26,8 +27,8 @@ def load_credentials(config: SpideyConfig) -> Credentials:
         raise UsageError("login_field: give the form's page too, with --login-url")
     if config.login_url and not config.login_field:
         raise UsageError("login_url: give the form's values with --login-field NAME=VALUE; they are never stored")
-    if config.signs_in and config.offline:
-        raise UsageError("offline: the pages of a crawl that signs in are never cached")
+    if config.offline and (config.signs_in or has_credentials(config.header)):
+        raise UsageError("offline: pages that are fetched with a login, a password or a secret header are never cached")
     cookies = _own_cookies(config, config.cookies) if config.cookies else []
     return Credentials(tuple(map(_as_header, cookies)), dict(map(_name_and_value, config.login_field)))
 

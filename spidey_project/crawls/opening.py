@@ -1,11 +1,11 @@
 """From a config to a Run that this process works on."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from spidey_project.crawls.credentials import Credentials, load_credentials
 from spidey_project.crawls.listing import check_paths
+from spidey_project.crawls.proxies import proxy_terms
 from spidey_project.crawls.runs import (
     Run,
     Stores,
@@ -61,10 +61,13 @@ def open_run(
         config = config.replace(cookies=user_path(config.cookies).absolute())
     is_private = spider or config.path or config.signs_in or depends_on_process(settings)
     sharing = Sharing.PRIVATE if is_private else Sharing.OPEN
-    wanted = new_crawl(store, config, Owner(sharing, spider), hosts)
-    if has_credentials(dict_setting(settings, "DEFAULT_REQUEST_HEADERS")):
-        wanted = replace(wanted, frontier=replace(wanted.frontier, has_credentials=True))
-    crawl = start_here(store, wanted)
+    owner = Owner(
+        sharing,
+        spider,
+        proxy_terms(config.url, settings),
+        has_default_credentials=has_credentials(dict_setting(settings, "DEFAULT_REQUEST_HEADERS")),
+    )
+    crawl = start_here(store, new_crawl(store, config, owner, hosts))
     return Run(store, crawl, with_fixed_options(config, crawl), processors, cache, credentials)
 
 

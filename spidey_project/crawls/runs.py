@@ -11,6 +11,7 @@ from typing import Self
 
 from spidey_project.crawls.credentials import Credentials
 from spidey_project.crawls.machine import has_died_here
+from spidey_project.crawls.proxies import require_proxy
 from spidey_project.errors import UsageError, unknown
 from spidey_project.files import check_writable, remove_leftovers, user_path
 from spidey_project.net.urls import host_of
@@ -147,7 +148,7 @@ def new_crawl(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str]
         options=config.to_stored() | {OWNER: list(owner)},
         series=series_of(config, owner.spider),
         created=store.now(),
-        frontier=Frontier(hosts=hosts, has_credentials=config.signs_in),
+        frontier=Frontier(hosts=hosts, has_credentials=config.signs_in or owner.has_default_credentials),
         header_digest=header_digest(store, config.header),
     )
 
@@ -162,6 +163,9 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
         names = ", ".join(name for name in OPTIONS if before.get(name) != now.get(name))
         raise _other_options(crawl, names or "cookies or login_url")
     options = wanted.options
+    if crawl.owner.public_only:
+        # Its links were chosen by a visitor, whoever goes on with it.
+        options = {**options, OWNER: list(wanted.owner._replace(public_only=True))}
     for name in (name for name, spec in OPTIONS.items() if spec.is_fixed):
         if name not in crawl.options:
             # The crawl began before there was such an option, and ends as it began.
@@ -172,6 +176,7 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
         raise UsageError(f"crawl {crawl.id} was started with other header values; give the same ones again")
     if crawl.complete:
         return crawl
+    require_proxy(crawl, wanted.owner.proxy_terms)
     if (folder := crawl.options["target_dir"]) and folder != wanted.options["target_dir"]:
         raise UsageError(f"crawl {crawl.id} has saved files in {folder}; target_dir can't change")
     running = {

@@ -5,7 +5,6 @@ import asyncio
 from scrapy.http import Response
 
 from spidey_project.download.budget import SMALL_BYTES
-from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import HEADERS_ONLY, header_pairs
 from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
 from spidey_project.plan.outcomes import body_digest
@@ -19,7 +18,9 @@ _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 _SIZE = "spidey-body-size"
 # Kept there too, so that an unchanged page is known without its body.
 _DIGEST = "spidey-body-digest"
-_NOTES = (_SIZE, _DIGEST)
+# It says that the page came with a cookie, which the cache does not keep.
+_SETS_COOKIES = "spidey-sets-cookies"
+_NOTES = (_SIZE, _DIGEST, _SETS_COOKIES)
 # These describe one exchange, not the page.
 _NOT_KEPT = frozenset({"connection", "keep-alive", "transfer-encoding", "set-cookie", *_NOTES})
 # In a 304 these would describe a body that it does not have.
@@ -32,19 +33,15 @@ def forbids_storing(response: Response) -> bool:
     return any(b"no-store" in value.lower() for value in response.headers.getlist("Cache-Control"))
 
 
-def from_response(response: Response, policy: FetchPolicy) -> CachedPage | None:
+def from_response(response: Response) -> CachedPage | None:
     """Give the response as the cache keeps it but for the body, or None if it must not be stored."""
     if forbids_storing(response):
         return None
     # A redirect's cookie may be what ends its loop.
     dropped = _NOT_KEPT - {"set-cookie"} if response.status in REDIRECT_STATUSES else _NOT_KEPT
     pairs = [(name, value) for name, value in header_pairs(response) if name.lower() not in dropped]
-    if policy.config.header:
-        echoes = {name.lower() for name, value in pairs if policy.is_secret(value)}
-        if echoes & {"content-type", "location"}:
-            # Without these it would stand in as another page.
-            return None
-        pairs = [(name, value) for name, value in pairs if not policy.is_secret(value)]
+    if "Set-Cookie" in response.headers:
+        pairs.append((_SETS_COOKIES, "yes"))
     body = response.body
     if len(body) > SMALL_BYTES:
         pairs.append((_SIZE, str(len(body))))
@@ -58,7 +55,7 @@ def conditions(page: CachedPage) -> dict[str, str]:
     return {_VALIDATORS[name.lower()]: value for name, value in page.headers if name.lower() in _VALIDATORS}
 
 
-def updated(page: CachedPage, not_modified: Response, policy: FetchPolicy) -> CachedPage | None:
+def updated(page: CachedPage, not_modified: Response) -> CachedPage | None:
     """Give the page with the headers of its 304, or None if that names another type.
 
     Some servers put a default type on every 304, so only the page itself can tell which is right.
@@ -71,7 +68,7 @@ def updated(page: CachedPage, not_modified: Response, policy: FetchPolicy) -> Ca
     # nginx weakens the tag of a page that it compresses, but not in a 304.
     if old.get("etag", "").removeprefix("W/") == new.get("etag"):
         kept |= {"etag"}
-    pairs = [(name, value) for name, value in pairs if name.lower() not in kept and not policy.is_secret(value)]
+    pairs = [(name, value) for name, value in pairs if name.lower() not in kept]
     replaced = {name.lower() for name, _ in pairs}
     return page._replace(headers=[pair for pair in page.headers if pair[0].lower() not in replaced] + pairs)
 
@@ -88,6 +85,10 @@ def differ(old: CachedPage, new: CachedPage) -> bool:
 
 def served_headers(page: CachedPage) -> Pairs:
     return [pair for pair in page.headers if pair[0] not in _NOTES]
+
+
+def sets_cookies(page: CachedPage) -> bool:
+    return _SETS_COOKIES in dict(page.headers)
 
 
 def digest_in(headers: Headers) -> str | None:

@@ -55,6 +55,7 @@ class FeedClient:
         header = login_header(feed.login) if feed.login else None
         policy = FetchPolicy(_options(url=origin_of(feed.url), user_agent=feed.user_agent, header=header, **options))
         policy.halt = self._halt
+        policy.public_only = feed.public_only
         return policy
 
     async def _follow(

@@ -4,19 +4,19 @@ import asyncio
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.halt import Halt
+from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
 from spidey_project.net.urls import host_of, origin_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders
+from spidey_project.plan.jobs import Owner
 from spidey_project.plan.scope import Scope, trusted_origins
-
-if TYPE_CHECKING:
-    from spidey_project.download.login.state import Login
+from spidey_project.plan.unsafe import has_credentials
 
 # What goes to the browser is copied several times on the way, outside the memory budget.
 _MAX_RENDERED_SIZE = 25_000_000
@@ -45,9 +45,13 @@ class FetchPolicy:
         scope: Scope | None = None,
         cache: PageCache | None = None,
         good_pages: GoodPages | None = None,
-        login: "Login | None" = None,
+        login: Login | None = None,
+        owner: Owner | None = None,
     ) -> None:
         """With no `scope`, as for a feed, any host may be asked."""
+        owner = owner or Owner()
+        self.public_only = owner.public_only
+        self._has_default_credentials = owner.has_default_credentials
         self.config = config
         self.scope = scope
         self.cache = cache
@@ -101,6 +105,11 @@ class FetchPolicy:
     def uses_jar(self, url: str) -> bool:
         """Whether a request for the URL is sent the session's cookies."""
         return self.login is not None and self.config.signs_in and self.login.covers(url)
+
+    def sends_credentials(self, url: str) -> bool:
+        if self._has_default_credentials or self.uses_jar(url):
+            return True
+        return has_credentials(name for name, _ in self.headers_for(url))
 
     def is_secret(self, text: str) -> bool:
         """Whether a server's `text` repeats a `header` value, and so must not be stored."""

@@ -53,9 +53,13 @@ async def addresses_of(host: str) -> list[str]:
         return []
 
 
+async def has_private_address(host: str) -> bool:
+    return any(map(is_private, await addresses_of(host)))
+
+
 def refuse_private(host: str, addresses: list[str]) -> None:
     if any(map(is_private, addresses)):
-        raise FetchError(Cause.PRIVATE, f"{host} is a private address; see allow_private")
+        raise FetchError(Cause.PRIVATE, f"{host} is a private address; see --allow-private")
 
 
 class Resolver(AbstractResolver):

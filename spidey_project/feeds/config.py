@@ -41,6 +41,8 @@ class Feed:
     recheck: tuple[float, ...] = (3600.0, 6 * 3600.0, 24 * 3600.0)
     # The `user:password` that the URL was written with.
     login: bytes = field(default=b"", repr=False)
+    # Whether someone named it who may not reach private addresses.
+    public_only: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

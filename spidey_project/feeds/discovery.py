@@ -35,6 +35,9 @@ class Found(NamedTuple):
     feeds: list[Outline]
     # The page's other feeds, such as that of its comments.
     others: list[str]
+    is_list: bool = False
+    # Whether they are to be kept from private addresses.
+    public_only: bool = False
 
 
 async def find_feeds(url: str, fetch: Fetch, pool: Pool) -> Found:
@@ -43,7 +46,7 @@ async def find_feeds(url: str, fetch: Fetch, pool: Pool) -> Found:
     require_success(response)
     text = decode_feed(response.body, response.content_type.charset)
     if is_opml(text):
-        return Found(read_opml(text, url), [])
+        return Found(read_opml(text, url), [], is_list=True)
     if not _PAGE_START.match(text):
         with suppress(NotAFeedError):
             return Found([await _outline(url, final_url, response, pool)], [])

@@ -29,7 +29,7 @@ def check_no_password(url: str) -> None:
         raise UsageError(f"{hide_password(url)}: the store keeps no password; list this feed in a --config file")
 
 
-def subscribe(store: Store, outlines: Sequence[Outline]) -> list[Outline]:
+def subscribe(store: Store, outlines: Sequence[Outline], *, public_only: bool = False) -> list[Outline]:
     """Subscribe to feeds, and return those that are new. Raises UsageError, and then subscribes to none."""
     for outline in outlines:
         check_no_password(outline.url)
@@ -38,9 +38,8 @@ def subscribe(store: Store, outlines: Sequence[Outline]) -> list[Outline]:
     # Its entries may have been purged since its last poll, so the next must not take it as unchanged.
     states = feed_states(store)
     store.entries.put_feeds({url: vars(replace(states[url], settings=None)) for url, _, _ in new if url in states})
-    store.entries.put_subscriptions(
-        {url: {"title": title, "lang": lang, "added": time.time()} for url, title, lang in new}
-    )
+    terms = {"added": time.time(), "public_only": public_only}
+    store.entries.put_subscriptions({url: {"title": title, "lang": lang, **terms} for url, title, lang in new})
     return new
 
 
@@ -103,7 +102,10 @@ class Roster:
         self.requests = _requests(store)
         listed = {feed.url: feed for feed in self.config.feeds if feed.url in subscriptions or not self.is_stored_only}
         self._listed = set(listed)
-        feeds = {url: self.config.feed(url, lang=each["lang"]) for url, each in subscriptions.items()}
+        feeds = {
+            url: self.config.feed(url, lang=each["lang"], public_only=each.get("public_only", False))
+            for url, each in subscriptions.items()
+        }
         self.feeds = feeds | listed
 
     def file_of(self, url: str) -> str | None:

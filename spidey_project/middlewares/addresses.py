@@ -12,13 +12,13 @@ from spidey_project.net.urls import host_of, ip_address, is_private
 
 
 class AddressRuleMiddleware:
-    """Keeps a crawl that starts on the public internet away from private addresses."""
+    """Keeps a crawl away from private addresses if it starts on the public internet, or a visitor asked for it."""
 
     async def process_request(self, request: Request) -> None:
         visit = visit_of(request)
         policy = visit.policy
         host = host_of(request.url)
-        if policy.config.allow_private or host in policy.start_hosts:
+        if not policy.public_only and (policy.config.allow_private or host in policy.start_hosts):
             return
         if visit.purpose is Purpose.LOGIN and host == host_of(policy.config.login_url or ""):
             return
@@ -28,7 +28,7 @@ class AddressRuleMiddleware:
         terms = terms_of(request)
         try:
             async with policy.halt.guard(terms.timeout):
-                if not await _starts_public(policy):
+                if not (policy.public_only or await _starts_public(policy)):
                     return
                 if request.meta.get("proxy") or ip_address(host):
                     # In these cases the transport looks up no name.

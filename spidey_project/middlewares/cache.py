@@ -67,13 +67,12 @@ class CacheMiddleware:
         lookup = self._end_lookup(request)
         if lookup is None:
             return response
-        visit = visit_of(request)
         if response.status == 304 and lookup.conditions:
             served = self._confirm(request, response, lookup) or await self._revalidate(request, response, lookup)
             return served or _afresh(request)
         if _is_passing(response):
             return response
-        page = cached_pages.from_response(response, visit.policy)
+        page = cached_pages.from_response(response)
         if page:
             await lookup.cache.put(lookup.key, page, response.body)
         elif lookup.page:
@@ -123,7 +122,7 @@ class CacheMiddleware:
         page = lookup.page
         if not (self._is_plain and page):
             return None
-        updated = cached_pages.updated(page, not_modified, visit_of(request).policy)
+        updated = cached_pages.updated(page, not_modified)
         if not updated or cached_pages.differ(page, updated):
             return None
         response = self._as_unchanged(request, updated)
@@ -135,7 +134,7 @@ class CacheMiddleware:
         """Give the cached page with the 304's headers, or None if it was pruned meanwhile or is of another type."""
         visit = visit_of(request)
         page = lookup.page and await self._with_body(visit, lookup, lookup.page)
-        updated = page and cached_pages.updated(page, not_modified, visit.policy)
+        updated = page and cached_pages.updated(page, not_modified)
         if not (page and updated):
             return None
         if cached_pages.forbids_storing(not_modified):
@@ -144,7 +143,10 @@ class CacheMiddleware:
             await lookup.cache.put(lookup.key, updated)
         else:
             lookup.cache.use(lookup.key, revalidated=True)
-        return await self._serve(request, visit, updated)
+        response = await self._serve(request, visit, updated)
+        for cookie in not_modified.headers.getlist("Set-Cookie"):
+            response.headers.appendlist("Set-Cookie", cookie)
+        return response
 
     async def _with_body(self, visit: Visit, lookup: _Lookup, page: CachedPage) -> CachedPage | None:
         if page.body or not page.has_body:
@@ -179,8 +181,8 @@ class CacheMiddleware:
 
 
 def _is_cacheable(request: Request, visit: Visit) -> bool:
-    """A session's pages are left out: they hold its tokens, and a copy can't tell whether it is over."""
-    if visit.purpose in (Purpose.ASIDE, Purpose.LOGIN) or visit.policy.uses_jar(request.url):
+    """Pages behind credentials are left out: they are private, and a copy can't tell whether a session is over."""
+    if visit.purpose in (Purpose.ASIDE, Purpose.LOGIN) or visit.policy.sends_credentials(request.url):
         return False
     if visit.purpose is Purpose.SESSION_CHECK:
         return visit.policy.config.offline
@@ -218,11 +220,9 @@ def _is_fresh(page: CachedPage, visit: Visit) -> bool:
 
 def _is_passing(response: Response) -> bool:
     """Whether the answer tells of the moment and not of the page, so that the cached one is worth more."""
-    if response.status == 200:
-        return False
     if response.status >= 500 or response.status in (304, 408, 429):
         return True
-    return wall_of(response.status, headers_of(response)) is not None
+    return wall_of(response.status, headers_of(response), response.body) is not None
 
 
 def _is_body_wanted(page: CachedPage, visit: Visit) -> bool:
@@ -230,4 +230,8 @@ def _is_body_wanted(page: CachedPage, visit: Visit) -> bool:
 
 
 def _can_stand_in(page: CachedPage, visit: Visit) -> bool:
+    config = visit.policy.config
+    if config.render and not config.offline and cached_pages.sets_cookies(page):
+        # A script may read the cookie.
+        return False
     return page.has_body or not _is_body_wanted(page, visit)

@@ -4,6 +4,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, terms_of, visit_of
 from spidey_project.middlewares.needs import only_if
 
@@ -37,7 +38,7 @@ class JarMiddleware:
     def process_response(self, request: Request, response: Response) -> Response:
         session = visit_of(request).session
         if session and "Set-Cookie" in response.headers and _uses_jar(request):
-            for header in response.headers.getlist("Set-Cookie"):
+            for header in headers_of(response).getlist("set-cookie"):
                 session.jar.add(request.url, header)
             response.headers["Set-Cookie"] = _STAND_IN
         return response

@@ -1,7 +1,5 @@
-from contextlib import suppress
-from ipaddress import ip_network
 from typing import Self
-from urllib.request import getproxies, proxy_bypass
+from urllib.request import getproxies
 from weakref import WeakKeyDictionary
 
 from scrapy import Request, Spider
@@ -15,8 +13,9 @@ from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, visit_of
 from spidey_project.errors import Cause, FetchError
 from spidey_project.net.responses import Headers
-from spidey_project.net.urls import host_of, ip_address, origin_of, port_of
+from spidey_project.net.urls import origin_of
 from spidey_project.net.walls import wall_of
+from spidey_project.options.settings import bypasses_proxy
 
 
 class HttpProxyMiddleware(httpproxy.HttpProxyMiddleware):
@@ -28,23 +27,12 @@ class HttpProxyMiddleware(httpproxy.HttpProxyMiddleware):
         if "https" in self.proxies and "://" not in variables["https"]:
             credentials, url = self.proxies["https"]
             self.proxies["https"] = credentials, url.replace("https://", "http://", 1)
-        self._direct_networks = []
-        for entry in variables.get("no", "").split(","):
-            with suppress(ValueError):
-                self._direct_networks.append(ip_network(entry.strip(), strict=False))
 
     def process_request(self, request: Request, spider: Spider | None = None) -> Request | Response | None:
-        if self.proxies and "proxy" not in request.meta and self._is_direct(request.url):
+        if self.proxies and "proxy" not in request.meta and bypasses_proxy(request.url):
             request.headers.pop("Proxy-Authorization", None)
             return None
         return super().process_request(request)
-
-    def _is_direct(self, url: str) -> bool:
-        address = ip_address(host_of(url))
-        if address and any(address in network for network in self._direct_networks):
-            return True
-        usual_port = ":443" if url.startswith("https:") else ":80"
-        return bool(proxy_bypass(host_of(url) + (port_of(url) or usual_port)))
 
 
 class ProxyRefusalMiddleware:

@@ -1,3 +1,4 @@
+import re
 from functools import partial
 from typing import TYPE_CHECKING, Self
 from weakref import WeakKeyDictionary
@@ -83,5 +84,6 @@ def _runs_scripts(response: Response) -> bool:
     headers = headers_of(response)
     if headers.get("content-disposition", "").lower().startswith("attachment"):
         return False
-    policy = headers.get("content-security-policy", "").lower()
-    return is_html_page(response) and ("sandbox" not in policy or "allow-scripts" in policy)
+    directives = [each.split() for each in re.split("[;,]", headers.get("content-security-policy", "").lower())]
+    sandboxes = [words for words in directives if words[:1] == ["sandbox"]]
+    return is_html_page(response) and all("allow-scripts" in words for words in sandboxes)

@@ -156,6 +156,11 @@ def is_private(address: str) -> bool:
     return ip is not None and not (getattr(ip, "ipv4_mapped", None) or ip).is_global
 
 
+def is_private_host(host: str) -> bool:
+    """Whether a host is private by its very name."""
+    return is_within(host.rstrip("."), "localhost") or is_private(host)
+
+
 def split_login(url: str) -> tuple[str, bytes]:
     """The URL without its `user:password@`, and those two as basic authentication joins them."""
     match = re.match(r"(https?://)([^/?#:@]*):?([^/?#@]*)@", url)

@@ -1,5 +1,6 @@
 """The answers that sites keep for robots. A visitor gets the page, at worst after a challenge."""
 
+import re
 from collections.abc import Container
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _WALLS = (
     _Wall("Cloudflare", _ANY_STATUS, "cf-mitigated", "challenge"),
     _Wall("AWS WAF", _ANY_STATUS, "x-amzn-waf-action"),
     _Wall("Vercel", _ANY_STATUS, "x-vercel-mitigated"),
+    _Wall("Anubis", _ANY_STATUS, "set-cookie", "-anubis-cookie-verification"),
     _Wall("SiteGround", {202, 403}, "sg-captcha"),
     _Wall("DataDome", {401, 403, 405}, "x-datadome"),
     _Wall("DataDome", {401, 403, 405}, "x-dd-b"),
@@ -39,8 +41,15 @@ _WALLS = (
 )
 
 
-def wall_of(status: int, headers: Headers) -> str | None:
+# Its cookie's name can be changed, and older versions set none. A page that only tells of it has no such tag.
+_ANUBIS_TAG = re.compile(rb"""<script [^<>]{0,200}(id="anubis_challenge"|/\.within\.website/x/cmd/anubis/)""")
+_LARGEST_CHALLENGE = 100_000
+
+
+def wall_of(status: int, headers: Headers, body: bytes | None = None) -> str | None:
     """Name the bot wall that gave this answer, if one did."""
+    if body and len(body) <= _LARGEST_CHALLENGE and headers.content_type.is_html and _ANUBIS_TAG.search(body):
+        return "Anubis"
     for name, statuses, header, value in _WALLS:
         if status in statuses:
             values = headers.getlist(header) if header else [""]

@@ -8,7 +8,8 @@ from spidey_project.files import user_path
 from spidey_project.net.file_urls import path_of, url_of
 from spidey_project.options.config import SpideyConfig
 
-_PAGE_ENDINGS = (".html", ".htm", ".md", ".markdown")
+# Some are top-level domains too, but a host in Moldova is rarer than a mistyped README.md.
+_FILE_ENDINGS = (".html", ".htm", ".xhtml", ".css", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".pdf", ".txt", ".xml")
 _SEPARATORS = re.compile(r"[/\\]")
 
 
@@ -16,10 +17,20 @@ def is_path(argument: str) -> bool:
     """Tell a path from a URL. `site.test` is a host, even beside a folder of that name."""
     if argument.startswith((".", "/", "~/")) or argument.lower().startswith("file:"):
         return True
-    if argument.lower().endswith(_PAGE_ENDINGS) and os.path.isfile(argument):
-        return True
     first_part = _SEPARATORS.split(argument)[0]
-    return "." not in first_part and os.path.lexists(argument)
+    if os.path.isfile(argument) and (first_part == argument or argument.lower().endswith(_FILE_ENDINGS)):
+        return True
+    if "." not in first_part and os.path.lexists(argument):
+        return True
+    return not looks_like_url(argument)
+
+
+def looks_like_url(argument: str) -> bool:
+    """Whether it has a scheme or begins with a host. A bare word is far more often a folder than a host."""
+    first_part = _SEPARATORS.split(argument.removeprefix("//"))[0].lower()
+    if first_part.endswith(_FILE_ENDINGS):
+        return False
+    return first_part == "localhost" or "." in first_part or ":" in first_part
 
 
 def with_file_urls(config: SpideyConfig) -> SpideyConfig:

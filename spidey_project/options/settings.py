@@ -5,12 +5,15 @@ import logging
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 
 from spidey_project.errors import UsageError, describe
 from spidey_project.files import check_writable
+from spidey_project.net.urls import host_of, ip_address, port_of
 from spidey_project.options import values
 
 # Scrapy settings that stand in for an option that is not given.
@@ -126,6 +129,19 @@ def uses_proxy(settings: UserSettings) -> bool:
     from urllib.request import getproxies
 
     return bool(getproxies().keys() & {"http", "https"}) and values.boolean(settings.get("HTTPPROXY_ENABLED", True))
+
+
+def bypasses_proxy(url: str) -> bool:
+    """Whether `no_proxy` covers the URL. As in curl, it may name a port or a network."""
+    from urllib.request import getproxies, proxy_bypass
+
+    address = ip_address(host_of(url))
+    for entry in getproxies().get("no", "").split(","):
+        with suppress(ValueError):
+            if address and address in ip_network(entry.strip(), strict=False):
+                return True
+    usual_port = ":443" if url.startswith("https:") else ":80"
+    return bool(proxy_bypass(host_of(url) + (port_of(url) or usual_port)))
 
 
 def setting(settings: UserSettings, name: str) -> Any:

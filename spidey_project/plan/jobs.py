@@ -212,9 +212,17 @@ class Sharing(StrEnum):
 
 
 class Owner(NamedTuple):
+    """Whose a crawl is, and on what terms. It is stored by position, so a new field goes last."""
+
     sharing: Sharing = Sharing.SUBMITTED
     # The spider with a `parse` of its own that alone can run the crawl.
     spider: str | None = None
+    # The settings that kept its requests behind a proxy, as `proxy_terms` gives them.
+    proxy_terms: Sequence[str] = ()
+    # Whether it came from a visitor of the web page who may not reach private addresses.
+    public_only: bool = False
+    # Whether DEFAULT_REQUEST_HEADERS signs in, at every host.
+    has_default_credentials: bool = False
 
 
 @dataclass(frozen=True)
@@ -252,8 +260,8 @@ class Crawl:
 
     @property
     def owner(self) -> Owner:
-        sharing, spider = self.options.get(OWNER, Owner())
-        return Owner(Sharing(sharing), spider)
+        sharing, *rest = self.options.get(OWNER, Owner())
+        return Owner(Sharing(sharing), *rest)
 
     @property
     def resume_advice(self) -> str:

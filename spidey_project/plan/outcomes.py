@@ -3,7 +3,7 @@
 import hashlib
 
 from spidey_project.errors import Cause, FetchError
-from spidey_project.net.responses import Headers
+from spidey_project.net.responses import Headers, is_success
 from spidey_project.net.urls import resolve
 from spidey_project.net.walls import wall_of
 from spidey_project.plan.jobs import Cookie, Outcome, State
@@ -13,9 +13,11 @@ _WALLED = "a bot wall: "
 
 def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
     """If the body was not downloaded, its validators stand for it in the digest."""
+    wall = wall_of(status, headers, body)
     if body is None:
         body = repr([headers.get(name) for name in ("etag", "last-modified", "content-length")]).encode()
-    return fetched_by_digest(status, headers, body_digest(body))
+    outcome = fetched_by_digest(status, headers, body_digest(body))
+    return outcome._replace(detail=_WALLED + wall) if wall else outcome
 
 
 def body_digest(body: bytes) -> str:
@@ -24,14 +26,17 @@ def body_digest(body: bytes) -> str:
 
 def fetched_by_digest(status: int, headers: Headers, digest: str) -> Outcome:
     content_type = headers.content_type.mime_type[:100]
-    wall = wall_of(status, headers)
-    detail = _WALLED + wall if wall else None
-    return Outcome(State.FETCHED, status, detail=detail, digest=digest, content_type=content_type)
+    return Outcome(State.FETCHED, status, digest=digest, content_type=content_type)
 
 
 def is_walled(outcome: Outcome) -> bool:
     """Whether the answer was one that the site keeps for robots."""
     return outcome.detail is not None and outcome.detail.startswith(_WALLED)
+
+
+def is_page(outcome: Outcome) -> bool:
+    """Whether the site's own content came, and was read."""
+    return outcome.state is State.FETCHED and is_success(outcome.status) and not is_walled(outcome)
 
 
 def redirected(url: str, status: int, headers: Headers) -> Outcome:

@@ -6,7 +6,7 @@ from spidey_project.net.responses import Headers
 from spidey_project.readers import roles
 from spidey_project.readers.documents import Document, Part, Reference
 from spidey_project.readers.hrefs import resolved
-from spidey_project.readers.links import HINTS, is_soon, refresh_href
+from spidey_project.readers.links import is_soon, refresh_href
 
 # RFC 8288: a URL in angle brackets, and parameters that may quote a comma.
 _LINK = re.compile(r'<([^<>]*+)>((?:"[^"]*+"|[^,"<])*+)')
@@ -17,8 +17,7 @@ def add_header_links(document: Document, url: str, headers: Headers, parts: Part
     for href, parameters in _LINK.findall(headers.get("link", "")):
         match = _RELATIONS.search(parameters)
         relations = set((match[1] or match[2] or "").lower().split()) if match else set()
-        # With no relation, a link means nothing to a browser.
-        if relations <= HINTS or roles.is_for_machines(relations):
+        if not roles.has_visited_relation(relations):
             continue
         references = resolved([Reference(href, "the Link header", None)], url)
         document.add_references(references, parts, are_assets=roles.has_asset_relation(relations))

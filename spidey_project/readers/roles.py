@@ -7,29 +7,21 @@ from selectolax.lexbor import LexborNode
 from spidey_project.readers.links import Written
 from spidey_project.readers.references import link_text
 
-# A browser requests none of these. They name endpoints for other programs, which need not answer a GET.
-_MACHINE_RELATIONS = frozenset(
+_ASSET_RELATIONS = frozenset(
     {
-        "authorization_endpoint",
-        "edituri",
-        "https://api.w.org/",
-        "hub",
-        "micropub",
-        "microsub",
-        "openid.delegate",
-        "openid.server",
-        "openid2.local_id",
-        "openid2.provider",
-        "pingback",
-        "profile",
-        "token_endpoint",
-        "webmention",
-        "wlwmanifest",
+        "apple-touch-icon",
+        "apple-touch-icon-precomposed",
+        "apple-touch-startup-image",
+        "icon",
+        "manifest",
+        "mask-icon",
+        "modulepreload",
+        "preload",
+        "stylesheet",
     }
 )
-_ASSET_RELATIONS = frozenset(
-    {"apple-touch-icon", "icon", "manifest", "mask-icon", "modulepreload", "preload", "stylesheet"}
-)
+# What a browser loads, or a visitor is led to by a browser, a feed reader or a search engine.
+_VISITED_RELATIONS = _ASSET_RELATIONS | {"alternate", "canonical", "next", "prefetch", "prerender", "prev", "search"}
 # Cloudflare's script turns these into mailto: links before a visitor sees them.
 _HIDDEN_ADDRESS = "/cdn-cgi/l/email-protection"
 _ACTION_ATTRIBUTES = frozenset({"data-method", "data-confirm", "data-turbo-method", "data-turbo-confirm"})
@@ -54,11 +46,11 @@ def _is_for_visitors(href: str, node: LexborNode) -> bool:
     # Some generators give each page its own file as `canonical`, which no browser loads or shows.
     if href.startswith("file:") and not has_asset_relation(relations):
         return False
-    return not is_for_machines(relations)
+    return has_visited_relation(relations)
 
 
-def is_for_machines(relations: set[str]) -> bool:
-    return bool(relations) and relations <= _MACHINE_RELATIONS
+def has_visited_relation(relations: set[str]) -> bool:
+    return not _VISITED_RELATIONS.isdisjoint(relations)
 
 
 def is_asset(node: LexborNode) -> bool:

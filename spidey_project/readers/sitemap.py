@@ -2,6 +2,9 @@
 
 import re
 import zlib
+from contextlib import suppress
+from html import escape
+from html.entities import html5
 from xml.parsers import expat
 
 from spidey_project.net.encodings import decode
@@ -20,6 +23,9 @@ _TYPES = frozenset({"application/xml", "text/xml", "text/plain"})
 _NAME = re.compile(r"sitemap[^/]*$|\.xml$|\.(xml|txt)\.gz$", re.IGNORECASE)
 _ROOT = re.compile(r"<(?:[\w.-]+:)?(urlset|sitemapindex)[\s>/]")
 _ROBOTS_LINE = re.compile(r"\s*sitemap\s*:\s*(\S+)", re.IGNORECASE)
+_ENTRY_START = re.compile(r"(?=<(?:[\w.-]+:)?(?:url|sitemap)[\s>])")
+# Outside CDATA, one that begins no character reference. Templates write them as in HTML.
+_AMPERSAND = re.compile(r"<!\[CDATA\[[^<]*?\]\]>|&(?!#)(\w{1,32};)?")
 _GZIP = b"\x1f\x8b"
 
 
@@ -46,11 +52,9 @@ def read_sitemap(url: str, body: bytes, content_type: ContentType) -> Sitemap | 
     problem = ""
     try:
         if root:
-            _read_xml(text, entries)
+            problem = _read_xml(text, entries)
         elif not _read_lines(text, entries):
             return None
-    except expat.ExpatError as error:
-        problem = f"it is not valid XML: {expat.ErrorString(error.code)} on line {error.lineno + _blank_lines(text)}"
     except _TooLongError:
         problem = f"it has more than the {MOST_ENTRIES:,} entries that a sitemap may have"
     if len(body) > MOST_BYTES:
@@ -97,10 +101,37 @@ def _blank_lines(text: str) -> int:
     return text.count("\n", 0, len(text) - len(text.lstrip()))
 
 
-def _read_xml(text: str, entries: list[Reference]) -> None:
-    parser = expat.ParserCreate()
+def _read_xml(text: str, entries: list[Reference]) -> str:
+    """Say what is wrong with it, if anything. A fault costs no more than the entry that has it."""
+    text = _AMPERSAND.sub(_as_in_html, text)
     # Many generators print blank lines before the XML declaration, and search engines put up with it.
     above = _blank_lines(text)
+    try:
+        _parse(text.strip(), above, entries)
+    except expat.ExpatError as error:
+        entries.clear()
+        _read_each_entry(text, entries)
+        return f"it is not valid XML: {expat.ErrorString(error.code)} on line {error.lineno + above}"
+    return ""
+
+
+def _as_in_html(ampersand: re.Match[str]) -> str:
+    if ampersand[0].startswith("<"):
+        return ampersand[0]
+    return escape(html5.get(ampersand[1] or "", ampersand[0]))
+
+
+def _read_each_entry(text: str, entries: list[Reference]) -> None:
+    above = 0
+    for piece in _ENTRY_START.split(text):
+        with suppress(expat.ExpatError):
+            _parse(f"<urlset>{piece}", above, entries)
+        above += piece.count("\n")
+
+
+def _parse(text: str, above: int, entries: list[Reference]) -> None:
+    """`above` is how many lines of the file come before `text`."""
+    parser = expat.ParserCreate()
     path: list[str] = []
     pieces: list[str] = []
     line = 0
@@ -125,4 +156,4 @@ def _read_xml(text: str, entries: list[Reference]) -> None:
     parser.StartElementHandler = start
     parser.EndElementHandler = end
     parser.CharacterDataHandler = pieces.append
-    parser.Parse(text.strip(), True)
+    parser.Parse(text, True)

@@ -53,7 +53,7 @@ def _problem(file: SitemapFile, scope: Scope) -> str | None:
     if file.content is None:
         return problem_of(file.outcome) or "is not a sitemap"
     if file.content.problem:
-        return f"was not read to its end: {file.content.problem}"
+        return f"was not read whole: {file.content.problem}"
     pages = file.content.pages
     if pages and not any(each.valid and scope.has_site(each.url) for each in pages):
         return f"lists only pages of another site, such as {pages[0].url}"

@@ -3,13 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spidey_project.errors import Cause
-from spidey_project.net.responses import is_success
-from spidey_project.net.urls import host_of
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
 from spidey_project.plan.jobs import FORWARDS_TO, MAX_HOPS, SIGNS, Outcome, Page, State, place_of
-from spidey_project.plan.outcomes import is_walled
+from spidey_project.plan.outcomes import is_page, is_walled
 from spidey_project.plan.redirects import destination
 from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
@@ -53,17 +49,7 @@ def start_problems(config: SpideyConfig, view: CrawlView) -> dict[str, str]:
                 problems[url] = f"redirects to the password form at {shown.url}, so the login did not work"
         elif page and (problem := problem_of(page.outcome)):
             problems[url] = problem if final == url else f"redirects to {final}, which {problem}"
-            if final == url and config.checks_every_link and _may_be_a_missing_path(page):
-                problems[url] += "; if you meant a path, no folder or file has that name"
     return problems
-
-
-def _may_be_a_missing_path(page: Page) -> bool:
-    """An argument that names no file is taken for a host, as after a typing error or a build that failed."""
-    if page.outcome.error != Cause.DNS:
-        return False
-    host = host_of(page.job.url)
-    return "." not in host or host.endswith((*HTML_ENDINGS, *MARKDOWN_ENDINGS))
 
 
 def start_pages(config: SpideyConfig, view: CrawlView) -> dict[str, StartPage]:
@@ -92,7 +78,7 @@ def shown_page(view: CrawlView, start: StartPage) -> StartPage:
 
 
 def _is_good(page: Page) -> bool:
-    return page.outcome.state is State.FETCHED and is_success(page.outcome.status)
+    return is_page(page.outcome)
 
 
 def _described(view: CrawlView, page: Page) -> StartPage:
@@ -119,7 +105,7 @@ def problem_of(outcome: Outcome) -> str | None:
     if outcome.error:
         verb = "is blocked" if outcome.state is State.BLOCKED else "failed"
         return f"{verb}: {outcome.error} ({outcome.detail})"
-    if outcome.state is State.READY or is_success(outcome.status):
+    if outcome.state is State.READY or is_page(outcome):
         return None
     if is_walled(outcome):
         return f"answered {outcome.status} ({outcome.detail}); let Spidey through it, or give --header its cookie"

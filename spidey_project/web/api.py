@@ -82,7 +82,7 @@ def cancel_crawl(crawl_id: str, service: Served) -> Json:
 
 @router.post("/crawls/{crawl_id}/resume")
 def resume_crawl(crawl_id: str, service: Served) -> Json:
-    control.resume(service.store, service.crawl(crawl_id).id)
+    control.resume(service.store, service.crawl(crawl_id).id, public_only=service.public_only)
     return get_crawl(crawl_id, service)
 
 

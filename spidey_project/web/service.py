@@ -31,14 +31,19 @@ class Service:
         headers: tuple[str, ...] | None,
         *,
         polls: bool,
+        public_only: bool,
     ) -> None:
-        """`headers` are the local worker's values, if there is one. `polls` says if there is a local poller."""
+        """`headers` are the local worker's values, if there is one. `polls` says if there is a local poller.
+
+        With `public_only`, nothing that a visitor asks for reaches a private address.
+        """
+        self.public_only = public_only
         self.polls = polls
         self.store = store
         self.search = search
         self.settings = settings
         self.feeds_config = feeds_config
-        self.starter = Starter(store, settings, headers)
+        self.starter = Starter(store, settings, headers, public_only=public_only)
         self.reporter = Reporter(store, store_url, settings)
 
     def crawl(self, crawl_id: str) -> Crawl:

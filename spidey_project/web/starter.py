@@ -10,6 +10,7 @@ from spidey_project.crawls import control
 from spidey_project.crawls.opening import require_extras
 from spidey_project.crawls.runs import new_crawl_id, stored_config
 from spidey_project.errors import MissingExtraError, UsageError
+from spidey_project.net.urls import host_of, is_private_host
 from spidey_project.options.baseline_file import read_baseline
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import with_targets
@@ -86,12 +87,25 @@ def _time_limit(crawl: Crawl) -> float | None:
     return None if crawl.deadline is None else max(0, round(crawl.deadline - crawl.created, 3))
 
 
+def _refuse_private(config: SpideyConfig) -> None:
+    """Say at once what can be told without a name server. The worker checks every address that it connects to."""
+    advice = "a server that others can reach requests no private address, unless `spidey serve` has --allow-private"
+    if config.allow_private:
+        raise UsageError(f"allow_private: {advice}")
+    for url in config.url:
+        if is_private_host(host_of(url)):
+            raise UsageError(f"url: {host_of(url)} is private, and {advice}")
+
+
 class Starter:
-    def __init__(self, store: Store, settings: UserSettings, headers: tuple[str, ...] | None) -> None:
+    def __init__(
+        self, store: Store, settings: UserSettings, headers: tuple[str, ...] | None, *, public_only: bool
+    ) -> None:
         """`headers` are the local worker's values, if there is a local worker."""
         self._store = store
         self._settings = settings
         self._headers = headers
+        self._public_only = public_only
         self._lock = threading.Lock()
         # When each form and config was last posted, and the crawl that it started.
         self._posted: dict[tuple[str, SpideyConfig], tuple[float, Crawl]] = {}
@@ -105,6 +119,8 @@ class Starter:
         config = with_targets(SpideyConfig(**options))
         parse_stop_words(config.stop_words)
         load_processors(config, setting(self._settings, "SPIDEY_PROCESSORS"))
+        if self._public_only:
+            _refuse_private(config)
         if self._headers is not None:
             self._check_local_worker(config, self._headers)
         return config
@@ -113,7 +129,7 @@ class Starter:
         """`config` has come from `config_of`."""
         crawl_id = config.crawl_id or new_crawl_id()
         config = config.replace(crawl_id=crawl_id, output_dir=_output_dir(crawl_id))
-        return control.submit_for_workers(self._store, config)
+        return control.submit_for_workers(self._store, config, public_only=self._public_only)
 
     def start_once(self, config: SpideyConfig, form_id: str) -> Crawl:
         """Give the crawl that this form has just started, or the same one if it is running, or else a new one."""

@@ -1,10 +1,9 @@
 """A crawl as one worker sees it: how to fetch for it, and what it holds of it."""
 
-from typing import TYPE_CHECKING
-
 from spidey_project.crawls.pruning import cache_user
 from spidey_project.crawls.runs import Run, header_digest
 from spidey_project.download.good_pages import GoodPages
+from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.plan.link_rules import LinkRules
@@ -13,15 +12,13 @@ from spidey_project.worker.reading import Reading
 from spidey_project.worker.unchanged import UnchangedPages
 from spidey_project.worker.window import Window
 
-if TYPE_CHECKING:
-    from spidey_project.download.login.state import Login
-
 
 class Assignment:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.scope = Scope(run.config, run.crawl.frontier)
-        self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run), _login(run, self.scope))
+        login = _login(run, self.scope)
+        self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run), login, run.crawl.owner)
         self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
         self.reading = Reading(run, self.scope)
         self.link_rules = LinkRules(run.config)
@@ -33,11 +30,9 @@ class Assignment:
         self.has_paused = False
 
 
-def _login(run: Run, scope: Scope) -> "Login | None":
+def _login(run: Run, scope: Scope) -> Login | None:
     if not (run.config.signs_in or run.config.require_text):
         return None
-    # Its cookie jar is Scrapy's, which a folder check does not load.
-    from spidey_project.download.login.state import Login
 
     return Login(run.config, scope, run.credentials)
 

@@ -67,10 +67,10 @@ def test_a_terminal_shows_a_progress_bar(serve, spidey_process):
     screen, terminal = pty.openpty()
     process = spidey_process.start("crawl", site.url(), stderr=terminal, env={"TERM": "xterm", "COLUMNS": "100"})
     shown = ""
-    while "1 of 2" not in shown:
+    while not ("1 of 2" in shown and "depth 1" in shown):
         shown += os.read(screen, 4096).decode(errors="replace")
     site.closing.set()
-    assert "depth 1" in shown and "\x1b" not in spidey_process.finish(process).out
+    assert "\x1b" not in spidey_process.finish(process).out
 
 
 @pytest.mark.parametrize("command", [["--help"], ["status"], ["crawl", "--help"]])

@@ -49,4 +49,8 @@ def _index_guids(db: Database[Document], session: ClientSession) -> None:
     db.entries.create_indexes(entries, session=session)
 
 
-MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids)
+def _allow_new_fields(db: Database[Document], session: ClientSession) -> None:
+    """No index changes, but crawls, outcomes and subscriptions have fields that format 3's readers would miss."""
+
+
+MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids, _allow_new_fields)

@@ -90,6 +90,8 @@ MIGRATIONS = (
     CREATE INDEX entries_by_url ON entries (url);
     CREATE INDEX entries_failed ON entries (failed, feed) WHERE failed IS NOT NULL;
     """,
+    # No table changes, but crawls, outcomes and subscriptions have fields that format 3's readers would miss.
+    "",
 )
 # What the migrations call, since SQL can't read a packed value.
 FUNCTIONS = (guid_in,)

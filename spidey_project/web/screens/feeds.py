@@ -12,8 +12,9 @@ from spidey_project.feed_finder import await_feeds_at
 from spidey_project.feeds import pruning, subscriptions
 from spidey_project.feeds.config import FeedsConfig, feed_url
 from spidey_project.feeds.config_files import feed_list
+from spidey_project.feeds.discovery import Found
 from spidey_project.feeds.health import FeedState, feed_health, feed_states
-from spidey_project.feeds.opml import Outline, write_opml
+from spidey_project.feeds.opml import write_opml
 from spidey_project.options import values
 from spidey_project.options.inputs import text_of
 from spidey_project.store.base import Role
@@ -76,8 +77,9 @@ async def add(request: Request, service: Served, fields: Form) -> Response:
     try:
         url = values.named("Address", feed_url, typed[:MOST_CHARACTERS])
         subscriptions.check_no_password(url)
-        found = await await_feeds_at(url, service.feeds_config, service.settings)
-        return await asyncio.to_thread(_subscribe, service, found.feeds)
+        feed = service.feeds_config.feed(url, public_only=service.public_only)
+        found = await await_feeds_at(feed, service.feeds_config, service.settings)
+        return await asyncio.to_thread(_subscribe, service, found)
     except StoreError:
         raise
     except SpideyError as error:
@@ -93,13 +95,14 @@ def import_list(request: Request, service: Served, file: UploadFile) -> Response
         feeds = feed_list(text_of(file.file.read(), name), name, left_out.append)
         if len(feeds) > _MOST_IMPORTED:
             raise UsageError(f"{name}: it has more than {_MOST_IMPORTED:,} feeds")
-        return _subscribe(service, feeds, len(left_out))
+        return _subscribe(service, Found(feeds, []), len(left_out))
     except UsageError as error:
         return _page(request, service, field="file", error=shortened(str(error)), typed="")
 
 
-def _subscribe(service: Service, feeds: list[Outline], left_out: int = 0) -> Response:
-    added = len(subscriptions.subscribe(service.store, feeds))
+def _subscribe(service: Service, found: Found, left_out: int = 0) -> Response:
+    feeds = found.feeds
+    added = len(subscriptions.subscribe(service.store, feeds, public_only=service.public_only or found.public_only))
     return see_other(path_with("/feeds", added=added, known=len(feeds) - added, left_out=left_out))
 
 

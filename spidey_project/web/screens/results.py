@@ -39,7 +39,7 @@ def cancel(crawl_id: str, service: Served) -> Response:
 
 @router.post("/crawls/{crawl_id}/resume")
 def resume(crawl_id: str, service: Served) -> Response:
-    control.resume(service.store, service.crawl(crawl_id).id)
+    control.resume(service.store, service.crawl(crawl_id).id, public_only=service.public_only)
     return see_other(crawl_path(crawl_id))
 
 
