@@ -1,7 +1,8 @@
 - id: spidey
   name: Spidey
-  description: Check the links and anchors of Markdown files, without the network.
-  entry: spidey check --quiet --no-check-external --store sqlite:// --output-dir .spidey/pre-commit
+  description: Check the links and anchors of the repository's Markdown as it would be committed, without the network.
+  entry: "spidey check . --staged --quiet --no-check-external --store sqlite:// --output-dir .spidey/pre-commit"
   language: python
-  types: [markdown]
-  require_serial: true
+  # A commit that touches no Markdown can still remove a file that some links to.
+  always_run: true
+  pass_filenames: false

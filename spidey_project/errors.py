@@ -39,6 +39,7 @@ class Cause(StrEnum):
     INVALID_REDIRECT = "invalid-redirect"
     TOO_LARGE = "too-large"
     TOO_DEEP = "too-deep"
+    UNREADABLE = "no-permission"
     NOT_RENDERED = "not-rendered"
     NOT_CACHED = "not-cached"
     PROCESSOR = "processor-error"
@@ -65,6 +66,10 @@ NETWORK_CAUSES = frozenset(
 BLOCKING_CAUSES = frozenset({Cause.ROBOTS, Cause.PRIVATE})
 # In the detail of a failure that a visitor might not meet. It is stored, so its wording must stay.
 IN_DOUBT = "a browser may accept this"
+
+
+# It begins the error of a crawl whose session has ended. It is stored, so its wording must stay.
+SIGNED_OUT = "not signed in: "
 
 
 class SpideyError(Exception):
@@ -97,6 +102,10 @@ class OutputError(SpideyError):
     @classmethod
     def writing(cls, path: object, error: OSError) -> "OutputError":
         return cls(f"cannot write {path}: {error.strerror or error}")
+
+
+class ClashError(OutputError):
+    """Writing would replace something that is not this run's to replace. Nothing was touched."""
 
 
 class CrawlError(SpideyError):

@@ -100,7 +100,7 @@ def _add_mirror(spidey: Parser) -> None:
     mirror.add_argument("urls", nargs="*", metavar="URL... DIR", help="where to start, and the folder for the copy")
     mirror.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win")
     mirror.add_quiet()
-    names = [name for name in _CRAWL_OPTIONS if name not in ("path", "base_url", "root_dir")]
+    names = [name for name in _CRAWL_OPTIONS if name not in ("path", "base_url", "root_dir", "staged")]
     mirror.add_option_groups(names, ("no_parent", "allowed_domain", "exclude", "warc"), MIRROR_DEFAULTS)
     mirror.add_settings()
 

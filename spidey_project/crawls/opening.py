@@ -1,11 +1,14 @@
 """From a config to a Run that this process works on."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 from spidey_project.crawls.credentials import Credentials, load_credentials
 from spidey_project.crawls.listing import check_paths
 from spidey_project.crawls.proxies import proxy_terms
+from spidey_project.crawls.report_folder import ReportFolder
 from spidey_project.crawls.runs import (
     Run,
     Stores,
@@ -16,12 +19,13 @@ from spidey_project.crawls.runs import (
     with_fixed_options,
     with_folders,
 )
-from spidey_project.errors import UsageError, require
+from spidey_project.errors import OutputError, SpideyError, StoreError, UsageError, require
 from spidey_project.files import user_path
 from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import MIRROR, WARC, SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
 from spidey_project.options.stop_words import with_stop_words
+from spidey_project.own_files import locked
 from spidey_project.plan.jobs import Crawl, Owner, Sharing
 from spidey_project.plan.unsafe import has_credentials
 from spidey_project.processors.registry import load_processors
@@ -42,6 +46,33 @@ def open_run(
 
     `spider` names the one that runs it, if that has a `parse` of its own.
     """
+    try:
+        with ExitStack() as locks:
+            run = _open(stores, locks, config, settings, reports, hosts, spider)
+            stores.enter_context(locks.pop_all())
+    except (StoreError, OutputError) as error:
+        if config.output_dir and user_path(config.output_dir).is_dir():
+            # As on a full disk. The last run's files must not pass for this one's.
+            leave_word(user_path(config.output_dir), config.crawl_id, error)
+        raise
+    return run
+
+
+def leave_word(folder: Path, crawl_id: str | None, error: SpideyError) -> None:
+    """Write the short run.json of a run that could not begin, unless another run has the folder."""
+    with suppress(OutputError), locked([folder]):
+        ReportFolder(folder).fail(None, crawl_id, error)
+
+
+def _open(
+    stores: Stores,
+    locks: ExitStack,
+    config: SpideyConfig,
+    settings: UserSettings,
+    reports: bool,
+    hosts: list[str] | None,
+    spider: str | None,
+) -> Run:
     check_settings(settings)
     config = with_baseline(config)
     config = with_stop_words(config)
@@ -67,8 +98,9 @@ def open_run(
         proxy_terms(config.url, settings),
         has_default_credentials=has_credentials(dict_setting(settings, "DEFAULT_REQUEST_HEADERS")),
     )
+    locks.enter_context(locked([config.output_dir, config.mirror_dir]))
     crawl = start_here(store, new_crawl(store, config, owner, hosts))
-    return Run(store, crawl, with_fixed_options(config, crawl), processors, cache, credentials)
+    return Run(store, crawl, with_fixed_options(config, crawl), processors, cache, credentials, has_folders=True)
 
 
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:

@@ -12,11 +12,12 @@ from typing import Self
 from spidey_project.crawls.credentials import Credentials
 from spidey_project.crawls.machine import has_died_here
 from spidey_project.crawls.proxies import require_proxy
-from spidey_project.errors import UsageError, unknown
+from spidey_project.errors import SIGNED_OUT, UsageError, unknown
 from spidey_project.files import check_writable, remove_leftovers, user_path
 from spidey_project.net.urls import host_of
 from spidey_project.options.config import OPTIONS, SpideyConfig
 from spidey_project.plan.jobs import OWNER, Crawl, Frontier, Owner, Status
+from spidey_project.plan.levels import Hindsight
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.keeping import StoredValues
@@ -37,10 +38,13 @@ class Run:
     processors: Processors
     cache: Store | None = None
     credentials: Credentials = field(default_factory=Credentials)
+    # Whether it holds the locks of the folders that it writes in.
+    has_folders: bool = False
     # Whether every body is downloaded, or none. With None, the readers and processors decide.
     wants_bodies: bool | None = None
     values: StoredValues = field(default_factory=StoredValues)
     started: float = field(default_factory=time.time)
+    hindsight: Hindsight = field(default_factory=Hindsight)
     # The exception that stopped the crawl in this process.
     failure: BaseException | None = None
 
@@ -172,7 +176,9 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
             options = {each: value for each, value in options.items() if each != name}
         elif crawl.options[name] != options[name]:
             raise _other_options(crawl, name)
-    if crawl.header_digest != wanted.header_digest and (wanted.header_digest or not crawl.complete):
+    # A session that has ended can only go on under a new value.
+    is_renewed = wanted.header_digest and (crawl.error or "").startswith(SIGNED_OUT)
+    if crawl.header_digest != wanted.header_digest and (wanted.header_digest or not crawl.complete) and not is_renewed:
         raise UsageError(f"crawl {crawl.id} was started with other header values; give the same ones again")
     if crawl.complete:
         return crawl
@@ -181,6 +187,7 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
         raise UsageError(f"crawl {crawl.id} has saved files in {folder}; target_dir can't change")
     running = {
         "options": options,
+        "header_digest": wanted.header_digest,
         "deadline": wanted.deadline,
         "status": Status.RUNNING,
         "error": None,

@@ -30,7 +30,7 @@ class GoodPages:
         if len(urls) < _KEPT and url not in urls:
             urls.append(url)
 
-    async def of(self, origin: str) -> list[str]:
+    async def of(self, origin: str, *, only_html: bool) -> list[str]:
         """Give HTML pages if there are any: a proxy goes on serving files and redirects for a dead application."""
         async with self._reading:
             frontier = self._run.crawl.frontier
@@ -39,7 +39,7 @@ class GoodPages:
                 self._read_in_round = frontier.round
                 # Earlier levels are finished, so they need not be read again.
                 self._unread_place = place_of(frontier.level_slot)
-        return self._html[origin] or self._others[origin]
+        return self._html[origin] if only_html else self._html[origin] or self._others[origin]
 
     def _read_store(self) -> None:
         for job, outcome in self._run.store.jobs.pages(self._run.crawl.id, self._unread_place):

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from spidey_project.crawls.warnings import CrawlWarning
+from spidey_project.download.disk import Disk
 from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.halt import Halt
 from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
 from spidey_project.net.urls import host_of, origin_of
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.folders import Folders
 from spidey_project.plan.jobs import Owner
 from spidey_project.plan.scope import Scope, trusted_origins
 from spidey_project.plan.unsafe import has_credentials
@@ -63,7 +63,7 @@ class FetchPolicy:
         self.pause_cause: CrawlWarning | None = None
         self._warned: set[str] = set()
         self.start_hosts = frozenset(map(host_of, config.url))
-        self.open_folders = Folders(config).open_folders
+        self.disk = Disk(config) if config.path else None
         # What robots.txt says, by origin.
         self.robots: dict[str, asyncio.Future[Any]] = {}
         self.crawl_delays: dict[str, float] = {}
@@ -81,10 +81,10 @@ class FetchPolicy:
     def has_host(self, host: str) -> bool:
         return self.scope is None or host in self.start_hosts or self.scope.has_host(host)
 
-    async def good_pages_of(self, origin: str) -> list[str]:
+    async def good_pages_of(self, origin: str, *, only_html: bool = False) -> list[str]:
         """Give URLs that this crawl has had answers for, if the origin is one of its own."""
         if self.good_pages and self.scope and self.scope.has_site(origin):
-            return await self.good_pages.of(origin)
+            return await self.good_pages.of(origin, only_html=only_html)
         return []
 
     def warn(self, warning: CrawlWarning) -> None:

@@ -10,6 +10,7 @@ from scrapy import Request
 
 from spidey_project.download.bodies import LargeBody
 from spidey_project.download.budget import Share
+from spidey_project.download.disk import Disk
 from spidey_project.download.login.forms import FilledForm
 from spidey_project.download.login.state import SiteSession
 from spidey_project.download.policy import FetchPolicy
@@ -50,8 +51,8 @@ class Terms:
     cuts_body: bool = False
     # Whether the transport must refuse to connect to a private address.
     public_only: bool = False
-    # The `file:` URLs of the folders that may be read.
-    open_folders: tuple[str, ...] = ()
+    # The files that may be read.
+    disk: Disk | None = None
     # A transport leaves a large body here, and none in its response, for a middleware to load.
     large_body: LargeBody | None = None
 
@@ -76,6 +77,8 @@ class Visit(NamedTuple):
     # The session that it is made in, for a crawl that signs in.
     session: SiteSession | None = None
     form: FilledForm | None = None
+    # Whether it goes without the crawl's credentials.
+    is_anonymous: bool = False
 
     def request(self, **arguments: Any) -> Request:
         return Request(self.url, meta={_META_KEY: self, "verbatim_url": True}, dont_filter=True, **arguments)

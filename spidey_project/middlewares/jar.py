@@ -20,7 +20,7 @@ class JarMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        only_if(crawler, lambda config: config.signs_in)
+        only_if(crawler, lambda run: run.config.signs_in)
         return cls()
 
     def process_request(self, request: Request) -> None:
@@ -47,4 +47,4 @@ class JarMiddleware:
 def _uses_jar(request: Request) -> bool:
     """A login may pass through other sites, each of which gets its own cookies."""
     visit = visit_of(request)
-    return visit.purpose is Purpose.LOGIN or visit.policy.uses_jar(request.url)
+    return not visit.is_anonymous and (visit.purpose is Purpose.LOGIN or visit.policy.uses_jar(request.url))

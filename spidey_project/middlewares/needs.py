@@ -5,13 +5,13 @@ from collections.abc import Callable
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from spidey_project.options.config import SpideyConfig
+from spidey_project.crawls.runs import Run
 from spidey_project.spiders.base import session_of
 from spidey_project.worker.crawl_session import CrawlSession
 
 
-def only_if(crawler: Crawler, is_needed: Callable[[SpideyConfig], object]) -> None:
+def only_if(crawler: Crawler, is_needed: Callable[[Run], object]) -> None:
     """Raise NotConfigured if the process runs one crawl, which does not need it. A worker may be given any."""
     session = session_of(crawler)
-    if isinstance(session, CrawlSession) and not is_needed(session.run.config):
+    if isinstance(session, CrawlSession) and not is_needed(session.run):
         raise NotConfigured

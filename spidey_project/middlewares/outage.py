@@ -40,7 +40,7 @@ class OutageMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        only_if(crawler, lambda config: config.outage_wait > 0)
+        only_if(crawler, lambda run: run.config.outage_wait > 0)
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:

@@ -35,7 +35,7 @@ class RenderMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        only_if(crawler, lambda config: config.render)
+        only_if(crawler, lambda run: run.config.render)
         middleware = cls(crawler)
         crawler.signals.connect(middleware.spider_closed, signals.spider_closed)
         return middleware

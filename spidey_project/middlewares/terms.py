@@ -6,6 +6,7 @@ from scrapy.crawler import Crawler
 from spidey_project.download.cookies import cookie_header
 from spidey_project.download.visit import Purpose, Terms, Visit, visit_of
 from spidey_project.options.settings import dict_setting
+from spidey_project.plan.unsafe import has_credentials
 from spidey_project.spider_settings import user_settings
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -38,7 +39,7 @@ class TermsMiddleware:
             cuts_body=is_robots_txt,
         )
         if visit.page and request.url == visit.url:
-            terms.open_folders = visit.policy.open_folders
+            terms.disk = visit.policy.disk
         visit._replace(terms=terms).attach(request)
 
     def _headers(self, request: Request, visit: Visit) -> dict[str, str]:
@@ -47,6 +48,8 @@ class TermsMiddleware:
             headers.update(request.headers.to_tuple_list())
         for name, value in visit.policy.headers_for(request.url):
             headers[name.title()] = value
+        if visit.is_anonymous:
+            return {name: value for name, value in headers.items() if not has_credentials([name])}
         if visit.cookies:
             cookies = [headers.get("Cookie"), cookie_header(request.url, visit.cookies)]
             if any(cookies):

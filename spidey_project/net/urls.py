@@ -121,6 +121,11 @@ def authority_of(url: str) -> str:
     return match[2] if match else ""
 
 
+def site_of(url: str) -> str:
+    """The host and port, which stay the same when a site moves to https, or to or from `www.`."""
+    return authority_of(url).removeprefix("www.")
+
+
 def port_of(url: str) -> str:
     """The port with its colon, or nothing for the scheme's own."""
     return authority_of(url)[len(host_of(url)) :]

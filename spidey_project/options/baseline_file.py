@@ -14,9 +14,10 @@ from spidey_project.wording import short_path
 
 # It stands for the page of a finding that has none, such as a start URL.
 NO_PAGE = "-"
+ANY_PAGE = "*"
 _HEADING = "# Faults that Spidey accepts, as PAGE -> LINK. To rewrite this file, give --update-baseline."
 PAGE = re.compile(r"-|/\S*|\w+://\S+")
-_ENTRY = re.compile(rf"(?P<page>{PAGE.pattern})\s+->\s+(?P<link>[^\s#]\S*)(?:\s+(?P<remark>#.*))?")
+_ENTRY = re.compile(rf"(?P<page>\*|{PAGE.pattern})\s+->\s+(?P<link>[^\s#]\S*)(?:\s+(?P<remark>#.*))?")
 
 
 class Entry(NamedTuple):

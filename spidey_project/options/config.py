@@ -97,8 +97,14 @@ class SpideyConfig:
     path: tuple[str, ...] = option((), _paths, "PATH", "a folder or a file to read from disk", **_SHAPES_MANY)
     base_url: str | None = option(None, values.folder_url, "URL", "where the folder will be served", **_SHAPES)
     root_dir: str | None = option(
-        None, values.text, "DIR", "the top folder for Markdown's links", fallback="the current folder", is_fixed=True
+        None,
+        values.text,
+        "DIR",
+        "the top folder for Markdown's links",
+        fallback="the repository's top, or the current folder",
+        is_fixed=True,
     )
+    staged: bool = switch(False, "check the Markdown in git's index; a file that is not there is missing", **_SHAPES)
     sitemap: tuple[str, ...] = option(
         (), _sitemaps, "URL", "also take the pages of this sitemap; auto finds the site's", **_SHAPES_MANY
     )
@@ -120,7 +126,7 @@ class SpideyConfig:
         (), _names, "NAME", "drop this query parameter from links; * stands for any text", **_SHAPES_MANY
     )
     trap_guard: bool = switch(False, "stop at endless calendars, filters and paths", is_fixed=True)
-    follow_unsafe: bool = switch(False, "with credentials, request nofollow, logout and delete links too", **_SHAPES)
+    follow_unsafe: bool = switch(False, "with credentials, request links that may change something too", **_SHAPES)
     render: bool = switch(False, "read pages as Chromium shows them, and follow #/ routes", **_SHAPES)
     follow_error_pages: bool = switch(False, "take links from 4xx and 5xx HTML too", **_SHAPES)
     allow_private: bool = switch(False, "let a public site lead to private addresses", **_SHAPES)
@@ -240,12 +246,12 @@ class SpideyConfig:
     @property
     def checks_assets(self) -> bool:
         """Whether a page's images, styles and scripts are requested even though they are not included."""
-        return self.no_parent or self.completes_deepest_pages or (bool(self.include) and self.links == "all")
+        return self.no_parent or self.makes_mirror or (bool(self.include) and self.links == "all")
 
     @property
-    def completes_deepest_pages(self) -> bool:
-        """Whether those parts are requested beyond `max_depth` too."""
-        return self.max_depth != math.inf and MIRROR in self.processor_names
+    def makes_mirror(self) -> bool:
+        """If so, those parts are requested on any host, and beyond `max_depth` too."""
+        return MIRROR in self.processor_names
 
     @property
     def needs_sitemap(self) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
@@ -36,17 +37,21 @@ def looks_like_url(argument: str) -> bool:
 def with_file_urls(config: SpideyConfig) -> SpideyConfig:
     """Return `config` with its paths as `file:` URLs, so that a resume in another folder finds the same files."""
     if not config.path:
-        for name in ("base_url", "root_dir"):
+        for name in ("base_url", "root_dir", "staged"):
             if getattr(config, name):
                 raise UsageError(f"{name}: it is for a check of folders or files, and none is given")
         return config
     urls = list(dict.fromkeys(map(_file_url, config.path)))
     if config.base_url and sum(url.endswith("/") for url in urls) > 1:
         raise UsageError("base_url: it says where one folder is served, and several are given")
-    root = os.path.abspath(user_path(config.root_dir or "."))
+    root = os.path.abspath(user_path(config.root_dir or _repository_of(path_of(urls[0])) or "."))
     if not os.path.isdir(root):
         raise UsageError(f"root_dir: {config.root_dir} is no folder")
     return config.replace(path=urls, root_dir=root)
+
+
+def _repository_of(path: str) -> Path | None:
+    return next((folder for folder in (Path(path), *Path(path).parents) if os.path.lexists(folder / ".git")), None)
 
 
 def _file_url(given: str) -> str:

@@ -11,6 +11,8 @@ LINKS = ".links"
 UNSAFE_LINKS = ".unsafe"
 IGNORED_LINKS = ".ignored"
 ASSETS = ".assets"
+# The relative links of a page on disk that lead out of `base_url`.
+STRAYS = ".strays"
 # The further sitemaps that a sitemap names, and, as JSON, all that it holds.
 SITEMAPS = ".sitemaps"
 SITEMAP = ".sitemap"
@@ -19,10 +21,24 @@ ANCHORS = ".anchors"
 SIGNS = ".signs"
 FORWARDS_TO = ".forwards"
 BODIES = ".files"
-OWN_VALUES = (LINKS, UNSAFE_LINKS, IGNORED_LINKS, ASSETS, SITEMAPS, SITEMAP, ANCHORS, SIGNS, FORWARDS_TO, BODIES)
+OWN_VALUES = (
+    LINKS,
+    UNSAFE_LINKS,
+    IGNORED_LINKS,
+    ASSETS,
+    STRAYS,
+    SITEMAPS,
+    SITEMAP,
+    ANCHORS,
+    SIGNS,
+    FORWARDS_TO,
+    BODIES,
+)
 OWNER = ".owner"
 # It ends the URL of a job that reads a sitemap, since the same URL may be a linked page too.
 AS_SITEMAP = "#sitemap"
+# With a redirect's place, it ends the URL of a job that asks for the target again, with that redirect's cookies.
+WITH_COOKIES = "#cookies-of-"
 
 
 def place_of(slot: int, hop: int = 0, step: int = 0) -> int:
@@ -32,6 +48,10 @@ def place_of(slot: int, hop: int = 0, step: int = 0) -> int:
     since the level began, which sets a cookie walk apart from the first visit.
     """
     return slot << 12 | hop << 6 | step
+
+
+def step_of(place: int) -> int:
+    return place & 63
 
 
 def slot_of(place: int) -> int:
@@ -87,9 +107,17 @@ class Job(NamedTuple):
         return self.url.endswith(AS_SITEMAP)
 
     @property
+    def mark(self) -> str:
+        """What ends the URL of a job that is no visit, and sets it apart from one."""
+        if not self.external or "#" not in self.url:
+            return ""
+        ending = self.url[self.url.rindex("#") :]
+        return ending if ending.startswith((AS_SITEMAP, WITH_COOKIES)) else ""
+
+    @property
     def address(self) -> str:
         """The URL to request."""
-        return self.url.removesuffix(AS_SITEMAP)
+        return self.url.removesuffix(self.mark)
 
     @property
     def key(self) -> str:
@@ -113,6 +141,8 @@ class Outcome(NamedTuple):
     text_digest: str | None = None
     # Of all that its values were made from, if a later run may take them over.
     inputs_digest: str | None = None
+    # It is the same for pages that say the same but for what their URLs say. Only the trap guard has it read.
+    gist: str | None = None
 
     @classmethod
     def from_stored(cls, state: str, rest: Sequence[Any]) -> "Outcome":
@@ -186,6 +216,12 @@ class Frontier:
     sitemap_slots: int = 0
     # How many origins the jobs of `round` have.
     origins: int = 0
+    # Where this depth's slots begin, if it has taken several levels because the first URLs of new shapes went alone.
+    depth_slot: int | None = None
+    # The first and the end slot of the pages whose other links wait for those.
+    held_from: list[int] = field(default_factory=list)
+    # How many documents of the crawl's folders are of a kind that is not read, by ending.
+    passed_over: dict[str, int] = field(default_factory=dict)
 
     @property
     def phase(self) -> str:

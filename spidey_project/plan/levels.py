@@ -4,22 +4,26 @@ It depends on nothing but those rounds, so workers that race to close a round pl
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
-from typing import NamedTuple, Protocol
+from itertools import compress, groupby
 
 from spidey_project.errors import Cause
 from spidey_project.net.file_urls import is_file
 from spidey_project.net.urls import WEB_SCHEMES, authority_of, host_of, top_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan import sitemaps
+from spidey_project.plan.caution import Caution, Probing
+from spidey_project.plan.folders import Folders
 from spidey_project.plan.jobs import (
     AS_SITEMAP,
     ASSETS,
     LINKS,
     MAX_HOPS,
     SITEMAPS,
+    STRAYS,
+    UNSAFE_LINKS,
     Frontier,
     Job,
     Page,
@@ -27,9 +31,13 @@ from spidey_project.plan.jobs import (
     State,
     place_of,
     slot_of,
+    step_of,
 )
+from spidey_project.plan.ledger import Ledger, Mention, page_at
+from spidey_project.plan.novelty import Novelty
 from spidey_project.plan.redirects import destination, loops
 from spidey_project.plan.scope import Scope
+from spidey_project.plan.second_looks import cookie_looks
 from spidey_project.plan.sitemaps import MOST_SITEMAP_LEVELS
 from spidey_project.plan.traps import TrapGuard
 
@@ -41,46 +49,37 @@ _BATCH = 2000
 _REMEMBERED_URLS = 100_000
 
 
-class Mention(NamedTuple):
-    url: str
-    parent: int | None
-    depth: int
+@dataclass
+class Hindsight:
+    """What the finished levels show. A closer that keeps it need not read them all again for every round."""
+
+    caution: Caution = field(default_factory=Caution)
+    novelty: Novelty = field(default_factory=Novelty)
 
 
-class Ledger(Protocol):
-    """One crawl's jobs. They come in crawl order, from the place `start` up to the place `end`."""
-
-    def pages(self, start: int, end: int, state: State | None = None) -> Iterator[Page]: ...
-
-    def lines(self, name: str, start: int, end: int) -> Iterator[tuple[int, list[str]]]:
-        """The place and lines of each page that has any under `name`."""
-
-    def known(self, urls: Sequence[str], round: int, place: int) -> Collection[str]:
-        """Those of `urls` that are jobs of a round before `round`, or of that round and before `place`.
-
-        Later jobs are the half-written work of another closer, and must not count.
-        """
-
-    def add(self, jobs: Sequence[Job]) -> None:
-        """Add the jobs that are not there yet."""
-
-
-def plan_round(config: SpideyConfig, frontier: Frontier, ledger: Ledger, files: Sequence[str] = ()) -> Frontier:
+def plan_round(
+    config: SpideyConfig,
+    frontier: Frontier,
+    ledger: Ledger,
+    files: Sequence[str] = (),
+    hindsight: Hindsight | None = None,
+) -> Frontier:
     """Add the jobs that follow the finished round of `frontier`, and return the frontier that opens them.
 
-    The first round needs the `files` that lie under the crawl's paths.
+    The first round needs the `files` that lie under the crawl's paths. `hindsight` must come from no later round.
     """
-    planner = _Planner(config, frontier, ledger)
+    planner = _Planner(config, frontier, ledger, hindsight or Hindsight())
     return replace(planner.plan(files), origins=len(planner.turns))
 
 
 class _Planner:
-    def __init__(self, config: SpideyConfig, frontier: Frontier, ledger: Ledger) -> None:
+    def __init__(self, config: SpideyConfig, frontier: Frontier, ledger: Ledger, hindsight: Hindsight) -> None:
         self.config = config
+        self.hindsight = hindsight
         self.last = frontier
         self.ledger = ledger
         self.round = frontier.round + 1
-        self.scope = Scope(config, frontier)
+        self.scope = Scope(config, frontier, hindsight.caution)
         self.next = replace(frontier, round=self.round, has_credentials=self.scope.has_credentials)
         self.turns: Counter[str] = Counter()
         # A slow closer must not see what others have done since, so every read ends with this level.
@@ -90,6 +89,8 @@ class _Planner:
         if self.round == 0:
             self._open_level([[Mention(url, None, 0) for url in (*self.config.url, *files)]], Stage.PAGES)
             return self.next
+        if self.scope.avoids_unsafe:
+            self.hindsight.caution.catch_up(self.ledger, self.level[0])
         level = self.ledger.pages(*self.level, State.REDIRECTED)
         redirects = [page for page in level if page.job.round < self.round]
         if not (
@@ -101,6 +102,8 @@ class _Planner:
             or self._scout()
             or self._check_externals()
             or self._check_expected_redirects()
+            or self._look_for_strays()
+            or self._look_with_cookies()
         ):
             self.next = replace(self.next, stage=Stage.DONE)
         return self.next
@@ -111,8 +114,7 @@ class _Planner:
         for job, outcome in redirects:
             if job.round == self.last.round and job.hop < MAX_HOPS and self._follows(job, outcome.redirect_to):
                 # Each chain is a visitor of its own, with the cookies that it has been given so far.
-                target = outcome.redirect_to + AS_SITEMAP if job.is_sitemap else outcome.redirect_to
-                sources.setdefault(target, job._replace(cookies=job.cookies + outcome.cookies))
+                sources.setdefault(outcome.redirect_to + job.mark, job._replace(cookies=job.cookies + outcome.cookies))
         known = self.ledger.known(list(sources), self.round, 0)
         scope = self.scope
         self.next = replace(
@@ -125,18 +127,33 @@ class _Planner:
         )
 
     def _follows(self, job: Job, target: str) -> bool:
-        if not (target.startswith(WEB_SCHEMES) or is_file(job.url)):
+        if not (target.startswith(WEB_SCHEMES) or is_file(job.url)) or target in self._marked_in_level:
             return False
         if job.is_sitemap:
             return sitemaps.may_read(target, self.config, self.scope) or host_of(target) == host_of(job.url)
         if job.external:
             return self._may_check(target) and authority_of(target) not in self.last.unresponsive
-        if job.depth == 0:
+        if job.depth == 0 and not is_file(job.url):
             return self.scope.follow_start_redirect(job.url, target)
-        if not self.scope.includes(job.url):
-            # Only a part of a page is there without being included.
-            return self.config.checks_assets and self.scope.takes_asset(target)
-        return target in self.scope
+        if target in self.scope:
+            return True
+        return self.config.checks_assets and self.scope.takes_asset(target) and self._is_asset(job)
+
+    @cached_property
+    def _marked_in_level(self) -> set[str]:
+        """The links that this level's finished rounds mark as unsafe."""
+        if not self.scope.avoids_unsafe:
+            return set()
+        last_step = self.last.round - self.last.level_round
+        marks = self.ledger.lines(UNSAFE_LINKS, *self.level)
+        return {url for place, urls in marks if step_of(place) <= last_step for url in urls}
+
+    def _is_asset(self, job: Job) -> bool:
+        """Whether the job's chain of redirects began with a part of a page."""
+        first = page_at(self.ledger, place_of(job.slot)).job
+        if first.parent is None:
+            return False
+        return any(first.url in urls for _, urls in self.ledger.lines(ASSETS, first.parent, first.parent + 1))
 
     def _walk_cookie_loops(self, redirects: list[Page]) -> bool:
         """Once a level, visit the URLs of each loop that set a cookie again, with its cookies."""
@@ -158,56 +175,74 @@ class _Planner:
         return job._replace(place=place_of(job.slot, hop, self.round - self.last.level_round), round=self.round)
 
     def _descend(self) -> bool:
-        if self.last.stage is not Stage.PAGES:
+        last = self.last
+        if last.stage is not Stage.PAGES:
             return False
-        assets = self._assets()
-        new = self._unseen(self._level_links(), lambda url: url in self.scope or url in assets)
-        if self.last.depth >= self.config.max_depth:
-            return self._stop_at_limit(new, assets)
-        if not self.config.trap_guard:
-            return self._open_level(new, Stage.PAGES)
-        guard = TrapGuard(self.last)
-        is_open = self._open_level(self._without_traps(new, guard), Stage.PAGES)
-        self.next = guard.record_in(self.next)
+        if self.scope.avoids_unsafe:
+            self.hindsight.caution.catch_up(self.ledger, self.level[1])
+        self.next = replace(self.next, depth_slot=None, held_from=[])
+        depth_slot = last.level_slot if last.depth_slot is None else last.depth_slot
+        if last.held_from and self._open_links(last.held_from, last.depth - 1):
+            self.next = replace(self.next, depth_slot=depth_slot)
+            return True
+        return self._open_links([depth_slot, last.next_slot], last.depth)
+
+    def _open_links(self, slots: list[int], depth: int) -> bool:
+        """Admit the new links of the pages from the first of `slots` up to the second, which have this depth."""
+        start, end = map(place_of, slots)
+
+        def links(wanted: Callable[[str], bool]) -> Iterator[list[Mention]]:
+            return self._unseen(((urls, place, depth) for place, urls in self.ledger.lines(LINKS, start, end)), wanted)
+
+        assets = self._assets(start, end)
+        new = links(lambda url: url in self.scope or url in assets)
+        if depth >= self.config.max_depth:
+            taken = self._stop_at_limit(new, assets)
+            return bool(taken) and self._open_level(links(taken.__contains__), Stage.PAGES)
+        guard, probing = TrapGuard(self.next, self.hindsight.novelty), Probing(self.hindsight.caution)
+        if self.config.trap_guard:
+            self.hindsight.novelty.catch_up(self.ledger, self.level[1])
+            new = self._without_traps(new, guard, self.ledger.pages(start, end))
+        is_open = self._open_level(probing.sift(new) if self.scope.avoids_unsafe else new, Stage.PAGES)
+        self.next = replace(guard.record_in(self.next), held_from=slots if is_open and probing.has_held else [])
         return is_open
 
-    def _level_links(self) -> Iterator[tuple[list[str], int, int]]:
-        return ((urls, place, self.last.depth) for place, urls in self.ledger.lines(LINKS, *self.level))
-
-    def _stop_at_limit(self, new: Iterable[list[Mention]], assets: set[str]) -> bool:
-        """Count what `max_depth` cuts off. A mirror still takes the parts of its deepest pages."""
-        goes_on = self.config.completes_deepest_pages and self.last.depth < self.config.max_depth + _ASSET_LEVELS
+    def _stop_at_limit(self, new: Iterable[list[Mention]], assets: set[str]) -> set[str]:
+        """Count what `max_depth` cuts off, and give what it does not: a mirror takes the parts of its deepest pages."""
+        goes_on = self.config.makes_mirror and self.last.depth < self.config.max_depth + _ASSET_LEVELS
         taken = assets if goes_on else set()
         cut_off = len({hash(each.url) for batch in new for each in batch if each.url not in taken})
         self.next = replace(self.next, cut_off=self.last.cut_off + cut_off)
-        return bool(taken) and self._open_level(self._unseen(self._level_links(), taken.__contains__), Stage.PAGES)
+        return taken
 
-    def _assets(self) -> set[str]:
+    def _assets(self, start: int, end: int) -> set[str]:
         if not self.config.checks_assets:
             return set()
-        urls = {url for _, urls in self.ledger.lines(ASSETS, *self.level) for url in urls}
+        urls = {url for _, urls in self.ledger.lines(ASSETS, start, end) for url in urls}
         return set(filter(self.scope.takes_asset, urls))
 
-    def _without_traps(self, batches: Iterable[list[Mention]], guard: TrapGuard) -> Iterator[list[Mention]]:
-        # Mentions come in the order of their pages, so one pass over the level finds each page.
-        level = self.ledger.pages(*self.level)
-        page = None
+    def _without_traps(
+        self, batches: Iterable[list[Mention]], guard: TrapGuard, pages: Iterator[Page]
+    ) -> Iterator[list[Mention]]:
+        # Mentions come in the order of their pages, so one pass over those finds each.
         for batch in batches:
             admitted = []
-            for mention in batch:
-                while page is None or page.job.place != mention.parent:
-                    page = next(level)
-                    is_copy = cache(partial(self._is_copy, page))
+            for parent, group in groupby(batch, key=lambda mention: mention.parent):
+                mentions = list(group)
+                page = next(each for each in pages if each.job.place == parent)
                 # A disk has an end.
-                if is_file(mention.url) or guard.admits(mention.url, page.job.url, mention.depth, is_copy):
-                    admitted.append(mention)
+                if is_file(page.job.url):
+                    admitted += mentions
+                else:
+                    urls = [mention.url for mention in mentions]
+                    admitted += compress(mentions, guard.admits(urls, page, cache(partial(self._is_copy, page))))
             yield admitted
 
     def _is_copy(self, page: Page) -> bool:
         """Whether a page has the same body as the one that linked to it."""
         parent = page
         while parent.job.parent is not None:
-            parent = next(self.ledger.pages(parent.job.parent, parent.job.parent + 1))
+            parent = page_at(self.ledger, parent.job.parent)
             if parent.outcome.state is State.FETCHED:
                 return parent.outcome.digest == page.outcome.digest
         return False
@@ -283,6 +318,19 @@ class _Planner:
         urls = (([url], None, 0) for url in ends if url and url.startswith(WEB_SCHEMES))
         return self._open_level(self._unseen(urls, self._may_check), Stage.EXTERNALS)
 
+    def _look_for_strays(self) -> bool:
+        """Ask the folder for the pages that its links have left `base_url` for, if no server is asked."""
+        if self.config.check_external or not self.config.base_url:
+            return False
+        folders = Folders(self.config)
+        strays = self.ledger.lines(STRAYS, 0, self.level[1])
+        files = ((list(dict.fromkeys(map(folders.meant_by, urls))), place, 0) for place, urls in strays)
+        return self._open_level(self._unseen(files, self._may_check), Stage.EXTERNALS)
+
+    def _look_with_cookies(self) -> bool:
+        looks = list(cookie_looks(self.ledger, self.level[1])) if self.config.checks_every_link else []
+        return bool(looks) and self._open_level([self._new(looks)], Stage.EXTERNALS)
+
     def _may_check(self, url: str) -> bool:
         """Whether a URL may be requested for its status."""
         if self.scope.forbids(url):
@@ -303,8 +351,9 @@ class _Planner:
         def is_external(url: str) -> bool:
             return url.startswith(WEB_SCHEMES) and url not in self.scope and not self.scope.forbids(url)
 
-        # A lone start URL that leaves the scope fails the crawl, and nothing is gained by following it.
-        is_list = self.config.max_depth == 0 or len(self.config.url) > 1
+        def is_followed(job: Job) -> bool:
+            """A lone start URL that leaves the scope fails the crawl, and nothing is gained by following it."""
+            return job.depth > 0 or is_file(job.url) or self.config.max_depth == 0 or len(self.config.url) > 1
 
         def pages() -> Iterator[tuple[list[str], int, int]]:
             links = self.ledger.lines(LINKS, 0, self.level[1])
@@ -314,7 +363,7 @@ class _Planner:
                     if job.depth < self.config.max_depth:
                         yield linking[1], job.place, job.depth
                     linking = next(links, None)
-                elif outcome.location and not job.external and job.hop < MAX_HOPS and (job.depth > 0 or is_list):
+                elif outcome.location and not job.external and job.hop < MAX_HOPS and is_followed(job):
                     yield [outcome.redirect_to], job.place, job.depth
 
         return self._unseen(pages(), is_external)
@@ -349,8 +398,8 @@ class _Planner:
         for batch in batches:
             slot = self.next.next_slot
             jobs = [
-                Job(place_of(slot + index), url, depth, self.round, parent=parent, external=external)
-                for index, (url, parent, depth) in enumerate(batch if limit is None else batch[: limit - slot])
+                Job(place_of(slot + index), url, depth, self.round, parent=parent, external=external, cookies=cookies)
+                for index, (url, parent, depth, cookies) in enumerate(batch if limit is None else batch[: limit - slot])
             ]
             if self._add(jobs):
                 self.next = replace(

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
+from itertools import filterfalse
 
 from spidey_project.net.file_urls import is_file
-from spidey_project.net.urls import remapped, without_fragment, without_params
+from spidey_project.net.urls import origin_of, remapped, without_fragment, without_params
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.folders import Folders, Mount
+from spidey_project.plan.folders import Folders, Mount, is_github_page, is_markdown
 from spidey_project.readers.documents import Document, Reference, References, joined
 
 _REMEMBERED_LINKS = 50_000
@@ -37,11 +38,11 @@ class LinkRules:
     def apply(self, page: str, document: Document) -> None:
         """Only a page on disk gets links to files."""
         if is_file(page):
-            document.rewrite_links(self._on_disk_under(self._folders.mount_of(page)))
+            self._put_on_disk(page, document)
         elif self._config.remap or self._config.ignore_param:
             document.rewrite_links(self.rewrite)
         if self._exclude:
-            self._drop_excluded(document)
+            _drop(document, self._is_excluded)
 
     def rewrite(self, url: str) -> str:
         if self._config.remap:
@@ -50,26 +51,39 @@ class LinkRules:
             url = without_params(url, self._config.ignore_param)
         return url
 
+    def _put_on_disk(self, page: str, document: Document) -> None:
+        on_disk = self._on_disk_under(self._folders.mount_of(page))
+        if is_markdown(page):
+            _drop(document, lambda reference: is_github_page(reference.url))
+            document.links = "\n".join(filterfalse(is_github_page, document.links.splitlines()))
+        elif self._folders.site:
+            relative = filter(self._folders.is_relative, document.links.splitlines())
+            origin = origin_of(self._folders.site.served_at)
+            document.strays = "\n".join(url for url in map(on_disk, relative) if url.startswith(f"{origin}/"))
+            document.canonical = self._folders.as_served(document.canonical)
+        document.rewrite_links(on_disk)
+
     def _remembering(self, mount: Mount) -> Callable[[str], str]:
         """Most links come again on many pages."""
         return lru_cache(maxsize=_REMEMBERED_LINKS)(partial(self._on_disk, mount))
 
     def _on_disk(self, mount: Mount, link: str) -> str:
-        return self._folders.on_disk(self.rewrite(link), mount)
-
-    def _drop_excluded(self, document: Document) -> None:
-        """The planner sees to the other links, but it knows neither fragments nor invalid URLs."""
-        excluded = set(filter(self._is_excluded, document.references))
-        if not excluded:
-            return
-        document.references = References.of(each for each in document.references if each not in excluded)
-        unwanted = {without_fragment(each.url) for each in excluded}
-        unwanted -= {without_fragment(each.url) for each in document.references}
-        document.links = "\n".join(url for url in document.links.splitlines() if url not in unwanted)
-        urls = sorted(" ".join(each.url.split()) for each in excluded)
-        document.ignored_links = joined(document.ignored_links, urls)
+        return self._folders.on_disk(self.rewrite(self._folders.as_served(link)), mount)
 
     def _is_excluded(self, reference: Reference) -> bool:
+        """The planner sees to the other links, but it knows neither fragments nor invalid URLs."""
         if reference.valid and "#" not in reference.url:
             return False
         return any(pattern.search(reference.url) for pattern in self._exclude)
+
+
+def _drop(document: Document, is_unwanted: Callable[[Reference], bool]) -> None:
+    dropped = set(filter(is_unwanted, document.references))
+    if not dropped:
+        return
+    document.references = References.of(each for each in document.references if each not in dropped)
+    unwanted = {without_fragment(each.url) for each in dropped}
+    unwanted -= {without_fragment(each.url) for each in document.references}
+    document.links = "\n".join(url for url in document.links.splitlines() if url not in unwanted)
+    urls = sorted(" ".join(each.url.split()) for each in dropped)
+    document.ignored_links = joined(document.ignored_links, urls)

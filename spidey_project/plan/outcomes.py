@@ -3,12 +3,17 @@
 import hashlib
 
 from spidey_project.errors import Cause, FetchError
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import Headers, is_success
 from spidey_project.net.urls import resolve
 from spidey_project.net.walls import wall_of
-from spidey_project.plan.jobs import Cookie, Outcome, State
+from spidey_project.plan.jobs import Cookie, Outcome, Page, State
 
 _WALLED = "a bot wall: "
+# With this header a folder says which kind of its host's rules gave a redirect. That is stored as the detail.
+RULE_HEADER = "Spidey-Rule"
+BY_REDIRECT_RULE = "a redirect rule"
+BY_CATCH_ALL = "a catch-all rewrite"
 
 
 def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
@@ -47,7 +52,13 @@ def redirected(url: str, status: int, headers: Headers) -> Outcome:
     except ValueError:
         raise FetchError(Cause.INVALID_REDIRECT, f"Location is {location!r}", status) from None
     cookies = tuple(Cookie(url, header) for header in headers.getlist("set-cookie") if header.isprintable())
-    return Outcome(State.REDIRECTED, status, target, cookies=cookies)
+    detail = headers.get(RULE_HEADER) if is_file(url) else None
+    return Outcome(State.REDIRECTED, status, target, detail=detail, cookies=cookies)
+
+
+def is_spelling(page: Page) -> bool:
+    """Whether it only leads to the file that a folder's link names, as `guide/` does. No visitor is redirected."""
+    return page.outcome.location is not None and is_file(page.job.url) and page.outcome.detail != BY_REDIRECT_RULE
 
 
 def cache_key(url: str, user_agent: str | None, header_digest: str | None, *, with_cookies: bool) -> bytes:

@@ -5,20 +5,36 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from spidey_project.net.file_urls import is_file
-from spidey_project.net.urls import MAX_URL_LENGTH, authority_of, host_of, ip_address, is_within, origin_of, port_of
+from spidey_project.net.urls import (
+    MAX_URL_LENGTH,
+    authority_of,
+    host_of,
+    ip_address,
+    is_private_host,
+    is_within,
+    origin_of,
+    port_of,
+)
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.caution import Caution
 from spidey_project.plan.jobs import MAX_HOPS, Frontier
 from spidey_project.plan.unsafe import has_credentials, looks_unsafe
 
 
 class Scope:
-    def __init__(self, config: SpideyConfig, frontier: Frontier) -> None:
+    def __init__(self, config: SpideyConfig, frontier: Frontier, caution: Caution | None = None) -> None:
+        """`caution` has what the crawl has learnt of unsafe links, beyond their names."""
+        self._caution = caution or Caution()
         # Those of the start URLs, and those that their redirects added.
         self.hosts = set(frontier.hosts)
         self.ports = {*map(port_of, config.url), *frontier.ports}
         # The frontier remembers it for the reports, which are not given the headers.
         self.has_credentials = frontier.has_credentials or has_credentials(config.header)
         self.avoids_unsafe = self.has_credentials and not config.follow_unsafe
+        self._takes_any_asset = config.makes_mirror
+        has_public_base = config.base_url is not None and not is_private_host(host_of(config.base_url))
+        self._avoids_private = has_public_base and not config.allow_private
+        self._stand_ins = tuple(rule.split(" ")[1] for rule in config.remap)
         self._any_host = not config.same_domain_only
         self._any_port = self._any_host or not config.same_port_only
         self._domains = config.allowed_domain
@@ -50,7 +66,7 @@ class Scope:
 
     def takes_asset(self, url: str) -> bool:
         """Whether a part of a page is requested, which it is even where a page would not be included."""
-        return self.has_site(url) and not self.forbids(url)
+        return (self._takes_any_asset or self.has_site(url)) and not self.forbids(url)
 
     def _is_under_start(self, url: str) -> bool:
         folders = self._folders.get(_without_www(host_of(url)))
@@ -60,11 +76,19 @@ class Scope:
         return any(pattern.search(url) for pattern in self._exclude)
 
     def is_unsafe(self, url: str) -> bool:
-        return self.avoids_unsafe and looks_unsafe(url)
+        if not self.avoids_unsafe or is_file(url):
+            return False
+        return looks_unsafe(url) or self._caution.forbids(url)
+
+    def is_out_of_reach(self, url: str) -> bool:
+        """Whether it is private, so that the visitors of a folder with a public `base_url` can't follow it."""
+        if not (self._avoids_private and is_private_host(host_of(url))):
+            return False
+        return not (self.has_site(url) or url.startswith(self._stand_ins))
 
     def forbids(self, url: str) -> bool:
         """Whether the URL is never requested, not even as an external link."""
-        return len(url) > MAX_URL_LENGTH or self.excludes(url) or self.is_unsafe(url)
+        return len(url) > MAX_URL_LENGTH or self.excludes(url) or self.is_unsafe(url) or self.is_out_of_reach(url)
 
     def follow_start_redirect(self, source: str, target: str) -> bool:
         """Whether a start URL's redirect is followed. One within its own site widens the scope."""

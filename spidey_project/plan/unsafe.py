@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 # Any other header may be a token under a name of the site's own.
 _HARMLESS_HEADER = re.compile(
@@ -18,7 +18,29 @@ _VERBS = "delete|del|remove|destroy|trash|erase|purge|revert|unsubscribe|deactiv
 _DELETING = re.compile(rf"(?:^|[/?&=;])({_VERBS})(?![a-z])|(?<![a-z])({_VERBS})(?:\.\w+)?(?:$|[/?&=;])")
 # Joined to its object, and with a query that says which: /deleteuser.php?id=3.
 _DELETING_SCRIPT = re.compile(r"(?:^|/)(delete|remove|destroy)[\w.-]*\?.")
+# These name a change wherever they stand by themselves, or begin or end a name such as `approve-order`.
+_CHANGES = frozenset(
+    """accept activate approve ban cancel confirm decline deny disable dismiss downvote enable flush impersonate
+    publish refund reject resend reset restore subscribe suspend toggle unapprove unarchive unban unblock unfollow
+    uninstall unlike unlink unlock unpublish untrash upvote vote""".split()  # noqa: SIM905
+)
+# Sites have ordinary pages by these names too. They name a change only where they are applied to something.
+_APPLIED_CHANGES = _CHANGES | frozenset(
+    """abort apply archive assign block buy clear clone close complete copy deploy duplicate empty execute flag
+    follow hide install invite join kill leave like lock mark merge move pause pay pin promote read reboot reopen
+    restart resume retry rollback run save send set spam star start stop submit sync unread update upgrade
+    watch""".split()  # noqa: SIM905
+)
+# A name that has one of these is a sentence about a change: /help/cancel-an-order.
+_PROSE = frozenset({"a", "an", "and", "for", "how", "in", "my", "of", "on", "or", "the", "to", "with", "your"})
+# The parameters by which applications say what to do.
+COMMANDS = frozenset({"a", "act", "action", "cmd", "command", "do", "event", "func", "mode", "op", "task"})
+# Those that page through a list are no secret, and can be used again.
+_TOKEN_NAME = re.compile(r"nonce|[cx]srf|sectok|sesskey|sesc$|form.?key|^(?!.*(pag|next|contin)).*token$")
+# Joomla's token is a parameter's name.
+_TOKEN_AS_NAME = re.compile("[0-9a-f]{32}")
 _ASSET = re.compile(r"\.(css|gif|ico|jpe?g|js|pdf|png|svg|webp|woff2?)$")
+_SCRIPT_ENDING = re.compile(r"\.\w+$")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -28,7 +50,7 @@ def has_credentials(headers: Iterable[str]) -> bool:
 
 
 def looks_unsafe(url: str) -> bool:
-    """Whether a URL looks like logging out or deleting."""
+    """Whether a URL names a change, or carries a token that allows one."""
     _, _, rest = url.partition("://")[2].partition("/")
     rest = _CAMEL_HUMP.sub("-", unquote(rest)).lower()
     path, _, query = rest.partition("?")
@@ -38,4 +60,45 @@ def looks_unsafe(url: str) -> bool:
         return True
     # A manual's sql-delete.html only tells of deleting.
     is_document = path.endswith((".html", ".htm"))
-    return _DELETING.search(query if is_document else rest) is not None
+    if _DELETING.search(query if is_document else rest):
+        return True
+    terms = parse_qsl(query, keep_blank_values=True)
+    if any(_is_token(*term) or _is_command(*term) for term in terms):
+        return True
+    names = [name for name in path.split("/") if name]
+    if is_document and not terms:
+        return False
+    return any(_names_change(name, is_applied=_is_applied(names, index, terms)) for index, name in enumerate(names))
+
+
+def _is_token(name: str, value: str) -> bool:
+    return bool(value and (_TOKEN_NAME.search(name) or _TOKEN_AS_NAME.fullmatch(name)))
+
+
+def _is_command(name: str, value: str) -> bool:
+    if name in COMMANDS:
+        # A wiki or a CMS locks the page whose editor is opened.
+        return value == "edit" or not _APPLIED_CHANGES.isdisjoint(_words(value))
+    return _names_change(name, is_applied=False)
+
+
+def _is_applied(names: list[str], index: int, terms: list[tuple[str, str]]) -> bool:
+    """Whether a path's last name follows a record's number, or is given one: /orders/7/close, /close.php?id=7."""
+    if index < len(names) - 1:
+        return False
+    return (index > 0 and names[index - 1].isdecimal()) or any(name.endswith("id") for name, _ in terms)
+
+
+def _names_change(name: str, *, is_applied: bool) -> bool:
+    words = _words(_SCRIPT_ENDING.sub("", name))
+    if not 0 < len(words) <= 3 or not _PROSE.isdisjoint(words):
+        return False
+    if words[0] == "mark" and words[-1] in ("read", "unread", "seen", "done", "paid"):
+        return True
+    if is_applied and len(words) == 1:
+        return words[0] in _APPLIED_CHANGES
+    return words[0] in _CHANGES or words[-1] in _CHANGES
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name)

@@ -169,5 +169,9 @@ class Processor(Generic[T]):
         """Give the result in brief, for people."""
         return None
 
+    def reserve_files(self, result: Any, crawl: StoredCrawl) -> Iterable[str]:
+        """Name its files among the reports, and raise ClashError if any other is in the way. It is not public."""
+        return ()
+
     def write_files(self, result: Any, crawl: StoredCrawl) -> None:
         """Put in place whatever the crawl yields besides its reports."""

@@ -27,10 +27,10 @@ class BrokenLinkDetector(Processor[list[str]]):
             # The link checker finds the same links, with every place that has them.
             return []
         urls = (url for url in result if not is_accepted(url, _NOT_FOUND, crawl.config))
-        return [Finding(url, _NOT_FOUND, _first_referrer(url, crawl.view)) for url in urls]
+        return [Finding(url, _NOT_FOUND, first_referrer(url, crawl.view)) for url in urls]
 
 
-def _first_referrer(url: str, view: CrawlView) -> list[Referrer]:
+def first_referrer(url: str, view: CrawlView) -> list[Referrer]:
     page = view.visit(url)
     while page:
         page = view.at(page.job.parent)

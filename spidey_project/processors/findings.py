@@ -22,6 +22,10 @@ class Verdict(NamedTuple):
 
 REDIRECT_LOOP = Verdict(BROKEN, "redirect-loop")
 INVALID_URL = Verdict(BROKEN, "invalid-url")
+UNDEFINED_REFERENCE = Verdict(BROKEN, "undefined-reference")
+OUTSIDE_BASE = Verdict(BROKEN, "outside-base")
+PRIVATE_ADDRESS = Verdict(BROKEN, "private-address")
+NOT_READ = Verdict(UNVERIFIED, "not-read")
 HOST_UNRESPONSIVE = Verdict(UNVERIFIED, "host-unresponsive")
 
 
@@ -52,7 +56,7 @@ def judge(outcome: Outcome) -> Verdict | None:
         # It decides even if the error page could not be read.
         return _judge_status(status)._replace(error=error)
     if error:
-        return Verdict(UNVERIFIED, "not-read", status, error)
+        return NOT_READ._replace(status=status, error=error)
     return None
 
 
@@ -98,13 +102,13 @@ class Finding:
     @property
     def is_invalid(self) -> bool:
         """Whether `url` may be the link's text as it was written, and no address."""
-        return self.verdict.kind == INVALID_URL.kind
+        return self.verdict.kind in (INVALID_URL.kind, UNDEFINED_REFERENCE.kind)
 
     @property
     def reason(self) -> str:
         """For people: `not-found, 404`."""
         _, kind, status, error = self.verdict
-        detail = error if kind == "not-read" else status or error
+        detail = error if kind == NOT_READ.kind else status or error
         if kind == "missing-anchor" or detail in (None, kind):
             return kind
         return f"{kind}, {detail}"

@@ -10,7 +10,7 @@ from spidey_project.net.file_urls import is_file, path_of
 from spidey_project.net.responses import ContentType, HttpResponse
 from spidey_project.net.urls import without_fragment
 from spidey_project.options.config import LINK_CHECKER, SpideyConfig
-from spidey_project.plan.folders import is_markdown
+from spidey_project.plan.folders import BARE_FOLDER, is_markdown
 from spidey_project.plan.jobs import ANCHORS
 from spidey_project.plan.sitemaps import named_sitemaps
 from spidey_project.processors import findings
@@ -63,7 +63,7 @@ class LinkChecker(Processor[Any]):
 
     async def apply(self, url: str, response: HttpResponse) -> list[Any]:
         document = document_of(response)
-        is_page = response.content_type.is_html or is_markdown(url)
+        is_page = response.content_type.is_html or is_markdown(url) or response.content_type == BARE_FOLDER
         is_soft_404 = response.is_success and any(pattern.search(document.shown_text) for pattern in self._bad_texts)
         if not (is_page or document.references or is_soft_404):
             return []
@@ -162,9 +162,16 @@ def _place_faults(faults: Mapping[str, Fault], page: str, references: References
     file = _file_of(page)
     for position, link in enumerate(references.urls):
         if position in invalid or link in faults:
-            url, verdict = Fault(link, findings.INVALID_URL) if position in invalid else faults[link]
+            url, verdict = _fault_of_invalid(link, page) if position in invalid else faults[link]
             place = Referrer(page, references.texts[position], references.lines[position], file)
             yield {url: Finding(url, verdict, [place])}
+
+
+def _fault_of_invalid(link: str, page: str) -> Fault:
+    """Markdown's reader gives a reference that lacks its definition as the label in brackets."""
+    return Fault(
+        link, findings.UNDEFINED_REFERENCE if is_markdown(page) and link.startswith("[") else findings.INVALID_URL
+    )
 
 
 def _file_of(page: str) -> str | None:

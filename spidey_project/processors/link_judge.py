@@ -4,21 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from spidey_project.errors import Cause
 from spidey_project.net.file_urls import is_file
 from spidey_project.net.routes import anchor_in_route, as_written, is_route, page_of_link
-from spidey_project.net.urls import authority_of, without_fragment
+from spidey_project.net.urls import authority_of, host_of, is_private_host, without_fragment
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import BARE_FOLDER, is_markdown
-from spidey_project.plan.jobs import MAX_HOPS, State
+from spidey_project.plan.jobs import MAX_HOPS, WITH_COOKIES, State, place_of
 from spidey_project.plan.redirects import destination
 from spidey_project.plan.scope import Scope
 from spidey_project.processors import findings
 from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.findings import Verdict
+from spidey_project.processors.strays import unchecked_strays
 from spidey_project.readers.documents import References
 from spidey_project.store.view import CrawlView
 
@@ -90,6 +92,10 @@ class Judge:
         self._renders = config.render
         self._redirects = view.redirects()
         self._verdicts = _verdicts(config, view)
+        self._verdicts |= {
+            url: findings.OUTSIDE_BASE for url, is_meant in unchecked_strays(config, view).items() if is_meant
+        }
+        self._with_cookies = _verdicts_with_cookies(config, view)
         self._bare_folders = _bare_folders(view) if config.path else set()
         self._scope = Scope(config, view.crawl.frontier)
         self._unresponsive = set(view.crawl.frontier.unresponsive)
@@ -101,6 +107,13 @@ class Judge:
         """The verdict on a URL without a fragment."""
         if (final := destination(url, self._redirects)) is None:
             return findings.REDIRECT_LOOP
+        if self._scope.is_out_of_reach(final) and not self._scope.excludes(final):
+            return findings.PRIVATE_ADDRESS
+        hop = url
+        while self._with_cookies and hop != final:
+            if hop in self._with_cookies:
+                return self._with_cookies[hop]
+            hop = without_fragment(self._redirects[hop])
         if is_file(final) and not is_file(url):
             return findings.INVALID_URL
         if final in self._verdicts or not self._unresponsive:
@@ -203,6 +216,21 @@ def _bare_folders(view: CrawlView) -> set[str]:
     return {job.url for job, outcome in view.visits() if outcome.content_type == BARE_FOLDER}
 
 
+def _verdicts_with_cookies(config: SpideyConfig, view: CrawlView) -> dict[str, Verdict | None]:
+    """By the URL that redirects, the verdict on a target that was asked for again with that redirect's cookies."""
+    frontier = view.crawl.frontier
+    last_level = view.pages(place_of(frontier.level_slot), place_of(frontier.next_slot))
+    looks = (page for page in last_level if page.job.mark.startswith(WITH_COOKIES))
+    verdicts = {}
+    for _, pages in groupby(looks, key=lambda page: page.job.slot):
+        chain = list(pages)
+        source, (job, outcome) = view.at(chain[0].job.parent), chain[-1]
+        if source and outcome.state is State.FETCHED:
+            verdict = findings.judge(outcome)
+            verdicts[source.job.url] = None if verdict and is_accepted(job.address, verdict, config) else verdict
+    return verdicts
+
+
 def _verdicts(config: SpideyConfig, view: CrawlView) -> dict[str, Verdict]:
     """The verdict on each URL that was tried and is not fine."""
     verdicts = {}
@@ -210,7 +238,10 @@ def _verdicts(config: SpideyConfig, view: CrawlView) -> dict[str, Verdict]:
     has_answer = False
     for job, outcome in view.visits():
         verdict = findings.judge(outcome)
-        if verdict and not is_accepted(job.url, verdict, config):
+        if outcome.error == Cause.PRIVATE and is_private_host(host_of(job.url)) and job.parent is not None:
+            # The site is public, so no visitor could follow it either.
+            verdicts[job.url] = findings.PRIVATE_ADDRESS._replace(error=outcome.error)
+        elif verdict and not is_accepted(job.url, verdict, config):
             verdicts[job.url] = verdict
         if job.external and outcome.error in _NO_ANSWER:
             unanswered.append(job.url)

@@ -56,6 +56,9 @@ class PageTexts(Processor[list[Any]]):
             line += f"; {counted(len(unread), 'PDF')} not read ({reason})"
         return Summary(line)
 
+    def reserve_files(self, result: list[str], crawl: StoredCrawl) -> list[str]:
+        return [FILE_NAME]
+
     def write_files(self, result: list[str], crawl: StoredCrawl) -> None:
         if crawl.config.output_dir:
             lines = (_line(row) for rows in crawl.values(self) for row in rows)

@@ -82,6 +82,13 @@ class Results:
                 summaries.append(summary)
         return summaries
 
+    def reserve_files(self) -> list[str]:
+        names: list[str] = []
+        for name, processor in self.processors.items():
+            with _blamed(name, "name its files"):
+                names += processor.reserve_files(self.by_name[name], self.crawl)
+        return names
+
     def write_files(self) -> None:
         for name, processor in self.processors.items():
             with _blamed(name, "write its files"):

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType, is_success
 from spidey_project.net.urls import without_fragment
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import State, slot_of
 from spidey_project.plan.redirects import destination
+from spidey_project.plan.scope import Scope
 from spidey_project.processors.sitemap_files import sitemap_files
 from spidey_project.readers.sitemap import ROBOTS_TXT
 from spidey_project.store.view import CrawlView
@@ -17,7 +19,7 @@ from spidey_project.wording import counted
 class SitemapCoverage:
     # Where the sitemaps' entries lead, redirects followed.
     listed: list[str]
-    # Listed pages that no other page links to.
+    # Listed pages that no other page links to. There are none unless every link was seen.
     orphans: list[str]
     # Linked HTML pages that are not listed.
     unlisted: list[str]
@@ -49,7 +51,8 @@ def sitemap_coverage(config: SpideyConfig, view: CrawlView) -> SitemapCoverage |
     for place, links in view.links():
         if slot_of(place) not in sitemap_slots:
             linked.update({destination(url, redirects) for url in links} - {urls_by_place.get(place)})
-    unlinked = set(urls_by_place.values()) - linked
+    wanted = set(filter(None, linked.union(listed.values())))
+    unlinked = set(urls_by_place.values()) - linked if _saw_every_link(config, view, wanted) else set()
     missing = linked.difference(listed.values())
     return SitemapCoverage(
         listed=list(dict.fromkeys(filter(None, listed.values()))),
@@ -60,3 +63,15 @@ def sitemap_coverage(config: SpideyConfig, view: CrawlView) -> SitemapCoverage |
             if job.url in missing and job.slot not in sitemap_slots and ContentType(outcome.content_type or "").is_html
         ],
     )
+
+
+def _saw_every_link(config: SpideyConfig, view: CrawlView, wanted: set[str]) -> bool:
+    """Otherwise the link to a seeming orphan may be on a page that a limit has cut off, or that failed."""
+    unvisited = set(wanted)
+    for job, outcome in view.own_pages():
+        unvisited.discard(job.url)
+        if outcome.state in (State.FAILED, State.READY) or (outcome.status or 0) >= 500:
+            return False
+    scope = Scope(config, view.crawl.frontier)
+    # A folder's files are all read, whatever the limit on depth.
+    return view.crawl.complete and not any(url in scope for url in unvisited if config.max_pages or not is_file(url))

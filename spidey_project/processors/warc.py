@@ -1,5 +1,6 @@
 """`warc`: every answer of the site, in one WARC 1.1 file."""
 
+import os
 import re
 import string
 from collections.abc import Iterable, Iterator
@@ -12,10 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote
 
-from spidey_project.errors import UsageError
+from spidey_project.errors import ClashError, UsageError
 from spidey_project.files import write_atomically
 from spidey_project.net.responses import Headers, HttpResponse
-from spidey_project.net.urls import split_login
+from spidey_project.net.urls import site_of, split_login
 from spidey_project.options.config import WARC, SpideyConfig
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import Monoid, list_monoid
@@ -72,6 +73,15 @@ class Warc(Processor[list[Any]]):
     def summarize_result(self, result: list[str], crawl: StoredCrawl) -> Summary:
         return Summary(f"{counted(len(result), 'response')} archived in {short_path(str(_path(crawl)))}")
 
+    def reserve_files(self, result: list[str], crawl: StoredCrawl) -> list[str]:
+        path = _path(crawl)
+        if os.path.lexists(path) and not _is_archive_of(path, set(map(site_of, crawl.config.url))):
+            raise ClashError(
+                f"{short_path(str(path))} is not Spidey's archive of this site, so nothing was written; "
+                f"move it away, or run: spidey report {crawl.view.crawl.id} --warc OTHER"
+            )
+        return []
+
     def write_files(self, result: list[str], crawl: StoredCrawl) -> None:
         path = _path(crawl)
         write_atomically(path, _records(crawl, crawl.values(self), path))
@@ -99,6 +109,22 @@ class Warc(Processor[list[Any]]):
 
 def _path(crawl: StoredCrawl) -> Path:
     return Path(crawl.config.warc or crawl.folder / "crawl.warc.gz")
+
+
+def _is_archive_of(path: Path, sites: set[str]) -> bool:
+    from warcio.archiveiterator import ArchiveIterator
+    from warcio.exceptions import ArchiveLoadFailed
+
+    with suppress(OSError, ArchiveLoadFailed), path.open("rb") as file:
+        records = ArchiveIterator(file)
+        info = next(records, None)
+        if info is None:
+            # As `mktemp` leaves it.
+            return path.stat().st_size == 0
+        if info.content_stream().read(100).startswith(b"software: Spidey/"):
+            first = next(records, None)
+            return first is None or site_of(first.rec_headers["WARC-Target-URI"] or "") in sites
+    return False
 
 
 def _answers(values: Iterable[Any]) -> Iterator[Answer]:

@@ -38,6 +38,7 @@ class Part(Flag):
     MAIN_WORDS = auto()
     LANGUAGE = auto()
     TEXT_DIGEST = auto()
+    GIST = auto()
 
 
 class Sign(StrEnum):
@@ -136,6 +137,8 @@ class Document:
     ignored_links: str = ""
     # Those of `links` that are parts of the page: its images, styles, scripts and the like.
     assets: str = ""
+    # Those of `links` that were relative, and have left the folder's `base_url`.
+    strays: str = ""
     sitemap: Sitemap | None = None
     # The links with a fragment such as `#/guide`, which are pages of their own in a browser.
     routes: list[str] = field(default_factory=list)
@@ -158,6 +161,7 @@ class Document:
     shown_text: str = ""
     # It changes when the main text does.
     text_digest: str | None = None
+    gist: str | None = None
 
     def add_references(self, references: list[Reference], parts: Part, *, are_assets: bool = False) -> None:
         """Add links after those that it has."""

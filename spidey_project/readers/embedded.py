@@ -1,5 +1,6 @@
 """The URLs of a page that lie beyond HTML's own link attributes: in CSS, SVG, `srcdoc` and metadata."""
 
+import re
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -8,7 +9,16 @@ from spidey_project.readers.css import css_links
 from spidey_project.readers.links import Written, srcset_urls, written_links
 from spidey_project.readers.references import unmark
 
-_EMBEDDING = ":is(style, meta, svg [href], [style], [background], [imagesrcset], [srcdoc], img.toggler)"
+# Where the scripts that load images late find them.
+LATE_SOURCES = ("data-src", "data-lazy-src", "data-original")
+LATE_SOURCE_SETS = ("data-srcset", "data-lazy-srcset")
+LOADED_LATE = frozenset({"img", "source", "video", "audio"})
+_EMBEDDING = (
+    ":is(style, meta, svg [href], [style], [background], [imagesrcset], [srcdoc], img.toggler, "
+    "[data-src], [data-original], [data-srcset], [data-lazy-src], [data-lazy-srcset])"
+)
+# A template's gap, or an order to holder.js to draw a placeholder.
+_NO_SOURCE = re.compile(r"[{}<>]|holder\.js/")
 IMAGE_PROPERTIES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image"})
 _WITH_BACKGROUND = frozenset({"body", "table", "tbody", "td", "tfoot", "th", "thead", "tr"})
 
@@ -33,11 +43,20 @@ def form_links(tree: LexborHTMLParser) -> list[Written]:
     return found
 
 
+def is_late_source(value: str) -> bool:
+    return not _NO_SOURCE.search(value)
+
+
 def _in_attributes(node: LexborNode) -> Iterator[str]:
     tag = node.tag
     attributes = {name: unmark(value) for name, value in node.attributes.items() if value}
     if "style" in attributes:
         yield from (link.url for link in css_links(attributes["style"]))
+    if tag in LOADED_LATE:
+        yield from filter(is_late_source, (attributes.get(name, "") for name in LATE_SOURCES))
+        for name in LATE_SOURCE_SETS:
+            if is_late_source(attributes.get(name, "")):
+                yield from srcset_urls(attributes.get(name, ""))
     if tag in _WITH_BACKGROUND:
         yield attributes.get("background", "")
     elif tag == "link":

@@ -15,6 +15,7 @@ from spidey_project.readers.canonical import canonical_url
 from spidey_project.readers.content import Sieve, main_content, remove_trimmings
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.embedded import embedded_links, form_links
+from spidey_project.readers.gist import gist_of
 from spidey_project.readers.resolving import Resolver
 from spidey_project.readers.signs import signs_of
 from spidey_project.readers.text import join_paragraphs, paragraphs, text_digest
@@ -79,20 +80,26 @@ def _read_marked(url: str, source: str, lines: list[int], encoding: str, parts: 
         document.title = title_of(tree)
         document.language = language_of(tree)
         document.canonical = canonical_url(tree, base, encoding)
-    _read_content(document, tree, parts)
+    content = _read_content(document, tree, parts)
+    if Part.GIST in parts and content:
+        document.gist = gist_of(content, url)
     return document
 
 
-def _read_content(document: Document, tree: LexborHTMLParser, parts: Part) -> None:
-    """It comes last, since it takes the menus out of the tree."""
+def _read_content(document: Document, tree: LexborHTMLParser, parts: Part) -> LexborNode | None:
+    """Give the main content, if it was looked for. It comes last, since it takes the menus out of the tree."""
+    content = None
     if Part.MAIN_WORDS in parts or Part.TEXT in parts:
         if Part.WORDS in parts and Part.MAIN_WORDS not in parts:
             document.words = page_words(references.unmark(_visible_text(tree.root)))
-        _read_main_text(document, main_content(tree), parts)
+        content = main_content(tree)
+        _read_main_text(document, content, parts)
     elif Part.WORDS in parts:
-        _read_words(document, tree)
+        content = _read_words(document, tree)
     elif Part.TEXT_DIGEST in parts:
-        document.text_digest = _digest_of(main_content(tree))
+        content = main_content(tree)
+        document.text_digest = _digest_of(content)
+    return content
 
 
 def _read_main_text(document: Document, content: LexborNode | None, parts: Part) -> None:
@@ -104,12 +111,12 @@ def _read_main_text(document: Document, content: LexborNode | None, parts: Part)
         document.words = page_words(text)
 
 
-def _read_words(document: Document, tree: LexborHTMLParser) -> None:
+def _read_words(document: Document, tree: LexborHTMLParser) -> LexborNode | None:
     """Get all the words and the main text's digest from the same walks of the tree, as a plain crawl must."""
     root, body = tree.root, tree.body
     if root is None or body is None:
         document.words = page_words(references.unmark(_visible_text(root)))
-        return
+        return None
     sieve = Sieve(body, _set_blocks_apart(root))
     content = sieve.content()
     text = references.unmark(content.text())
@@ -117,6 +124,7 @@ def _read_words(document: Document, tree: LexborHTMLParser) -> None:
     rest = references.unmark(_BREAK.join([root.text(), *sieve.menus]))
     document.words = page_words(f"{rest}{_BREAK}{text}")
     document.text_digest = text_digest(text)
+    return content
 
 
 def _digest_of(content: LexborNode | None) -> str | None:
@@ -157,9 +165,14 @@ def _read_links(
     if Part.REFERENCES in parts:
         document.references = references.references(roles.for_visitors(written), lines, resolver, parts)
     if Part.UNSAFE_LINKS in parts:
-        unsafe = [roles.is_unsafe(link.node) for link in written]
-        document.unsafe_links = as_lines(compress(written, unsafe))
-        written = [link for link, is_unsafe in zip(written, unsafe, strict=True) if not is_unsafe]
+        is_unsafe = [roles.is_unsafe(link.node) for link in written]
+        unsafe = list(compress(written, is_unsafe))
+        written = [link for link, each in zip(written, is_unsafe, strict=True) if not each]
+        # A page may offer both to show and to DELETE a record at one URL. The danger is then in the method.
+        shown = {link.href for link in written}
+        document.unsafe_links = as_lines(
+            link for link in unsafe if not (link.href in shown and roles.is_for_a_record(link.node))
+        )
     document.links = as_lines(written)
     if Part.ROUTES in parts:
         document.routes = routes_among([link.href for link in written], resolver.base, resolver.encoding)

@@ -11,7 +11,7 @@ from spidey_project.readers.content import main_content, remove_trimmings
 from spidey_project.readers.documents import Part, Sign
 from spidey_project.readers.html import language_of, text_with_code, title_of
 from spidey_project.readers.links import base_url
-from spidey_project.readers.markdown import MARKDOWN, read_markdown
+from spidey_project.readers.markdown import MARKDOWN, MDX, read_markdown
 from spidey_project.readers.pdf import PDF, can_read_pdfs, read_pdf
 from spidey_project.readers.to_markdown import flatten_code, to_markdown
 
@@ -26,7 +26,7 @@ class PageText(NamedTuple):
 def has_text(content_type: ContentType) -> bool:
     if content_type == PDF:
         return can_read_pdfs()
-    return content_type.is_html or content_type in ("text/plain", MARKDOWN)
+    return content_type.is_html or content_type in ("text/plain", MARKDOWN, MDX)
 
 
 def read_page_text(body: bytes, url: str, header: str) -> PageText | None:
@@ -38,7 +38,7 @@ def read_page_text(body: bytes, url: str, header: str) -> PageText | None:
     if content_type.is_html:
         return _of_html(url, source, encoding)
     source = source.replace("\r\n", "\n").strip("\n")
-    if content_type == MARKDOWN:
+    if content_type in (MARKDOWN, MDX):
         return PageText(text=read_markdown(url, body, content_type, Part.TEXT).text, markdown=source)
     return PageText(text=source, markdown=_markdown_of(f"<pre>{escape(source)}</pre>"))
 

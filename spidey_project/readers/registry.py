@@ -7,8 +7,9 @@ from typing import NamedTuple
 from spidey_project.net.responses import ContentType
 from spidey_project.readers.css import read_css
 from spidey_project.readers.documents import Document, Part
+from spidey_project.readers.host_rules import RULE_TYPES, read_rule_targets
 from spidey_project.readers.html import read_html
-from spidey_project.readers.markdown import MARKDOWN, read_markdown
+from spidey_project.readers.markdown import MARKDOWN, MDX, read_markdown
 from spidey_project.readers.pdf import PDF, can_read_pdfs, read_pdf
 from spidey_project.readers.sitemap import read_sitemap
 from spidey_project.readers.text import read_text
@@ -27,7 +28,10 @@ class Reader(NamedTuple):
 LINK_PARTS = Part.LINKS | Part.MORE_LINKS | Part.REFERENCES | Part.UNSAFE_LINKS | Part.ASSETS
 _TEXT_PARTS = Part.WORDS | Part.TEXT | Part.SHOWN_TEXT
 _CONTENT_PARTS = _TEXT_PARTS | Part.MAIN_WORDS | Part.LANGUAGE | Part.TEXT_DIGEST
-_HTML = Reader(read_html, LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS | Part.SIGNS | Part.ON_DISK | Part.ROUTES)
+_HTML = Reader(
+    read_html, LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS | Part.SIGNS | Part.ON_DISK | Part.ROUTES | Part.GIST
+)
+_MARKDOWN = Reader(read_markdown, LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS, needs=Part.ON_DISK)
 READERS = {
     "text/html": _HTML,
     "application/xhtml+xml": _HTML,
@@ -35,7 +39,9 @@ READERS = {
     "text/css": Reader(read_css, LINK_PARTS, needs=Part.MORE_LINKS),
     # An HTML parser reads SVG too, and forgives more than an XML parser.
     "image/svg+xml": Reader(read_html, LINK_PARTS, needs=Part.MORE_LINKS),
-    MARKDOWN: Reader(read_markdown, LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS, needs=Part.ON_DISK),
+    MARKDOWN: _MARKDOWN,
+    MDX: _MARKDOWN,
+    **dict.fromkeys(RULE_TYPES.values(), Reader(read_rule_targets, LINK_PARTS, needs=Part.ON_DISK)),
 }
 if can_read_pdfs():
     READERS[PDF] = Reader(read_pdf, LINK_PARTS, needs=Part.MORE_LINKS, offers_anyway=Part.TEXT)

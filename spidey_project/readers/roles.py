@@ -27,6 +27,7 @@ _HIDDEN_ADDRESS = "/cdn-cgi/l/email-protection"
 _ACTION_ATTRIBUTES = frozenset({"data-method", "data-confirm", "data-turbo-method", "data-turbo-confirm"})
 _ACTION_TEXT = re.compile(
     r"\W*((log|sign) ?-?(out|off)|abmelden|ausloggen|(se )?déconnecter|déconnexion|cerrar sesión|выйти|выход"
+    r"|approve|reject|unpublish|unsubscribe|mark (all )?as"
     r"|delete|remove|destroy|löschen|supprimer|eliminar|удалить)\b(\W+\w+){0,2}\W*",
     re.IGNORECASE,
 )
@@ -72,6 +73,12 @@ def is_unsafe(node: LexborNode) -> bool:
     if "confirm(" in (attributes.get("onclick") or ""):
         return True
     return node.tag in ("a", "area") and _ACTION_TEXT.fullmatch(link_text(node)) is not None
+
+
+def is_for_a_record(node: LexborNode) -> bool:
+    """Whether a script sends the link by a method that is applied to the URL of a record's own page."""
+    method = node.attrs.get("data-method") or node.attrs.get("data-turbo-method") or ""
+    return method.lower() in ("delete", "patch", "put")
 
 
 def _relations(node: LexborNode) -> set[str]:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from spidey_project.errors import Cause, install_advice
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType, is_success
 from spidey_project.net.urls import MAX_URL_LENGTH, WEB_SCHEMES
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.folders import is_markdown
-from spidey_project.plan.jobs import IGNORED_LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State
-from spidey_project.plan.outcomes import is_walled
+from spidey_project.plan.caution import Caution, shape_of
+from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS, Folders, is_markdown
+from spidey_project.plan.jobs import IGNORED_LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State, place_of
+from spidey_project.plan.outcomes import BY_CATCH_ALL, is_page, is_spelling, is_walled
 from spidey_project.plan.scope import Scope
 from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
@@ -21,6 +23,7 @@ _UNREAD_CAUSES = frozenset(
     {
         Cause.TOO_LARGE,
         Cause.TOO_DEEP,
+        Cause.UNREADABLE,
         Cause.NOT_RENDERED,
         Cause.PROCESSOR,
         Cause.COMPONENT,
@@ -42,6 +45,7 @@ class Skip(StrEnum):
     NOFOLLOW = "nofollow"
     TRAP = "trap"
     UNREAD = "unread"
+    DOCUMENTS = "documents"
 
 
 # What is counted, and what is said after it.
@@ -55,6 +59,7 @@ _WORDING = {
     Skip.NOFOLLOW: ("nofollow or unsafe link", " (see --follow-unsafe)"),
     Skip.TRAP: ("link", " into a trap"),
     Skip.UNREAD: ("unread page", ""),
+    Skip.DOCUMENTS: ("document", " passed over"),
 }
 
 
@@ -78,6 +83,12 @@ class Census:
     markdown_files: int = 0
     # How many of the unread pages are PDFs that the extra `pdf` would have read.
     unread_pdfs: int = 0
+    # The endings of the documents that were passed over.
+    endings: list[str] = field(default_factory=list)
+    # By each URL that answered as an action does, how many like it were left out.
+    actions: Counter[str] = field(default_factory=Counter)
+    # The links of a folder that only its host's catch-all rewrite answers.
+    caught_all: list[str] = field(default_factory=list)
 
     @property
     def pages_in_words(self) -> str:
@@ -104,7 +115,8 @@ class Census:
                 parts.append(counted(self.skipped[reason], noun) + rest)
         if not parts:
             return ""
-        sentence = f"Not checked: {', '.join(parts)}."
+        endings = f" ({', '.join(self.endings)})" if self.endings else ""
+        sentence = f"Not checked: {', '.join(parts)}{endings}."
         if self.unread_pdfs:
             sentence += f" For the links in {counted(self.unread_pdfs, 'PDF')}, {install_advice('pdf')}"
         return sentence
@@ -120,6 +132,10 @@ def take_census(config: SpideyConfig, view: CrawlView) -> Census:
         _count(census, page)
         if page.job.depth >= config.max_depth and not page.job.external:
             deepest.add(page.job.place)
+    if config.path:
+        passed_over = _passed_over(config, view)
+        census.skipped[Skip.DOCUMENTS] = passed_over.total()
+        census.endings = sorted(passed_over)
     reasons = _Reasons(config, view)
     for place, links in view.links():
         if seen.issuperset(links):
@@ -139,6 +155,17 @@ def take_census(config: SpideyConfig, view: CrawlView) -> Census:
     return census
 
 
+def _passed_over(config: SpideyConfig, view: CrawlView) -> Counter[str]:
+    """Count the documents of other kinds, and the linked pages that lie in a folder that was left out."""
+    endings = Counter(view.crawl.frontier.passed_over)
+    folders = Folders(config)
+    for job, outcome in view.own_pages():
+        is_document = job.url.lower().endswith((*HTML_ENDINGS, *MARKDOWN_ENDINGS))
+        if job.depth and is_document and is_page(outcome) and folders.given_folder(job.url):
+            endings[job.url[job.url.rindex(".") :].lower()] += 1
+    return endings
+
+
 def _unseen(urls: Iterable[str], seen: set[str]) -> Iterator[str]:
     """Give the URLs that are not in `seen`, and add them to it."""
     for url in urls:
@@ -149,12 +176,16 @@ def _unseen(urls: Iterable[str], seen: set[str]) -> Iterator[str]:
 
 def _count(census: Census, page: Page) -> None:
     job, outcome = page
+    if outcome.detail == BY_CATCH_ALL and not job.external:
+        census.caught_all.append(job.url)
+    if is_spelling(page):
+        return
     if outcome.location:
         census.redirects[job.url] = outcome.redirect_to
     if outcome.error == Cause.ROBOTS:
         census.skipped[Skip.ROBOTS_TXT] += 1
     if job.external:
-        census.externals += 1
+        census.externals += not is_file(job.url)
         return
     census.states[outcome.state] += 1
     census.depths[job.depth] += 1
@@ -183,7 +214,10 @@ class _Reasons:
     """Tells why the planner made no job of a URL."""
 
     def __init__(self, config: SpideyConfig, view: CrawlView) -> None:
-        self.scope = Scope(config, view.crawl.frontier)
+        self._caution = Caution()
+        self.scope = Scope(config, view.crawl.frontier, self._caution)
+        if self.scope.avoids_unsafe:
+            self._caution.catch_up(view, place_of(view.crawl.frontier.next_slot))
         self._config = config
         self._crawl = view.crawl
 
@@ -192,9 +226,14 @@ class _Reasons:
             census.long_url = census.long_url or url[:80]
             census.skipped[Skip.TRAP] += 1
             return
-        reason = self._by_options(url, is_too_deep) or self._by_limits(census)
+        if self.scope.is_out_of_reach(url) and not self.scope.excludes(url):
+            # It is a finding.
+            return
+        reason = self._by_options(url, is_too_deep) or self._by_limits()
         if reason:
             census.skipped[reason] += 1
+        if reason is Skip.NOFOLLOW and shape_of(url) in self._caution.actions:
+            census.actions[self._caution.actions[shape_of(url)]] += 1
 
     def _by_options(self, url: str, is_too_deep: bool) -> Skip | None:
         if self.scope.excludes(url):
@@ -209,10 +248,10 @@ class _Reasons:
             return Skip.NOT_INCLUDED
         return None
 
-    def _by_limits(self, census: Census) -> Skip | None:
+    def _by_limits(self) -> Skip | None:
         """A link of an unfinished crawl may only be waiting for its turn."""
         if not self._crawl.complete:
             return None
-        if self._config.max_pages and census.states.total() >= self._config.max_pages:
+        if self._config.max_pages and self._crawl.frontier.next_slot >= self._config.max_pages:
             return Skip.PAGE_LIMIT
         return Skip.TRAP

@@ -20,13 +20,16 @@ class Headline:
     warnings: int
     is_all_clear: bool
     error: str | None
+    # The links that were broken, and that this run could not see.
+    unseen: int = 0
 
     @classmethod
     def of(cls, report: Report) -> "Headline":
         broken = len(report.broken) if report.checks_links else None
         is_all_clear = broken == 0 and report.is_thorough
         pages = report.census.kinds["html"]
-        return cls(pages, broken, len(report.notices), len(report.warnings), is_all_clear, report.error)
+        notices, warnings, unseen = len(report.notices), len(report.warnings), report.comparison.unseen
+        return cls(pages, broken, notices, warnings, is_all_clear and not unseen, report.error, unseen)
 
 
 def save_headline(report: Report) -> None:

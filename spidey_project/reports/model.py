@@ -9,8 +9,9 @@ from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.errors import ExitCode
 from spidey_project.options.baseline_file import BaselineFile
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.redirects import destination
 from spidey_project.processors.base import Summary
-from spidey_project.processors.findings import Finding
+from spidey_project.processors.findings import NOT_READ, Finding
 from spidey_project.processors.results import Results
 from spidey_project.processors.sitemap_coverage import SitemapCoverage
 from spidey_project.reports.arrangement import Arrangement, Spread
@@ -30,10 +31,14 @@ class Comparison:
     # The streak of each link that is broken in this run.
     streaks: dict[str, int] = field(default_factory=dict)
     has_history: bool = False
-    # The keys of the last run's warnings.
+    # The keys of the warnings and unread pages of the last run with `fail_on` `new`.
     known_warnings: list[str] = field(default_factory=list)
     # How many good pages the site had, if it has far fewer now.
     shrank_from: int | None = None
+    # The broken links that an earlier run with `fail_on` `new` has told of. Release 0.2.0 did not keep them.
+    told: list[str] | None = None
+    # How many links that were broken this run could neither see nor show to be fixed.
+    unseen: int = 0
 
 
 @dataclass
@@ -96,7 +101,7 @@ class Report:
             return ExitCode.PAUSED
         if self.acceptance.is_update:
             return ExitCode.COMPLETE
-        if self.failing or (self.config.strict and (self.warnings or self.notices)):
+        if self.failing or (self.config.strict and (self.warnings or self.notices or self.unread)):
             return ExitCode.FINDINGS
         return ExitCode.COMPLETE
 
@@ -110,15 +115,29 @@ class Report:
 
     @property
     def failing(self) -> list[str]:
-        """The broken links that `fail_on` fails this run for."""
+        """The broken links and unread pages that `fail_on` fails this run for."""
         fail_on, fail_after = self.config.fail_on, self.config.fail_after
+        if fail_on == "never":
+            return []
         # The comparison may have been stored when the baseline accepted other links.
-        streaks = {each.url: self.comparison.streaks.get(each.url, 1) for each in self.broken}.items()
+        streaks = {each.url: self.comparison.streaks.get(each.url, 1) for each in self.broken}
+        due = [url for url, streak in streaks.items() if streak >= fail_after] + [each.url for each in self.unread]
         if fail_on == "broken":
-            return [url for url, streak in streaks if streak >= fail_after]
-        if fail_on == "new":
-            return [url for url, streak in streaks if streak == fail_after]
-        return []
+            return due
+        told = self.comparison.told
+        if told is None:
+            told = [url for url, streak in streaks.items() if streak > fail_after]
+        known = {*told, *self.comparison.known_warnings}
+        return [url for url in due if url not in known]
+
+    @property
+    def unread(self) -> list[Finding]:
+        """The findings on the site's own pages that could not be read. Their links are unknown, so they fail a run."""
+        found = [finding for finding in self.findings if finding.verdict.kind == NOT_READ.kind]
+        if not found:
+            return []
+        own, redirects = {job.url for job, _ in self.census.troubled}, self.view.redirects()
+        return [finding for finding in found if destination(finding.url, redirects) in own]
 
     @cached_property
     def census(self) -> Census:
@@ -181,6 +200,9 @@ class Report:
         return [(status.replace("ready", "not reached"), count) for status, count in statuses]
 
     def pages_by_depth(self, most: int) -> list[tuple[str, int]]:
+        if not self.config.url:
+            # A folder's files are listed, and not found by their links.
+            return []
         rows = [(str(depth), count) for depth, count in sorted(self.census.depths.items())]
         if len(rows) > most:
             rows[most - 1 :] = [(f"{most - 1}+", sum(count for _, count in rows[most - 1 :]))]

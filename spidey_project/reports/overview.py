@@ -66,4 +66,5 @@ def _census(stored: dict[str, Any]) -> Census:
         [Page(Job(*job), Outcome.from_stored(outcome[0], outcome[1:])) for job, outcome in stored["troubled"]],
         Counter(stored["skipped"]),
         stored["long_url"],
+        endings=stored.get("endings", []),
     )

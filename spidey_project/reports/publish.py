@@ -1,18 +1,18 @@
 """Writing a run's reports, and what follows from a finished run."""
 
-import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from spidey_project.crawls.pruning import prune
+from spidey_project.crawls.report_folder import RUN_FILE, ReportFolder, as_json
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.status import timestamp
-from spidey_project.errors import OutputError, SpideyError
+from spidey_project.errors import SpideyError
 from spidey_project.files import write_atomically
+from spidey_project.own_files import locked
 from spidey_project.processors.results import Results
 from spidey_project.reports import changes
 from spidey_project.reports.baseline.accepting import apply_baseline
@@ -29,6 +29,9 @@ FILE_NAMES = {
     "junit": "report.junit.xml",
     "markdown": "report.md",
 }
+_CHANGES_FILE = "changes.json"
+# The process that has just finished a crawl may be writing the same reports.
+_PATIENCE = 10
 
 
 def assemble(run: Run, results: Results) -> Report:
@@ -53,23 +56,36 @@ def run_files(report: Report, *, is_timed: bool = True) -> dict[str, bytes]:
     record = _run_record(report)
     if not is_timed:
         record |= dict.fromkeys(("started", "finished", "seconds"))
-    return {"changes.json": _json(report.changes), "run.json": _json(record)}
+    return {_CHANGES_FILE: as_json(report.changes), RUN_FILE: as_json(record)}
 
 
 def publish(run: Run, results: Results) -> Report:
     """Write the reports. Raises SpideyError."""
-    report = assemble(run, results)
-    results.write_files()
-    if run.config.output_dir:
-        folder = Path(run.config.output_dir)
-        for format in dict.fromkeys(("json", *run.config.formats)):
-            write_atomically(folder / FILE_NAMES[format], render(report, format), durable=format == "json")
-        for name, content in run_files(report).items():
-            write_atomically(folder / name, [content])
+    config = run.config
+    with locked([] if run.has_folders else [config.output_dir, config.mirror_dir], _PATIENCE):
+        report = assemble(run, results)
+        names = results.reserve_files()
+        if config.output_dir:
+            _write_folder(Path(config.output_dir), report, names)
+        else:
+            results.write_files()
     if report.new_baseline:
         # Last, since a run that can't write its reports has failed.
         report.new_baseline.write(Path(report.acceptance.path))
     return report
+
+
+def _write_folder(path: Path, report: Report, names: list[str]) -> None:
+    """`names` are those of the processors' files."""
+    formats = {FILE_NAMES[format]: format for format in ("json", *report.config.formats)}
+    folder = ReportFolder(path)
+    folder.begin(report.crawl, [*names, *formats, _CHANGES_FILE, RUN_FILE])
+    report.results.write_files()
+    for name, format in formats.items():
+        write_atomically(path / name, render(report, format), durable=format == "json")
+    for name, content in run_files(report).items():
+        write_atomically(path / name, [content])
+    folder.finish(report.crawl)
 
 
 def record(report: Report) -> None:
@@ -87,13 +103,6 @@ def record(report: Report) -> None:
         # Otherwise `spidey report` would one day put this run's findings in place of a newer baseline.
         run.store.crawls.update(report.crawl.id, options={**report.crawl.options, "update_baseline": False})
     prune(run.store, run.config.keep, after=report.crawl, cache=run.cache)
-
-
-def publish_failure(folder: str | Path, crawl_id: str | None, error: SpideyError) -> None:
-    """Leave a run.json, if at all possible, for a run that has no report."""
-    with suppress(OutputError):
-        record = {"crawl_id": crawl_id, "exit_code": error.exit_code, "complete": False, "error": str(error)}
-        write_atomically(Path(folder, "run.json"), [_json(record | {"finished": timestamp(time.time())})])
 
 
 def _run_record(report: Report) -> dict[str, Any]:
@@ -125,7 +134,3 @@ def _run_record(report: Report) -> dict[str, Any]:
             {"url": job.url, "error": outcome.error, "detail": outcome.detail} for job, outcome in census.troubled
         ],
     }
-
-
-def _json(value: object) -> bytes:
-    return json.dumps(value, indent=1).encode() + b"\n"

@@ -69,7 +69,8 @@ def _summary(report: Report) -> Iterator[str]:
     if report.findings:
         yield from list_findings(report.arrangement)
         yield ""
-    yield f"{paint(census.pages_in_words, BOLD)}, to depth {max(census.depths, default=0)}"
+    depth = f", to depth {max(census.depths, default=0)}" if report.config.url else ""
+    yield paint(census.pages_in_words, BOLD) + depth
     if census.externals:
         yield f"{counted(census.externals, 'external URL')} checked"
     for summary in report.summaries:
@@ -114,10 +115,20 @@ def _troubles(report: Report) -> Iterator[str]:
         for job, outcome in census.troubled
         if outcome.state is State.FAILED and job.url not in found and job.url not in report.start_problems
     )
+    if report.unread and report.config.fail_on != "never":
+        yield from _unread(report)
     has_accepted_loop = any(destination(url, census.redirects) is None for url in accepted)
     if "redirect-loop" not in report.finding_kinds and not has_accepted_loop:
         looping = (url for url in census.redirects if destination(url, census.redirects) is None)
         yield from _examples(f"Redirect loop: {url}" for url in looping)
+
+
+def _unread(report: Report) -> Iterator[str]:
+    redirects = report.view.redirects()
+    pages = {destination(finding.url, redirects) for finding in report.unread}
+    troubled = (page for page in report.census.troubled if page.job.url in pages)
+    yield from _examples(f"Not read: {address(job.url)}: {outcome.detail}" for job, outcome in troubled)
+    yield "What can't be read fails the check, unless --exclude or a baseline names it."
 
 
 def _examples(lines: Iterable[str], most: int = _MOST_EXAMPLES) -> Iterator[str]:
@@ -129,7 +140,11 @@ def _examples(lines: Iterable[str], most: int = _MOST_EXAMPLES) -> Iterator[str]
 
 def _verdict(report: Report) -> str:
     broken, links = len(report.broken), report.changes["links"]
-    text = paint(counted(broken, "broken link"), RED) if broken else paint("No broken links", GREEN)
+    text = (
+        paint(counted(broken, "broken link"), RED)
+        if broken
+        else paint("No broken links", YELLOW if report.unread else GREEN)
+    )
     if report.accepted:
         text += " outside the baseline"
     if not report.crawl.complete:

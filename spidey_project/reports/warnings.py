@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
+from itertools import islice
 
 from spidey_project.crawls.warnings import CrawlWarning, noted_warnings
 from spidey_project.errors import install_advice
@@ -9,22 +10,27 @@ from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType
 from spidey_project.net.urls import MAX_URL_LENGTH
 from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.caution import shape_of
 from spidey_project.plan.jobs import FORWARDS_TO, SIGNS
 from spidey_project.plan.redirects import destination
 from spidey_project.plan.scope import Scope
 from spidey_project.plan.traps import Trap
+from spidey_project.processors.strays import unchecked_strays
 from spidey_project.readers.documents import Part, Sign
 from spidey_project.readers.registry import readable_parts
 from spidey_project.reports.model import Report
 from spidey_project.reports.sitemaps import sitemap_warnings
 from spidey_project.reports.starts import StartPage, shown_page, start_files, start_pages
+from spidey_project.reports.text import address
 from spidey_project.wording import counted
 
+_MOST_NAMED = 10
 _LOGIN_ADVICE = "check --header, --cookies or --login-field, and see --require-text"
 
 
 def gather_warnings(report: Report) -> list[CrawlWarning]:
     warnings = [*_of_starts(report), *_of_logins(report), *_of_size(report), *_of_network(report), *_of_traps(report)]
+    warnings += [*_of_actions(report), *_of_folder(report)]
     if (report.sitemap or report.config.sitemap) and not report.error:
         warnings += sitemap_warnings(report.config, report.view)
     return warnings + noted_warnings(report.view.store, report.crawl.id)
@@ -119,8 +125,8 @@ def _of_size(report: Report) -> Iterator[CrawlWarning]:
     before, kinds = report.comparison.shrank_from, report.census.kinds
     if before:
         message = (
-            f"the site has {counted(kinds['html'] + kinds['files'], 'good page')} where it had {before:,}, so no link "
-            "that went out of sight counts as fixed; see that it is up, and use --strict to fail such a run"
+            f"the site has {counted(kinds['html'] + kinds['files'], 'good page')} where it had {before:,}; "
+            "see that it is up, and use --strict to fail such a run"
         )
         yield CrawlWarning("site-shrank", message)
 
@@ -149,3 +155,35 @@ def _of_traps(report: Report) -> Iterator[CrawlWarning]:
             "leave them out with --exclude or --ignore-param"
         )
         yield CrawlWarning("trap", message, "length")
+
+
+def _of_actions(report: Report) -> Iterator[CrawlWarning]:
+    for url, count in islice(report.census.actions.items(), _MOST_NAMED):
+        message = (
+            f"{url} answered as an action does, so {counted(count, 'more link')} of its shape went unrequested; "
+            "see whether it changed something and --exclude it, or give --follow-unsafe if it is harmless"
+        )
+        yield CrawlWarning("action-links", message, shape_of(url))
+
+
+def _of_folder(report: Report) -> Iterator[CrawlWarning]:
+    config = report.config
+    strays = [url for url, is_meant in unchecked_strays(config, report.view).items() if not is_meant]
+    if strays and config.checks_every_link:
+        message = (
+            f"relative links leave {config.base_url} and were not checked: {_named(strays)}; "
+            "if they are meant to, write them with their host or --exclude them"
+        )
+        yield CrawlWarning("outside-base", message)
+    caught = list(map(address, report.census.caught_all))
+    if caught and config.checks_every_link:
+        message = (
+            f"the host's catch-all rewrite answers for links that name no file: {_named(caught)}; "
+            "to see what their scripts draw, check the served site with --render"
+        )
+        yield CrawlWarning("catch-all", message)
+
+
+def _named(urls: list[str]) -> str:
+    more = f" and {len(urls) - _MOST_NAMED:,} more" if len(urls) > _MOST_NAMED else ""
+    return ", ".join(urls[:_MOST_NAMED]) + more

@@ -6,14 +6,13 @@ from typing import Any, ClassVar
 
 from scrapy.http import Response
 
-from spidey_project.crawls.opening import open_run
+from spidey_project.crawls.opening import leave_word, open_run
 from spidey_project.crawls.runs import Run, Stores
 from spidey_project.errors import SpideyError
 from spidey_project.items import PageItem
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import State
-from spidey_project.reports.publish import publish_failure
 from spidey_project.spiders.base import BaseSpider
 from spidey_project.worker.crawl_session import CrawlSession
 
@@ -54,7 +53,7 @@ class SpideySpider(BaseSpider):
         except SpideyError as error:
             if job:
                 crawl_id = Path(arguments.get("crawl_id") or job).name
-                publish_failure(arguments.get("output_dir") or Path("spidey-out", crawl_id), crawl_id, error)
+                leave_word(Path(arguments.get("output_dir") or Path("spidey-out", crawl_id)), crawl_id, error)
             raise
 
     def _own_options(self) -> dict[str, Any]:

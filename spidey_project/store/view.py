@@ -39,7 +39,7 @@ class CrawlView:
         return ((place, unpack(data)) for place, data in self.store.jobs.values(self.crawl.id, name))
 
     def visits(self) -> Iterator[Page]:
-        """Every URL but the sitemaps once, in crawl order: a cookie walk replaces the redirect that led to it."""
+        """Every URL that was visited, once and in crawl order: a cookie walk replaces the redirect that led to it."""
         if self.crawl.complete and self.crawl.frontier.next_slot <= _MOST_KEPT:
             return iter(self._kept_visits)
         return self._stream_visits()
@@ -80,4 +80,4 @@ class CrawlView:
 
 
 def _is_visit(page: Page) -> bool:
-    return not (page.job.external and page.job.is_sitemap)
+    return not page.job.mark

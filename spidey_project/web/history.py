@@ -36,6 +36,11 @@ class RunSummary:
         return self.headline.broken if self.headline and self.state == Status.COMPLETE else None
 
     @property
+    def unfixed(self) -> int:
+        """The broken links with those that went out of sight, so that an outage is no improvement."""
+        return (self.broken or 0) + (self.headline.unseen if self.headline else 0)
+
+    @property
     def not_repeatable(self) -> str | None:
         return why_not_repeatable(self.crawl)
 
@@ -78,7 +83,7 @@ class Site:
     def trend(self) -> str:
         if len(self.counted) < 2:
             return ""
-        change = (self.counted[-1].broken or 0) - (self.counted[-2].broken or 0)
+        change = self.counted[-1].unfixed - self.counted[-2].unfixed
         if not change:
             return "as many as before"
         return f"{abs(change):,} {'more' if change > 0 else 'fewer'} than before"

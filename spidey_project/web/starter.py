@@ -67,6 +67,9 @@ def repeatable_options(crawl: Crawl) -> dict[str, Any]:
     config = stored_config(crawl)
     options = {name: value for name, value in config.to_stored().items() if name not in SERVER_OPTIONS}
     options |= {"processors": config.processor_names, "update_baseline": False}
+    if config.fail_on == "new":
+        # Otherwise a visitor's run would take the news that the night's is to mail.
+        options["fail_on"] = "broken"
     if config.cache == "off":
         options["cache"] = "off"
     return options | {"time_limit": _time_limit(crawl)}

@@ -31,7 +31,7 @@ class Assignment:
 
 
 def _login(run: Run, scope: Scope) -> Login | None:
-    if not (run.config.signs_in or run.config.require_text):
+    if not (scope.has_credentials or run.config.require_text):
         return None
 
     return Login(run.config, scope, run.credentials)

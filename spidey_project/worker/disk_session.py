@@ -8,7 +8,6 @@ import asyncio
 
 from spidey_project.crawls.runs import Run
 from spidey_project.download.budget import SMALL_BYTES, BodyBudget
-from spidey_project.download.disk import Disk
 from spidey_project.download.shortages import most_transfers, outlast_shortage
 from spidey_project.errors import ExitCode, SpideyError, describe
 from spidey_project.event_loop import on_signals, run_in_new_loop, signals_restored
@@ -56,7 +55,6 @@ class _DiskSession:
         # Only a server gives cause for a warning while the crawl runs.
         self._pump = Pump(dispatcher, OneCrawl(run), self._release, lambda warning: None, most_transfers())
         self._parsers = Parsers(int(settings.get("SPIDEY_PARSERS", default_processes())))
-        self._disk = Disk()
         self._budget = BodyBudget()
         self._pages = DirectPages(self._read)
         self._needs_network = False
@@ -98,7 +96,8 @@ class _DiskSession:
 
     async def _answer(self, page: PageWork) -> Answer:
         policy = page.assignment.policy
-        found = self._disk.answer(page.job.address, policy.open_folders, page.wants_body, policy.config.max_size)
+        assert policy.disk
+        found = policy.disk.answer(page.job.address, page.wants_body, policy.config.max_size)
         if found.file is None:
             return Answer(found.status, Headers(found.headers), found.body)
         with found.file:

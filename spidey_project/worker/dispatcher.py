@@ -108,8 +108,12 @@ class Dispatcher:
 
     def _close_round(self, run: Run) -> None:
         crawl = run.crawl
-        files = files_to_check(run.config) if crawl.frontier.round < 0 else []
-        frontier = plan_round(run.config, crawl.frontier, CrawlView(self.store, crawl), files)
+        view = CrawlView(self.store, crawl)
+        if crawl.frontier.round < 0:
+            files, passed_over = files_to_check(run.config)
+            frontier = plan_round(run.config, replace(crawl.frontier, passed_over=passed_over), view, files)
+        else:
+            frontier = plan_round(run.config, crawl.frontier, view, hindsight=run.hindsight)
         finished = {"status": Status.COMPLETE} if frontier.stage is Stage.DONE else {}
         self.store.crawls.advance(crawl.id, frontier, **finished)
         if frontier.next_slot > crawl.frontier.next_slot:

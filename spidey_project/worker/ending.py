@@ -1,9 +1,9 @@
 """The end of a run, whichever way its pages came."""
 
+from spidey_project.crawls.report_folder import ReportFolder
 from spidey_project.crawls.runs import Run
-from spidey_project.errors import ExitCode, SpideyError, describe
+from spidey_project.errors import ClashError, ExitCode, SpideyError, describe
 from spidey_project.plan.jobs import Status
-from spidey_project.reports.publish import publish_failure
 from spidey_project.reports.starts import crawl_error
 
 
@@ -18,4 +18,5 @@ def pause(run: Run) -> ExitCode:
 def leave_word_of(run: Run, error: Exception) -> None:
     """Write the short run.json of a run that has failed."""
     if run.config.output_dir:
-        publish_failure(run.config.output_dir, run.crawl.id, SpideyError(describe(error)))
+        failure = error if isinstance(error, ClashError) else SpideyError(describe(error))
+        ReportFolder(run.config.output_dir).fail(run.crawl, run.crawl.id, failure)

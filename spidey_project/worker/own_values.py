@@ -18,6 +18,7 @@ def own_values(job: jobs.Job, document: Document) -> dict[str, bytes]:
         jobs.UNSAFE_LINKS: document.unsafe_links,
         jobs.IGNORED_LINKS: document.ignored_links,
         jobs.ASSETS: document.assets,
+        jobs.STRAYS: document.strays,
         jobs.SIGNS: "\n".join(document.signs),
         jobs.FORWARDS_TO: without_fragment(document.forwards_to),
     }

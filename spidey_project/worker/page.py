@@ -16,8 +16,10 @@ from spidey_project.errors import (
     blame,
 )
 from spidey_project.items import PageItem
+from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import REDIRECT_STATUSES, Answer, ContentType, Headers, is_success
 from spidey_project.net.urls import remapped, resolve, without_fragment
+from spidey_project.plan.folders import BARE_FOLDER, README_HEADER
 from spidey_project.plan.jobs import BODIES, Lease, Outcome, State
 from spidey_project.plan.outcomes import fetched, fetched_by_digest, is_walled, redirected
 from spidey_project.readers.documents import Document, ParsedResponse, Part, Reference, Sign, joined
@@ -96,7 +98,7 @@ class PageWork:
                     return
             self._document = await self._read_document(answer, wanted, parsers, amend)
             if self._document and not self.job.external:
-                self.outcome = self.outcome._replace(text_digest=self._document.text_digest)
+                self.outcome = self.outcome._replace(text_digest=self._document.text_digest, gist=self._document.gist)
                 self._response = ParsedResponse(status, headers, body or b"", self._document, parsers.call)
         except Exception as error:
             self.fail(error, Cause.PROCESSOR)
@@ -199,7 +201,7 @@ class PageWork:
         earlier = self._earlier
         if not (outcome.inputs_digest and earlier and earlier.page.outcome.inputs_digest == outcome.inputs_digest):
             return False
-        self.outcome = outcome._replace(text_digest=earlier.page.outcome.text_digest)
+        self.outcome = outcome._replace(text_digest=earlier.page.outcome.text_digest, gist=earlier.page.outcome.gist)
         self._packed_values = earlier.values
         self.is_taken_over = True
         return True
@@ -227,6 +229,8 @@ class PageWork:
             if content_type == PDF and not parts:
                 document.signs.append(Sign.NEEDS_PDF_EXTRA)
         assignment.link_rules.apply(job.address, document)
+        if content_type == BARE_FOLDER and is_file(job.url):
+            document.links = document.refresh_to = headers.get(README_HEADER, "")
         return document
 
     def _keep(self, name: str, value: object) -> None:

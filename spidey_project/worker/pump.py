@@ -178,3 +178,4 @@ class Pump:
             if crawl_id not in self.assignments:
                 self.assignments[crawl_id] = await asyncio.to_thread(Assignment, run)
             self.assignments[crawl_id].scope.hosts.update(run.crawl.frontier.hosts)
+            self.assignments[crawl_id].scope.ports.update(run.crawl.frontier.ports)

@@ -7,12 +7,12 @@ from spidey_project.plan.folders import Folders
 from spidey_project.plan.jobs import Job
 from spidey_project.plan.scope import Scope
 from spidey_project.readers.documents import Part
-from spidey_project.readers.markdown import MARKDOWN
+from spidey_project.readers.markdown import MARKDOWN, MDX
 from spidey_project.readers.registry import LINK_PARTS, readable_parts
 from spidey_project.readers.sitemap import may_be_sitemap
 
 # The types that a folder is searched for.
-_LISTED_TYPES = frozenset({"text/html", "application/xhtml+xml", "text/css", MARKDOWN})
+_LISTED_TYPES = frozenset({"text/html", "application/xhtml+xml", "text/css", MARKDOWN, MDX})
 
 
 class Reading:
@@ -20,6 +20,7 @@ class Reading:
         config = run.config
         self._run = run
         self._config = config
+        self._scope = scope
         self._folders = Folders(config)
         self._parts = Part.LINKS | Part.TEXT_DIGEST
         for processor in run.processors.values():
@@ -51,12 +52,16 @@ class Reading:
             return self._of_external(job)
         if is_file(job.url):
             return self._of_file(job, content_type)
+        if self._config.makes_mirror and content_type.is_html and not self._scope.has_site(job.url):
+            # It was taken for a part of a page, and is a page of another site.
+            return Part.NONE
+        parts = self._parts | Part.GIST if self._config.trap_guard else self._parts
         if job.depth > 1:
-            return self._parts
+            return parts
         # A page at depth 1 may be where the start page forwards to.
         if job.depth == 0 and self._config.max_depth and may_be_sitemap(job.url, content_type):
-            return self._parts | Part.SIGNS | Part.SITEMAP
-        return self._parts | Part.SIGNS
+            return parts | Part.SIGNS | Part.SITEMAP
+        return parts | Part.SIGNS
 
     def _of_external(self, job: Job) -> Part:
         if job.is_sitemap:

@@ -21,7 +21,7 @@ from spidey_project.store.base import Committed
 _HEADERS = ("content-type", "content-language", "link", "refresh", "x-robots-tag")
 # The packages that make a page's values.
 _CODE = ("net", "plan", "processors", "readers", "worker")
-_LIBRARIES = ("ada-url", "html-to-markdown", "markdown-it-py", "pypdfium2", "selectolax", "tinycss2", "w3lib")
+_LIBRARIES = ("ada-url", "html-to-markdown", "pypdfium2", "pyromark", "selectolax", "tinycss2", "w3lib")
 
 
 class UnchangedPages:

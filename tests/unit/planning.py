@@ -5,7 +5,7 @@ import hashlib
 from spidey_project import SpideyConfig
 from spidey_project.net.urls import resolve
 from spidey_project.plan.jobs import LINKS, Frontier, Outcome, Page, Stage, State
-from spidey_project.plan.levels import plan_round
+from spidey_project.plan.levels import Hindsight, plan_round
 
 SITE = "http://site.test"
 
@@ -21,6 +21,7 @@ class Plan:
         self.by_key = {}
         self.found = {}
         self.open = []
+        self.hindsight = Hindsight()
 
     def pages(self, start, end, state=None):
         slots = range(start >> 12, (end - 1 >> 12) + 1)
@@ -46,7 +47,7 @@ class Plan:
         """Fetch the open round and close it."""
         while self.open:
             self._fetch(self.open.pop())
-        self.frontier = plan_round(self.config, self.frontier, self)
+        self.frontier = plan_round(self.config, self.frontier, self, hindsight=self.hindsight)
 
     def finish(self, most=30_000):
         while self.frontier.stage is not Stage.DONE:

@@ -5,6 +5,10 @@ from html import unescape
 
 from scrapy.http import HtmlResponse, Response
 
+_PASSWORD_FIELD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
+_LOGIN_WORD = re.compile(
+    r"log[-_]?[io]n|sign[-_]?[io]n|anmeld|connexion|\b(o?auth2?|sso|saml|sessions?)\b", re.IGNORECASE
+)
 _TAG = re.compile(r"<[^<>]*+>")
 
 
@@ -16,6 +20,18 @@ def shows_text(response: Response, pattern: str | None) -> bool:
         return True
     text = unescape(_TAG.sub("", response.text))
     return re.search(pattern, " ".join(text.split())) is not None
+
+
+def asks_for_password(response: Response) -> bool:
+    if not (isinstance(response, HtmlResponse) and _PASSWORD_FIELD.search(response.body)):
+        return False
+    # A form to register or to choose a password asks for two or three.
+    forms = response.css("form") or response.css("html")
+    return any(len(form.xpath('.//input[re:test(@type, "password", "i")]')) == 1 for form in forms)
+
+
+def names_login(url: str) -> bool:
+    return _LOGIN_WORD.search(url.partition("://")[2].partition("?")[0]) is not None or "=login" in url
 
 
 def may_be_refusal(status: int) -> bool:

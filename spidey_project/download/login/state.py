@@ -18,7 +18,7 @@ class SiteSession:
 
     jar: Jar
     is_renewal: bool = False
-    # Whether any page has shown `require_text`.
+    # Whether any page has been a witness.
     has_worked: bool = False
     # When the last check that found it alive began, by `time.monotonic`.
     seen_alive: float = -math.inf
@@ -33,8 +33,11 @@ class Login:
         self.session = SiteSession(Jar(credentials.cookies))
         # The latest posting of the form. Pages wait for it.
         self.signing_in: asyncio.Task[None] | None = None
-        # The latest page that showed `require_text`.
+        # The latest page that showed `require_text` or, without that, had no password form.
         self.witness: str | None = None
+        # The pages that led to a password form, though no other page showed the session to be over.
+        self.locked_out: set[str] = set()
+        self.has_several_locked = asyncio.Event()
         self._config = config
         self._scope = scope
         self._trusted = trusted_origins(config.url)

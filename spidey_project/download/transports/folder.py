@@ -5,13 +5,11 @@ from typing import BinaryIO
 
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotSupported
 from scrapy.http import Response
 
 from spidey_project.download.bodies import LargeBody, receive
 from spidey_project.download.content_codings import PIECE_BYTES
-from spidey_project.download.disk import Disk
 from spidey_project.download.responses import new_response
 from spidey_project.download.visit import terms_of
 
@@ -19,15 +17,11 @@ from spidey_project.download.visit import terms_of
 class FolderTransport(BaseDownloadHandler):
     lazy = True
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._disk = Disk()
-
     async def download_request(self, request: Request) -> Response:
         terms = terms_of(request)
-        if not terms.open_folders:
+        if not terms.disk:
             raise NotSupported("only a page of a folder check is read from disk")
-        answer = self._disk.answer(request.url, terms.open_folders, terms.wants_body, terms.max_size)
+        answer = terms.disk.answer(request.url, terms.wants_body, terms.max_size)
         if answer.file is None:
             return new_response(request, answer.status, answer.headers, answer.body)
         with answer.file:

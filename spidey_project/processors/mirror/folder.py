@@ -1,55 +1,58 @@
 """The mirror's folder on disk."""
 
 import json
-import posixpath
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from spidey_project.errors import OutputError, SpideyError, describe
+from spidey_project.errors import SpideyError, describe
 from spidey_project.files import write_atomically
+from spidey_project.own_files import OwnFiles
+from spidey_project.processors.mirror.layout import INDEX
 from spidey_project.processors.mirror.names import is_safe
 
 # No page can have this name, since it begins with a dot.
 REGISTER = ".spidey-mirror.json"
-_FORMAT = 1
+_FORMAT = 2
 
 
 class Folder:
     def __init__(self, root: Path) -> None:
+        """It reads the record of earlier runs. Raises SpideyError."""
         self.root = root
-
-    def read_register(self) -> dict[str, str]:
-        """Give the files of earlier runs that are still there, by address. Raises SpideyError."""
-        path = self.root / REGISTER
+        # None if it holds no copy, or one of format 1, which did not say.
+        self.site: str | None = None
+        # The files of earlier runs that are still there, by address.
+        self.register: dict[str, str] = {}
+        self.own = OwnFiles(root, {})
+        path = root / REGISTER
         try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] != _FORMAT:
-                raise ValueError(f"it has format {stored['format']}")
-            files: dict[str, str] = stored["files"]
-            if not all(map(is_safe, files.values())):
-                raise ValueError("it names a file that no mirror has")
+            self._take_in(json.loads(path.read_bytes()))
         except FileNotFoundError:
-            return {}
+            pass
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-            raise SpideyError(f"cannot read {path} ({describe(error)}); delete it to name the files anew") from None
-        return {address: name for address, name in files.items() if (self.root / name).is_file()}
+            raise SpideyError(f"cannot read {path} ({describe(error)}); restore it, or use another folder") from None
 
-    def write_register(self, files: Mapping[str, str]) -> None:
-        self.write(REGISTER, json.dumps({"format": _FORMAT, "files": files}, indent=0, sort_keys=True).encode())
+    def _take_in(self, stored: dict[str, Any]) -> None:
+        if stored["format"] not in (1, _FORMAT):
+            raise ValueError(f"it has format {stored['format']}")
+        files: dict[str, str] = stored["files"]
+        if not all(map(is_safe, files.values())):
+            raise ValueError("it names a file that no mirror has")
+        self.register = {address: name for address, name in files.items() if (self.root / name).is_file()}
+        if stored["format"] == 1:
+            self.own.digests = dict.fromkeys([INDEX, *files.values()])
+        else:
+            self.site, self.own.digests = stored["site"], dict(stored["digests"])
 
-    def refuse_linked_folders(self, names: Iterable[str]) -> None:
-        """Raise OutputError if the way to one of these files leads through a symbolic link."""
-        seen = {""}
-        for name in names:
-            while (name := posixpath.dirname(name)) not in seen:
-                seen.add(name)
-                if (self.root / name).is_symlink():
-                    raise OutputError(f"cannot write in {self.root / name}: a symbolic link may lead out of the mirror")
+    def write_register(self, site: str, files: Mapping[str, str]) -> None:
+        stored = {"format": _FORMAT, "site": site, "files": files, "digests": self.own.digests}
+        self.write(REGISTER, json.dumps(stored, indent=0, sort_keys=True).encode())
 
     def write(self, name: str, body: bytes) -> None:
-        """Leave a file that has this body alone. A symbolic link is replaced, and not followed."""
+        """Leave a file that has this body alone."""
         path = self.root / name
         with suppress(OSError):
             status = path.lstat()

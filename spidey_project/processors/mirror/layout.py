@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
-from spidey_project.net.urls import authority_of, origin_of, remapped, split_login, without_params
+from spidey_project.net.urls import authority_of, origin_of, remapped, site_of, split_login, without_params
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import MAX_HOPS
 from spidey_project.processors.mirror.names import Names, suits
@@ -39,6 +39,7 @@ class Layout:
         # The file of each URL that this crawl saved, in crawl order.
         self.files: dict[str, str] = {}
         self._home = origin_of(self._end_of_redirects(config.url[0])) if config.url else ""
+        self.site = site_of(self._home)
         # The file of every address that any run has saved.
         self.register = dict(earlier)
         for address in _HOME_PAGES:
@@ -47,6 +48,12 @@ class Layout:
                 self.register.pop(address, None)
         self._name_files(saved)
         self.start = self.files[saved[0].url] if saved else None
+
+    @property
+    def names(self) -> set[str]:
+        """The files to write. Unless an earlier run's home page is there, one of them is the way in."""
+        way_in = [] if INDEX in self.register.values() or not self.start else [INDEX]
+        return {*self.files.values(), *way_in}
 
     def link(self, source: str, url: str) -> str | None:
         """Give the link from the file `source` to the copy of `url`, or None if there is no copy."""

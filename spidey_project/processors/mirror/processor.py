@@ -7,11 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from spidey_project.errors import UsageError
-from spidey_project.net.responses import REDIRECT_STATUSES, Headers, HttpResponse
-from spidey_project.net.urls import resolve
+from spidey_project.errors import ClashError, ExitCode, UsageError
+from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers, HttpResponse
+from spidey_project.net.urls import resolve, site_of
 from spidey_project.options.config import MIRROR, SpideyConfig
+from spidey_project.plan.scope import Scope
+from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
+from spidey_project.processors.broken_link_detector import first_referrer
+from spidey_project.processors.findings import Finding, judge
 from spidey_project.processors.mirror.folder import Folder
 from spidey_project.processors.mirror.layout import INDEX, Answer, Layout, relative_link
 from spidey_project.processors.mirror.rewriting import LINKING_TYPES, Places, find_places, rewritten
@@ -56,30 +60,51 @@ class Mirror(Processor[list[Any]]):
     def review_values(self, values: Iterable[Any], crawl: StoredCrawl) -> Iterator[list[Answer]]:
         """Leave the places in the store: a large site has millions."""
         finished = None if crawl.complete else _finished_start(crawl)
+        scope = Scope(crawl.config, crawl.view.crawl.frontier)
         for [(fields, _)] in values:
             answer = Answer(*fields)
-            if finished is None or answer.url in finished:
+            # It was taken for a part of a page.
+            is_foreign_page = ContentType(answer.mime_type).is_html and not scope.has_site(answer.url)
+            if (finished is None or answer.url in finished) and not is_foreign_page:
                 yield [answer]
 
     def finish_result(self, folded: list[Answer], crawl: StoredCrawl) -> Layout:
-        return Layout(folded, _folder(crawl).read_register(), crawl.config)
+        return Layout(folded, Folder(_root(crawl)).register, crawl.config)
 
     def encode_result(self, result: Layout) -> dict[str, str]:
         return result.files
+
+    def list_findings(self, result: Layout, crawl: StoredCrawl) -> Iterator[Finding]:
+        """Name what the copy lacks, unless the link checker does."""
+        if crawl.config.checks_every_link:
+            return
+        for job, outcome in crawl.view.own_pages():
+            verdict = judge(outcome)
+            if verdict and not is_accepted(job.url, verdict, crawl.config):
+                yield Finding(job.url, verdict, first_referrer(job.url, crawl.view))
 
     def summarize_result(self, result: Layout, crawl: StoredCrawl) -> Summary:
         files = counted(len(set(result.files.values())), "file")
         if not result.start:
             return Summary(f"{files} mirrored")
-        return Summary(f"{files} mirrored; open {short_path(str(_folder(crawl).root / INDEX))}")
+        return Summary(f"{files} mirrored; open {short_path(str(_root(crawl) / INDEX))}")
+
+    def reserve_files(self, result: Layout, crawl: StoredCrawl) -> list[str]:
+        folder = Folder(_root(crawl))
+        advice = f"run: spidey report {crawl.view.crawl.id} --mirror-dir OTHER"
+        site = folder.site or _site_of_last_run(folder, crawl)
+        if result.start and site not in (None, result.site, site_of(crawl.config.url[0])):
+            name = short_path(str(folder.root))
+            raise ClashError(f"{name} holds a copy of {site}, so nothing was written; move it away, or {advice}")
+        folder.own.refuse_clashes(sorted(result.names), advice)
+        return []
 
     def write_files(self, result: Layout, crawl: StoredCrawl) -> None:
         if not result.start:
             return
-        folder = _folder(crawl)
-        folder.refuse_linked_folders(result.files.values())
-        # First, so that no kill leaves a file whose owner is unknown.
-        folder.write_register(result.register)
+        folder = Folder(_root(crawl))
+        folder.own.digests |= dict.fromkeys(result.names)
+        folder.write_register(result.site, result.register)
         written = set()
         for url, body, places in _saved(crawl, crawl.values(self)):
             name = result.files.get(url)
@@ -91,10 +116,20 @@ class Mirror(Processor[list[Any]]):
             folder.write(name, body)
         if INDEX not in result.register.values():
             folder.write(INDEX, _WAY_IN.format(link=relative_link(INDEX, result.start)).encode())
+        folder.own.note_written()
+        folder.write_register(result.site, result.register)
 
 
-def _folder(crawl: StoredCrawl) -> Folder:
-    return Folder(Path(crawl.config.mirror_dir or crawl.folder / "mirror"))
+def _root(crawl: StoredCrawl) -> Path:
+    return Path(crawl.config.mirror_dir or crawl.folder / "mirror")
+
+
+def _site_of_last_run(folder: Folder, crawl: StoredCrawl) -> str | None:
+    """Where the folder's record does not say whose copy it holds, the store may."""
+    for each in reversed(crawl.view.store.crawls.all()) if folder.register else ():
+        if each.exit_code == ExitCode.COMPLETE and each.options.get("mirror_dir") == str(folder.root):
+            return site_of(each.options["url"][0])
+    return None
 
 
 def _location(url: str, response: HttpResponse) -> str:

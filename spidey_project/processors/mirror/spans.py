@@ -11,7 +11,13 @@ from html.entities import html5
 from typing import NamedTuple
 
 from spidey_project.readers.css import url_tokens
-from spidey_project.readers.embedded import IMAGE_PROPERTIES
+from spidey_project.readers.embedded import (
+    IMAGE_PROPERTIES,
+    LATE_SOURCE_SETS,
+    LATE_SOURCES,
+    LOADED_LATE,
+    is_late_source,
+)
 from spidey_project.readers.links import refresh_href, srcset_places
 
 _ANY_CASE = re.ASCII | re.IGNORECASE
@@ -147,16 +153,19 @@ class _Tag:
             yield from self._url(name, Role.LINK if is_get else Role.POST)
         elif name in _CHECKS:
             yield self._removal(name, self._value("src") or self._value("href"), Role.CHECK)
-        elif name in ("style", "srcset", "imagesrcset", "srcdoc", "content"):
+        elif name in ("style", "srcset", "imagesrcset", "srcdoc", "content") or self._is_late(name, LATE_SOURCE_SETS):
             text = self._text(name)
             yield from map(text.in_source, self._spans_within(name, text.value))
 
     def _is_url(self, name: str) -> bool:
-        if name == "src" or (self._is_foreign and name in ("href", "xlink:href")):
+        if name == "src" or self._is_late(name, LATE_SOURCES) or (self._is_foreign and name in ("href", "xlink:href")):
             return True
         if name == "content" and self._name == "meta":
             return (self._value("property") or self._value("name")).lower() in IMAGE_PROPERTIES
         return self._name in _URL_ATTRIBUTES.get(name, ())
+
+    def _is_late(self, name: str, among: tuple[str, ...]) -> bool:
+        return name in among and self._name in LOADED_LATE and is_late_source(self._value(name))
 
     def _url(self, name: str, role: Role) -> Iterator[Span]:
         text = self._text(name)

@@ -7,6 +7,8 @@ from spidey_project.processors.site_audit.redirects import Answers
 from spidey_project.processors.site_audit.survey import Standing
 
 _INDEX_FILE = re.compile(r"(?<=/)index\.(html?|php)$")
+# A host shows it with the status 404, though it is a file like any other.
+_ERROR_PAGE = re.compile(r"/404(\.html?|/|/index\.html)$")
 # These turn a robot away, and say nothing of the page.
 _REFUSALS = (401, 403, 429)
 
@@ -28,7 +30,7 @@ class Indexing:
 
     def is_indexable(self, url: str) -> bool:
         page = self.pages.get(url)
-        if page is None or page.is_noindex or page.is_signpost:
+        if page is None or page.is_noindex or page.is_signpost or _ERROR_PAGE.search(url):
             return False
         if is_file(url) and not self._knows_address and not is_file(self._canonical(url)):
             # The canonical may well be this very file.

@@ -30,11 +30,11 @@ def canonical_notices(indexing: Indexing) -> Iterator[Notice]:
         yield _on_pages("bad-canonical", urls, f"with {fault}")
 
 
-def sitemap_notices(sitemap: SitemapCoverage, survey: Survey, *, saw_every_link: bool) -> Iterator[Notice]:
+def sitemap_notices(sitemap: SitemapCoverage, survey: Survey) -> Iterator[Notice]:
     hidden = [url for url in sitemap.listed if url in survey.pages and survey.pages[url].is_noindex]
     if hidden:
         yield _on_pages("noindex-in-sitemap", hidden, "in the sitemap but marked noindex")
-    if sitemap.orphans and saw_every_link:
+    if sitemap.orphans:
         yield _on_pages("orphan", sitemap.orphans, "in the sitemap that no page links to")
 
 

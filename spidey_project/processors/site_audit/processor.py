@@ -1,6 +1,5 @@
 """The steps of `site-audit`."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -13,14 +12,16 @@ from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType, HttpResponse
 from spidey_project.net.urls import origin_of
 from spidey_project.options.config import SITE_AUDIT, SpideyConfig
+from spidey_project.plan.folders import Folders
 from spidey_project.plan.link_rules import LinkRules
 from spidey_project.processors.base import Notice, Processor, StoredCrawl, Summary
-from spidey_project.processors.site_audit import notices, tables
+from spidey_project.processors.site_audit import notices
 from spidey_project.processors.site_audit.indexing import Indexing, without_index_file
 from spidey_project.processors.site_audit.reading import PageFacts, Served, link_parts, read_file, read_page
 from spidey_project.processors.site_audit.redirects import Answers, Chain, redirect_notices
-from spidey_project.processors.site_audit.sitemap import write_sitemap
+from spidey_project.processors.site_audit.sitemap import sitemap_contents
 from spidey_project.processors.site_audit.survey import SURVEYS, Survey, survey_of, targets_of
+from spidey_project.processors.site_audit.tables import Tables
 from spidey_project.spreadsheets import csv_file
 from spidey_project.wording import counted
 
@@ -97,7 +98,7 @@ class SiteAudit(Processor[Any]):
             *notices.canonical_notices(indexing),
         ]
         if crawl.sitemap:
-            found += notices.sitemap_notices(crawl.sitemap, folded, saw_every_link=_saw_every_link(crawl))
+            found += notices.sitemap_notices(crawl.sitemap, folded)
         found += notices.markup_notices(folded)
         return Audit(found, indexing, folded.inlinks, answers, chains)
 
@@ -110,36 +111,24 @@ class SiteAudit(Processor[Any]):
     def summarize_result(self, result: Audit, crawl: StoredCrawl) -> Summary:
         indexable = sum(map(result.indexing.is_indexable, result.indexing.pages))
         line = f"Audit: {counted(len(result.notices), 'notice')}, {counted(indexable, 'indexable page')}"
-        if not _site_root(crawl.config):
+        if not _site_root(crawl.config, result.answers):
             line += "; sitemap.xml needs --base-url"
         return Summary(line)
+
+    def reserve_files(self, result: Audit, crawl: StoredCrawl) -> list[str]:
+        return ["pages.csv", "links.csv", "redirects.csv", *_sitemaps(result, crawl.config)]
 
     def write_files(self, result: Audit, crawl: StoredCrawl) -> None:
         if not crawl.config.output_dir:
             return
-        folder, values = Path(crawl.config.output_dir), crawl.values(self)
-        pages = tables.page_rows(crawl.pages(), _facts(values), result.indexing, result.inlinks)
-        write_atomically(folder / "pages.csv", csv_file(pages))
+        folder, values, tables = Path(crawl.config.output_dir), crawl.values(self), Tables(crawl, result.answers)
+        write_atomically(
+            folder / "pages.csv", csv_file(tables.page_rows(_facts(values), result.indexing, result.inlinks))
+        )
         write_atomically(folder / "links.csv", csv_file(tables.link_rows(_facts(values))))
-        write_atomically(folder / "redirects.csv", csv_file(tables.redirect_rows(result.chains, result.answers)))
-        root = _site_root(crawl.config)
-        if root:
-            write_sitemap(folder, self._addresses(result.indexing, crawl.config), root)
-
-    def _addresses(self, indexing: Indexing, config: SpideyConfig) -> Iterable[str]:
-        """Give the public URL of each indexable page once, spelt as its canonical has it."""
-        addresses: dict[str, str] = {}
-        for url in filter(indexing.is_indexable, indexing.pages):
-            canonicals = indexing.pages[url].canonicals
-            if len(canonicals) == 1:
-                address = self._rules.reading_url(canonicals[0])
-            elif is_file(url):
-                address = without_index_file(self._rules.reading_url(url))
-            else:
-                address = url
-            if not is_file(url) or (config.base_url and address.startswith(config.base_url)):
-                addresses.setdefault(indexing.identity(url), address)
-        return addresses.values()
+        write_atomically(folder / "redirects.csv", csv_file(tables.redirect_rows(result.chains)))
+        for name, chunks in _sitemaps(result, crawl.config).items():
+            write_atomically(folder / name, chunks)
 
 
 def _facts(values: Iterable[list[Any]]) -> Iterator[PageFacts]:
@@ -154,17 +143,26 @@ def _size(response: HttpResponse) -> int | None:
     return int(length) if length.isdecimal() and len(length) < 20 else None
 
 
-def _site_root(config: SpideyConfig) -> str | None:
+def _site_root(config: SpideyConfig, answers: Answers) -> str | None:
     if config.url:
-        return f"{origin_of(config.url[0])}/"
+        return f"{origin_of(answers.chain_from(config.url[0]).urls[-1])}/"
     return config.base_url
 
 
-def _saw_every_link(crawl: StoredCrawl) -> bool:
-    """Otherwise the link to a seeming orphan may be on a page that a limit has cut off."""
-    config = crawl.config
-    count, deepest = 0, 0
-    for page in crawl.pages():
-        count += 1
-        deepest = max(deepest, page.depth)
-    return crawl.complete and count < (config.max_pages or math.inf) and deepest < config.max_depth
+def _sitemaps(audit: Audit, config: SpideyConfig) -> dict[str, list[bytes]]:
+    """A sitemap may list only URLs of its own host, so it is the first site's."""
+    root = _site_root(config, audit.answers)
+    if not root:
+        return {}
+    folders, indexing = Folders(config), audit.indexing
+    addresses: dict[str, str] = {}
+    for url in filter(indexing.is_indexable, indexing.pages):
+        canonicals = indexing.pages[url].canonicals
+        # Each page once, spelt as its canonical has it.
+        if len(canonicals) == 1:
+            address = folders.public_url(canonicals[0])
+        else:
+            address = without_index_file(folders.public_url(url)) if is_file(url) else url
+        if address.startswith(root):
+            addresses.setdefault(indexing.identity(url), address)
+    return sitemap_contents(addresses.values(), root)

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
-from spidey_project.net.file_urls import is_file
 from spidey_project.net.urls import host_of, origin_of
+from spidey_project.plan.outcomes import is_spelling
 from spidey_project.processors.base import Notice, StoredCrawl
 from spidey_project.processors.site_audit.survey import Survey, Trait
 from spidey_project.wording import counted
@@ -41,17 +40,17 @@ class Answers:
         # Where a folder's link spells a file in another way. No visitor is redirected there.
         self._spellings: dict[str, str] = {}
         self._statuses: dict[str, int | None] = {}
-        own = ((page, True) for page in crawl.pages())
-        for page, is_own in chain(own, ((page, False) for page in crawl.external_pages())):
-            if page.redirect_to and is_file(page.url):
-                self._spellings[page.url] = page.redirect_to
-            elif page.redirect_to:
-                self.hops[page.url] = Hop(page.redirect_to, page.status, is_own)
+        for page in crawl.view.visits():
+            job, outcome = page
+            if is_spelling(page):
+                self._spellings[job.url] = outcome.redirect_to
+            elif outcome.location:
+                self.hops[job.url] = Hop(outcome.redirect_to, outcome.status, not job.external)
             else:
-                self._statuses[page.url] = page.status
+                self._statuses[job.url] = outcome.status
 
     def status_of(self, url: str) -> int | None:
-        return self._statuses.get(url)
+        return self._statuses.get(self.respelt(url))
 
     def respelt(self, url: str) -> str:
         return self._spellings.get(url, url)

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from spidey_project.processors.base import CrawledPage
-from spidey_project.processors.site_audit.indexing import Indexing
+from spidey_project.net.file_urls import is_file
+from spidey_project.plan.folders import Folders
+from spidey_project.processors.base import CrawledPage, StoredCrawl
+from spidey_project.processors.site_audit.depths import click_depths
+from spidey_project.processors.site_audit.indexing import Indexing, without_index_file
 from spidey_project.processors.site_audit.reading import PageFacts
 from spidey_project.processors.site_audit.redirects import Answers, Chain
 from spidey_project.processors.site_audit.survey import targets_of
@@ -15,41 +18,54 @@ _PAGE_COLUMNS = (
 )
 
 
-def page_rows(
-    pages: Iterable[CrawledPage], facts: Iterator[PageFacts], indexing: Indexing, inlinks: Mapping[str, int]
-) -> Rows:
-    yield _PAGE_COLUMNS.split(",")
-    for page, known in _paired(pages, facts):
-        yield (
-            page.url,
-            page.status or page.error,
-            page.content_type,
-            known.size,
-            page.depth,
-            known.title,
-            known.description,
-            known.h1,
-            next(iter(known.canonicals), known.invalid_canonical),
-            str(indexing.is_indexable(page.url)).lower(),
-            known.language,
-            known.words,
-            inlinks.get(page.url, 0),
-            len(targets_of(known)),
-        )
+class Tables:
+    def __init__(self, crawl: StoredCrawl, answers: Answers) -> None:
+        self._crawl = crawl
+        self._answers = answers
+        self._folders = Folders(crawl.config)
 
+    def page_rows(self, facts: Iterator[PageFacts], indexing: Indexing, inlinks: Mapping[str, int]) -> Rows:
+        depths = click_depths(self._crawl) if self._crawl.config.path else {}
+        pages = (page for page in self._crawl.pages() if self._answers.respelt(page.url) == page.url)
+        yield _PAGE_COLUMNS.split(",")
+        for page, known in _paired(pages, facts):
+            yield (
+                self.public(page.url),
+                page.status or page.error,
+                page.content_type,
+                known.size,
+                depths.get(page.url) if is_file(page.url) else page.depth,
+                known.title,
+                known.description,
+                known.h1,
+                self.public(known.canonicals[0]) if known.canonicals else known.invalid_canonical,
+                str(indexing.is_indexable(page.url)).lower(),
+                known.language,
+                known.words,
+                inlinks.get(page.url, 0),
+                len(targets_of(known)),
+            )
 
-def link_rows(facts: Iterable[PageFacts]) -> Rows:
-    yield "page", "target", "text", "rel"
-    for page in facts:
-        for link in page.links:
-            yield page.url, *link
+    def link_rows(self, facts: Iterable[PageFacts]) -> Rows:
+        yield "page", "target", "text", "rel"
+        for page in facts:
+            source = self.public(page.url)
+            for target, text, rel in page.links:
+                yield source, self.public(target), text, rel
 
+    def redirect_rows(self, chains: Iterable[Chain]) -> Rows:
+        yield "start", "end", "hops", "status"
+        for chain in chains:
+            start, end = chain.urls[0], chain.urls[-1]
+            status = "redirect-loop" if chain.is_endless else self._answers.status_of(end)
+            yield self.public(start), self.public(end), chain.hops, status
 
-def redirect_rows(chains: Iterable[Chain], answers: Answers) -> Rows:
-    yield "start", "end", "hops", "status"
-    for chain in chains:
-        start, end = chain.urls[0], chain.urls[-1]
-        yield start, end, chain.hops, "redirect-loop" if chain.is_endless else answers.status_of(end)
+    def public(self, url: str) -> str:
+        """Give a file under `base_url` by the one URL that it will have, however the link spells it."""
+        if not (self._folders.site and is_file(url)):
+            return url
+        page, hash_sign, fragment = url.partition("#")
+        return without_index_file(self._folders.public_url(self._answers.respelt(page))) + hash_sign + fragment
 
 
 def _paired(pages: Iterable[CrawledPage], facts: Iterator[PageFacts]) -> Iterator[tuple[CrawledPage, PageFacts]]:

@@ -44,14 +44,14 @@ class Site:
         link = self._written(finding.url) if finding.is_invalid else self.name(finding.url)
         for referrer in finding.referrers or [Referrer(NO_PAGE)]:
             if referrer.page not in self._pages:
-                self._pages[referrer.page] = self._page_name(referrer.page)
+                self._pages[referrer.page] = self.page_name(referrer.page)
             yield Entry(self._pages[referrer.page], link)
 
     def respelt(self, entry: Entry) -> Entry:
         """Give an entry that a person typed as Spidey would have written it."""
         return Entry(self._written(entry.page), self._written(entry.link))
 
-    def _page_name(self, page: str) -> str:
+    def page_name(self, page: str) -> str:
         name = self.name(page)
         # A custom processor may call a page anything.
         return name if PAGE.fullmatch(name) else self.name(f"/{name}")

@@ -7,24 +7,30 @@ from itertools import chain
 from pathlib import Path
 
 from spidey_project.net.file_urls import FILE_SCHEME, path_of
-from spidey_project.net.responses import ContentType, is_success
+from spidey_project.net.responses import ContentType
 from spidey_project.net.urls import origin_of, without_fragment
-from spidey_project.options.baseline_file import NO_PAGE, Entry
+from spidey_project.options.baseline_file import ANY_PAGE, NO_PAGE, Entry
+from spidey_project.options.config import SITE_AUDIT
 from spidey_project.plan.jobs import IGNORED_LINKS, LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State
+from spidey_project.plan.outcomes import is_page
 from spidey_project.plan.redirects import destination
 from spidey_project.processors.results import Results
 from spidey_project.processors.sitemap_files import sitemap_files
 from spidey_project.readers.documents import Sign
 from spidey_project.reports.baseline.naming import Site
+from spidey_project.reports.baseline.notices import NOTICE
 
 _SITEMAP_ENDINGS = (".xml", ".txt", ".gz")
 
 
-def stale_entries(unmatched: Collection[Entry], site: Site, results: Results) -> list[Entry]:
-    """Give the stale ones among the entries that no finding of a complete run matches."""
+def stale_entries(unmatched: Collection[Entry], site: Site, results: Results, *, may_hide_pages: bool) -> list[Entry]:
+    """Give the stale ones among the entries that no finding of a complete run matches.
+
+    With `may_hide_pages`, a link within the site has newly broken, which may have been the only way to a page.
+    """
     if not unmatched:
         return []
-    return sorted(filter(_Evidence(site, results).shows_fixed, unmatched))
+    return sorted(filter(_Evidence(site, results, may_hide_pages).shows_fixed, unmatched))
 
 
 def is_on_disk(page: str, site: Site) -> bool:
@@ -37,16 +43,13 @@ def is_on_disk(page: str, site: Site) -> bool:
         return True
 
 
-def _was_read(outcome: Outcome) -> bool:
-    return outcome.state is State.FETCHED and is_success(outcome.status)
-
-
 def _is_gone(outcome: Outcome) -> bool:
     return outcome.state is State.REDIRECTED or outcome.status in (404, 410)
 
 
 class _Evidence:
-    def __init__(self, site: Site, results: Results) -> None:
+    def __init__(self, site: Site, results: Results, may_hide_pages: bool) -> None:
+        self._may_hide_pages = may_hide_pages
         self._site = site
         self._results = results
         self._config = results.crawl.config
@@ -63,6 +66,10 @@ class _Evidence:
 
     def shows_fixed(self, entry: Entry) -> bool:
         """Tell whether the entry's page is gone, or has lost the link, or the link works."""
+        if entry.link.startswith(NOTICE):
+            return SITE_AUDIT in self._config.processor_names and self._saw_every_page
+        if entry.page == ANY_PAGE:
+            return self._is_fixed_everywhere(entry.link)
         if entry.page == NO_PAGE:
             return self._was_checked(entry.link)
         if entry.page in self._sitemaps:
@@ -84,8 +91,31 @@ class _Evidence:
             is_linked = (is_linked or target == entry.page) and entry.link in self._anchor_links
         return not is_linked or self._was_checked(entry.link)
 
+    def _is_fixed_everywhere(self, link: str) -> bool:
+        if link in (self._anchor_links if "#" in link else self._all_names):
+            return self._was_checked(link)
+        return link not in self._all_names and self._saw_every_page
+
+    @cached_property
+    def _all_links(self) -> set[str]:
+        lists = chain.from_iterable(map(self._view.lines, (LINKS, UNSAFE_LINKS, IGNORED_LINKS)))
+        return {url for _, urls in lists for url in urls}
+
+    @cached_property
+    def _all_names(self) -> set[str]:
+        return set(map(self._name, self._all_links))
+
+    @cached_property
+    def _saw_every_page(self) -> bool:
+        if self._site.origins and "/" not in map(self._name, self._config.starts):
+            return False
+        if self._config.path:
+            is_narrowed = self._config.exclude or self._config.include or self._config.max_pages
+            return not (is_narrowed or any(outcome.error for _, outcome in self._view.own_pages()))
+        return self._saw_whole_site
+
     def _has_known_links(self, page: Page) -> bool:
-        if page.job.external or not _was_read(page.outcome) or page.job.place in self._unread_places:
+        if page.job.external or not is_page(page.outcome) or page.job.place in self._unread_places:
             return False
         return self._config.links == "all" or ContentType.parse(page.outcome.content_type or "").is_html
 
@@ -123,7 +153,7 @@ class _Evidence:
 
     def _knows_anchors(self, page: Page) -> bool:
         is_asked = self._config.check_external_anchors if page.job.external else self._config.check_anchors
-        return is_asked and _was_read(page.outcome)
+        return is_asked and is_page(page.outcome)
 
     def _has_vanished(self, page: str) -> bool:
         """Tell whether a page that the run did not visit would have been visited, if it were still there."""
@@ -136,9 +166,10 @@ class _Evidence:
 
     @cached_property
     def _saw_whole_site(self) -> bool:
+        if self._may_hide_pages:
+            return False
         origins = self._site.origins or set(map(origin_of, self._config.url))
-        lists = chain.from_iterable(map(self._view.lines, (LINKS, UNSAFE_LINKS, IGNORED_LINKS)))
-        linked = {without_fragment(url) for _, urls in lists for url in urls}
+        linked = set(map(without_fragment, self._all_links))
         for url in linked.union(self._config.url, map(without_fragment, self._redirects.values())):
             name = self._name(url)
             if origin_of(url) in origins and not name.startswith("/../") and not self._is_settled(name):
@@ -148,5 +179,5 @@ class _Evidence:
     def _is_settled(self, name: str) -> bool:
         """Tell whether no page can be hidden behind this one."""
         visits = self._visits.get(name, [])
-        is_plain = (_is_gone(outcome) or (_was_read(outcome) and not job.external) for job, outcome in visits)
+        is_plain = (_is_gone(outcome) or (is_page(outcome) and not job.external) for job, outcome in visits)
         return bool(visits) and all(is_plain)

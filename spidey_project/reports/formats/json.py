@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from itertools import filterfalse
 from typing import Any
 
 from spidey_project.errors import SpideyError, describe
 from spidey_project.plan.jobs import Page, State
+from spidey_project.plan.outcomes import is_spelling
 from spidey_project.plan.redirects import destination
 from spidey_project.reports.model import Report
 
@@ -31,7 +33,7 @@ def page_entry(page: Page, redirects: Mapping[str, str]) -> dict[str, Any]:
 def render(report: Report) -> Iterator[str]:
     """One page or finding a line, so that two reports diff well."""
     yield f'{{"format": {FORMAT},\n "complete": {_to_json(report.crawl.complete)},\n "pages": ['
-    for index, page in enumerate(report.view.own_pages()):
+    for index, page in enumerate(filterfalse(is_spelling, report.view.own_pages())):
         yield f"{',' if index else ''}\n  {_to_json(page_entry(page, report.census.redirects))}"
     yield "],"
     if report.sitemap:

@@ -17,7 +17,8 @@ def render(report: Report) -> Iterator[str]:
     # Otherwise a run that checked little or nothing would look green.
     error = report.error or (None if report.crawl.complete else "the crawl is not complete")
     notes = _notes(report)
-    failures = len(report.broken) + sum(tag == "failure" for _, tag, _ in notes)
+    failing = {finding.url for finding in (*report.broken, *report.unread)}
+    failures = sum(finding.url in failing for finding in report.findings) + sum(tag == "failure" for _, tag, _ in notes)
     listed = len(report.findings) + len(notes)
     tests = listed + sum(1 for _ in passed()) + bool(error)
     counts = f'name="spidey" tests="{tests}" failures="{failures}" errors="{int(bool(error))}"'
@@ -27,7 +28,7 @@ def render(report: Report) -> Iterator[str]:
         yield f'<testcase classname="crawl" name="crawl"><error message="{_xml(error)}"/></testcase>\n'
     for name, tag, message in notes:
         yield f'<testcase classname="crawl" name="{_xml(name)}"><{tag} message="{_xml(message)}"/></testcase>\n'
-    yield from map(_case, report.findings)
+    yield from (_case(each, "failure" if each.url in failing else "skipped") for each in report.findings)
     yield from (f'<testcase classname="pages" name="{_xml(address(url))}"/>\n' for url in passed())
     remarks = "\n".join(map(_xml, filter(None, _remarks(report))))
     if remarks:
@@ -50,8 +51,7 @@ def _remarks(report: Report) -> Iterator[str]:
     yield from report.acceptance.stale
 
 
-def _case(finding: Finding) -> str:
-    tag = "failure" if finding.is_broken else "skipped"
+def _case(finding: Finding, tag: str) -> str:
     places = "\n".join(_xml(f"{each.source}:{each.line or ''} {each.text}") for each in finding.referrers)
     return (
         f'<testcase classname="links" name="{_xml(target_of(finding))}">'

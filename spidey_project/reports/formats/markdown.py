@@ -58,6 +58,8 @@ def _opening(report: Report) -> Iterator[str]:
     yield f", {report.accepted:,} accepted by the baseline.\n" if report.accepted else ".\n"
     for page in report.arrangement.crowded_pages[:1]:
         yield f"\n**{page.in_words}:** {_url(page.name)}\n"
+    if report.unread:
+        yield f"\n**{counted(len(report.unread), 'page')} could not be read.**\n"
     if census.skipped_in_words:
         yield f"\n{census.skipped_in_words}\n"
     for warning in report.warnings[:_MOST_WARNINGS]:
