@@ -141,19 +141,20 @@ class _Differ:
         self.trusted = report.crawl.complete and not report.error
         self._of_series = of_series
         self._of_site = of_site or {}
-        self._links = LinkHistory(report, self._of_site.get("links", {}), is_trusted=self.trusted)
+        self._size = size = report.census.kinds["html"] + report.census.kinds["files"]
+        usual_size = of_series.get("size", len(self._old_pages)) if of_series else size
+        has_shrunk = self.trusted and size <= usual_size / 2 and usual_size - size >= 2
+        self._shrank_from: int | None = usual_size if has_shrunk else None
+        stored = self._of_site.get("links", {})
+        self._links = LinkHistory(report, stored, is_trusted=self.trusted, has_shrunk=has_shrunk)
         self._settled: dict[str, bool] = {}
 
     def compare(self) -> tuple[Comparison, Note]:
         links, last = self._links, self._of_series or {}
-        kinds = self.report.census.kinds
-        size = kinds["html"] + kinds["files"]
-        usual_size = last.get("size", len(self._old_pages)) if last else size
-        has_shrunk = self.trusted and size <= usual_size / 2 and usual_size - size >= 2
-        shrunk_runs = last.get("shrunk_runs", 0) + 1 if has_shrunk else 0
-        memory: Note = {"links": links.to_stored(), "size": size}
+        shrunk_runs = last.get("shrunk_runs", 0) + 1 if self._shrank_from else 0
+        memory: Note = {"links": links.to_stored(), "size": self._size}
         if 0 < shrunk_runs < MOST_SHRUNK_RUNS:
-            memory |= {"size": usual_size, "shrunk_runs": shrunk_runs}
+            memory |= {"size": self._shrank_from, "shrunk_runs": shrunk_runs}
         new = links.new
         changed = {
             "new": new,
@@ -166,7 +167,7 @@ class _Differ:
             streaks={url: link.streak for url, link in links.broken.items()},
             has_history=bool(self._of_site),
             known_warnings=self._of_site.get("warnings", []),
-            shrank_from=usual_size if has_shrunk else None,
+            shrank_from=self._shrank_from,
             told=links.told,
             unseen=links.unseen,
         )

@@ -70,8 +70,11 @@ def is_conclusive(outcome: Outcome) -> bool:
 class LinkHistory:
     """One run's step of it."""
 
-    def __init__(self, report: Report, stored: dict[str, dict[str, Any]], *, is_trusted: bool) -> None:
+    def __init__(
+        self, report: Report, stored: dict[str, dict[str, Any]], *, is_trusted: bool, has_shrunk: bool
+    ) -> None:
         self._report = report
+        self._has_shrunk = has_shrunk
         self._view = report.view
         self._is_watching = report.config.fail_on == "new"
         self.before = {url: self._known(fields) for url, fields in stored.items()}
@@ -143,7 +146,8 @@ class LinkHistory:
             is_judged = (url in linked or "#" not in url) and (has_same_sight or link.kind in _PLAIN_KINDS)
             if is_judged and self._is_fine(url):
                 return True
-            if url in linked or not (has_same_sight and link.referrers):
+            # A site that shrank may be showing a stand-in, such as its server's welcome page.
+            if url in linked or self._has_shrunk or not (has_same_sight and link.referrers):
                 return False
             return all(map(self._was_seen, link.referrers))
 

@@ -5,7 +5,7 @@ from spidey_project.processors.site_audit import sitemap
 from tests.audit.sites import IMAGE, audit, files, html, locations, notices, plant, table
 from tests.cluster.conftest import Cluster
 from tests.site import Reply, redirect
-from tests.support import wait_until
+from tests.support import wait_until, write_files
 
 
 def test_the_tables(serve, spidey):
@@ -58,14 +58,18 @@ def test_links_are_remapped_as_the_crawl_remaps_them(serve, spidey):
 
 
 def test_a_sitemap_splits_at_either_limit(tmp_path, monkeypatch):
+    def write(urls):
+        for name, lines in sitemap.sitemap_contents(urls, "https://site.test/").items():
+            (tmp_path / name).write_bytes(b"".join(lines))
+
     urls = [f"https://site.test/?a={number}&b" for number in range(50_001)]
-    sitemap.write_sitemap(tmp_path, urls, "https://site.test/")
+    write(urls)
     assert locations(tmp_path / "sitemap.xml") == ["https://site.test/sitemap-1.xml", "https://site.test/sitemap-2.xml"]
     assert locations(tmp_path / "sitemap-1.xml") == urls[:50_000]
     assert locations(tmp_path / "sitemap-2.xml") == urls[50_000:]
 
     monkeypatch.setattr(sitemap, "MOST_BYTES", 120)
-    sitemap.write_sitemap(tmp_path, urls[:5], "https://site.test/")
+    write(urls[:5])
     assert len(locations(tmp_path / "sitemap.xml")) == 3
 
 
@@ -126,3 +130,28 @@ def test_any_processor_can_give_notices(serve, spidey, tmp_path, monkeypatch):
     run = spidey.crawl(site.url(), "-s", setting, "--processors", "advice", "--strict")
     assert run.code == 3
     assert f"Notice (seen): it is there ({site.url()})" in run.out
+
+
+def test_a_folder_is_listed_as_it_will_be_served(spidey):
+    pages = {
+        "index.html": ("Home", "guide/"),
+        "guide/index.html": ("Guide", "silk", "../"),
+        "guide/silk.html": ("Silk",),
+    }
+    pages |= {"404.html": ("Not found",), "alone.html": ("Alone",)}
+    write_files(spidey.folder / "s", {name: html(*each).body for name, each in pages.items()})
+    base = "https://docs.site.test/v2/"
+    run = audit(spidey, "./s", "--base-url", base, "--no-check-external")
+    depths = {row["url"].removeprefix(base): row["depth"] for row in table(run, "pages.csv")}
+    assert depths == {"": "0", "guide/": "1", "guide/silk.html": "2", "404.html": "", "alone.html": ""}
+    assert {row["target"].removeprefix(base) for row in table(run, "links.csv")} == {"", "guide/", "guide/silk.html"}
+    assert sorted(locations(run.folder / "sitemap.xml")) == [
+        base + path for path in sorted(depths) if path != "404.html"
+    ]
+    assert (run.json("run.json")["counts"]["redirected"], "redirect" in run.out) == (0, False)
+
+
+def test_a_sitemap_has_one_host(serve, spidey):
+    other = serve({"/": html("Other")}, host="127.0.0.2")
+    site = serve({"/": html("Home")})
+    assert locations(audit(spidey, site.url(), other.url()).folder / "sitemap.xml") == [site.url()]

@@ -141,7 +141,7 @@ def test_an_outage_is_not_hidden_by_the_cache_and_does_not_empty_it(serve, spide
     assert answers(site)["/a"] == 304
 
 
-def test_a_page_fetched_with_headers_is_served_only_with_the_same(serve, spidey, tmp_path):
+def test_a_page_fetched_with_credentials_is_neither_cached_nor_served_from_the_cache(serve, spidey, tmp_path):
     site = serve({"/": lambda hit: Reply(f"to{len(hit.headers['X-Token'] or '')}", headers=TAGGED)})
 
     def words(*headers):
@@ -149,7 +149,7 @@ def test_a_page_fetched_with_headers_is_served_only_with_the_same(serve, spidey,
 
     first, second = ("--header", "X-Token: swordfish"), ("--header", "X-Token: hunter2")
     assert words(*first) + words() + words(*second) + words(*first) == ["to9", "to0", "to7", "to9"]
-    assert site.paths == ["/"] * 3
+    assert site.paths == ["/"] * 4
     assert not any(b"swordfish" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
 

@@ -42,12 +42,12 @@ def test_links_resolve_as_on_a_static_host(spidey):
 
 def test_every_page_is_checked_once_but_for_hidden_folders_and_node_modules(spidey):
     files = {
-        "site/index.html": links("a/", "a/index.html", "a", ".well-known/x.html#here", "node_modules/p/p.css"),
+        "site/index.html": links("a/", "a/index.html", "a", ".hidden/x.html#here", "node_modules/p/p.css"),
         "site/a/index.html": links("gone-1"),
         "site/orphan.HTM": links("gone-2"),
         "site/unused.css": "\na { background: url(gone-3) }",
         "site/notes.md": "[x](gone-4)",
-        "site/.well-known/x.html": "<p id=here>" + links("gone-5"),
+        "site/.hidden/x.html": "<p id=here>" + links("gone-5"),
         "site/node_modules/p/p.css": "@import 'gone-6';",
     }
     write_files(spidey.folder, files)
@@ -141,7 +141,8 @@ def test_a_lone_page_reaches_its_neighbours_and_only_its_own_links_are_checked(s
     ("argument", "expected"),
     [
         *[(each, True) for each in ("./gone", "/gone", "file:///gone", "docs", "docs/a.b", "a.md", "site.test/i.html")],
-        *[(each, False) for each in ("site.test", "site.test/", "localhost", "gone.md", "https://docs", "docs:8000")],
+        *[(each, True) for each in ("gone", "gone.md", "gone.mdx")],
+        *[(each, False) for each in ("site.test", "site.test/", "localhost", "https://docs", "docs:8000")],
     ],
 )
 def test_which_arguments_are_paths(spidey, argument, expected):
@@ -166,11 +167,9 @@ def test_bad_input_gets_one_line(spidey, arguments, words):
     spidey(*arguments).assert_one_line(2, words)
 
 
-@pytest.mark.parametrize(("argument", "has_hint"), [("public", True), ("READM.md", True), ("site.test", False)])
-def test_a_host_that_looks_like_a_missing_path_gets_a_hint(spidey, names, argument, has_hint):
-    run = spidey.check(argument, "--retries-on-error", 0, "--outage-wait", 0)
-    run.assert_one_line(1, "dns")
-    assert ("no folder or file" in run.err) is has_hint
+@pytest.mark.parametrize("argument", ["public", "READM.md"])
+def test_a_missing_path_is_not_taken_for_a_host(spidey, names, argument):
+    spidey.check(argument).assert_one_line(2, "no such file", f"https://{argument}")
 
 
 def test_a_file_that_cannot_be_read_is_a_finding_even_if_nothing_links_to_it(spidey):

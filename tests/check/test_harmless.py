@@ -49,6 +49,37 @@ def test_what_looks_like_logging_out_or_deleting(path, is_unsafe):
     assert looks_unsafe(f"http://delete.test{path}") is is_unsafe
 
 
+def test_a_link_that_is_marked_on_one_page_is_unsafe_on_all(serve, spidey):
+    site = serve({"/": page("/a", "/b", text="<a href=/first data-confirm=Sure?></a>")})
+    site.routes |= {"/a": page("/first", "/second", "/way"), "/b": "<a href=/second data-method=delete></a>"}
+    site.routes["/way"] = redirect("/first")
+    run = spidey.check(site.url(), "--header", "Cookie: s=1")
+    assert sorted(site.paths) == ["/", "/a", "/b", "/way"]
+    assert run.skipped == {"nofollow": 2}
+
+
+def test_one_action_is_the_most_that_a_shape_costs(serve, spidey, store_url):
+    site = serve({"/inbox": page(*(f"/inbox/{number}{rest}" for number in range(40) for rest in ("", "/zap")))})
+    site.fallback = lambda hit: redirect("/inbox", 303) if "zap" in hit.path else "A message"
+    run = spidey.check(site.url("/inbox"), "--header", "Cookie: s=1", "--store", store_url)
+    assert [path for path in site.paths if "zap" in path] == ["/inbox/0/zap"]
+    assert (run.code, len(run.pages), run.skipped, run.warnings) == (0, 42, {"nofollow": 39}, ["action-links"])
+    assert f"{site.url('/inbox/0/zap')} answered as an action does, so 39 more links" in run.out
+
+
+def test_a_cookie_that_a_redirect_sets_counts_though_its_target_was_fetched_without(serve, spidey):
+    def offer(hit):
+        return Reply(status=200 if hit.headers["Cookie"] == "key=1" else 404)
+
+    site = serve({"/": page("/offer", "/a"), "/a": page("/enter", "/wrong"), "/offer": offer})
+    site.routes |= {
+        path: redirect("/offer", 302, **{"Set-Cookie": key}) for path, key in (("/enter", "key=1"), ("/wrong", "key=2"))
+    }
+    run = spidey.check(site.url())
+    assert [each["url"] for each in run.findings] == [site.url("/offer"), site.url("/wrong")]
+    assert list(run.pages) == ["/", "/offer", "/a", "/enter", "/wrong"]
+
+
 def test_a_catch_all_route_ends_with_a_pattern_that_works(serve, spidey):
     site = serve()
     site.fallback = page("more/")
@@ -111,6 +142,7 @@ def test_a_chain_gets_the_cookies_that_it_sets_and_no_other_does(serve, spidey):
 
 def test_links_that_no_visitor_follows_are_no_finding(serve, spidey):
     head = "<link rel=pingback href=/xmlrpc.php><link rel=EditURI href=/xmlrpc.php?rsd><link rel=icon href=/gone.ico>"
+    head += "<link rel=schema.DC href=/terms><link rev=made href=docs@site.test><link rel=whatever href=/x>"
     site = serve({"/": page("/cdn-cgi/l/email-protection#a1b2", text=head), "/xmlrpc.php": Reply(status=405)})
     assert [each["url"] for each in spidey.check(site.url()).findings] == [site.url("/gone.ico")]
 

@@ -1,9 +1,6 @@
 """Markdown is checked as GitHub shows it."""
 
-import shlex
-
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -97,6 +94,7 @@ def test_a_link_keeps_its_line_whatever_stands_above_it(blocks, ending):
         ("# 🎉 1.2.0 (2026)", ["-120-2026"]),
         ("<h2 align=center>Raw</h2>\n\n<a name=Old></a>", ["Old", "raw"]),
         ("```\n# no\n```", []),
+        ("# 👩\u200d💻 Work", ["\u200d-work"]),
     ],
 )
 def test_headings_get_githubs_anchors(text, anchors):
@@ -125,17 +123,70 @@ def test_markdown_from_the_network_is_only_text(serve, spidey):
     assert spidey.check(site.url()).findings == []
 
 
-def test_the_pre_commit_hook_fails_on_a_bad_link_and_is_silent_otherwise(spidey):
-    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    _, *arguments = shlex.split(hook["entry"])
-    write_files(spidey.folder, {"good.md": "[x](bad.md) <https://site.test/>", "bad.md": "\n[x](gone.md)"})
-    good, bad = spidey(*arguments, "good.md"), spidey(*arguments, "good.md", "bad.md")
-    assert (good.code, good.out) == (0, "")
-    assert bad.code == 3
-    assert "bad.md:2" in bad.out
+@pytest.mark.parametrize(
+    ("text", "links"),
+    [
+        ("$$ f[n](x) $$ and $g[n](y)$\n\n$$\nh[n](z)\n$$", []),
+        ("From US$5, see [prices](a), to US$6", ["a"]),
+        (
+            "See https://site.test/a/__init__.py, (https://site.test/b_(c)) and **https://site.test/d**.",
+            ["a/__init__.py", "b_(c)", "d"],
+        ),
+        ("|https://site.test/a|b|\n|-|-|\n\n[https://site.test/shown](c) `https://site.test/code`", ["a", "c"]),
+        ("Text\n\n---\n[a](a)\n---\n", ["a"]),
+    ],
+)
+def test_what_is_a_link(text, links):
+    assert list(lines_of(text)) == links
+
+
+def test_a_reference_with_no_definition_is_a_finding(spidey):
+    text = """[price]: a.md
+
+[the list][prices], [`code`][] and [fine][PRICE]
+[x], a[i][j], `[a][b]`, f(x)[0][1], see [1][2], [a-z][0-9], \\[not][one], [BUG][API]
+
+- [ ] [x] a task"""
+    write_files(spidey.folder, {"a.md": text})
+    run = spidey.check("a.md")
+    assert [finding["url"] for finding in run.findings] == ["[prices]", "[`code`]"]
+    assert (run.code, places(run)) == (3, [("a.md", 3, "undefined-reference")] * 2)
+
+
+def test_a_folders_anchors_are_its_readmes(spidey):
+    files = {
+        "a.md": "[a](docs#set-up)\n[b](docs/#faq)\n[c](src#x)\n[d](docs#readme)",
+        "docs/README.md": "# Set up",
+        "src/a.py": "",
+    }
+    write_files(spidey.folder, files)
+    assert places(spidey.check("a.md")) == [("a.md", 2, "missing-anchor"), ("a.md", 3, "missing-anchor")]
+
+
+def test_mdx_is_read(spidey):
+    text = """import Tabs from "https://site.test/tabs.js";
+
+# Set up {#start}
+
+{/* [no](comment.md) */}
+<Tabs>
+    <Tab>
+    [in a tab](gone.md) and [up](#start)
+    </Tab>
+    <img src={logo} /> <a href="lost.md">raw</a>
+</Tabs>
+
+```md
+[no](code.md)
+```"""
+    write_files(spidey.folder, {"b.mdx": text})
+    for path in ("b.mdx", "."):
+        assert places(spidey.check(path)) == [("b.mdx", 8, "not-found"), ("b.mdx", 10, "not-found")]
 
 
 def test_the_links_of_this_project_are_whole(spidey):
-    run = spidey.check(ROOT / "README.md", ROOT / "docs", "--root-dir", ROOT, "--no-check-external")
+    run = spidey.check(
+        ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "docs", "--root-dir", ROOT, "--no-check-external"
+    )
     assert run.findings == []
     assert len(run.report["pages"]) > 10

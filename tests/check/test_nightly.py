@@ -42,7 +42,7 @@ def test_changes_since_the_last_run(serve, spidey):
         "removed": ["/breaks"],
         "changed": ["/"],
     }
-    assert changes(spidey.check(site.url(), "--max-depth", 9), site)["new"] == ["/stays", "/breaks"]
+    assert changes(spidey.check(site.url(), "--max-depth", 9), site) == {"still_broken": ["/stays", "/breaks"]}
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,6 @@ def test_changes_since_the_last_run(serve, spidey):
         ("/b#part", {"/b": '<p id="part">'}),
         ("/b#part", {"/a": page("/b")}),
         ("http://[oops", {"/a": "no link"}),
-        ("/gone", {"/": "the referrer is unlinked"}),
         ("/gone", {"/a": Reply(status=404)}),
         ("/gone", {"/gone": redirect("/b")}),
         ("/gone", {"/gone": redirect("/excluded")}),
@@ -133,6 +132,37 @@ def test_a_quiet_cron_job_prints_only_new_breakage(serve, spidey):
     site.routes["/"] = page("/first", "/second")
     mail = spidey.check(*command).out
     assert ("/first" in mail, "/second" in mail) == (False, True)
+
+
+def test_a_link_is_news_until_a_run_that_tells_news_has_told_it(serve, spidey):
+    site = serve({"/": page("/gone")})
+    night = (site.url(), "--quiet", "--fail-on", "new")
+    assert [spidey.check(site.url()).code for _ in range(2)] == [3, 3]
+    told = spidey.check(*night)
+    assert (told.code, changes(told, site)["new"]) == (3, ["/gone"])
+    assert (spidey.check(site.url()).code, spidey.check(*night).code) == (3, 0)
+
+
+def test_what_was_told_stays_told_when_options_change(serve, spidey):
+    site = serve(
+        {"/": page("/a", "/gone", text="<p style='background: url(/gone.png)'>"), "/a": page("/b#lost"), "/b": ""}
+    )
+    night = (site.url(), "--quiet", "--fail-on", "new")
+    assert spidey.check(*night).code == 3
+    for options in (["--exclude", "/a$"], ["--exclude", "lost"], ["--links", "html", "--no-check-anchors"], []):
+        run = spidey.check(*night, *options)
+        assert (run.code, run.out, changes(run, site).keys() & {"new", "fixed", "removed"}) == (0, "", set())
+
+
+def test_a_page_that_goes_out_of_sight_fixes_nothing(serve, spidey):
+    site = serve({"/": page("/guide"), "/guide": page("/gone")})
+    night = (site.url(), "--fail-on", "new")
+    spidey.check(*night)
+    site.routes["/"] = page("/giude")
+    assert "fixed" not in changes(spidey.check(*night), site)
+    site.routes["/"] = page("/guide")
+    run = spidey.check(*night)
+    assert (run.code, changes(run, site)["fixed"], changes(run, site)["still_broken"]) == (0, ["/giude"], ["/gone"])
 
 
 def test_keep_counts_within_a_series_and_spares_report_files(serve, spidey):

@@ -88,3 +88,19 @@ def test_no_proxy_may_name_a_port_or_a_network(serve, spidey, monkeypatch, no_pr
     spidey.crawl(site.url())
     assert bool(site.hits) == is_direct
     assert bool(proxy.hits) != is_direct
+
+
+def test_a_crawl_that_began_behind_a_proxy_does_not_go_on_without_it(serve, spidey, monkeypatch):
+    site = serve({"/": "direct"})
+    proxy = serve({site.url(): "by proxy"}, host="127.0.0.3")
+    monkeypatch.setenv("http_proxy", proxy.origin)
+    assert spidey.crawl(site.url(), "--crawl-id", "c", "--time-limit", 0).code == 4
+    monkeypatch.setenv("no_proxy", "127.0.0.0/8")
+    spidey("resume", "c").assert_one_line(2, "no_proxy")
+    monkeypatch.delenv("no_proxy")
+    monkeypatch.delenv("http_proxy")
+    spidey("resume", "c").assert_one_line(2, "set http_proxy")
+    spidey.crawl(site.url(), "--crawl-id", "c").assert_one_line(2, "set http_proxy")
+    spidey("retry", "c").assert_one_line(2, "proxy")
+    monkeypatch.setenv("http_proxy", proxy.origin)
+    assert (spidey("resume", "c").code, site.hits) == (0, [])

@@ -161,7 +161,7 @@ def test_the_address_rule_and_robots_txt_hold_for_scripts(serve, spidey, names, 
     site.routes["/robots.txt"] = Reply("User-agent: *\nDisallow: /js/", content_type="text/plain")
     run = spidey.check(f"http://public.test:{site.port}/", "--render")
     assert (private.hits, site.paths) == ([], ["/"])
-    assert faults(run) == {"/a.js": "blocked", "/js/b.js": "blocked"}
+    assert faults(run) == {"/a.js": "private-address", "/js/b.js": "blocked"}
     assert run.warnings.count("not-loaded") == 2
 
 
@@ -322,3 +322,11 @@ def test_a_missing_browser_gives_the_install_command_and_the_crawl_goes_on_later
     run = spidey_process.check(site.url(), "--render", "--crawl-id", "c", env=bare)
     run.assert_one_line(1, "playwright install chromium")
     assert spidey_process("resume", "c").code == 3
+
+
+def test_a_policy_that_names_a_sandbox_and_a_cookie_on_a_304_change_nothing(serve, spidey):
+    headers = {"Content-Security-Policy": "frame-src codesandbox.test", "Set-Cookie": "menu=1", "ETag": '"1"'}
+    body = f"<body><script>if (document.cookie) {adds('<a href=/gone>x</a>')}</script>"
+    site = serve({"/": Reply(body, headers=headers)})
+    for _ in range(2):
+        assert [each["url"] for each in spidey.check(site.url(), "--render").findings] == [site.url("/gone")]

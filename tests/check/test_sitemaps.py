@@ -91,7 +91,7 @@ def test_the_page_limit_counts_pages_and_not_sitemaps(site, spidey):
     [
         (Reply(status=404), "answered 404"),
         (Reply("<h1>Welcome</h1>"), "is not a sitemap"),
-        (Reply("\n\n<urlset>\n<url><loc>http://a.test/?a&b</loc></url></urlset>"), "on line 4"),
+        (Reply("\n\n<urlset>\n<url><loc>http://a.test/</lo"), "on line 4"),
         (Reply(xml("urlset", "url", ["https://live.test/"])), "only pages of another site"),
         (Reply(xml("sitemapindex", "sitemap", ["https://live.test/a.xml"])), "is on another site"),
         (Reply(gzip.compress(b"<urlset>")[:-4]), "damaged"),
@@ -177,3 +177,21 @@ def test_a_killed_crawl_resumes_to_the_same_report(serve, spidey_process, store_
     assert spidey_process("resume", "killed", "--store", store_url).code == 3
     whole, resumed = (spidey_process.folder / name / "report.json" for name in ("whole", "resumed"))
     assert resumed.read_bytes() == whole.read_bytes()
+
+
+@pytest.mark.parametrize(("entry", "warnings"), [("/a&nbsp;", []), ("/a?x=1&y=2", []), ("/a<", ["sitemap-not-read"])])
+def test_a_bad_entry_costs_no_other(serve, spidey, entry, warnings):
+    site = serve({"/": "Home", "/a": "A", "/a?x=1&y=2": "A"})
+    entries = "".join(f"<url><loc>{site.url(path)}</loc></url>\n" for path in ("/", entry, "/gone"))
+    site.routes["/sitemap.xml"] = Reply(f"<urlset>\n{entries}</urlset>", content_type="application/xml")
+    run = spidey.check(site.url(), "--sitemap", "auto")
+    assert [(each["url"], each["referrers"][0]["line"]) for each in run.findings] == [(site.url("/gone"), 4)]
+    assert run.warnings == warnings
+
+
+@pytest.mark.parametrize(("limit", "orphans"), [([], ["/alone"]), (["--max-depth", 1], [])])
+def test_a_limit_makes_no_orphan(serve, spidey, limit, orphans):
+    site = serve({"/": page("/a"), "/a": page("/b"), "/b": page("/c"), "/c": "C", "/alone": "Alone"})
+    site.routes["/sitemap.xml"] = Reply(f"{site.url('/c')}\n{site.url('/alone')}", content_type="text/plain")
+    run = spidey.check(site.url(), "--sitemap", "auto", *limit)
+    assert run.report["sitemap"]["orphans"] == list(map(site.url, orphans))

@@ -199,9 +199,9 @@ def test_a_dead_start_url_is_a_finding_with_no_referrer(serve, spidey):
     assert (run.code, [(each["url"], each["referrers"]) for each in run.findings]) == (3, [(site.url("/gone"), [])])
 
 
-def test_a_private_address_is_blocked_for_a_public_crawl(serve, spidey, names):
+def test_a_private_address_is_broken_on_a_public_site(serve, spidey, names):
     other = serve({"/": "ok"}, host="127.0.0.2")
     site = serve({"/": page(other.url())})
     # A start host that does not resolve counts as public, so no public address is needed.
     run = spidey.check(site.url(), "http://nowhere.test/", "--retries-on-error", 0)
-    assert (verdicts(run)[other.url()], other.hits) == (("unverified", "blocked"), [])
+    assert (verdicts(run)[other.url()], other.hits) == (("broken", "private-address"), [])

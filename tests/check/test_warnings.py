@@ -139,7 +139,7 @@ def test_a_start_page_that_begins_a_download_from_another_site_is_checked_like_a
 def test_a_site_that_shrank_has_fixed_nothing(serve, spidey):
     routes = {"/": page("/a", "/b", "/c", "/gone"), "/a": page("/lost"), "/b": "b", "/c": "c"}
     site = serve(routes)
-    spidey.check(site.url())
+    spidey.check(site.url(), "--fail-on", "new")
     site.routes = {"/": "<h1>Welcome to nginx!</h1>"}
     for _ in range(2):
         run = spidey.check(site.url(), "--keep", 1)
@@ -155,7 +155,7 @@ def test_a_site_that_stays_small_is_accepted_after_a_week(serve, spidey):
     site.routes["/"] = "small"
     runs = [spidey.check(site.url()) for _ in range(8)]
     assert [bool(run.warnings) for run in runs] == [True] * 7 + [False]
-    assert not any(run.json("changes.json")["links"]["fixed"] for run in runs)
+    assert [run.json("changes.json")["links"]["fixed"] for run in runs] == [[]] * 7 + [[site.url("/gone")]]
 
 
 @pytest.mark.parametrize(("last", "code", "broken"), [("/new", 0, []), ("/gone", 3, ["/2"])])

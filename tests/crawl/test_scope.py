@@ -86,12 +86,12 @@ def test_a_name_that_does_not_resolve(site, spidey):
     spidey.crawl("http://nowhere.test/").assert_one_line(1, "dns", "nowhere.test")
 
 
-def test_a_header_value_that_the_server_repeats_is_not_stored_and_spoils_no_cached_page(serve, spidey, tmp_path):
+def test_a_header_value_that_the_server_repeats_is_not_stored(serve, spidey, tmp_path):
     site = serve({"/": page("/in", headers={"ETag": "1", "X-Seen": "t0ken-value"}), "/home": "words"})
     site.routes["/in"] = redirect(site.url("/home"), **{"Set-Cookie": "sid=s3cret-value; Path=/"})
     values = ("Cookie: sid=s3cret-value; theme=dark", "Authorization: Bearer t0ken-value", "Accept: text/html")
     headers = [word for value in (*values, f"Referer: {site.origin}") for word in ("--header", value)]
-    runs = [spidey.crawl(site.url(), *headers, *more) for more in ([], [], ["--offline"])]
-    assert [list(run.pages) for run in runs] == [["/", "/in", "/home"]] * 3
+    assert list(spidey.crawl(site.url(), *headers).pages) == ["/", "/in", "/home"]
+    spidey.crawl(site.url(), *headers, "--offline").assert_one_line(2, "offline")
     stored = (tmp_path / ".spidey/spidey.db").read_bytes()
     assert b"s3cret" not in stored and b"t0ken" not in stored

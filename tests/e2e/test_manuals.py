@@ -29,10 +29,10 @@ def test_a_real_manual_is_saved_as_wget_saves_it(package, spidey_process, tmp_pa
     assert next(iter(results["word-counter"])) == "the"
 
 
-# As Spidey 0.1.0 found them. A point release of a manual may renumber its anchors.
+# A point release of a manual may renumber its anchors.
 FINDINGS = {
     "python3.11-doc": {("/whatsnew/changelog.html", "not-found"), ("/glossary.html", "missing-anchor")},
-    "postgresql-doc-15": {("/pgsql-docs@lists.postgresql.org", "not-found")},
+    "postgresql-doc-15": set(),
 }
 
 

@@ -77,6 +77,28 @@ def test_the_deepest_pages_get_their_parts(serve, spidey, tmp_path):
     assert run.json("run.json")["counts"]["cut_off"] == 1
 
 
+def test_a_pages_parts_are_copied_wherever_they_lie_and_what_failed_is_named(serve, spidey, tmp_path):
+    image = Reply("image", content_type="image/png")
+    cdn = serve({"/a.css": css("a { b: url(b.png) }"), "/b.png": image, "/c.png": image}, host="127.0.0.2")
+    cdn.routes["/frame"] = page("/page", text="<img src=/ad.png>")
+    parts = f"<link rel=stylesheet href={cdn.url('/a.css')}><object data={cdn.url('/frame')}></object>"
+    late = '<img data-src="/late.png" data-srcset="/moved.png 2x"><img data-src="{{ url }}"><img src=/gone.png>'
+    site = serve({"/": page(cdn.url("/page"), text=parts + late), "/late.png": image})
+    site.routes["/moved.png"] = redirect(cdn.url("/c.png"))
+    run = mirror(spidey, site.url(), "copy")
+    folder = f"127.0.0.2_{cdn.port}"
+    files = tree(tmp_path / "copy")
+    assert set(files) == {
+        REGISTER,
+        "index.html",
+        "late.png",
+        *(f"{folder}/{name}" for name in ("a.css", "b.png", "c.png")),
+    }
+    assert f'data-src="late.png" data-srcset="{folder}/c.png 2x"'.encode() in files["index.html"]
+    assert sorted(cdn.paths) == ["/a.css", "/b.png", "/c.png", "/frame"]
+    assert f"{site.url('/gone.png')} - broken (not-found, 404)" in run.out
+
+
 def test_the_icon_that_a_sphinx_index_swaps_in_is_saved(serve, spidey, tmp_path):
     icon = Reply("icon", content_type="image/png")
     site = serve({"/": '<img src="_static/minus.png" class="toggler">'})
@@ -138,10 +160,12 @@ def test_nothing_is_written_through_a_symbolic_link(serve, spidey, tmp_path):
     site = serve({"/": page("/docs/a", "/b", "/..%2F..%2Fc"), "/docs/a": "a", "/b": "b", "/..%2F..%2Fc": "c"})
     write_files(tmp_path, {"outside/b.html": "mine", "copy/notes.txt": "mine"})
     (tmp_path / "copy/docs").symlink_to(tmp_path / "outside")
-    (tmp_path / "copy/b.html").symlink_to(tmp_path / "outside/b.html")
     spidey("mirror", site.url(), "copy", "--crawl-id", "c", "-q").assert_one_line(1, "copy/docs", "symbolic link")
 
     (tmp_path / "copy/docs").unlink()
+    (tmp_path / "copy/b.html").symlink_to(tmp_path / "outside/b.html")
+    spidey("report", "c").assert_one_line(1, "copy/b.html")
+    (tmp_path / "copy/b.html").unlink()
     assert spidey("report", "c").code == 0
     assert tree(tmp_path / "outside") == {"b.html": b"mine"}
     copied = set(tree(tmp_path / "copy"))
@@ -167,6 +191,8 @@ def test_bad_usage_is_refused_before_any_request(serve, spidey, tmp_path):
     write_files(tmp_path, {"file": "", "site/index.html": ""})
     spidey("mirror", site.url()).assert_one_line(2, "a URL and then a folder")
     spidey("mirror", "site.test").assert_one_line(2, "a URL and then a folder")
+    spidey("mirror", site.url(), "c", "--mirror-dir", "d").assert_one_line(2, "both c and --mirror-dir")
+    spidey("mirror", site.url(), "c", "d").assert_one_line(2, "c is no URL")
     spidey("mirror", site.url(), "file").assert_one_line(1, "cannot write")
     spidey("mirror", site.url(), "copy", "--warc", "site").assert_one_line(2, "is a folder")
     spidey("check", "./site", "--warc", "a.warc").assert_one_line(2, "serve the folder")

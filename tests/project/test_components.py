@@ -137,7 +137,7 @@ class Faulty(Component):
 def test_an_exception_is_laid_at_the_components_door(serve, spidey):
     site = serve({"/": page("/a"), "/a": "trouble"})
     run = spidey.check(site.url(), *using("DOWNLOADER_MIDDLEWARES", Faulty))
-    assert run.code == 0
+    assert run.code == 3
     assert run.json("run.json")["errors"] == [
         {"url": site.url("/a"), "error": "component-error", "detail": "Faulty.process_response raised OSError: ours"}
     ]

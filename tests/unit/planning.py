@@ -6,12 +6,14 @@ from spidey_project import SpideyConfig
 from spidey_project.net.urls import resolve
 from spidey_project.plan.jobs import LINKS, Frontier, Outcome, Page, Stage, State
 from spidey_project.plan.levels import Hindsight, plan_round
+from spidey_project.readers.documents import Part
+from spidey_project.readers.html import read_source
 
 SITE = "http://site.test"
 
 
 class Plan:
-    """The ledger of one crawl. `site` gives a path's links as a list, or its Outcome."""
+    """The ledger of one crawl. `site` gives a path's HTML, its links as a list, or its Outcome."""
 
     def __init__(self, site, start="/", **options):
         self.site = site
@@ -68,7 +70,11 @@ class Plan:
 
     def _fetch(self, job):
         answer = self.site(job.url.removeprefix(SITE)) or []
-        if isinstance(answer, list):
+        if isinstance(answer, str):
+            document = read_source(job.url, answer, "utf-8", Part.LINKS | Part.TEXT_DIGEST | Part.GIST)
+            self.found[job.place] = document.links.splitlines()
+            answer = Outcome(State.FETCHED, 200, digest=document.text_digest, gist=document.gist)
+        elif isinstance(answer, list):
             self.found[job.place] = [] if job.external else list(dict.fromkeys(resolve(job.url, to) for to in answer))
             answer = Outcome(State.FETCHED, 200, digest=hashlib.sha256(repr(answer).encode()).hexdigest())
         self._put(job, answer)

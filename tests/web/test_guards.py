@@ -1,8 +1,15 @@
 """Signing in, and how much a visitor may send."""
 
+from contextlib import closing
+
 from playwright.sync_api import expect
 
-from tests.web.visiting import LINK_CHECK, button, crawls
+from spidey_project import SpideyConfig
+from spidey_project.crawls.control import submit_for_workers
+from spidey_project.store import open_store
+from tests.site import Reply
+from tests.support import wait_until
+from tests.web.visiting import LINK_CHECK, button, crawls, finished
 
 
 def test_signing_in_leads_back_to_the_link_and_signing_out_ends_the_session(start_server, browser):
@@ -57,3 +64,33 @@ def test_a_large_request_gets_a_short_refusal(server):
         assert response.status_code == 422
         assert len(response.text) < 20_000
     assert crawls(server) == []
+
+
+def test_a_server_that_others_reach_requests_no_private_address(start_server, serve):
+    site = serve({"/": "home", "/rss": Reply("<rss><channel/></rss>", content_type="application/rss+xml")})
+    server = start_server("--token", "t", "--allowed-host", "spidey.test")
+    server.headers["Authorization"] = "Bearer t"
+    for options in ({"url": site.url()}, {"url": "http://site.test/", "allow_private": True}):
+        refused = server.post("/api/crawls", json=options)
+        assert (refused.status_code, "--allow-private" in refused.text) == (422, True)
+    assert "--allow-private" in server.post("/feeds", data={"url": site.url("/rss")}).text
+    server.post("/feeds/import", files={"file": ("feeds.txt", site.url("/rss"))})
+    assert "private" in wait_until(lambda: server.get("/api/feeds").json()[0]["last_error"])
+    assert site.hits == []
+
+    allowing = start_server(
+        "--token", "t", "--allowed-host", "spidey.test", "--allow-private", "--store", "sqlite:///b"
+    )
+    allowing.headers["Authorization"] = "Bearer t"
+    finished(allowing, url=site.url())
+    assert site.paths == ["/"]
+
+
+def test_any_worker_keeps_a_visitors_crawl_from_a_name_that_is_private(serve, spidey, names):
+    site = serve({"/": "home"})
+    names["site.test"] = "127.0.0.1"
+    with closing(open_store("sqlite:///.spidey/spidey.db")) as store:
+        config = SpideyConfig(url=f"http://site.test:{site.port}/", crawl_id="c")
+        submit_for_workers(store, config, public_only=True)
+    spidey("worker", "--idle-exit", 0.2)
+    assert (spidey.reporting("report", "c").pages["/"]["error"], site.hits) == ("private-address", [])

@@ -5,7 +5,7 @@ from time import monotonic
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
-from spidey_project.download.login.signs import asks_for_password, may_be_refusal, shows_text
+from spidey_project.download.login.signs import asks_for_password, may_be_refusal, names_login, shows_text
 from spidey_project.download.login.state import Login, SiteSession
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import is_html_page, redirect_target
@@ -78,7 +78,9 @@ class Witnesses:
             target = redirect_target(response)
             if not target:
                 break
-            if (scope is not None and scope.forbids(target)) or login.is_form_page(target) or not login.covers(target):
+            # robots.txt often keeps Spidey from looking at the form itself.
+            is_form = login.is_form_page(target) or (names_login(target) and not names_login(witness))
+            if is_form or (scope is not None and scope.forbids(target)) or not login.covers(target):
                 return f"{witness} redirects to {target.partition('?')[0]}"
             url = target
         assert response
