@@ -2,15 +2,19 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
 from spidey_project.net.file_urls import path_of, url_of
+from spidey_project.net.urls import WEB_SCHEMES
+from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig
 
 # Some are top-level domains too, but a host in Moldova is rarer than a mistyped README.md.
 _FILE_ENDINGS = (".html", ".htm", ".xhtml", ".css", ".md", ".markdown", ".mdx", ".rst", ".adoc", ".pdf", ".txt", ".xml")
+_HEAD_BYTES = 32_000
 _SEPARATORS = re.compile(r"[/\\]")
 
 
@@ -47,7 +51,22 @@ def with_file_urls(config: SpideyConfig) -> SpideyConfig:
     root = os.path.abspath(user_path(config.root_dir or _repository_of(path_of(urls[0])) or "."))
     if not os.path.isdir(root):
         raise UsageError(f"root_dir: {config.root_dir} is no folder")
-    return config.replace(path=urls, root_dir=root)
+    base_url = config.base_url
+    if not base_url and len(urls) == 1 and not config.staged:
+        base_url = _stated_base(Path(path_of(urls[0])))
+    return config.replace(path=urls, root_dir=root, base_url=base_url)
+
+
+def _stated_base(folder: Path) -> str | None:
+    """Give the index page's `canonical`, if that is a folder below its host's top, as on GitHub Pages."""
+    from selectolax.lexbor import LexborHTMLParser
+
+    with suppress(OSError, ValueError), (folder / "index.html").open("rb") as index:
+        link = LexborHTMLParser(index.read(_HEAD_BYTES)).css_first("link[rel=canonical i][href]")
+        url = (link.attrs["href"] or "").removesuffix("index.html") if link else ""
+        if url.startswith(WEB_SCHEMES) and url.endswith("/") and url.count("/") > 3:
+            return values.folder_url(url)
+    return None
 
 
 def _repository_of(path: str) -> Path | None:

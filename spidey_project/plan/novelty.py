@@ -1,7 +1,7 @@
 """What a crawl has seen so far, by which the trap guard tells a new page from an old one under a new URL."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from spidey_project.net.file_urls import is_file
@@ -13,6 +13,8 @@ _JOINERS = re.compile("[+,~]")
 # Two names that stand side by side in a menu do meet in a real path, as in /docs/v2/api. Three seldom do.
 _FEWEST_IN_PATH = 3
 _FEWEST_IN_QUERY = 2
+# A parameter is idle once other values of it have given this many copies, for each time that one gave news.
+_COPIES_OF_IDLE = 100
 
 
 class Variation(NamedTuple):
@@ -35,6 +37,14 @@ def variation_of(link: Address, page: Address) -> Variation | None:
     return Variation(name, value, form)
 
 
+def forms_by_filter(address: Address) -> dict[str, int]:
+    """By each filter's name, give what is the same for the URLs that differ only in its value."""
+    return {
+        name: hash((address.origin, address.path, name, *sorted(term for term in address.terms if term[0] != name)))
+        for name, _ in address.filters
+    }
+
+
 class Novelty:
     """It is made from finished levels alone, so every closer of a round has the same. Hashes keep it small."""
 
@@ -48,6 +58,10 @@ class Novelty:
         # How near the start of a URL each word of a section has stood.
         self._positions: dict[int, int] = {}
         self._urls_with_terms: dict[int | None, str] = {}
+        # The text of the first page of each form that `forms_by_filter` gives.
+        self._first_texts: dict[int, str | None] = {}
+        # By origin, parameter and whether they had another text, the later pages of those forms.
+        self._other_values: Counter[tuple[str, str, bool]] = Counter()
 
     def catch_up(self, ledger: Ledger, end: int) -> None:
         for page in ledger.pages(self._read_to, end):
@@ -59,14 +73,19 @@ class Novelty:
         """Whether no earlier page said the same."""
         return page.outcome.gist is not None and self._first_places.get(hash(page.outcome.gist)) == page.job.place
 
+    def is_idle(self, origin: str, name: str) -> bool:
+        """Whether a parameter has shown that it changes nothing, as one does that says where the visitor came from."""
+        copies, originals = self._other_values[origin, name, False], self._other_values[origin, name, True]
+        return copies >= _COPIES_OF_IDLE * (originals + 1)
+
     def combination_of(self, link: Address) -> int | None:
         """Give the form of a link that joins choices which the site has offered side by side, in whatever order."""
         section, words = link.section, _words_of(link)
         side_by_side = defaultdict(list)
         for position, word in enumerate(words):
-            side_by_side[self._positions.get(hash((section, word)), position)].append(word)
-        for choices in side_by_side.values():
-            if len(choices) >= (_FEWEST_IN_QUERY if "=" in choices[-1] else _FEWEST_IN_PATH):
+            side_by_side["=" in word, self._positions.get(hash((section, word)), position)].append(word)
+        for (is_in_query, _), choices in side_by_side.items():
+            if len(choices) >= (_FEWEST_IN_QUERY if is_in_query else _FEWEST_IN_PATH):
                 return hash((section, frozenset(words), *sorted(set(link.terms) - set(link.filters))))
         return None
 
@@ -80,6 +99,12 @@ class Novelty:
         for position, word in enumerate(_words_of(address)):
             key = hash((address.section, word))
             self._positions[key] = min(position, self._positions.get(key, position))
+        for name, form in forms_by_filter(address).items():
+            text = page.outcome.text_digest
+            if text and form in self._first_texts:
+                self._other_values[address.origin, name, text != self._first_texts[form]] += 1
+            self._first_texts.setdefault(form, text)
+            self.forms.add(form)
         if address.terms:
             self._urls_with_terms[job.place] = job.url
         if job.parent in self._urls_with_terms:

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from spidey_project.plan.addresses import COUNTING_KEYS, RECORD_KEYS, Address
 from spidey_project.plan.jobs import Frontier, Page
-from spidey_project.plan.novelty import Novelty, Variation, variation_of
+from spidey_project.plan.novelty import Novelty, Variation, forms_by_filter, variation_of
 
 # The allowances, of links from pages that bring nothing new.
 MOST_EMPTY_DATES = 1000
@@ -89,6 +89,7 @@ class TrapGuard:
             or self._filters(link.address, here)
             or self._combination(link, has_news)
             or self._variation(link, has_news)
+            or self._idle_parameter(link)
             or _endless_chain(link, here, page.job.depth + 1, has_news)
             for link in links
         ]
@@ -169,13 +170,24 @@ class TrapGuard:
         allowance = MOST_TOKENS if len(value) >= _SHORTEST_TOKEN else MOST_COPIES
         counter = _parameter_of(link.address, link.variation)
         if self._counts[counter] > allowance if has_news else self._is_spent(counter, allowance):
-            reason = f"values of {name} that bring nothing new (try --ignore-param {name})"
-            return Trap(reason, link.address.url, f"[?&;]{_escape(name)}=")
+            return _needless_values(name, link.address)
+        return None
+
+    def _idle_parameter(self, link: _Link) -> Trap | None:
+        """One URL with it is enough for each page."""
+        for name, form in forms_by_filter(link.address).items():
+            if not link.dates and self._novelty.is_idle(link.address.origin, name) and self._is_taken(form):
+                return _needless_values(name, link.address)
         return None
 
     def _is_spent(self, name: str, allowance: int) -> bool:
         self._counts[name] = min(self._counts[name], allowance) + 1
         return self._counts[name] > allowance
+
+
+def _needless_values(name: str, link: Address) -> Trap:
+    reason = f"values of {name} that bring nothing new (try --ignore-param {name})"
+    return Trap(reason, link.url, f"[?&;]{_escape(name)}=")
 
 
 def _leads_on(link: _Link, page: Address) -> bool:

@@ -24,6 +24,12 @@ def test_a_relative_link_that_leaves_the_base_is_broken_or_named(spidey):
     assert spidey.check("./s", *BASE, "--exclude", "test/(guide|logo|pricing)", "--strict").code == 0
 
 
+def test_a_build_that_says_where_it_will_live_needs_no_base_url(spidey):
+    index = '<link rel=canonical href="https://docs.site.test/v2/">'
+    write_files(spidey.folder, {"s/index.html": index, "s/404.html": home("/v2/a.html", "/a.html"), "s/a.html": ""})
+    assert places(spidey.check("./s", "--no-check-external")) == [("s/404.html", 2, "outside-base")]
+
+
 def test_a_private_link_on_a_public_site_is_broken_with_no_request(serve, spidey):
     local = serve({"/": page()})
     write_files(spidey.folder, {"s/index.html": home(local.url(), f"http://localhost:{local.port}/")})

@@ -73,7 +73,8 @@ class Plan:
         if isinstance(answer, str):
             document = read_source(job.url, answer, "utf-8", Part.LINKS | Part.TEXT_DIGEST | Part.GIST)
             self.found[job.place] = document.links.splitlines()
-            answer = Outcome(State.FETCHED, 200, digest=document.text_digest, gist=document.gist)
+            text = document.text_digest
+            answer = Outcome(State.FETCHED, 200, digest=text, text_digest=text, gist=document.gist)
         elif isinstance(answer, list):
             self.found[job.place] = [] if job.external else list(dict.fromkeys(resolve(job.url, to) for to in answer))
             answer = Outcome(State.FETCHED, 200, digest=hashlib.sha256(repr(answer).encode()).hexdigest())

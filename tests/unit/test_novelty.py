@@ -67,6 +67,19 @@ def test_a_fresh_token_of_any_name_ends_and_every_page_is_reached(query):
     assert "--ignore-param" in plan.frontier.traps[0][0]
 
 
+def test_a_parameter_that_only_says_where_the_visitor_came_from_is_learnt():
+    def site(path):
+        if path.startswith("/user"):
+            return html(token(path.partition("?")[0]), [])
+        number = int(path.removeprefix("/list"))
+        users = [f"/user{user}?back=list{number}" for user in (*range(30), 100 + number)]
+        return html(token(path), [*users, f"/list{min(number + 1, 40)}"])
+
+    plan = Plan(site, "/list0", trap_guard=True).finish(most=300)
+    assert {f"/user{100 + number}?back=list{number}" for number in range(41)} <= set(plan.paths)
+    assert "--ignore-param back" in plan.frontier.traps[0][0]
+
+
 def test_a_parameter_that_matters_is_followed_whatever_its_name():
     def site(path):
         number = int(path.rpartition("X")[2])
