@@ -89,6 +89,15 @@ def test_opml_goes_in_from_a_file_or_a_url_and_comes_out_again(spidey, serve, tm
         assert again == printed
 
 
+def test_a_list_from_a_public_address_leads_to_no_private_one(spidey, serve, monkeypatch):
+    inner = serve({"/rss": rss(STORY)}, host="127.0.0.2")
+    outer = serve({"/list": Reply(f'<opml><body><outline xmlUrl="{inner.url("/rss")}"/></body></opml>')})
+    monkeypatch.setattr("spidey_project.download.resolver.is_private", lambda address: address == "127.0.0.2")
+    spidey("feeds", "add", outer.url("/list"))
+    assert "private address" in spidey("feeds", "poll", "--once").err
+    assert inner.hits == []
+
+
 def test_health_and_a_feed_that_leaves_its_file(news, serve, tmp_path):
     site = serve({"/rss": rss(STORY), "/dying": rss(STORY), "/added": rss(STORY)})
     dying = site.url("/dying")

@@ -28,9 +28,13 @@ class Indexing:
         """Give what is equal for pages that name one canonical, and for a folder and its index file."""
         return without_index_file(self._canonical(url))
 
+    def is_hidden(self, url: str) -> bool:
+        """Whether a search engine is kept from the page, so that it is no rival to another."""
+        return self.pages[url].is_noindex or _ERROR_PAGE.search(url) is not None
+
     def is_indexable(self, url: str) -> bool:
         page = self.pages.get(url)
-        if page is None or page.is_noindex or page.is_signpost or _ERROR_PAGE.search(url):
+        if page is None or page.is_signpost or self.is_hidden(url):
             return False
         if is_file(url) and not self._knows_address and not is_file(self._canonical(url)):
             # The canonical may well be this very file.

@@ -48,7 +48,7 @@ def markup_notices(survey: Survey) -> Iterator[Notice]:
 def _duplicates(groups: dict[str, list[str]], indexing: Indexing) -> Iterator[tuple[str, list[str]]]:
     for value, urls in groups.items():
         if value and len(urls) > 1:
-            rivals = [url for url in urls if not indexing.pages[url].is_noindex]
+            rivals = [url for url in urls if not indexing.is_hidden(url)]
             if len(set(map(indexing.identity, rivals))) > 1:
                 yield value, rivals
 
