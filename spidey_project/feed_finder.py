@@ -5,7 +5,7 @@ from typing import Any
 from spidey_project.crawls.runs import Stores
 from spidey_project.errors import SpideyError, describe
 from spidey_project.feeds.config import Feed, FeedsConfig
-from spidey_project.feeds.discovery import Found
+from spidey_project.feeds.opml import Found
 from spidey_project.launch import new_crawler, run_crawler, run_to_end
 from spidey_project.options.settings import UserSettings
 from spidey_project.spiders.base import session_of

@@ -1,5 +1,6 @@
 """The `spidey` program. A command imports what it needs when it runs, so that `--help` is quick."""
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -30,8 +31,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return ExitCode.PAUSED
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again as it exits.
+    except OSError as error:
+        if error.filename or error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        # A reader such as `head` has merely had enough.
+        if error.errno != errno.EPIPE:
+            print(f"spidey: cannot write the output: {error.strerror}", file=sys.stderr)
+        # Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return ExitCode.FAILED
     return code

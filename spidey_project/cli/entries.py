@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from spidey_project.cli.feeds import minute_of, write_utf8
@@ -10,11 +11,13 @@ from spidey_project.cli.stored import opened_store
 from spidey_project.errors import ExitCode, SpideyError
 from spidey_project.feeds.backup import entry_record
 from spidey_project.feeds.diffs import Edit, changed_lines
+from spidey_project.feeds.health import feed_names
 from spidey_project.feeds.lookup import stories_at
 from spidey_project.feeds.revisions import current_text
 from spidey_project.net.urls import hide_password
 from spidey_project.reports.console import BOLD, GREEN, RED, paint
 from spidey_project.reports.text import print_error, printable
+from spidey_project.store.base import Intent
 from spidey_project.store.entries import CRAWLED, Entry, Revision
 from spidey_project.wording import counted
 
@@ -22,17 +25,18 @@ _COLOURS = {"-": RED, "+": GREEN}
 
 
 def show(arguments: Namespace) -> int:
-    with opened_store(arguments) as store:
+    with opened_store(arguments, Intent.READING) as store:
         stories = stories_at(store.entries, arguments.entry)
+        names = feed_names(store)
     if not stories:
         raise SpideyError(f"no entry has the URL or key {hide_password(arguments.entry)!r}; `spidey search` finds them")
     entry, *others = stories
     if arguments.json:
-        write_utf8([json.dumps(entry_record(entry), indent=1, ensure_ascii=False), "\n"])
+        write_utf8([json.dumps(entry_record(replace(entry, summary=entry.teaser)), indent=1, ensure_ascii=False), "\n"])
     elif arguments.diff:
         _print_changes(entry)
     else:
-        _print_entry(entry)
+        _print_entry(replace(entry, summary=entry.teaser, feed_title=names.get(entry.feed) or entry.feed_title))
     for other in others[:10]:
         print_error(f"an earlier entry has the same link: {other.key}  {other.title}")
     return ExitCode.COMPLETE

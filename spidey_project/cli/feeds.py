@@ -21,6 +21,7 @@ from spidey_project.feeds.health import feed_health
 from spidey_project.net.encodings import decode
 from spidey_project.reports.console import print_table
 from spidey_project.reports.text import print_error
+from spidey_project.store.base import Intent
 from spidey_project.store.entries import CRAWLED
 from spidey_project.wording import counted
 
@@ -36,7 +37,7 @@ def poll(arguments: Namespace) -> int:
 
 
 def list_feeds(arguments: Namespace) -> int:
-    with opened_store(arguments) as store:
+    with opened_store(arguments, Intent.READING) as store:
         feeds = feed_health(store)
     if arguments.json:
         print(json.dumps(feeds, indent=1))
@@ -73,7 +74,7 @@ def minute_of(date: str | None) -> str:
 def prune(arguments: Namespace) -> int:
     from spidey_project.feeds import pruning
 
-    with opened_search(arguments) as (store, search):
+    with opened_search(arguments, Intent.FREEING) as (store, search):
         count = pruning.prune(store, search, time.time() - arguments.older_than)
         left = sum(entries for feed, entries in store.entries.counts().items() if feed != CRAWLED)
     print(f"Entries dropped: {count:,}; {left:,} left.")
@@ -81,7 +82,7 @@ def prune(arguments: Namespace) -> int:
 
 
 def export(arguments: Namespace) -> int:
-    with opened_store(arguments) as store:
+    with opened_store(arguments, Intent.READING) as store:
         write_utf8(f"{line}\n" for line in backup.export_lines(store))
     return ExitCode.COMPLETE
 

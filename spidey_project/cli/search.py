@@ -19,7 +19,7 @@ from spidey_project.search.base import Sort
 from spidey_project.search.hits import Hit
 from spidey_project.search.query import Filters
 from spidey_project.search.service import EVERY, Search, open_index
-from spidey_project.store.base import Store
+from spidey_project.store.base import Intent, Store
 
 _HITS = 10
 
@@ -36,11 +36,13 @@ def index_url(arguments: Namespace) -> str | None:
 
 
 @contextmanager
-def opened_search(arguments: Namespace, *, create: bool = False) -> Iterator[tuple[Store, Search]]:
+def opened_search(
+    arguments: Namespace, intent: Intent = Intent.WRITING, *, create: bool = False
+) -> Iterator[tuple[Store, Search]]:
     url = index_url(arguments)
     with (
-        opened_store(arguments, create=create) as store,
-        closing(open_index(url, store, url_of_store(arguments))) as index,
+        opened_store(arguments, intent, create=create) as store,
+        closing(open_index(url, store, url_of_store(arguments), intent)) as index,
     ):
         yield store, Search(store, index)
 
@@ -55,7 +57,7 @@ def reindex(arguments: Namespace) -> int:
 
 def search(arguments: Namespace) -> int:
     text, filters = " ".join(arguments.query), _filters(arguments)
-    with opened_search(arguments) as (store, service):
+    with opened_search(arguments, Intent.WRITING if arguments.new else Intent.READING) as (store, service):
         service.catch_up()
         alert = Alert(store.notes, arguments.new) if arguments.new else None
         is_known = alert.has_shown if alert else None

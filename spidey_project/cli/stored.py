@@ -4,13 +4,13 @@ import json
 import re
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls import pruning
 from spidey_project.crawls.control import wait_for
 from spidey_project.crawls.opening import open_for_report
-from spidey_project.crawls.runs import Run, Stores, find_crawl
+from spidey_project.crawls.runs import Run, find_crawl
 from spidey_project.crawls.status import live_workers, store_status
 from spidey_project.errors import ExitCode
 from spidey_project.plan.jobs import Status
@@ -19,8 +19,8 @@ from spidey_project.reports.progress_bar import ProgressBar
 from spidey_project.reports.publish import publish, record
 from spidey_project.reports.terminal import print_summary
 from spidey_project.reports.text import print_error, printable
-from spidey_project.store import store_flag, store_url
-from spidey_project.store.base import Store
+from spidey_project.store import open_store, store_flag, store_url
+from spidey_project.store.base import Intent, Store
 from spidey_project.wording import counted
 
 _COMMAND = re.compile(r"(?<=`)spidey [^`]+")
@@ -31,13 +31,13 @@ def url_of_store(arguments: Namespace) -> str:
 
 
 @contextmanager
-def opened_store(arguments: Namespace, *, create: bool = False) -> Iterator[Store]:
-    with Stores() as stores:
-        yield stores.open(url_of_store(arguments), create=create)
+def opened_store(arguments: Namespace, intent: Intent = Intent.WRITING, *, create: bool = False) -> Iterator[Store]:
+    with closing(open_store(url_of_store(arguments), create=create, intent=intent)) as store:
+        yield store
 
 
 def status(arguments: Namespace) -> int:
-    with opened_store(arguments) as store:
+    with opened_store(arguments, Intent.READING) as store:
         found = store_status(store, [find_crawl(store, arguments.id)] if arguments.id else store.crawls.all())
     crawls, workers = found["crawls"], found["workers"]
     if arguments.json:
@@ -90,7 +90,7 @@ def _wait(run: Run, *, quiet: bool) -> None:
 
 
 def prune(arguments: Namespace) -> int:
-    with opened_store(arguments) as store:
+    with opened_store(arguments, Intent.FREEING) as store:
         dropped = pruning.prune(store, arguments.keep)
         print(f"Dropped {counted(len(dropped), 'crawl')}; {len(store.crawls.all()):,} left.")
     return ExitCode.COMPLETE

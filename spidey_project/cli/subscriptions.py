@@ -1,4 +1,4 @@
-"""`feeds add`, `remove` and `opml`."""
+"""`feeds add`, `edit`, `remove` and `opml`."""
 
 import re
 from argparse import Namespace
@@ -13,13 +13,13 @@ from spidey_project.errors import ExitCode, UsageError
 from spidey_project.feeds import pruning, subscriptions
 from spidey_project.feeds.config import FeedsConfig, feed_url, stored_feed_url
 from spidey_project.feeds.config_files import feed_list, load_config
-from spidey_project.feeds.discovery import Found
 from spidey_project.feeds.health import FeedState, feed_health, feed_states
-from spidey_project.feeds.opml import write_opml
+from spidey_project.feeds.opml import Found, write_opml
 from spidey_project.options import values
 from spidey_project.options.inputs import read_text
 from spidey_project.options.settings import setting
 from spidey_project.reports.text import print_error, printable
+from spidey_project.store.base import Intent
 from spidey_project.wording import counted
 
 _FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml", re.IGNORECASE)
@@ -28,20 +28,31 @@ _FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml",
 def add(arguments: Namespace) -> int:
     config = _config(arguments)
     found = _feeds_of(arguments.source, config, arguments)
-    feeds = found.feeds
     with opened_store(arguments, create=True) as store:
-        new = subscriptions.subscribe(store, feeds, public_only=found.public_only)
+        new, known, left_out = subscriptions.subscribe(store, found)
+    for message in left_out:
+        print_error(message)
     for feed in new:
-        print(printable(f"Subscribed to {feed.url}  {feed.title}".strip()))
-    if len(new) < len(feeds):
-        known = feeds[0].url if len(feeds) == 1 else counted(len(feeds) - len(new), "feed")
-        print(f"Already subscribed to {known}.")
+        print(printable(f"Subscribed to {feed.url}  {feed.title or found.title}".strip()))
+    if known:
+        print(f"Already subscribed to {known[0] if len(known) == 1 else counted(len(known), 'feed')}.")
+    return ExitCode.COMPLETE if new or known else ExitCode.USAGE
+
+
+def edit(arguments: Namespace) -> int:
+    url = values.named("URL", stored_feed_url, arguments.url)
+    if arguments.title is None and arguments.lang is None:
+        raise UsageError("give --title, --lang or both")
+    lang = arguments.lang and values.named("--lang", values.language, arguments.lang)
+    with opened_store(arguments) as store:
+        subscriptions.edit(store, url, arguments.title, lang)
+    print(f"Changed {url}.")
     return ExitCode.COMPLETE
 
 
 def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> Found:
     if _is_file(source):
-        return Found(feed_list(read_text(source), source, print_error), [])
+        return feed_list(read_text(source), source)
     url = values.named("URL", feed_url, source)
     subscriptions.check_no_password(url)
     from spidey_project.feed_finder import feeds_at
@@ -81,7 +92,7 @@ def remove(arguments: Namespace) -> int:
 
 def opml(arguments: Namespace) -> int:
     config = _config(arguments)
-    with opened_store(arguments) as store:
+    with opened_store(arguments, Intent.READING) as store:
         write_utf8([write_opml(subscriptions.outlines(store, config))])
     return ExitCode.COMPLETE
 

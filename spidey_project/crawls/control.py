@@ -58,7 +58,8 @@ def resume(store: Store, crawl_id: str, *, public_only: bool) -> None:
     if crawl.owner.sharing is Sharing.PRIVATE:
         raise UsageError(f"crawl {crawl_id} needs its own files, login, exports, proxy or code; {crawl.resume_advice}")
     forget_outage(store, crawl_id)
-    options = {**crawl.options, OWNER: list(Owner(public_only=public_only or crawl.owner.public_only))}
+    owner = Owner(public_only=public_only or crawl.owner.public_only, time_limit=crawl.owner.time_limit)
+    options = {**crawl.options, OWNER: list(owner)}
     store.crawls.update(
         crawl_id, only_if=crawl.status, status=Status.RUNNING, error=None, deadline=None, options=options
     )

@@ -149,7 +149,7 @@ def new_crawl(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str]
         hosts = sorted(set(map(host_of, config.url)))
     return Crawl(
         id=config.crawl_id or new_crawl_id(),
-        options=config.to_stored() | {OWNER: list(owner)},
+        options=config.to_stored() | {OWNER: list(owner._replace(time_limit=config.time_limit))},
         series=series_of(config, owner.spider),
         created=store.now(),
         frontier=Frontier(hosts=hosts, has_credentials=config.signs_in or owner.has_default_credentials),
@@ -166,10 +166,10 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
         before, now = stored_config(crawl).result_shape(), stored_config(wanted).result_shape()
         names = ", ".join(name for name in OPTIONS if before.get(name) != now.get(name))
         raise _other_options(crawl, names or "cookies or login_url")
-    options = wanted.options
-    if crawl.owner.public_only:
-        # Its links were chosen by a visitor, whoever goes on with it.
-        options = {**options, OWNER: list(wanted.owner._replace(public_only=True))}
+    # Links that a visitor chose stay public, whoever goes on with them.
+    public_only = crawl.owner.public_only or wanted.owner.public_only
+    owner = wanted.owner._replace(public_only=public_only, time_limit=crawl.owner.time_limit)
+    options = {**wanted.options, OWNER: list(owner)}
     for name in (name for name, spec in OPTIONS.items() if spec.is_fixed):
         if name not in crawl.options:
             # The crawl began before there was such an option, and ends as it began.

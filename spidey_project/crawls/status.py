@@ -71,9 +71,11 @@ def live_workers(store: Store) -> list[Worker]:
 
 
 def why_waiting(store: Store, crawl: Crawl, workers: list[Worker]) -> str | None:
-    """Why nobody works on a running crawl."""
-    if crawl.status is not Status.RUNNING or any(crawl.id in worker.crawls for worker in workers):
+    """Why a running crawl stands still."""
+    if crawl.status is not Status.RUNNING:
         return None
+    if any(crawl.id in worker.crawls for worker in workers):
+        return next((worker.waits[crawl.id] for worker in workers if crawl.id in worker.waits), None)
     if any(worker.role == Role.WORKER and crawl.id not in worker.skipped for worker in workers):
         # It has yet to take the crawl up, or to say why not.
         return None

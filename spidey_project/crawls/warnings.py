@@ -30,7 +30,7 @@ def slow_host(host: str, delay: float) -> CrawlWarning:
     duration = f"{minutes:.0f} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
     message = (
         f"robots.txt of {host} asks for {delay:g} s between requests, so every 100 URLs take {duration}; "
-        "if the site is yours, --no-obey-robots lifts that"
+        "if the site is yours, run it with --no-obey-robots"
     )
     return CrawlWarning("slow-host", message, host)
 

@@ -33,11 +33,7 @@ class FeedClient:
         self._feed = feed
         self._article_policies: dict[float, FetchPolicy] = {}
 
-    async def feed(self, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
-        return await self.document(self._feed.url, headers)
-
     async def document(self, url: str, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
-        """Fetch the feed, or something that it stands for, under the feed's own rules."""
         # A subscription is the user's own request, not a crawl, so robots.txt does not govern it.
         policy = self._policy(obey_robots=False)
         return await self._follow(url, policy, any_body, {"Accept": _FEED_TYPES, **headers})

@@ -37,5 +37,7 @@ class Outage:
             logger.info("%s is down (%s); waiting for up to %g s", self._origin, cause, patience)
         seconds = max(asked or 0, back_off(self.failures, first=0.25, longest=2))
         self.failures += 1
+        # It lasts into the next try, so that it does not flicker.
+        self._policy.note_wait(f"{self._origin} is down ({cause}); the crawl pauses in {left:.0f} s", seconds + 2)
         async with self._policy.halt.guard():
             await asyncio.sleep(min(seconds, left))

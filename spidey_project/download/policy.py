@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
@@ -62,6 +63,7 @@ class FetchPolicy:
         self.new_warnings: deque[CrawlWarning] = deque()
         self.pause_cause: CrawlWarning | None = None
         self._warned: set[str] = set()
+        self._wait = ("", 0.0)
         self.start_hosts = frozenset(map(host_of, config.url))
         self.disk = Disk(config) if config.path else None
         # What robots.txt says, by origin.
@@ -91,6 +93,15 @@ class FetchPolicy:
         if warning.key not in self._warned:
             self._warned.add(warning.key)
             self.new_warnings.append(warning)
+
+    def note_wait(self, reason: str, seconds: float) -> None:
+        self._wait = (reason, time.monotonic() + seconds)
+
+    @property
+    def wait(self) -> str | None:
+        """Why the crawl stands still, if it does."""
+        reason, until = self._wait
+        return reason if time.monotonic() < until else None
 
     def pause(self, cause: CrawlWarning) -> None:
         """Pause the crawl for every worker. Its unfinished pages stay open."""

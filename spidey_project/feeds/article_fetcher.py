@@ -2,25 +2,31 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import suppress
 from dataclasses import replace
 
 from spidey_project.capped.pool import Pool
 from spidey_project.errors import SpideyError, StoreError, describe
-from spidey_project.feeds import article_states, walls
-from spidey_project.feeds.articles import read_article
-from spidey_project.feeds.capped_parsing import FEED_TIME
-from spidey_project.feeds.client import Announce, BusyError, Client, conditions, require_success
-from spidey_project.feeds.config import Feed, Site, site_of
+from spidey_project.feeds import article_states
+from spidey_project.feeds.article_pages import ArticlePage, ArticlePages, NoArticleError
+from spidey_project.feeds.client import Announce, BusyError, Client
+from spidey_project.feeds.config import Feed
 from spidey_project.feeds.subscriptions import Roster
-from spidey_project.net.urls import host_of, origin_of
+from spidey_project.feeds.walls import Reading, find_walls
+from spidey_project.net.urls import origin_of
 from spidey_project.store.base import Entries
 from spidey_project.store.entries import Article, Entry
 
 logger = logging.getLogger(__name__)
+
+_WITNESSES_CONSIDERED = 200
+_WITNESSES_ASKED = 2
+_WALL = "the page is a cookie wall, a paywall or the like, as on the site's other articles"
+_IN_DOUBT = "the page may be a cookie wall or the like, and the site has no other article to compare it with"
 
 
 class ArticleFetcher:
@@ -35,93 +41,131 @@ class ArticleFetcher:
     ) -> None:
         self._roster = roster
         self._entries = entries
-        self._pool = pool
+        self._pages = ArticlePages(roster, pool)
         self._counts = counts
         self._announce = announce
         self._on_change = on_change
-        self._workers = asyncio.Semaphore(roster.config.workers)
-        # So that a site with a long delay holds one worker, not all.
-        self._slow_sites: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        # By origin, the last answer that asked for a wait.
-        self._busy: dict[str, BusyError] = {}
 
-    async def fetch_due(self, feed: Feed, client: Client) -> None:
-        keys = iter([key for _, key in await asyncio.to_thread(self._entries.due, time.time(), feed.url)])
+    async def fetch_due(self, feed: Feed, client: Client, *, is_asked: bool) -> None:
+        """If someone `is_asked` for the poll, no fresh article waits for its next recheck."""
+        began = time.time()
+        horizon = math.inf if is_asked else began
+        keys = iter([key for _, key in await asyncio.to_thread(self._entries.due, horizon, feed.url)])
+        doubts: defaultdict[str, list[ArticlePage]] = defaultdict(list)
 
         async def work() -> None:
             for key in keys:
                 # It may have been pruned meanwhile.
                 for entry in (await asyncio.to_thread(self._entries.get, [key])).values():
-                    await self._tend(entry, feed, client)
+                    if await self._is_due(entry, feed, horizon) and (doubt := await self._fetch(entry, feed, client)):
+                        doubts[origin_of(entry.url)].append(doubt)
 
         async with asyncio.TaskGroup() as tasks:
             for _ in range(self._roster.config.workers):
                 tasks.create_task(work())
+        for pages in doubts.values():
+            await self._judge(pages, await self._witness(pages, feed, client, began), feed)
 
-    async def _tend(self, entry: Entry, feed: Feed, client: Client) -> None:
-        is_recheck = entry.article != Article.DUE
+    async def _is_due(self, entry: Entry, feed: Feed, horizon: float) -> bool:
+        if entry.error and (entry.due_at or 0) > time.time():
+            # Its server may have asked for the wait.
+            return False
+        if entry.article == Article.DUE:
+            return True
         # The settings may have changed since the recheck was planned.
         recheck_at = article_states.next_recheck(entry, feed.recheck)
-        if is_recheck and (recheck_at is None or recheck_at > time.time()):
-            await asyncio.to_thread(self._replace, entry, replace(entry, recheck_at=recheck_at))
-            return
-        site = site_of(entry.url, self._roster.config.sites)
-        turn: AbstractAsyncContextManager[None] = self._slow_sites[host_of(entry.url)] if site.delay else nullcontext()
-        async with turn, self._workers:
-            new = await self._fetched_or_failed(entry, feed, site, client)
-            if is_recheck:
-                is_news = new.revisions != entry.revisions
-                self._counts["entries"] += is_news
-            else:
-                # After a first failure its teaser is the news. Further failures bring none.
-                is_news = new.failures <= 1
-            if is_news:
-                await self._announce([new])
-            await asyncio.to_thread(self._replace, entry, new)
-        self._on_change()
+        if recheck_at is not None and recheck_at <= horizon:
+            return True
+        await asyncio.to_thread(self._replace, entry, replace(entry, recheck_at=recheck_at))
+        return False
 
-    async def _fetched_or_failed(self, entry: Entry, feed: Feed, site: Site, client: Client) -> Entry:
-        not_before = 0.0
+    async def _fetch(self, entry: Entry, feed: Feed, client: Client) -> ArticlePage | None:
+        """Store what the page says, or return it if it may be a wall."""
         try:
-            new = await self._fetched(entry, site, client)
-            self._counts["articles"] += 1
+            # When the feed says that it has changed, the page's own validators are not asked.
+            page = await self._pages.get(entry, client, if_changed=entry.article != Article.DUE)
         except StoreError:
             raise
         except Exception as error:
-            if isinstance(error, BusyError):
-                self._busy[origin_of(entry.url)] = error
-                not_before = error.until
-            logger.info("The article %s failed: %s", entry.url, describe(error))
-            new = article_states.after_failure(entry, describe(error)[:500], time.time(), not_before)
-            self._counts["failed articles"] += 1
-        recheck_at = article_states.next_recheck(new, feed.recheck)
-        return replace(new, recheck_at=recheck_at and max(recheck_at, not_before))
+            await self._fail(entry, error, feed)
+            return None
+        if page and page.reading.is_doubtful:
+            return page
+        await self._accept(entry, page, feed)
+        return None
 
-    async def _fetched(self, entry: Entry, site: Site, client: Client) -> Entry:
-        busy = self._busy.get(origin_of(entry.url))
-        if busy and busy.until > time.time():
-            raise busy.with_traceback(None)
-        # When the feed says that it has changed, the page's own validators are not asked.
-        headers = {} if entry.article == Article.DUE else conditions(entry.etag, entry.modified)
-        url, response = await client.article(entry.url, site.delay, headers)
-        if headers and response.status == 304:
-            return article_states.as_unchanged(entry, time.time())
-        require_success(response)
-        text = await self._pool.call(FEED_TIME, read_article, response.body, response.content_type, site)
-        if not text.content:
-            raise SpideyError("the page has no text")
-        if _is_front_page(url) and not _is_front_page(entry.url) and not walls.tells_story(text.content, entry):
-            raise SpideyError("it redirects to the site's front page")
-        if walls.is_wall(text.content, entry):
-            raise SpideyError("the page is a cookie wall, a paywall or the like, and not the article")
-        new = article_states.with_article(entry, text, self._roster.config.chunk_sizes, time.time())
-        return replace(new, etag=response.headers.get("etag", ""), modified=response.headers.get("last-modified", ""))
+    async def _witness(self, doubts: list[ArticlePage], feed: Feed, client: Client, began: float) -> Reading | None:
+        """Read the page of another of the site's articles, of which the feed has announced no change."""
+        for entry in await asyncio.to_thread(self._others, doubts, feed):
+            if entry.asked_at >= began and not entry.error:
+                return Reading(entry, entry.content)
+            with suppress(SpideyError):
+                page = await self._pages.get(entry, client, if_changed=False)
+                return page.reading if page else None
+        return None
+
+    def _others(self, doubts: list[ArticlePage], feed: Feed) -> list[Entry]:
+        origin, doubted = origin_of(doubts[0].entry.url), {page.entry.key for page in doubts}
+        fresh = [key for _, key in self._entries.due(math.inf, feed.url)]
+        keys = [key for key in dict.fromkeys(fresh + self._entries.keys(feed.url)) if key not in doubted]
+        others = [
+            entry
+            for entry in self._entries.get(keys[:_WITNESSES_CONSIDERED]).values()
+            if entry.article == Article.FETCHED and origin_of(entry.url) == origin and not entry.shares_link
+        ]
+        return sorted(others, key=lambda entry: (not entry.error, entry.asked_at), reverse=True)[:_WITNESSES_ASKED]
+
+    async def _judge(self, doubts: list[ArticlePage], witness: Reading | None, feed: Feed) -> None:
+        readings = [page.reading for page in doubts]
+        if witness and (witness.is_doubtful or not witness.tells_story):
+            readings.append(witness)
+        walled = find_walls(readings)
+        for page in doubts:
+            entry = page.entry
+            is_announced = article_states.is_announced(entry)
+            # Several stories may be taken back with one notice, while the others stay as they were.
+            is_cleared = is_announced and witness is not None and not witness.is_doubtful
+            if entry.key in walled and not is_cleared:
+                await self._fail(entry, SpideyError(_WALL), feed)
+            elif len(doubts) == 1 and not (witness or is_announced) and page.reading.needs_evidence:
+                await self._fail(entry, SpideyError(_IN_DOUBT), feed)
+            else:
+                await self._accept(entry, page, feed)
+
+    async def _accept(self, entry: Entry, page: ArticlePage | None, feed: Feed) -> None:
+        new = article_states.as_unchanged(entry, time.time())
+        if page:
+            new = article_states.with_article(entry, page.text, self._roster.config.chunk_sizes, time.time())
+            new = replace(new, etag=page.etag, modified=page.modified)
+        self._counts["articles"] += 1
+        await self._save(entry, new, feed)
+
+    async def _fail(self, entry: Entry, error: Exception, feed: Feed) -> None:
+        logger.info("The article %s failed: %s", entry.url, describe(error))
+        new, now = entry, time.time()
+        is_gone = isinstance(error, NoArticleError) and (error.is_for_good or article_states.is_announced(entry))
+        if is_gone or article_states.is_given_up(entry):
+            new = article_states.as_withdrawn(entry, self._roster.config.chunk_sizes, now)
+        not_before = error.until if isinstance(error, BusyError) else 0
+        new = article_states.after_failure(new, describe(error)[:500], now, not_before)
+        self._counts["failed articles"] += 1
+        await self._save(entry, new, feed, not_before)
+
+    async def _save(self, old: Entry, new: Entry, feed: Feed, not_before: float = 0) -> None:
+        recheck_at = article_states.next_recheck(new, feed.recheck)
+        new = replace(new, recheck_at=recheck_at and max(recheck_at, not_before))
+        if old.article == Article.DUE:
+            # After a first failure its teaser is the news. Further failures bring none.
+            is_news = new.failures <= 1
+        else:
+            is_news = new.revisions != old.revisions
+            self._counts["entries"] += is_news
+        if is_news:
+            await self._announce([new])
+        await asyncio.to_thread(self._replace, old, new)
+        self._on_change()
 
     def _replace(self, old: Entry, new: Entry) -> None:
         # Another poller, such as an overlapping cron job, may have stored a newer revision meanwhile.
         if self._entries.get([old.key]).get(old.key) == old:
             self._entries.put([new])
-
-
-def _is_front_page(url: str) -> bool:
-    return url == f"{origin_of(url)}/"

@@ -1,5 +1,6 @@
 """What fetching an article changes in its entry, and when it is fetched next."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -28,9 +29,19 @@ def feed_text(entry: Entry) -> str:
     return entry.summary if entry.has_article else teaser_of(entry.summary, entry.content)
 
 
+def is_announced(entry: Entry) -> bool:
+    """Whether the feed has said that its stored article is out of date."""
+    return entry.has_article and entry.article == Article.DUE
+
+
 def with_article(entry: Entry, text: ArticleText, sizes: Sizes, now: float) -> Entry:
+    titles = [text.title, entry.title, *(each.title for each in entry.revisions)]
+    if entry.has_article:
+        # Release 0.2.0 kept the headline, whose loss is no revision.
+        entry = with_text(entry, entry.title, entry.summary, _without_headline(entry.content, titles), sizes)
+    content = _without_headline(text.content, titles)
     new = replace(
-        with_text(entry, text.title or entry.title, feed_text(entry), text.content, sizes),
+        with_text(entry, text.title or entry.title, feed_text(entry), content, sizes),
         author=text.author or entry.author,
         number=text.number or entry.number,
         has_article=True,
@@ -47,6 +58,25 @@ def with_article(entry: Entry, text: ArticleText, sizes: Sizes, now: float) -> E
         # The page has put back a title that the feed words differently.
         return replace(new, revisions=entry.revisions[:-1], seen=last.seen)
     return replace(new, seen=moment(now))
+
+
+def _without_headline(content: str, titles: Sequence[str]) -> str:
+    first, _, rest = content.partition("\n\n")
+    is_headline = any(re.findall(r"\w+", title.casefold()) == re.findall(r"\w+", first.casefold()) for title in titles)
+    return rest if rest and is_headline else content
+
+
+def as_withdrawn(entry: Entry, sizes: Sizes, now: float) -> Entry:
+    """Return an entry whose article is an earlier revision, with nothing in its place. It is still asked for."""
+    if not entry.has_article:
+        return entry
+    new = with_article(entry, ArticleText(), sizes, now)
+    return replace(new, article=entry.article, failures=entry.failures, etag="", modified="")
+
+
+def is_given_up(entry: Entry) -> bool:
+    """Whether its new text has failed to come for so long that the old one must not pass for current."""
+    return is_announced(entry) and entry.failures + 1 >= _PROMPT_TRIES
 
 
 def as_unchanged(entry: Entry, now: float) -> Entry:

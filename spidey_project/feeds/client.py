@@ -19,8 +19,8 @@ Announce = Callable[[Sequence[Entry]], Awaitable[None]]
 class Client(Protocol):
     """Fetches for one poll of one feed. Both methods follow redirects, and raise FetchError."""
 
-    async def feed(self, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
-        """Return the final URL, and its response."""
+    async def document(self, url: str, headers: Mapping[str, str]) -> tuple[str, HttpResponse]:
+        """Return the final URL of the feed or of something that it stands for, and its response."""
 
     async def article(self, url: str, delay: float, headers: Mapping[str, str]) -> tuple[str, HttpResponse]: ...
 

@@ -2,26 +2,40 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from spidey_project.feeds import pruning, updates
 from spidey_project.feeds.config import Feed
+from spidey_project.feeds.copies import corrected_copies
 from spidey_project.feeds.former import FormerReading
 from spidey_project.feeds.identity import distinct_items
 from spidey_project.feeds.items import Item
 from spidey_project.feeds.revisions import Sizes
 from spidey_project.feeds.upgrading import read_again
 from spidey_project.store.base import Entries, Store
+from spidey_project.store.entries import address_of
 
 
 def compare(store: Store, feed: Feed, items: Sequence[Item], sizes: Sizes) -> updates.Changes:
     items = distinct_items(items)
     links, identifiers = {item.url for item in items}, {item.identifier for item in items}
     entries = store.entries.linking(feed.url, list(links), list(identifiers))
+    known_links = {entry.url for entry in entries}
+    dates = {item.published for item in items if item.published and item.url not in known_links}
+    dated = store.entries.dated(feed.url, list(dates))
+    entries += [entry for entry in dated if entry.url not in known_links and not entry.shares_link]
     # An entry keeps its key when it moves away from the link that the key was made of.
     keys = {key for item in items for key in updates.usual_keys(feed.url, item)}
     taken = store.entries.get(list(keys - {entry.key for entry in entries}))
     known = updates.Known(entries, taken, pruning.still_pruned(store, feed.url, items))
-    return updates.changes(feed, items, known, sizes, time.time())
+    changes = updates.changes(feed, items, known, sizes, time.time())
+    old_links = {entry.key: entry.url for entry in entries}
+    moved = [
+        replace(entry, url=old_links[entry.key], canonical=entry.url)
+        for entry in changes.to_write
+        if address_of(old_links.get(entry.key, entry.url)) != address_of(entry.url)
+    ]
+    return changes._replace(to_write=changes.to_write + corrected_copies(moved, store.entries))
 
 
 def upgrade(

@@ -39,6 +39,9 @@ class Feed:
     min_update_gap: float = 0
     # How long after its first sight a fresh article is asked for again.
     recheck: tuple[float, ...] = (3600.0, 6 * 3600.0, 24 * 3600.0)
+    # The user's name for it, and its site's address. Like all that has no `repr`, they change no poll.
+    title: str = field(default="", repr=False)
+    site_url: str = field(default="", repr=False)
     # The `user:password` that the URL was written with.
     login: bytes = field(default=b"", repr=False)
     # Whether someone named it who may not reach private addresses.
@@ -122,7 +125,8 @@ _FEED_DEFAULTS: _Keys = {
     "recheck": _durations,
 }
 _SOURCE: _Keys = {"resource_id": values.whole(0), "min_update_gap": values.duration}
-_FEED: _Keys = {"url": feed_url, "lang": values.language, **_SOURCE, **_FEED_DEFAULTS}
+_NAMES: _Keys = {"title": values.text, "site_url": values.text}
+_FEED: _Keys = {"url": feed_url, "lang": values.language, **_NAMES, **_SOURCE, **_FEED_DEFAULTS}
 _SITE: _Keys = {
     **dict.fromkeys(("title", "content", "author", "number"), _selector),
     "delay": values.duration,

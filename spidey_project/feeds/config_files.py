@@ -1,7 +1,7 @@
 """Reading a feeds configuration: YAML, OPML or a plain list of URLs."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from importlib import resources
 from typing import Any
 
@@ -10,7 +10,7 @@ from yaml.constructor import BaseConstructor, ConstructorError
 
 from spidey_project.errors import UsageError
 from spidey_project.feeds.config import FeedsConfig, as_web_url, parse_config
-from spidey_project.feeds.opml import Outline, is_opml, read_opml
+from spidey_project.feeds.opml import Found, Outline, is_opml, read_opml
 from spidey_project.options.inputs import listed_url, listed_words, read_text
 
 _COMMENTS = re.compile(r"\s*(#.*\s*)*")
@@ -34,22 +34,23 @@ def load_config(path: str | None) -> FeedsConfig:
         raise UsageError(f"{path}: {error}") from None
 
 
-def feed_list(text: str, name: str, warn: Callable[[str], None]) -> list[Outline]:
-    """Return the feeds of an OPML file or a list of URLs. `warn` is told of each outline that is left out."""
+def feed_list(text: str, name: str) -> Found:
+    """Return the feeds of an OPML file or a list of URLs."""
     if is_opml(text):
-        return read_opml(text, name, warn)
+        left_out: list[str] = []
+        return Found(read_opml(text, name, left_out.append), left_out=left_out)
     if _is_yaml(text) or text.lstrip().startswith("<"):
         raise UsageError(f"{name}: expected OPML or a list of URLs; YAML is for --config, and a feed needs its URL")
     urls = _listed_urls(text, name)
     if not urls:
         raise UsageError(f"{name}: it has no feeds")
-    return [Outline(url) for url in dict.fromkeys(urls)]
+    return Found([Outline(url) for url in dict.fromkeys(urls)])
 
 
 def _read_any(path: str) -> object:
     text = read_text(path)
     if is_opml(text):
-        return [{"url": outline.url, "lang": outline.lang} for outline in read_opml(text, path)]
+        return [outline._asdict() for outline in read_opml(text, path)]
     if _is_yaml(text):
         return _read_yaml(text, path)
     return _listed_urls(text, path)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -14,7 +13,7 @@ from spidey_project.feeds.client import require_success
 from spidey_project.feeds.config import as_web_url
 from spidey_project.feeds.decoding import decode_feed
 from spidey_project.feeds.items import NotAFeedError, link_of
-from spidey_project.feeds.opml import Outline, is_opml, read_opml
+from spidey_project.feeds.opml import Found, Outline, is_opml, read_opml
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import HttpResponse
 from spidey_project.net.urls import split_login, without_fragment
@@ -31,41 +30,34 @@ _MOST_TRIED = 5
 _PAGE_START = re.compile(r"\s*<(!doctype\s+)?html", re.IGNORECASE)
 
 
-class Found(NamedTuple):
-    feeds: list[Outline]
-    # The page's other feeds, such as that of its comments.
-    others: list[str]
-    is_list: bool = False
-    # Whether they are to be kept from private addresses.
-    public_only: bool = False
-
-
 async def find_feeds(url: str, fetch: Fetch, pool: Pool) -> Found:
     """Return the feed at `url`, the feeds of an OPML file there, or the first working feed that a page names."""
     final_url, response = await fetch(url)
     require_success(response)
     text = decode_feed(response.body, response.content_type.charset)
     if is_opml(text):
-        return Found(read_opml(text, url), [], is_list=True)
+        left_out: list[str] = []
+        return Found(read_opml(text, url, left_out.append), left_out=left_out)
     if not _PAGE_START.match(text):
         with suppress(NotAFeedError):
-            return Found([await _outline(url, final_url, response, pool)], [])
+            return await _read(url, final_url, response, pool)
     named = await pool.call(HTML_TIME, named_feeds, response.body, final_url, response.content_type.charset)
     if not named:
-        raise SpideyError("it is not a feed or an OPML file, and names no feed")
+        raise SpideyError("it is not an RSS, Atom or JSON feed or an OPML file, and names no feed")
     problems = []
     for place, feed in enumerate(named[:_MOST_TRIED], 1):
         try:
-            return Found([await _outline(feed, *await fetch(feed), pool)], named[place:])
+            found = await _read(feed, *await fetch(feed), pool)
+            return found._replace(feeds=[Outline(feed, site_url=url)], others=named[place:])
         except SpideyError as error:
             problems.append(f"it names the feed {feed}, but {describe(error)}")
     raise SpideyError(problems[0])
 
 
-async def _outline(url: str, final_url: str, response: HttpResponse, pool: Pool) -> Outline:
+async def _read(url: str, final_url: str, response: HttpResponse, pool: Pool) -> Found:
     require_success(response)
     items = await parse_capped(pool, response.body, final_url, response.content_type.charset, "")
-    return Outline(url, items[0].feed_title if items else "")
+    return Found([Outline(url)], items[0].feed_title if items else "", final_url)
 
 
 def named_feeds(body: bytes, url: str, charset: str | None) -> list[str]:
@@ -73,7 +65,7 @@ def named_feeds(body: bytes, url: str, charset: str | None) -> list[str]:
     tree = LexborHTMLParser(decode(body, charset, is_html=True)[0])
     base = base_url(tree, url)
     feeds: dict[str, bool] = {}
-    for link in tree.css("link[rel~=alternate i][href], link[rel~=feed i][href]"):
+    for link in tree.css(":is(link, a):is([rel~=alternate i], [rel~=feed i])[href]"):
         kind = (link.attributes.get("type") or "").partition(";")[0].strip().lower()
         href = link_of(base, as_web_url(link.attributes["href"] or ""))
         if href and kind in (*_FEED_TYPES, *_VAGUE_TYPES):

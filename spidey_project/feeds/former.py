@@ -25,12 +25,13 @@ def former_readings(body: bytes, url: str, charset: str | None) -> list[FormerRe
         return [_json_reading(item, feed, url) for item in items]
     document = xml_feeds.feed_document(text)
     entries = xml_feeds.run_feedparser(document, url).entries
-    return [_xml_reading(xml_feeds.fields_of(entry), url, document) for entry in entries]
+    addresses = xml_feeds.written_addresses(document)
+    return [_xml_reading(xml_feeds.fields_of(entry), url, addresses) for entry in entries]
 
 
-def _xml_reading(fields: xml_feeds.Fields, url: str, document: str) -> FormerReading:
+def _xml_reading(fields: xml_feeds.Fields, url: str, addresses: set[str]) -> FormerReading:
     links = (link.get("href") for link in fields.get("links", ()) if link.get("rel") == "alternate")
-    link = link_of(url, next(filter(None, links), ""), xml_feeds.permalink_of(fields, document))
+    link = link_of(url, next(filter(None, links), ""), xml_feeds.permalink_of(fields, addresses))
     title = one_line(_text(fields.get("title_detail", {})))
     summary = _text(fields.get("summary_detail", {}))
     content = max(map(_text, fields.get("content", ())), key=len, default="")

@@ -25,7 +25,13 @@ class FeedState:
     # When a running poller asks next. Until `not_before`, which is the server's wish, not even a single round does.
     next_poll: float | None = None
     not_before: float = 0
+    # The feed's own, and the one that a configuration file gives it.
     title: str = ""
+    name: str = ""
+    # The feed that its URL stands for, if that is a page's.
+    source: str = ""
+    # Where its redirects end.
+    final_url: str = ""
     # As detected, if the feed declares none.
     language: str = ""
     resource_id: int | None = None
@@ -38,6 +44,10 @@ class FeedState:
     # A digest of the feed's settings. When they change, it is read again.
     settings: str | None = None
 
+    @property
+    def aliases(self) -> list[str]:
+        return [url for url in (self.source, self.final_url) if url]
+
     def without_failure(self) -> "FeedState":
         return replace(self, error=None, failures=0, failing_since=None)
 
@@ -46,11 +56,16 @@ def feed_states(store: Store) -> dict[str, FeedState]:
     return {url: FeedState(**record) for url, record in store.entries.feeds().items()}
 
 
+def feed_names(store: Store) -> dict[str, str]:
+    """Return the user's name for each feed, or else its own title."""
+    names = {url: state.name or state.title for url, state in feed_states(store).items()}
+    return names | {url: each["title"] for url, each in store.entries.subscriptions().items() if each["title"]}
+
+
 def feed_titles(store: Store) -> dict[str, str]:
     """Name each feed that has entries, in the order of the names. A title that two feeds share has the URL too."""
-    states = feed_states(store)
-    urls = store.entries.counts().keys() - {CRAWLED}
-    titles = {url: states[url].title if url in states else "" for url in urls}
+    names = feed_names(store)
+    titles = {url: names.get(url, "") for url in store.entries.counts().keys() - {CRAWLED}}
     uses = Counter(titles.values())
     for url, title in titles.items():
         if not title:
@@ -68,6 +83,7 @@ def feed_health(store: Store) -> list[dict[str, Any]]:
     failures = {url: each for url, each in recent.items() if url in followed}
     latest = store.entries.get([each.latest_key for each in failures.values()])
     article_errors = {entry.feed: f"{entry.url}: {entry.error}" for entry in latest.values()}
+    names = feed_names(store)
     feeds = []
     for url in sorted({*followed, *counts} - {CRAWLED}):
         state = states.get(url, FeedState())
@@ -76,7 +92,7 @@ def feed_health(store: Store) -> list[dict[str, Any]]:
         feeds.append(
             {
                 "url": url,
-                "title": state.title or subscriptions.get(url, {}).get("title", ""),
+                "title": names.get(url, ""),
                 "subscribed": url in followed,
                 "entries": counts.get(url, 0),
                 "last_success": _date(state.last_success),

@@ -3,10 +3,19 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from spidey_project.feeds.article_states import feed_text, teaser_of
 from spidey_project.feeds.items import Item
-from spidey_project.store.entries import Entry
+from spidey_project.store.entries import Entry, address_of
+
+# The BBC numbers the places at which its feed lists one story.
+_PLACE = re.compile(r"#\d+$")
+_NEARLY_ALL = 0.8
+_WORDS_COMPARED = 1000
+# A feed that dates everything alike, and changes every link, would take quadratic time.
+_MOST_PAIRS = 2000
 
 
 class _Marks(NamedTuple):
@@ -17,6 +26,11 @@ class _Marks(NamedTuple):
     title: str
     fingerprint: str
     published: str | None
+
+    @classmethod
+    def of(cls, each: Item | Entry, spelling: Callable[[str], str]) -> "_Marks":
+        guid = each.identifier if isinstance(each, Item) else each.guid
+        return cls(spelling(each.url), spelling(guid), each.title, each.fingerprint, each.published)
 
 
 class _Rule(NamedTuple):
@@ -78,36 +92,51 @@ _RULES = (
 
 def distinct_items(items: Sequence[Item]) -> list[Item]:
     """Return the items without those that the feed lists twice."""
-    distinct: dict[tuple[str, str, str], Item] = {}
+    distinct = []
+    seen: set[Hashable] = set()
     for item in items:
-        distinct.setdefault((item.url, item.identifier, item.fingerprint), item)
-    return list(distinct.values())
+        place = address_of(item.url), _PLACE.sub("", address_of(item.identifier))
+        marks: list[Hashable] = [(place, item.fingerprint)]
+        if item.title and item.published and _PLACE.search(item.guid):
+            marks.append((place, item.title, item.published))
+        if seen.isdisjoint(marks):
+            distinct.append(item)
+        seen.update(marks)
+    return distinct
 
 
 def entries_of(items: Sequence[Item], stored: Sequence[Entry]) -> dict[int, Entry]:
     """Return the entry of each item that has one, by the item's place. No entry is given twice.
 
-    `items` are distinct, and `stored` has every entry of the feed with the link or the identifier of one of them.
+    `items` are distinct, and `stored` has every entry of the feed with the link, identifier or date of one of them.
     """
-    item_marks = [_Marks(each.url, each.identifier, each.title, each.fingerprint, each.published) for each in items]
     found: dict[int, Entry] = {}
-    for rule in _RULES:
-        if len(found) in (len(items), len(stored)):
-            break
-        _apply(rule, items, item_marks, stored, found)
+    # As they are written first, since a store may have an entry under each spelling.
+    for spelling in (str, address_of):
+        item_marks = [_Marks.of(each, spelling) for each in items]
+        entries = [(_Marks.of(each, spelling), each) for each in stored]
+        for rule in _RULES:
+            if len(found) in (len(items), len(stored)):
+                return found
+            _apply(rule, items, item_marks, entries, found)
+    _find_reworded(items, stored, found)
     return found
 
 
 def _apply(
-    rule: _Rule, items: Sequence[Item], marks: Sequence[_Marks], stored: Sequence[Entry], found: dict[int, Entry]
+    rule: _Rule,
+    items: Sequence[Item],
+    marks: Sequence[_Marks],
+    stored: Sequence[tuple[_Marks, Entry]],
+    found: dict[int, Entry],
 ) -> None:
     keys = [rule.key(each) for each in marks]
     item_counts = Counter(keys)
     entry_counts: Counter[Hashable] = Counter()
     taken = {entry.key for entry in found.values()}
     free: defaultdict[Hashable, list[Entry]] = defaultdict(list)
-    for entry in stored:
-        key = rule.key(_Marks(entry.url, entry.guid, entry.title, entry.fingerprint, entry.published))
+    for entry_marks, entry in stored:
+        key = rule.key(entry_marks)
         entry_counts[key] += 1
         if entry.key not in taken:
             free[key].append(entry)
@@ -118,3 +147,28 @@ def _apply(
             continue
         if rule.allows(items[place], free[key][-1]):
             found[place] = free[key].pop()
+
+
+def _find_reworded(items: Sequence[Item], stored: Sequence[Entry], found: dict[int, Entry]) -> None:
+    """A corrected headline takes the link with it, and a guid that is made of that. The date and the text stay."""
+    taken = {entry.key for entry in found.values()}
+    left: defaultdict[str | None, list[Entry]] = defaultdict(list)
+    for entry in stored:
+        if entry.published and entry.key not in taken:
+            left[entry.published].append(entry)
+    new = {place: item for place, item in enumerate(items) if place not in found}
+    if sum(len(left[item.published]) for item in new.values()) > _MOST_PAIRS:
+        return
+    for place, item in new.items():
+        alike = [entry for entry in left[item.published] if _is_reworded(item, entry)]
+        if len(alike) == 1:
+            found[place] = alike[0]
+            left[item.published].remove(alike[0])
+
+
+def _is_reworded(item: Item, entry: Entry) -> bool:
+    is_made_of_link = item.url != entry.url and address_of(item.guid) in ("", address_of(item.url))
+    if not (is_made_of_link or _PLACE.sub("", item.guid) == _PLACE.sub("", entry.guid)):
+        return False
+    new, old = teaser_of(item.summary, item.content).split(), feed_text(entry).split()
+    return bool(new) and SequenceMatcher(None, new[:_WORDS_COMPARED], old[:_WORDS_COMPARED]).ratio() >= _NEARLY_ALL

@@ -48,6 +48,7 @@ def plain_text(text: str, to_text: HtmlToText) -> str:
 
 def html_title(html: str, to_text: HtmlToText) -> str:
     """Return a title that may be HTML. A tag that marks nothing up is part of the headline."""
+    html = _CDATA_MARKS.sub(r"\1", html)
     if _TITLE_MARKUP.search(html):
         return one_line(html_text(html, to_text))
     return one_line(unescape(html))

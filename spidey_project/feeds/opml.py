@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from spidey_project.errors import UsageError
@@ -16,12 +16,30 @@ logger = logging.getLogger(__name__)
 _PROLOGUE = re.compile(
     r"(?>\s+|#.*|<\?.*?\?>|(?s:<!--.*?-->)|<!(?:[^>\[]|\[[^\]]*\])*>)*(?=<(\w+:)?opml)", re.IGNORECASE
 )
+# Not even escaped.
+_NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 class Outline(NamedTuple):
     url: str
+    # The user's name for it.
     title: str = ""
     lang: str = ""
+    site_url: str = ""
+
+
+class Found(NamedTuple):
+    """The feeds that an address or a file stands for."""
+
+    feeds: list[Outline]
+    # Of a single feed that was read: its own title, where its redirects end, and the other feeds that its page names.
+    title: str = ""
+    final_url: str = ""
+    others: Sequence[str] = ()
+    # Each says which outline of a list can't be used, and why.
+    left_out: Sequence[str] = ()
+    # Whether they are to be kept from private addresses.
+    public_only: bool = False
 
 
 def is_opml(text: str) -> bool:
@@ -47,8 +65,11 @@ def read_opml(text: str, name: str, warn: Callable[[str], None] = logger.warning
         except ValueError as error:
             warn(f"{name}, line {line}: {error}, so it is left out")
             continue
-        title = attributes.get("title") or attributes.get("text", "")
-        outlines.setdefault(url, Outline(url, title, language_code(attributes.get("language"))))
+        title = attributes.get("text") or attributes.get("title", "")
+        if title in (url, attributes["xmlurl"]):
+            title = ""
+        language = language_code(attributes.get("language"))
+        outlines.setdefault(url, Outline(url, title, language, attributes.get("htmlurl", "")))
     if not outlines:
         raise UsageError(f"{name}: it has no outline with a feed's xmlUrl")
     return list(outlines.values())
@@ -71,10 +92,11 @@ def write_opml(outlines: Iterable[Outline]) -> str:
     root = etree.Element("opml", version="2.0")
     etree.SubElement(etree.SubElement(root, "head"), "title").text = "Spidey's feeds"
     body = etree.SubElement(root, "body")
-    for url, title, lang in outlines:
-        # XML can't hold these two, even escaped.
-        name = re.sub("[\ufffe\uffff]", "", title) or url
+    for url, title, lang, site_url in outlines:
+        name = _NOT_IN_XML.sub("", title) or url
         outline = etree.SubElement(body, "outline", type="rss", text=name, title=name, xmlUrl=url)
+        if site_url:
+            outline.set("htmlUrl", _NOT_IN_XML.sub("", site_url))
         if lang:
             outline.set("language", lang)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{etree.tostring(root, encoding="unicode", pretty_print=True)}'

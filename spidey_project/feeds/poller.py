@@ -141,19 +141,23 @@ class Poller:
 
     async def _keep_polling(self, feed: Feed) -> None:
         state = self._states[feed.url]
+        is_asked = False
         # A feed that is new, or has new settings, is read at once.
         if state.settings == digest_of(feed) or state.failures:
-            await self._wait_for_turn(feed, self._next_poll(state))
+            is_asked = await self._wait_for_turn(feed, self._next_poll(state))
         while True:
             await asyncio.sleep(self._states[feed.url].not_before - time.time())
-            await self._poll(feed)
-            await self._wait_for_turn(feed, self._states[feed.url].next_poll or 0)
+            await self._poll(feed, is_asked=is_asked)
+            is_asked = await self._wait_for_turn(feed, self._states[feed.url].next_poll or 0)
 
-    async def _wait_for_turn(self, feed: Feed, turn: float) -> None:
+    async def _wait_for_turn(self, feed: Feed, turn: float) -> bool:
+        """Return whether someone asked for the poll."""
         call = self._calls[feed.url]
         with suppress(TimeoutError):
             await asyncio.wait_for(call.wait(), turn - time.time())
+        is_asked = call.is_set()
         call.clear()
+        return is_asked
 
     def _next_poll(self, state: FeedState) -> float:
         config = self._roster.config
@@ -162,7 +166,7 @@ class Poller:
         last_poll = min(state.last_poll, time.time())
         return max(state.not_before, last_poll + delay + random.uniform(0, config.random_delay))
 
-    async def _poll(self, feed: Feed) -> None:
+    async def _poll(self, feed: Feed, *, is_asked: bool = False) -> None:
         client, state = self._client(feed), self._states[feed.url]
         try:
             state = await self._reader.read(feed, client, state, self._roster.config.chunk_sizes)
@@ -174,11 +178,11 @@ class Poller:
             self.counts["failed feeds"] += 1
             state = _after_failure(state, error)
         self.counts["feeds"] += 1
-        state = replace(state, last_poll=time.time(), resource_id=feed.resource_id)
+        state = replace(state, last_poll=time.time(), resource_id=feed.resource_id, name=feed.title)
         self._states[feed.url] = replace(state, next_poll=self._next_poll(state))
         self._unsaved.add(feed.url)
         if feed.url in self._with_articles and feed.fetch_articles != "never" and state.not_before <= time.time():
-            await self._articles.fetch_due(feed, client)
+            await self._articles.fetch_due(feed, client, is_asked=is_asked)
 
     def _on_saved(self, feed: Feed, changes: Changes) -> None:
         self.counts["entries"] += len(changes.news)

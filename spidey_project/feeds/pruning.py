@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from spidey_project.crawls.status import live_workers
+from spidey_project.feeds.copies import corrected_copies
 from spidey_project.feeds.health import feed_states
 from spidey_project.feeds.items import Item
 from spidey_project.feeds.revisions import seconds_of
@@ -74,8 +75,10 @@ def _drop(store: Store, search: Search, keys: Sequence[str]) -> None:
     search.catch_up()
     for start in range(0, len(keys), _BATCH):
         batch = keys[start : start + _BATCH]
+        store.entries.put(corrected_copies(list(store.entries.get(batch).values()), store.entries))
         store.entries.delete(batch)
         search.forget(batch)
+    search.catch_up()
 
 
 def _marks(store: Store, feed: str) -> set[str]:

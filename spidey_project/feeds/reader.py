@@ -13,9 +13,10 @@ from spidey_project.feeds import comparing
 from spidey_project.feeds.capped_parsing import FEED_TIME, parse_capped
 from spidey_project.feeds.client import Announce, Client, conditions, require_success
 from spidey_project.feeds.config import Feed
+from spidey_project.feeds.discovery import find_feeds
 from spidey_project.feeds.former import FormerReading, former_readings
 from spidey_project.feeds.health import FeedState
-from spidey_project.feeds.items import Item
+from spidey_project.feeds.items import Item, NotAFeedError
 from spidey_project.feeds.revisions import Sizes
 from spidey_project.feeds.updates import Changes
 from spidey_project.net.responses import HttpResponse
@@ -45,11 +46,23 @@ class FeedReader:
 
     async def read(self, feed: Feed, client: Client, state: FeedState, sizes: Sizes) -> FeedState:
         """Return the state with new validators, but only once the entries are saved."""
+        try:
+            return await self._read(feed, client, state, sizes)
+        except NotAFeedError:
+            # A feed that has worked and now shows a page is failing, and must not turn into another.
+            if state.last_success and not state.source:
+                raise
+        found = await find_feeds(feed.url, partial(client.document, headers={}), self._pool)
+        if not found.final_url:
+            raise NotAFeedError
+        return await self._read(feed, client, replace(state, source=found.feeds[0].url, settings=None), sizes)
+
+    async def _read(self, feed: Feed, client: Client, state: FeedState, sizes: Sizes) -> FeedState:
         is_afresh = state.settings != digest_of(feed)
         if is_afresh:
             state = replace(state, etag=None, modified=None, document=None, settings=digest_of(feed))
         async with self._downloads:
-            url, response = await client.feed(conditions(state.etag, state.modified))
+            url, response = await client.document(state.source or feed.url, conditions(state.etag, state.modified))
             if response.status == 304:
                 return state
             require_success(response)
@@ -63,7 +76,8 @@ class FeedReader:
                 if items:
                     state = replace(state, title=items[0].feed_title, language=language)
         headers = response.headers
-        return replace(state, etag=headers.get("etag"), modified=headers.get("last-modified"), document=document)
+        state = replace(state, etag=headers.get("etag"), modified=headers.get("last-modified"))
+        return replace(state, document=document, final_url=url)
 
     async def _items(self, url: str, response: HttpResponse, given: str, detected: str) -> tuple[list[Item], str]:
         """Return the items, and the language that was detected for those that have none, now or at an earlier poll."""

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from spidey_project.errors import UsageError
 from spidey_project.feeds.config import Feed, FeedsConfig
 from spidey_project.feeds.config_files import load_config
-from spidey_project.feeds.health import feed_states
-from spidey_project.feeds.opml import Outline
+from spidey_project.feeds.health import FeedState, feed_states
+from spidey_project.feeds.items import one_line
+from spidey_project.feeds.opml import Found, Outline
 from spidey_project.files import user_path
 from spidey_project.net.urls import hide_password, split_login
 from spidey_project.store.base import Store
@@ -22,25 +24,67 @@ logger = logging.getLogger(__name__)
 # How often a running poller reads the subscriptions.
 ROSTER_SECONDS = 1
 _REQUESTS = "poll-requests"
+_BATCH = 500
+
+
+class Subscribed(NamedTuple):
+    new: list[Outline]
+    # The URLs under which the others were subscribed to already.
+    known: list[str]
+    # A message for each.
+    left_out: list[str]
 
 
 def check_no_password(url: str) -> None:
     if split_login(url)[1]:
-        raise UsageError(f"{hide_password(url)}: the store keeps no password; list this feed in a --config file")
+        raise UsageError(_no_password(url))
 
 
-def subscribe(store: Store, outlines: Sequence[Outline], *, public_only: bool = False) -> list[Outline]:
-    """Subscribe to feeds, and return those that are new. Raises UsageError, and then subscribes to none."""
-    for outline in outlines:
-        check_no_password(outline.url)
-    known = store.entries.subscriptions()
-    new = [outline for outline in outlines if outline.url not in known]
+def _no_password(url: str) -> str:
+    return f"{hide_password(url)}: the store keeps no password, so only a configuration file can list this feed"
+
+
+def subscribe(store: Store, found: Found) -> Subscribed:
+    states, subscribed = feed_states(store), store.entries.subscriptions()
+    aliases = {alias: url for url in subscribed.keys() & states.keys() for alias in states[url].aliases}
+    aliases |= {url: url for url in subscribed}
+    new, known, left_out = [], [], list(found.left_out)
+    for outline in found.feeds:
+        alias = aliases.get(outline.url) or aliases.get(found.final_url)
+        if split_login(outline.url)[1]:
+            left_out.append(f"{_no_password(outline.url)}; it is left out")
+        elif alias:
+            known.append(alias)
+        else:
+            new.append(outline)
     # Its entries may have been purged since its last poll, so the next must not take it as unchanged.
-    states = feed_states(store)
-    store.entries.put_feeds({url: vars(replace(states[url], settings=None)) for url, _, _ in new if url in states})
-    terms = {"added": time.time(), "public_only": public_only}
-    store.entries.put_subscriptions({url: {"title": title, "lang": lang, **terms} for url, title, lang in new})
-    return new
+    records = {each.url: replace(states[each.url], settings=None) for each in new if each.url in states}
+    if new and found.final_url:
+        state = records.get(new[0].url, FeedState(config=None))
+        records[new[0].url] = replace(state, title=found.title, final_url=found.final_url)
+    store.entries.put_feeds({url: vars(state) for url, state in records.items()})
+    terms = {"added": time.time(), "public_only": found.public_only}
+    store.entries.put_subscriptions(
+        {url: {"title": title, "lang": lang, "site_url": site, **terms} for url, title, lang, site in new}
+    )
+    return Subscribed(new, known, left_out)
+
+
+def edit(store: Store, url: str, title: str | None, lang: str | None) -> None:
+    """Set a subscription's name and language. An empty one is the feed's own, and None stays. Raises UsageError."""
+    record = store.entries.subscriptions().get(url)
+    file = feed_states(store).get(url, FeedState()).config
+    if file:
+        raise UsageError(f"{url} is listed in {file}; set its title and lang there")
+    if record is None:
+        raise UsageError(f"{url} is not subscribed to; `spidey feeds list` shows the feeds")
+    given = {"title": title and one_line(title), "lang": lang}
+    store.entries.put_subscriptions({url: record | {name: text for name, text in given.items() if text is not None}})
+    if lang and lang != record["lang"]:
+        keys = store.entries.keys(url)
+        for start in range(0, len(keys), _BATCH):
+            entries = store.entries.get(keys[start : start + _BATCH]).values()
+            store.entries.put([replace(entry, language=lang) for entry in entries if entry.language != lang])
 
 
 def unsubscribe(store: Store, url: str) -> None:
@@ -71,10 +115,12 @@ def outlines(store: Store, config: FeedsConfig) -> list[Outline]:
     """Return every feed that is subscribed to, in the store, in `config` or in the file of an earlier poll."""
     states = feed_states(store)
     found = {url: Outline(url) for url, state in states.items() if state.config is not None}
-    found |= {url: Outline(url, each["title"], each["lang"]) for url, each in store.entries.subscriptions().items()}
-    found |= {feed.url: Outline(feed.url, lang=feed.lang) for feed in config.feeds}
+    for url, each in store.entries.subscriptions().items():
+        found[url] = Outline(url, each["title"], each["lang"], each.get("site_url", ""))
+    found |= {feed.url: Outline(feed.url, feed.title, feed.lang, feed.site_url) for feed in config.feeds}
     for url in found.keys() & states.keys():
-        found[url] = found[url]._replace(title=states[url].title or found[url].title)
+        outline, state = found[url], states[url]
+        found[url] = outline._replace(url=state.source or url, title=outline.title or state.name or state.title)
     return sorted(found.values())
 
 

@@ -10,7 +10,7 @@ from spidey_project.feeds.config import Feed
 from spidey_project.feeds.identity import entries_of
 from spidey_project.feeds.items import Item
 from spidey_project.feeds.revisions import Sizes, as_revision, moment, seconds_of, with_text
-from spidey_project.store.entries import Article, Entry, digest_of
+from spidey_project.store.entries import Article, Entry, address_of, digest_of
 
 
 class Changes(NamedTuple):
@@ -22,7 +22,7 @@ class Changes(NamedTuple):
 class Known(NamedTuple):
     """What the store has that bears on a feed's items."""
 
-    # The feed's entries that have the link or the identifier of an item.
+    # The feed's entries that have the link, the identifier or the date of an item.
     entries: Sequence[Entry] = ()
     # Those of the items' `usual_keys` that other entries have.
     taken_keys: Collection[str] = ()
@@ -54,8 +54,9 @@ def changes(feed: Feed, items: Sequence[Item], known: Known, sizes: Sizes, now: 
     after = before | carried
     links = Counter(entry.url for entry in after.values())
     guids = Counter((entry.url, entry.guid) for entry in after.values())
+    stories = Counter(link for link, _ in {(address_of(each.url), address_of(each.guid)) for each in after.values()})
     for key, entry in after.items():
-        is_shared = not entry.url or links[entry.url] > 1
+        is_shared = not entry.url or links[entry.url] > 1 or stories[address_of(entry.url)] > 1
         shares_guid = guids[entry.url, entry.guid] > 1
         if key in carried:
             entry = replace(entry, shares_link=is_shared, shares_guid=shares_guid)
@@ -119,6 +120,7 @@ def _with_facts(feed: Feed, item: Item, old: Entry) -> Entry:
     entry = replace(
         old,
         url=item.url,
+        canonical=old.canonical if old.url == item.url else "",
         guid=item.identifier,
         language=feed.lang or item.language,
         resource_id=feed.resource_id,

@@ -1,43 +1,73 @@
-"""Telling an article from a page that stands in its way: a cookie wall, a paywall, a login or a test for robots."""
+"""Telling an article from a page that stands in its way, such as a cookie wall or a paywall.
+
+No words are taken for signs of one. A wall is what looks the same on the site's other articles.
+"""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from spidey_project.feeds.article_states import feed_text
 from spidey_project.store.entries import Entry
 
-_SIGNS = re.compile(
-    r"cookie|куки|consent|einwillig|zustimm|datenschutz|privacy|accept all|ad.?block|javascript|captcha"
-    r"|a robot|are human|your browser|access denied|paywall|subscri|abonn|suscr|подписк|\b(?:sign|log).?in\b"
-)
-# A wall speaks of little else. An article may end in one appeal to subscribe.
-_CHARACTERS_PER_SIGN = 500
-# A text that is this full of them is a wall even if it has a teaser's words, which may be as common as "read more".
-_CHARACTERS_PER_SIGN_AT_WORST = 100
+_SENTENCE_END = re.compile(r"(?<=[.!?…。])\s+|\n+")
+# With nothing to compare it with, so short a text is no match for the feed's own.
+_SHORT = 250
 
 
-def is_wall(text: str, entry: Entry) -> bool:
-    """Whether a page's text is about getting in, and not the entry's story."""
-    teaser = feed_text(entry)
-    told = f"{entry.title} {teaser}".casefold()
-    text = text.casefold()
-    # A story may itself be about cookies.
-    own_signs = set(_SIGNS.findall(told))
-    signs = [sign for sign in _SIGNS.findall(text) if sign not in own_signs]
-    if len(text) > len(signs) * _CHARACTERS_PER_SIGN:
-        # In any language, a story is no shorter than its teaser.
-        return len(text) * 2 < len(teaser) and not tells_story(text, entry)
-    if len(signs) > 1 and not own_signs and len(text) < len(signs) * _CHARACTERS_PER_SIGN_AT_WORST:
-        return True
-    if entry.has_article and len(text) * 2 < len(entry.content):
-        # A paywall may show the first lines.
-        return True
-    return not tells_story(text, entry)
+class Reading(NamedTuple):
+    """What an entry's page says now."""
+
+    entry: Entry
+    text: str
+
+    @property
+    def replaces_article(self) -> bool:
+        return self.entry.has_article and bool(self.entry.content)
+
+    @property
+    def _expected(self) -> set[str]:
+        """The teaser's words. A wall may show the headline, so that counts only alone."""
+        return _stems(feed_text(self.entry)) - _stems(self.entry.title) or _stems(self.entry.title)
+
+    @property
+    def tells_story(self) -> bool:
+        return len(self._expected & _stems(self.text)) * 3 >= max(1, len(self._expected))
+
+    @property
+    def is_doubtful(self) -> bool:
+        if not self.replaces_article:
+            # That an article lacks a word or two says nothing against it.
+            return not self.tells_story and (len(self.text) < _SHORT or len(self._expected) > 2)
+        old = self.entry.content
+        return len(self.text) * 2 < len(old) or len(_stems(old) & _stems(self.text)) * 2 < len(_stems(old))
+
+    @property
+    def needs_evidence(self) -> bool:
+        """Whether the entry's own text is worth more than a doubtful one that nothing speaks for."""
+        return self.replaces_article or len(self.text) < _SHORT
 
 
-def tells_story(text: str, entry: Entry) -> bool:
-    """Whether the text has a third of the teaser's words. A wall may show the headline, so that counts only alone."""
-    expected = _stems(feed_text(entry)) - _stems(entry.title) or _stems(entry.title)
-    return len(expected & _stems(text)) * 3 >= max(1, len(expected))
+def find_walls(doubtful: Sequence[Reading]) -> set[str]:
+    """Return the keys of the entries whose pages say little but what another of these pages does."""
+    # One story may have several links.
+    stories = {(entry.title, feed_text(entry)): text for entry, text in doubtful}
+    pages = Counter(sentence for text in stories.values() for sentence in _sentences(text))
+    walled = set()
+    for entry, text in doubtful:
+        sentences = _sentences(text)
+        # A paywall may show the headline and the first lines.
+        known = _sentences(f"{entry.title}\n{entry.summary}\n{entry.content}")
+        shared = sum(len(each) for each in sentences if pages[each] > 1)
+        own = sum(len(each) for each in sentences - known if pages[each] <= 1)
+        if shared > 2 * own:
+            walled.add(entry.key)
+    return walled
+
+
+def _sentences(text: str) -> set[str]:
+    return set(_SENTENCE_END.split(text))
 
 
 def _stems(text: str) -> set[str]:

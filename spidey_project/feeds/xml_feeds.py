@@ -11,12 +11,13 @@ from spidey_project.feeds.dates import parse_date
 from spidey_project.feeds.items import Item, NotAFeedError, distinct_lines, enclosures_of, link_of, one_line
 from spidey_project.feeds.markup import HtmlToText, html_text, html_title, plain_text
 from spidey_project.feeds.repair import repair_xml
-from spidey_project.net.urls import origin_of
+from spidey_project.net.urls import WEB_SCHEMES, origin_of
 from spidey_project.options.values import language_code
 
 Fields = Mapping[str, Any]
 
 _ROOT = re.compile(r"<(?:[\w.-]+:)?(?:rss|feed|RDF|channel)[\s>]")
+_ADDRESS = re.compile(r"""https?://[^&?<>"'\]]*""")
 
 
 def xml_items(text: str, url: str, language: str, to_text: HtmlToText) -> list[Item]:
@@ -50,10 +51,16 @@ def fields_of(parsed: Any) -> Fields:
     return dict(dict.items(parsed))
 
 
-def permalink_of(fields: Fields, document: str) -> str:
+def written_addresses(document: str) -> set[str]:
+    """Return the start of each web address in it."""
+    return {address.rstrip() for address in _ADDRESS.findall(document)}
+
+
+def permalink_of(fields: Fields, addresses: set[str]) -> str:
     """Return the guid if it stands so in the document. feedparser makes a link of one such as `7`."""
     guid: str = fields.get("id") or ""
-    return guid if guid and re.split("[&?]", guid)[0] in document else ""
+    is_made_up = guid.startswith(WEB_SCHEMES) and _ADDRESS.findall(guid)[0].rstrip() not in addresses
+    return "" if is_made_up else guid
 
 
 class _Reader:
@@ -62,7 +69,7 @@ class _Reader:
     def __init__(self, parsed: Any, url: str, document: str, language: str, to_text: HtmlToText) -> None:
         self._feed = fields_of(parsed.feed)
         self._url = url
-        self._document = document
+        self._addresses = written_addresses(document)
         self._language = language
         self._to_text = to_text
         self._feed_title = self._title(self._feed)
@@ -71,7 +78,7 @@ class _Reader:
 
     def item(self, fields: Fields) -> Item:
         url = self._url
-        permalink = permalink_of(fields, self._document)
+        permalink = permalink_of(fields, self._addresses)
         guid = fields.get("id") or ""
         content = max(map(self._text, fields.get("content", ())), key=len, default="")
         summary = self._text(fields.get("summary_detail"))

@@ -73,7 +73,9 @@ class CacheMiddleware:
         if _is_passing(response):
             return response
         page = cached_pages.from_response(response)
-        if page:
+        if page and _has_more(lookup.page, page):
+            lookup.cache.use(lookup.key, revalidated=False)
+        elif page:
             await lookup.cache.put(lookup.key, page, response.body)
         elif lookup.page:
             lookup.cache.drop(lookup.key)
@@ -223,6 +225,11 @@ def _is_passing(response: Response) -> bool:
     if response.status >= 500 or response.status in (304, 408, 429):
         return True
     return wall_of(response.status, headers_of(response), response.body) is not None
+
+
+def _has_more(cached: CachedPage | None, new: CachedPage) -> bool:
+    """A request for the status alone, as of another site's link, must not cost the page its body."""
+    return cached is not None and cached.has_body and not new.has_body and cached.status == new.status
 
 
 def _is_body_wanted(page: CachedPage, visit: Visit) -> bool:

@@ -78,7 +78,10 @@ class PolitenessMiddleware:
         if response.status == 429 and request in self._entered:
             asked = retry_after(headers_of(response).get("retry-after"), time.time())
             usual = back_off(request.meta.get(RATE_LIMITS, 0), first=1)
-            self._entered[request].pause(usual if asked is None else asked)
+            seconds = usual if asked is None else asked
+            self._entered[request].pause(seconds)
+            reason = f"{host_of(request.url)} answered 429, and is left alone for {seconds:.0f} s"
+            visit_of(request).policy.note_wait(reason, seconds)
         self._leave(request)
         return response
 

@@ -17,6 +17,7 @@ MAX_URL_LENGTH = 8192
 _ORIGIN = re.compile(r"(https?)://(?:[^/?#]*@)?((\[[^\]/]*\]|[^/?#:]*)[^/?#]*)", re.IGNORECASE)
 _TOP = re.compile(r"[a-zA-Z]+://[^/]*/")
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+_TWO_SCHEMES = re.compile(r"https?:/*https?(:/|//)", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"[^/:]+:\d+(?:[/?#]|$)")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _C0_AND_SPACE = "".join(map(chr, range(0x21)))
@@ -90,6 +91,8 @@ def remapped(url: str, rules: Sequence[str]) -> str:
 
 def start_url(text: str) -> str:
     """What a person typed, as a URL. Raises ValueError."""
+    if _TWO_SCHEMES.match(text):
+        raise ValueError(f"{hide_password(text)!r} has two schemes; leave out one")
     try:
         if _SCHEME.match(text) and not _HOST_AND_PORT.match(text):
             url = normalize_url(text)

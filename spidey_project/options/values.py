@@ -128,7 +128,7 @@ def url_list(parse_one: Parser[str]) -> Parser[tuple[str, ...]]:
     """A list of URLs, or text in which white space divides them, but for a space inside a path."""
 
     def parse(value: object) -> tuple[str, ...]:
-        lines = _parts(value, r"[^\S ]+")
+        lines = _parts(value, r"[^\S ]+|(?i:[,;] +(?=https?://)|(?<=/)[,;](?=https?://))")
         parts = [part for line in lines for part in (_urls_on(line) if type(line) is str else [line])]
         return tuple(dict.fromkeys(map(parse_one, parts)))
 

@@ -259,6 +259,8 @@ class Owner(NamedTuple):
     public_only: bool = False
     # Whether DEFAULT_REQUEST_HEADERS signs in, at every host.
     has_default_credentials: bool = False
+    # That of its first run, for whoever repeats it. A resume has its own, or none.
+    time_limit: float | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """`broken-link-detector`: the URLs that answered 404."""
 
 from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.plan.redirects import destination
 from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl
 from spidey_project.processors.findings import BROKEN, Finding, Referrer, Verdict
@@ -26,14 +27,20 @@ class BrokenLinkDetector(Processor[list[str]]):
         if crawl.config.checks_every_link:
             # The link checker finds the same links, with every place that has them.
             return []
-        urls = (url for url in result if not is_accepted(url, _NOT_FOUND, crawl.config))
-        return [Finding(url, _NOT_FOUND, first_referrer(url, crawl.view)) for url in urls]
+        urls = [url for url in result if not is_accepted(url, _NOT_FOUND, crawl.config)]
+        return [Finding(url, _NOT_FOUND, places) for url, places in referrers_of(urls, crawl.view).items()]
 
 
-def first_referrer(url: str, view: CrawlView) -> list[Referrer]:
-    page = view.visit(url)
-    while page:
-        page = view.at(page.job.parent)
-        if page and not page.outcome.location:
-            return [Referrer(page.job.url)]
-    return []
+def referrers_of(urls: list[str], view: CrawlView) -> dict[str, list[Referrer]]:
+    """Find the pages that link to each URL, directly or by way of redirects."""
+    referrers: dict[str, list[Referrer]] = {url: [] for url in urls}
+    if not urls:
+        return referrers
+    redirects = view.redirects()
+    ends = {url: url for url in urls} | {source: destination(source, redirects) or "" for source in redirects}
+    pages = view.pages()
+    for place, links in view.links():
+        page = next(job.url for job, _ in pages if job.place == place)
+        for end in {ends[link] for link in links if link in ends} & referrers.keys():
+            referrers[end].append(Referrer(page))
+    return referrers

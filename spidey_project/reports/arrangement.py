@@ -46,8 +46,10 @@ class Spread(NamedTuple):
     def in_words(self) -> str:
         """For example, `1,451 places on 700 pages, probably in a shared template`."""
         places = len(self.finding.referrers)
-        text = counted(places, "place")
-        if self.is_wide:
+        # Without the link checker, only the pages are known.
+        has_places = places > self.pages or any(each.line or each.text for each in self.finding.referrers)
+        text = counted(places, "place" if has_places else "page")
+        if self.is_wide and has_places:
             text += f" on {counted(self.pages, 'page')}"
         if self.is_templated:
             text += ", probably in a shared template"
@@ -74,10 +76,14 @@ class PageToEdit:
 
     @property
     def in_words(self) -> str:
-        """For example, `6,956 bad links on one page, to 424 URLs`."""
-        text = f"{counted(len(self.places), 'bad link')} on one page"
+        return self.links_in_words.replace("bad links", "bad links on one page")
+
+    @property
+    def links_in_words(self) -> str:
+        """For example, `424 bad links, in 6,956 places`. A link is a URL, however often it stands on the page."""
+        text = counted(self.links, "bad link")
         if self.links < len(self.places):
-            text += f", to {counted(self.links, 'URL')}"
+            text += f", in {counted(len(self.places), 'place')}"
         return text
 
     def worst(self, most: int) -> list[Place]:

@@ -14,7 +14,7 @@ from spidey_project.crawls.pruning import changes_key
 from spidey_project.crawls.runs import stored_config
 from spidey_project.plan.jobs import Crawl
 from spidey_project.plan.outcomes import is_page
-from spidey_project.plan.redirects import destination
+from spidey_project.processors.broken_link_detector import referrers_of
 from spidey_project.reports.link_history import LinkHistory, is_conclusive
 from spidey_project.reports.model import Comparison, Report
 from spidey_project.store.base import Store
@@ -109,20 +109,6 @@ def _view_of(store: Store, note: Note | None) -> CrawlView | None:
     return CrawlView(store, crawl) if note and crawl and crawl.created == note["crawl"][1] else None
 
 
-def _linking_pages(view: CrawlView, urls: list[str]) -> dict[str, set[str]]:
-    """Find the pages that link to each of `urls`, directly or by way of redirects."""
-    redirects = view.redirects()
-    ends = {url: url for url in urls} | {source: destination(source, redirects) or "" for source in redirects}
-    linking: dict[str, set[str]] = {url: set() for url in urls}
-    pages = view.pages()
-    for place, links in view.links():
-        page = next(job.url for job, _ in pages if job.place == place)
-        for link in ends.keys() & links:
-            if ends[link] in linking:
-                linking[ends[link]].add(page)
-    return linking
-
-
 def _has_other_text(url: str, before: str | None, now: str | None) -> bool:
     """Without both digests nothing is known, as after a run of release 0.1.0."""
     return None not in (before, now) and before != now and not _WIKI_TOOL.search(url)
@@ -175,12 +161,11 @@ class _Differ:
 
     def _with_new_places(self, urls: list[str]) -> list[str]:
         """List those of the links that were broken before, and that a further page has now."""
-        if urls and self.baseline and not self.report.config.checks_every_link:
-            # Without the link checker, a finding names only the first page that has the link.
-            then, now = _linking_pages(self.baseline, urls), _linking_pages(self.now, urls)
-        else:
-            then = {url: set(self._links.before[url].referrers) for url in urls}
-            now = {url: set(self._links.broken[url].referrers) for url in urls}
+        then = {url: set(self._links.before[url].referrers) for url in urls}
+        if self.baseline and not self.report.config.checks_every_link:
+            # Without the link checker, release 0.2.0 remembered only the first page that had the link.
+            then = {url: {each.page for each in places} for url, places in referrers_of(urls, self.baseline).items()}
+        now = {url: set(self._links.broken[url].referrers) for url in urls}
         # With no earlier place on record, nothing is known.
         return [url for url in urls if then[url] and not all(map(self._was_hidden, now[url] - then[url]))]
 

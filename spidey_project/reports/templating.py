@@ -8,7 +8,7 @@ from jinja2.bccache import Bucket
 
 from spidey_project.crawls.status import timestamp
 from spidey_project.net.urls import WEB_SCHEMES
-from spidey_project.reports.text import address, position_of, printable, target_of, with_addresses
+from spidey_project.reports.text import address, position_of, printable, readable, target_of, with_addresses
 from spidey_project.version import VERSION
 from spidey_project.wording import counted
 
@@ -54,7 +54,9 @@ def environment(*packages: str) -> Environment:
     )
     templates.filters |= {"number": "{:,}".format, "counted": counted, "when": _when, "day": _day, "zip": zip}
     templates.filters |= {
-        "address": address,
+        "address": lambda url: readable(address(url)),
+        "readable": readable,
+        "advice": str,
         "position": position_of,
         "target": target_of,
         "with_addresses": with_addresses,

@@ -3,12 +3,16 @@
 import os
 import re
 import sys
+from contextlib import suppress
+from urllib.parse import unquote
 
 from spidey_project.net.file_urls import is_file, path_of
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.wording import printable as printable
 
 _FILE_URL = re.compile(r"file://\S+")
+_ESCAPED_LETTERS = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
+_PUNYCODE = re.compile("(?:(?<=//)|(?<=[.]))xn--[a-z0-9-]+")
 
 
 def print_error(message: object) -> None:
@@ -26,6 +30,26 @@ def address(url: str) -> str:
         return f"{os.path.relpath(path)}{slash}{hash_sign}{fragment}"
     except ValueError:
         return url
+
+
+def readable(text: str) -> str:
+    """Give a URL, or a sentence with some, as an address bar shows it. Spaces and signs stay escaped."""
+
+    def unescaped(escapes: re.Match[str]) -> str:
+        letters = unquote(escapes[0])
+        return letters if letters.isprintable() and "\ufffd" not in letters else escapes[0]
+
+    def in_unicode(label: re.Match[str]) -> str:
+        with suppress(UnicodeError):
+            return label[0].encode().decode("idna")
+        return label[0]
+
+    return _PUNYCODE.sub(in_unicode, _ESCAPED_LETTERS.sub(unescaped, text))
+
+
+def searchable(text: str) -> str:
+    """Give what is the same however a URL's letters are escaped or cased."""
+    return unquote(readable(text)).lower()
 
 
 def with_addresses(text: str) -> str:

@@ -50,7 +50,7 @@ def _of_starts(report: Report) -> Iterator[CrawlWarning]:
         return
     shells = [page.url for page in pages if Sign.SCRIPT_ONLY in page.signs]
     if shells:
-        advice = "give --render to run them"
+        advice = "use --render to run them"
         if config.render:
             advice = "they drew nothing in Spidey's browser, so list the site's pages with --targets"
         elif is_file(shells[0]):
@@ -137,7 +137,7 @@ def _of_network(report: Report) -> Iterator[CrawlWarning]:
         cause = "the proxy refused" if "proxy-refused" in errors else "no external host could be reached"
         message = (
             f"{cause}, which leaves {counted(len(errors), 'link')} unverified; "
-            "look at the network and at https_proxy, or give --no-check-external"
+            "look at the network and at https_proxy, or run it with --no-check-external"
         )
         yield CrawlWarning("network-down", message)
 

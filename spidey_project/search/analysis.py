@@ -42,6 +42,7 @@ class Tag(StrEnum):
     # It names the entry whose text the row has, if that is another feed's.
     OWNER = "Ⓞ"
     SITE = "Ⓢ"
+    UNDATED = "Ⓤ"
 
 
 def form_of(word: str) -> str:

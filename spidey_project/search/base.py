@@ -5,12 +5,17 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+from spidey_project.errors import SearchError
 from spidey_project.search.query import Filters, Query
 from spidey_project.search.rows import Row
 
 TITLE_WEIGHT = 5
-# Rows with no date are timed from here, so they come after all others and no date filter keeps them.
-_UNDATED = -(2**62)
+# Rows with no time come after all others.
+_NEVER = -(2**62)
+
+
+class ForeignRowError(SearchError):
+    """The index has a row that another release wrote."""
 
 
 class Sort(StrEnum):
@@ -51,13 +56,7 @@ class Index(Protocol):
 
 def time_of(row: Row) -> int:
     """Return the number that a row is sorted and filtered by."""
-    if row.published:
-        return _seconds(row.published)
-    return _UNDATED + (_seconds(row.first_seen) if row.first_seen else 0)
-
-
-def _seconds(moment: str) -> int:
-    return int(datetime.fromisoformat(moment).timestamp())
+    return int(datetime.fromisoformat(row.time).timestamp()) if row.time else _NEVER
 
 
 def conditions(filters: Filters) -> dict[str, object]:
@@ -67,7 +66,6 @@ def conditions(filters: Filters) -> dict[str, object]:
         "resource_id =": filters.resource_id,
         "published >=": filters.since and int(filters.since.timestamp()),
         "published <=": filters.until and int(filters.until.timestamp()),
-        "published >": filters.until and _UNDATED // 2,
     }
     return {comparison: value for comparison, value in wanted.items() if value is not None}
 

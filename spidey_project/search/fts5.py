@@ -7,6 +7,7 @@ from spidey_project.errors import SearchError, SpideyError
 from spidey_project.search.base import TITLE_WEIGHT, Match, Sort, conditions, narrowing, time_of
 from spidey_project.search.query import Clause, Filters, Query
 from spidey_project.search.rows import Row
+from spidey_project.store.base import Intent
 from spidey_project.store.sqlite.database import Database
 
 _APPLICATION_ID = 0x53504449
@@ -31,6 +32,14 @@ _MIGRATIONS = (
         language TEXT NOT NULL, resource_id INTEGER, published INTEGER NOT NULL, UNIQUE (key, is_earlier)
     );
     CREATE TABLE lemmas (n INTEGER PRIMARY KEY, lemmas TEXT NOT NULL);
+    CREATE VIRTUAL TABLE terms USING fts5(title, body, forms, tokenize = "ascii tokenchars '_'");
+    """,
+    # Rows have other stories, times and tags.
+    """
+    DELETE FROM entries;
+    DELETE FROM lemmas;
+    DELETE FROM languages;
+    DROP TABLE terms;
     CREATE VIRTUAL TABLE terms USING fts5(title, body, forms, tokenize = "ascii tokenchars '_'");
     """,
 )
@@ -62,8 +71,8 @@ class _IndexFile(Database):
 
 
 class Fts5Index:
-    def __init__(self, path: Path | None) -> None:
-        self._db = _IndexFile(path, _APPLICATION_ID, _MIGRATIONS)
+    def __init__(self, path: Path | None, intent: Intent) -> None:
+        self._db = _IndexFile(path, _APPLICATION_ID, _MIGRATIONS, intent=intent)
 
     def identity(self) -> str:
         return str(self._db.run("SELECT name FROM identity")[0][0])

@@ -12,7 +12,7 @@ import pymysql
 
 from spidey_project.errors import SearchError, UsageError
 from spidey_project.net.urls import hide_password
-from spidey_project.search.base import TITLE_WEIGHT, Match, Sort, conditions, narrowing, time_of
+from spidey_project.search.base import TITLE_WEIGHT, ForeignRowError, Match, Sort, conditions, narrowing, time_of
 from spidey_project.search.query import Clause, Filters, Query
 from spidey_project.search.rows import Row
 from spidey_project.store.entries import digest_of
@@ -34,7 +34,7 @@ _COLUMNS = {
 }
 # The row with this id, which is above any entry's, has the table's format as its `resource_id`. Format 1 had none.
 _FORMAT_ROW = 2**62
-_FORMAT = 2
+_FORMAT = 3
 # It has no NULL.
 _NONE = -(2**62)
 # The server refuses packets over 8 MB unless it is told otherwise, and one refused entry would block the queue.
@@ -137,7 +137,10 @@ class ManticoreIndex:
         )
         matches = []
         for about, story, score in rows:
-            key, is_earlier, lemmas = json.loads(about)
+            try:
+                key, is_earlier, lemmas = json.loads(about)
+            except (ValueError, TypeError):
+                raise ForeignRowError(f"another release of Spidey writes to the index {self._name}; stop it") from None
             matches.append(Match(key, is_earlier, story, lemmas, 0 if is_by_date else float(score)))
         return matches
 

@@ -16,6 +16,8 @@ _ENDINGS = {
     "ь": ("я", "ю", "е", "ем"),
 }
 _AFTER_A_CONSONANT = ("а", "у", "е", "ом")
+# Snowball takes the ом of Газпрому for a part of its ending, and leaves that of Газпрома.
+_OBLIQUE = re.compile(f"(...+[{_CONSONANTS}])(?:{'|'.join(_AFTER_A_CONSONANT)})")
 # A vowel that only one case has, as in рынок and рынка, отец and отца, or Павел and Павла.
 _WITH_FLEETING_VOWEL = re.compile(f"(..*[{_CONSONANTS}])(?:о(?=к)|е(?=[цл]))(.)")
 _WITHOUT_FLEETING_VOWEL = re.compile(f"(..*[{_CONSONANTS}])([кц])(?:а|у|е|ом|и|ов|ах|ам|ами)")
@@ -28,6 +30,8 @@ def cases_of(word: str) -> list[str]:
     forms = [word[:-1] + ending for ending in _ENDINGS.get(word[-1], ())]
     if word[-1] in _CONSONANTS:
         forms += [word + ending for ending in _AFTER_A_CONSONANT]
+    if match := _OBLIQUE.fullmatch(word):
+        forms += [match[1] + ending for ending in ("", *_AFTER_A_CONSONANT)]
     if match := _WITH_FLEETING_VOWEL.fullmatch(word):
         forms.append(f"{match[1]}{match[2]}а")
     if match := _WITHOUT_FLEETING_VOWEL.fullmatch(word):

@@ -6,14 +6,14 @@ from pathlib import Path
 from spidey_project.errors import UsageError, require
 from spidey_project.net.urls import hide_password
 from spidey_project.search.analysis import Tag
-from spidey_project.search.base import Index, Match, Sort
+from spidey_project.search.base import ForeignRowError, Index, Match, Sort
 from spidey_project.search.fts5 import Fts5Index
 from spidey_project.search.hits import Hit, hit_of
 from spidey_project.search.query import Clause, Filters, Query, parse_query
 from spidey_project.search.rows import rows_of, tagged
 from spidey_project.search.stories import Story, copies_of
 from spidey_project.store import TEMPORARY_STORE, is_server, sqlite_path
-from spidey_project.store.base import Store
+from spidey_project.store.base import Intent, Store
 from spidey_project.store.entries import CRAWLED, Entry
 
 _BATCH = 200
@@ -23,7 +23,7 @@ _MOST_FEEDS_OF_A_STORY = 100
 EVERY = 2**62
 
 
-def open_index(url: str | None, store: Store, store_url: str) -> Index:
+def open_index(url: str | None, store: Store, store_url: str, intent: Intent = Intent.WRITING) -> Index:
     """Open the index at `url`, or else the embedded one: beside a SQLite store, or in .spidey for a server's."""
     if url and url.startswith("manticore://"):
         require("pymysql", extra="manticore", purpose="a manticore:// index")
@@ -33,13 +33,13 @@ def open_index(url: str | None, store: Store, store_url: str) -> Index:
     if url:
         if not url.startswith("sqlite:///"):
             raise UsageError(f"index: expected manticore://HOST:PORT or sqlite:///PATH, not {hide_password(url)!r}")
-        return Fts5Index(sqlite_path(url))
+        return Fts5Index(sqlite_path(url), intent)
     if is_server(store_url):
-        return Fts5Index(Path(".spidey", f"{store.salt.hex()[:12]}.index.db"))
+        return Fts5Index(Path(".spidey", f"{store.salt.hex()[:12]}.index.db"), intent)
     path = None if store_url == TEMPORARY_STORE else sqlite_path(store_url)
     if path and path.exists():
-        return Fts5Index(path.with_suffix(f".index{path.suffix}"))
-    return Fts5Index(None)
+        return Fts5Index(path.with_suffix(f".index{path.suffix}"), intent)
+    return Fts5Index(None, intent)
 
 
 class Search:
@@ -124,6 +124,13 @@ class Search:
         query = self._query(text, filters, lists_all=True)
         return self.index.size(query, filters) if query else 0
 
+    def _matches(self, query: Query, filters: Filters, sort: Sort, limit: int) -> list[Match]:
+        try:
+            return self.index.search(query, filters, sort, limit)
+        except ForeignRowError:
+            self.rebuild()
+            return self.index.search(query, filters, sort, limit)
+
     def _start_over(self) -> None:
         # Queued before, in case of a crash, and after, in case a poller emptied the queue in between.
         self._entries.subscribe(self.index.identity(), anew=True)
@@ -143,7 +150,7 @@ class Search:
         if not keys:
             return []
         query = Query([[Clause.of_tags(*(tagged(Tag.OWNER, key) for key in keys))]], [])
-        matches = self.index.search(query, Filters(), Sort.DATE, len(keys) * _MOST_FEEDS_OF_A_STORY)
+        matches = self._matches(query, Filters(), Sort.DATE, len(keys) * _MOST_FEEDS_OF_A_STORY)
         return list(self._entries.get([match.key for match in matches]).values())
 
     def _query(self, text: str, filters: Filters, *, lists_all: bool) -> Query | None:
@@ -161,6 +168,8 @@ class Search:
             query.required.append([Clause.of_tags(Tag.CURRENT)])
         if filters.feeds_only:
             query.excluded.append(Clause.of_tags(tagged(Tag.FEED, CRAWLED)))
+        if filters.since or filters.until:
+            query.excluded.append(Clause.of_tags(Tag.UNDATED))
         if not filters.all_revisions:
             query.excluded.append(Clause.of_tags(Tag.EARLIER))
         return query
@@ -173,7 +182,7 @@ class Search:
         needed = EVERY if is_known else count
         asked = min(needed * 2, _FIRST_ASKED)
         while True:
-            matches = self.index.search(query, filters, sort, asked)
+            matches = self._matches(query, filters, sort, asked)
             is_all = len(matches) < asked
             if is_all or len(matches) >= needed:
                 present = self._present([match.key for match in matches])

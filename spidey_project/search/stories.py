@@ -27,15 +27,19 @@ class Story(NamedTuple):
         return self.current.key != self.carrier.key
 
     @property
+    def published(self) -> str | None:
+        return self.carrier.published or self.current.published
+
+    @property
     def summary(self) -> str:
         """A summary counts unless it quotes the text, or quotes an earlier text that a correction took back."""
         entry = self.current
-        quoted = entry.summary.rstrip(" .…[]")
+        quoted = entry.teaser.rstrip(" .…[]")
         # Before its article came, an entry's text was its summary.
         earlier = [each for each in entry.revisions if not (entry.has_article and each.content == entry.summary)]
         if quoted in entry.content or any(quoted in each.content for each in earlier):
             return ""
-        return entry.summary
+        return entry.teaser
 
     @property
     def earlier(self) -> list[Revision]:

@@ -6,14 +6,14 @@ from spidey_project.errors import UsageError, require
 from spidey_project.files import user_path
 from spidey_project.net.urls import hide_password
 from spidey_project.options.settings import UserSettings, setting
-from spidey_project.store.base import Store
+from spidey_project.store.base import Intent, Store
 
 DEFAULT_STORE = "sqlite:///.spidey/spidey.db"
 # Private to the process, and gone when it is closed.
 TEMPORARY_STORE = "sqlite://"
 
 
-def open_store(url: str, *, create: bool = True) -> Store:
+def open_store(url: str, *, create: bool = True, intent: Intent = Intent.WRITING) -> Store:
     """Without `create`, a store that does not exist reads as an empty one, and no file is made."""
     if is_server(url):
         require("pymongo", extra="mongo", purpose="a mongodb:// store")
@@ -26,7 +26,7 @@ def open_store(url: str, *, create: bool = True) -> Store:
     if url == TEMPORARY_STORE:
         return SqliteStore(None)
     path = sqlite_path(url)
-    return SqliteStore(path if create or path.exists() else None)
+    return SqliteStore(path if create or path.exists() else None, intent)
 
 
 def store_url(given: str | None, settings: UserSettings) -> str:

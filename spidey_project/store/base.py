@@ -6,7 +6,7 @@ Times are in seconds, on the store's own clock.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple, Protocol
 
 from spidey_project.plan.jobs import Crawl, Frontier, Job, Lease, Page, Result, State, Status
@@ -17,6 +17,16 @@ END = 2**62
 SUSPECT = 2
 OPEN = "open"
 LEASED = "leased"
+
+
+class Intent(Enum):
+    """What a file is opened for. It matters where the file can't be written in the usual way."""
+
+    WRITING = auto()
+    # A read-only file is read through a temporary copy, which can be migrated and indexed.
+    READING = auto()
+    # On a full disk, the file is changed in place.
+    FREEING = auto()
 
 
 class Crawls(Protocol):
@@ -129,6 +139,8 @@ class Worker:
     # Why it leaves some crawls alone, by crawl id.
     skipped: Mapping[str, str] = field(default_factory=dict)
     role: str = Role.CRAWL
+    # What it waits for in the crawls that it works on, by crawl id.
+    waits: Mapping[str, str] = field(default_factory=dict)
 
 
 class Workers(Protocol):
@@ -230,7 +242,10 @@ class Entries(Protocol):
     def keys(self, feed: str) -> list[str]: ...
 
     def linking(self, feed: str, urls: Sequence[str], guids: Sequence[str] = ()) -> list[Entry]:
-        """Return the feed's entries that have one of these links or one of these guids."""
+        """Return the feed's entries that have one of these links or guids. Here and in `at`, `address_of` counts."""
+
+    def dated(self, feed: str, dates: Sequence[str]) -> list[Entry]:
+        """Return the feed's entries that were published at one of these moments."""
 
     def at(self, urls: Sequence[str], but: Collection[str] = ()) -> list[Entry]:
         """Return the entries of every feed that have one of these links, but for those with these keys."""

@@ -1,6 +1,7 @@
 """An entry: one item of a feed, or one crawled page, as it is stored and searched."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -11,6 +12,8 @@ from spidey_project.store.packing import pack, unpack
 
 # The `feed` of crawled pages.
 CRAWLED = "crawl"
+# These say how a reader came, and not to what.
+_TRACKING = re.compile(r"(utm_\w+|at_(medium|campaign)|fbclid|gclid|mc_[ce]id|xtor)=", re.IGNORECASE)
 
 
 class Article(StrEnum):
@@ -21,6 +24,16 @@ class Article(StrEnum):
 
 def digest_of(*parts: object) -> str:
     return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:32]
+
+
+def address_of(link: str) -> str:
+    """Return what is the same for a link or a guid over http and https, and with and without tracking."""
+    if not link.startswith(("http://", "https://")):
+        return link
+    rest, hash_sign, fragment = link.partition("://")[2].partition("#")
+    page, _, query = rest.partition("?")
+    kept = "&".join(term for term in query.split("&") if not _TRACKING.match(term))
+    return f"https://{page}{'?' if kept else ''}{kept}{hash_sign}{fragment}"
 
 
 @dataclass(frozen=True)
@@ -68,7 +81,7 @@ class Entry:
     seen: str | None = None
     # Oldest first.
     revisions: list[Revision] = field(default_factory=list)
-    # The URL that a crawled page names as its own.
+    # The URL that a crawled page names as its own, or the one to which another feed has moved the story.
     canonical: str = ""
 
     key: str = ""
@@ -101,7 +114,13 @@ class Entry:
         """A story is the same for an article that several feeds carry, and for a page that has several URLs."""
         if not self.url or self.shares_guid:
             return self.key
-        return digest_of(self.canonical or self.url, self.guid if self.shares_link else "")
+        return digest_of(address_of(self.canonical or self.url), self.guid if self.shares_link else "")
+
+    @property
+    def teaser(self) -> str:
+        """This is its summary, unless the text has been corrected since that was written."""
+        is_stale = any(each.summary == self.summary and each.content != self.content for each in self.revisions)
+        return "" if is_stale else self.summary
 
     @property
     def recency(self) -> tuple[bool, str]:
@@ -155,5 +174,13 @@ def guid_in(packed: bytes) -> str:
     """Return a stored entry's guid, for a migration. One damaged entry must not keep the whole store from opening."""
     try:
         return Entry.unpacked(packed).guid
+    except StoreError:
+        return ""
+
+
+def date_in(packed: bytes) -> str:
+    """Return its date in the same way."""
+    try:
+        return Entry.unpacked(packed).published or ""
     except StoreError:
         return ""

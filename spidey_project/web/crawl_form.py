@@ -48,7 +48,7 @@ _SWITCHES = ("check_external", "check_anchors", "render", "obey_robots")
 # They keep a link check from false alarms and from running for ever, so a word count that checks links has them too.
 _AS_IN_CHECK = ("retries_on_error", "outage_wait", "trap_guard", "same_port_only")
 # A space may be part of a path, so only a line's end or another scheme ends a URL.
-_BETWEEN_URLS = re.compile(r"[\r\n]+|\s(?=https?://)", re.IGNORECASE)
+_BETWEEN_URLS = re.compile(r"[\r\n]+|[,;]?\s+(?=https?://)", re.IGNORECASE)
 
 
 @dataclass
@@ -68,6 +68,18 @@ class CrawlForm:
             if getattr(config, name) != getattr(defaults, name):
                 values[name] = _typed(getattr(config, name))
         return cls(values | dict.fromkeys(ticked_for(config), "on"))
+
+    @classmethod
+    def posted(cls, values: dict[str, str]) -> "CrawlForm":
+        """Without a script, the boxes are still those of the preset under `ticked_for`. Only its changed ones stay."""
+        before = PRESETS.get(values.pop("ticked_for", ""))
+        form = cls(values)
+        if before:
+            changed = set(ticked_for(before.config)) ^ (values.keys() & BOXES.keys())
+            ticked = (set(ticked_for(form.preset.config)) - changed) | (changed & values.keys())
+            form.values = {name: text for name, text in values.items() if name not in BOXES}
+            form.values |= dict.fromkeys(ticked, "on")
+        return form
 
     @property
     def preset(self) -> Preset:

@@ -8,10 +8,11 @@ from spidey_project.processors.base import Notice
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.reports.arrangement import PageToEdit, Spread, by_page
 from spidey_project.reports.model import Report
+from spidey_project.reports.text import searchable
 
 
 class Wanted(NamedTuple):
-    # In lower case.
+    # As `searchable` gives it.
     text: str = ""
     # A verdict or a kind.
     kind: str = ""
@@ -82,8 +83,8 @@ class FindingList:
 
 
 def _text_of(finding: Finding) -> str:
-    return f"{finding.url} {finding.verdict.verdict} {finding.reason}".lower()
+    return searchable(f"{finding.url} {finding.verdict.verdict} {finding.reason}")
 
 
 def _place_text(place: Referrer) -> str:
-    return f"{place.source} {place.text}".lower()
+    return searchable(f"{place.source} {place.text}")

@@ -44,6 +44,8 @@ class Guard:
         request.state.is_signed_in = self.sessions.has(request.cookies.get(COOKIE, ""))
         response = self._refusal(request) or await proceed(request)
         response.headers.update(_HEADERS)
+        # Otherwise Back would show a page after signing out.
+        response.headers.setdefault("Cache-Control", "no-store")
         return response
 
     def accepts(self, token: str) -> bool:
@@ -59,7 +61,10 @@ class Guard:
         if request.state.is_signed_in or self.accepts(_token_of(request)) or path.startswith(_OPEN_PATHS):
             return None
         if path.startswith("/api/"):
-            return problem(request, 401, "Send the token as `Authorization: Bearer TOKEN`.")
+            refusal = problem(request, 401, "Send the token as `Authorization: Bearer TOKEN`.")
+            # wget and many feed readers send a password only when they are challenged.
+            refusal.headers["WWW-Authenticate"] = 'Basic realm="Spidey"'
+            return refusal
         wanted = f"{quote(path)}?{request.url.query}".removesuffix("?") if request.method == "GET" else "/"
         return render(request, "login.html", 401, has_failed=False, wanted=wanted)
 

@@ -14,7 +14,7 @@ from spidey_project.reports.starts import crawl_error
 from spidey_project.store.view import CrawlView
 from spidey_project.web.presets import Preset, preset_of
 from spidey_project.web.service import Service
-from spidey_project.web.starter import why_not_repeatable
+from spidey_project.web.starter import time_limit_of, why_not_repeatable
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class RunSummary:
     # Its status, but `failed` for a complete crawl that reached no page, and more exact for a running one.
     state: str
     headline: Headline | None = None
-    # Why it failed, or why nobody works on it.
+    # Why it failed, or why it stands still.
     problem: str | None = None
 
     @property
@@ -68,7 +68,7 @@ class Site:
 
     @cached_property
     def config(self) -> SpideyConfig:
-        return stored_config(self.latest.crawl)
+        return stored_config(self.latest.crawl).replace(time_limit=time_limit_of(self.latest.crawl))
 
     @property
     def preset(self) -> Preset:

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from spidey_project.plan.jobs import Outcome, Page, State
 from spidey_project.reports.census import kind_of
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import address
+from spidey_project.reports.text import address, searchable
 
 # The columns by which the table can be sorted.
 COLUMNS = {
@@ -83,7 +82,7 @@ class PageTable:
             url, outcome = page.job.url, page.outcome
             links = (len(self._sources[number]), outlinks[number], bad_links[url])
             facts = (url, status_of(outcome), outcome.content_type or "", page.job.depth, *links)
-            self._rows.append(Row(*facts, _group_of(page), url in noticed, _searchable(url)))
+            self._rows.append(Row(*facts, _group_of(page), url in noticed, searchable(address(url))))
         self._orders = {column: sorted(self._rows, key=attrgetter(column)) for column in COLUMNS}
 
     def _read_links(self, report: Report, pages: Sequence[Page]) -> Counter[int]:
@@ -107,7 +106,7 @@ class PageTable:
     def rows(self, text: str, group: str, depth: int | None, column: str, *, descending: bool) -> list[Row]:
         """With no column they are in crawl order."""
         rows = self._orders.get(column, self._rows)
-        text = unquote(text).lower()
+        text = searchable(text)
         rows = [row for row in rows if text in row.text and depth in (None, row.depth)]
         rows = list(filter(GROUPS[group].has, rows))
         if descending:
@@ -121,10 +120,6 @@ class PageTable:
         """Give the pages that link or redirect to `url`."""
         if url in self._numbers:
             yield from map(self._rows.__getitem__, self._sources[self._numbers[url]][offset:])
-
-
-def _searchable(url: str) -> str:
-    return unquote(address(url)).lower()
 
 
 def _group_of(page: Page) -> str:

@@ -22,6 +22,7 @@ _JOBS = {
 _PHRASES = {
     "base_url": "Takes the folder to be served at {}",
     "max_pages": "Stops after {} pages",
+    "time_limit": "Pauses after {} s",
     "same_domain_only": "Follows links to any host",
     "allowed_domain": "Also follows links to {}",
     "include": "Follows only URLs that match {}",
@@ -58,6 +59,12 @@ _PHRASES = {
     "verify_tls": "Accepts any TLS certificate",
     "offline": "Reads the cache alone",
 }
+_UNDONE = {
+    "check_anchors": "Leaves #anchors unchecked",
+    "sitemap": "Reads no sitemap",
+    "trap_guard": "Follows traps",
+    "same_port_only": "Takes in other ports",
+}
 _MOST_LISTED = 5
 
 
@@ -82,9 +89,10 @@ def in_plain_words(config: SpideyConfig) -> Iterator[str]:
 
 
 def differences(config: SpideyConfig, usual: SpideyConfig) -> list[str]:
-    """Say what `config` does that `usual` does not."""
+    """Say what `config` does that `usual` does not, and what it leaves undone."""
     known = set(in_plain_words(usual))
-    return [phrase for phrase in in_plain_words(config) if phrase not in known]
+    undone = [phrase for name, phrase in _UNDONE.items() if getattr(usual, name) and not getattr(config, name)]
+    return [phrase for phrase in in_plain_words(config) if phrase not in known] + undone
 
 
 def _shown(value: object) -> str:

@@ -12,6 +12,7 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 from spidey_project.errors import shortened
 from spidey_project.reports.templating import environment
+from spidey_project.web.advice import in_form_words
 
 T = TypeVar("T")
 
@@ -30,6 +31,7 @@ def crawl_path(crawl_id: str, rest: str = "", /, **query: object) -> str:
 
 
 _templates = environment("spidey_project.web", "spidey_project.reports")
+_templates.filters["advice"] = in_form_words
 _templates.globals |= {"crawl_path": crawl_path, "path_with": path_with, "new_form_id": secrets.token_hex}
 
 

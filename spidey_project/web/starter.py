@@ -72,7 +72,7 @@ def repeatable_options(crawl: Crawl) -> dict[str, Any]:
         options["fail_on"] = "broken"
     if config.cache == "off":
         options["cache"] = "off"
-    return options | {"time_limit": _time_limit(crawl)}
+    return options | {"time_limit": time_limit_of(crawl)}
 
 
 def readable_baseline(crawl: Crawl) -> str | None:
@@ -86,8 +86,11 @@ def readable_baseline(crawl: Crawl) -> str | None:
     return path
 
 
-def _time_limit(crawl: Crawl) -> float | None:
-    return None if crawl.deadline is None else max(0, round(crawl.deadline - crawl.created, 3))
+def time_limit_of(crawl: Crawl) -> float | None:
+    """Release 0.2.0 kept only the deadline."""
+    if crawl.owner.time_limit is None and crawl.deadline is not None:
+        return max(0, round(crawl.deadline - crawl.created, 3))
+    return crawl.owner.time_limit
 
 
 def _refuse_private(config: SpideyConfig) -> None:
@@ -146,7 +149,7 @@ class Starter:
 
     def _running(self, config: SpideyConfig) -> Crawl | None:
         for crawl in self._store.crawls.all(Status.RUNNING):
-            own = stored_config(crawl).replace(crawl_id=None, output_dir=None, time_limit=_time_limit(crawl))
+            own = stored_config(crawl).replace(crawl_id=None, output_dir=None, time_limit=time_limit_of(crawl))
             if is_from_here(crawl) and own == config:
                 return crawl
         return None

@@ -12,7 +12,8 @@ from spidey_project.download.halt import Halted
 from spidey_project.download.resolver import has_private_address
 from spidey_project.errors import ExitCode
 from spidey_project.feeds.config import Feed, FeedsConfig
-from spidey_project.feeds.discovery import Found, find_feeds
+from spidey_project.feeds.discovery import find_feeds
+from spidey_project.feeds.opml import Found
 from spidey_project.net.urls import host_of
 from spidey_project.store import TEMPORARY_STORE
 from spidey_project.worker.session import Session
@@ -32,7 +33,7 @@ class DiscoverySession(Session):
         try:
             await asyncio.to_thread(self.membership.join)
             self.found = await find_feeds(self._feed.url, partial(client.document, headers={}), pool)
-            if self.found.is_list and not self._config.allow_private:
+            if not self.found.final_url and not self._config.allow_private:
                 # A list on the public internet must not lead a poller to private addresses either.
                 self.found = self.found._replace(public_only=not await has_private_address(host_of(self._feed.url)))
             self.exit_code = ExitCode.COMPLETE

@@ -24,6 +24,7 @@ class Membership:
         # What the heartbeat tells of this worker.
         self.crawls: Sequence[str] = ()
         self.skipped: Mapping[str, str] = {}
+        self.waits: Mapping[str, str] = {}
         self.finished = self.in_progress = 0
         self._failure: StoreError | None = None
         self._leaving = threading.Event()
@@ -55,7 +56,12 @@ class Membership:
                 rate = round((self.finished - finished) / (now - then), 1)
                 then, finished = now, self.finished
                 news = replace(
-                    self.worker, rate=rate, in_progress=self.in_progress, crawls=self.crawls, skipped=self.skipped
+                    self.worker,
+                    rate=rate,
+                    in_progress=self.in_progress,
+                    crawls=self.crawls,
+                    skipped=self.skipped,
+                    waits=self.waits,
                 )
                 self.store.workers.announce(news, self.lease_seconds)
                 self.store.jobs.renew(self.worker.id, self.lease_seconds)

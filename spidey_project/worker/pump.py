@@ -156,6 +156,8 @@ class Pump:
             self._dispatcher.store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.FAILED, error=error)
         for assignment in assignments:
             self._save_warnings(assignment)
+        waits = {each.run.crawl.id: each.policy.wait for each in assignments}
+        self._dispatcher.member.waits = {crawl_id: wait for crawl_id, wait in waits.items() if wait}
 
     def _save_warnings(self, assignment: Assignment) -> None:
         store, crawl_id, policy = self._dispatcher.store, assignment.run.crawl.id, assignment.policy

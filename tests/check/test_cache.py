@@ -190,3 +190,10 @@ def test_a_second_check_of_a_manual_downloads_nothing_again(spidey, tmp_path):
     assert first["200"] > 1000
     assert (second["200"], second["304"]) == (0, first["200"])
     assert warm.report_bytes == cold.report_bytes
+
+
+def test_a_check_of_another_site_leaves_a_pages_cached_body(serve, spidey):
+    other = serve({"/": "Silk"}, host="127.0.0.2")
+    spidey.crawl(other.url())
+    spidey.check(serve({"/": page(other.url())}).url())
+    assert spidey.crawl(other.url(), "--offline").report["results"]["word-counter"] == {"Silk": 1}

@@ -274,6 +274,8 @@ def test_names_with_signs_are_words_of_their_own(search):
 FORMS = [
     ("ru", "Газпром", "Газпрома"),
     ("ru", "Газпромом", "Газпром"),
+    ("ru", "Газпрому", "Газпрома"),
+    ("ru", "Газпрома", "Газпрому"),
     ("ru", "киев", "Киеве"),
     ("ru", "рынок", "рынке"),
     ("ru", "станке", "станок"),
@@ -382,11 +384,11 @@ def test_sorting_listing_and_counting(search):
     assert keys("storm", feed="a") == ["old", "new"]
     assert keys("storm", Sort.DATE, feed="a") == ["new", "old"]
     assert keys("storm", feed="b") == ["copy"]
-    assert keys("", feed="a") == ["new", "calm", "old", "undated2", "undated1"]
+    assert keys("", feed="a") == ["undated2", "undated1", "new", "calm", "old"]
     assert keys("-storm -rain", feed="a") == ["calm"]
     assert keys("", feed="a", until=values.moment("2026-03-02")) == ["calm", "old"]
-    assert keys("", Sort.DATE)[:2] == ["new", "calm"]
-    assert keys("site:news.test")[0] == "new"
+    assert keys("", Sort.DATE)[2:4] == ["new", "calm"]
+    assert keys("site:news.test")[2] == "new"
     assert keys("?!", feed="a") == []
     assert search.count("storm", Filters()) == 2
     assert search.count("", Filters(feed="a")) == 5

@@ -204,3 +204,9 @@ def test_dates_are_read_in_the_feeds_language_or_the_configured_one():
     assert rss_item(date, "<language>pl-PL</language>").published == "2026-11-03T00:00:00+00:00"
     feed = f"<rss><channel><language>en</language><item>{date}</item></channel></rss>"
     assert parse_feed(feed.encode(), URL, None, "hr")[0].published == "2026-10-03T00:00:00+00:00"
+
+
+def test_an_html_title_loses_an_escaped_cdata_wrapper():
+    entry = f'<entry><title type="html">{escape("<![CDATA[Tom & Jerry]]>")}</title></entry>'
+    [item] = parse_feed(f'<feed xmlns="http://www.w3.org/2005/Atom">{entry}</feed>'.encode(), "http://news.test/")
+    assert item.title == "Tom & Jerry"

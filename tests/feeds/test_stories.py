@@ -97,7 +97,7 @@ def test_show_prints_an_entry_whole_and_as_text(local, site, tmp_path):
     assert restored.entries() == [entry]
 
 
-def test_the_newest_text_is_the_story_until_its_feed_is_purged(local, site):
+def test_a_correction_outlasts_the_feed_that_brought_it(local, site):
     site.routes["/other"] = rss(WHOLE)
     local.subscribe(site.url("/rss"), site.url("/other"))
     publish(local, site, WHOLE)
@@ -106,7 +106,39 @@ def test_the_newest_text_is_the_story_until_its_feed_is_purged(local, site):
     assert local.show(site.url("/resigns"))["content"] == "The mayor denied it."
     assert local.search("quit") == []
     local("feeds", "remove", site.url("/rss"), "--purge")
-    assert local.titles_found("quit") == ["Mayor resigns"]
+    assert (local.search("quit"), local.titles_found("denied")) == ([], ["Mayor resigns"])
+    site.routes["/other"] = rss(WHOLE, TEASER)
+    local.subscribe(site.url("/other"))
+    local.poll()
+    assert (local.search("quit"), local.titles_found("quit", "--all-revisions")) == ([], ["Mayor resigns"])
+
+
+def test_a_correction_that_moves_the_link_reaches_a_feed_with_the_old_one(local, site):
+    site.routes["/other"] = rss(WHOLE)
+    local.subscribe(site.url("/rss"), site.url("/other"))
+    publish(local, site, WHOLE)
+    publish(local, site, WHOLE | {"link": "/stays", "title": "Mayor stays", "content": "The mayor denied it."})
+    assert (local.search("quit"), local.titles_found("mayor")) == ([], ["Mayor stays"])
+
+
+def test_copies_that_differ_in_tracking_or_scheme_are_one_story(news, site):
+    site.routes["/other"] = rss(WHOLE | {"link": "https://news.test/a?p=1&utm_source=other"})
+    news.subscribe(site.url("/rss"), site.url("/other"))
+    item = WHOLE | {"link": "http://news.test/a?utm_source=rss&p=1"}
+    publish(news, site, item)
+    assert len(news.search("mayor")) == 1
+    publish(news, site, item | {"content": "The mayor denied it."})
+    assert news.search("quit") == []
+
+
+def test_undated_and_postdated_stories_go_by_their_first_sight(local, site, later):
+    dates = {"future": {"pubDate": "Tue, 03 Mar 2037 10:00:00 GMT"}, "dated": {}, "undated": {}}
+    for title, date in dates.items():
+        later(1)
+        date = {"pubDate": formatdate(time.time())} if title == "dated" else date
+        publish(local, site, {"title": title, "link": f"/{title}", "content": "Text", **date})
+    assert [hit["title"] for hit in local.search("--sort", "date")] == ["undated", "dated", "future"]
+    assert "undated" not in local.titles_found("--since", "2001-01-01")
 
 
 def test_a_moved_date_fetches_the_article_again(local, site):
@@ -147,8 +179,8 @@ def test_a_fresh_article_is_asked_for_again_conditionally(local, site, later):
     site.routes["/a"] = Reply(article(prose("ports")), headers={"ETag": "2"})
     assert statuses_after(1) == {}
     assert statuses_after(4) == {"/a": 200}
-    site.routes["/a"] = WALL
-    assert statuses_after(18) == {"/a": 200}
+    site.routes["/a"] = site.routes["/old"] = WALL
+    assert statuses_after(18) == {"/a": 200, "/old": 200}
     assert statuses_after(100) == {}
     entry = local.show(site.url("/a"))
     assert prose("ports") in entry["content"]

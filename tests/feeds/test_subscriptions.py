@@ -89,6 +89,37 @@ def test_opml_goes_in_from_a_file_or_a_url_and_comes_out_again(spidey, serve, tm
         assert again == printed
 
 
+def test_a_feed_is_found_by_a_plain_link_and_is_not_added_twice(spidey, serve):
+    site = serve({"/": '<a rel="alternate" type="application/rss+xml" href="/old">RSS</a>', "/rss": rss(STORY)})
+    site.routes |= {"/old": redirect("/rss"), "/older": redirect("/rss", 302)}
+    assert f"Subscribed to {site.url('/old')}" in spidey("feeds", "add", site.url()).out
+    for path in ("/rss", "/older"):
+        assert spidey("feeds", "add", site.url(path)).out == f"Already subscribed to {site.url('/old')}.\n"
+
+
+def test_a_list_keeps_its_names_and_sites_and_may_name_a_page(feeds, serve, tmp_path):
+    own = Reply("<rss><channel><title>Own</title><item><title>Häuser</title><guid>1</guid></item></channel></rss>")
+    site = serve({"/rss": own, "/": '<html><link rel=alternate type="application/rss+xml" href=/b>', "/b": rss(STORY)})
+    (tmp_path / "list.opml").write_text(
+        f"""<opml><body><outline text="Mine" title="Own" xmlUrl="{site.url("/rss")}" htmlUrl="https://home.test/"/>
+        <outline xmlUrl="https://ann:secret@locked.test/rss"/><outline xmlUrl="ftp://old.test/rss"/>
+        <outline text="Page" xmlUrl="{site.url()}"/></body></opml>"""
+    )
+    added = feeds("add", "list.opml")
+    assert (added.code, "locked.test" in added.err, "old.test" in added.err, "secret" in added.err) == (0, 1, 1, 0)
+    for _ in range(2):
+        feeds("poll", "--once")
+        listed = [(feed["title"], feed["entries"], feed["last_error"]) for feed in health(feeds).values()]
+        assert listed == [("Page", 1, None), ("Mine", 1, None)]
+    printed = feeds("opml").out
+    assert ('htmlUrl="https://home.test/"' in printed, site.url("/b") in printed) == (True, True)
+
+    assert feeds("edit", site.url("/rss"), "--title", "", "--lang", "DE").code == 0
+    assert health(feeds)[site.url("/rss")]["title"] == "Own"
+    assert '"language": "de"' in feeds("export").out
+    feeds("edit", site.url("/rss"), "--lang", "German?").assert_one_line(2, "--lang")
+
+
 def test_a_list_from_a_public_address_leads_to_no_private_one(spidey, serve, monkeypatch):
     inner = serve({"/rss": rss(STORY)}, host="127.0.0.2")
     outer = serve({"/list": Reply(f'<opml><body><outline xmlUrl="{inner.url("/rss")}"/></body></opml>')})

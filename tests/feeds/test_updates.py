@@ -22,6 +22,10 @@ ITEM = Item("http://news.test/a", "1", "Title", "Teaser", published=DATE, update
 TWIN = replace(ITEM, guid="2", title="Twin")
 ELSEWHERE = "http://news.test/b"
 OTHER_STORY = replace(ITEM, title="Other", summary="Different", published=LATER)
+REPORT = "{} people died in the harbour fire on Monday."
+SLUG = Item(ITEM.url, ITEM.url, "Twelve dead", REPORT.format("Twelve"), published=DATE)
+NEW_SLUG = Item(ELSEWHERE, ELSEWHERE, "Seven dead", REPORT.format("Seven"), published=DATE)
+SECURE = replace(SLUG, url="https://news.test/a", guid="https://news.test/a")
 
 
 def entries_after(*polls):
@@ -51,6 +55,17 @@ def fetched(entry, text="Full text", title="", now=NOW):
     [
         pytest.param([[ITEM, ITEM], [replace(ITEM, guid="2")]], ["Title"], id="a new guid alone"),
         pytest.param([[ITEM], [replace(ITEM, guid="2", summary="New")]], ["Title>Title"], id="and a new text"),
+        pytest.param([[SLUG], [NEW_SLUG]], ["Twelve dead>Seven dead"], id="a guid that is the link, corrected"),
+        pytest.param([[SLUG], [SLUG, NEW_SLUG]], ["Seven dead", "Twelve dead"], id="both are listed"),
+        pytest.param([[SLUG], [replace(NEW_SLUG, published=LATER)]], ["Seven dead", "Twelve dead"], id="a sequel"),
+        pytest.param([[SLUG], [replace(NEW_SLUG, summary="Else")]], ["Seven dead", "Twelve dead"], id="the same day"),
+        pytest.param([[SLUG], [SECURE], [SLUG]], ["Twelve dead"], id="https"),
+        pytest.param([[SLUG], [replace(SECURE, title="B", summary="C")]], ["Twelve dead>B"], id="https and an edit"),
+        pytest.param([[replace(ITEM, guid=f"a#{n}") for n in (0, 1)]], ["Title"], id="listed at two places"),
+        pytest.param(
+            [[replace(ITEM, guid="a#0")], [replace(TWIN, guid="a#1")]], ["Title>Twin"], id="edited at another place"
+        ),
+        pytest.param([[replace(ITEM, guid="a#1"), replace(TWIN, guid="a#2")]], ["Title", "Twin"], id="a change log"),
         pytest.param([[ITEM], [TWIN]], ["Title", "Twin"], id="a link is used again"),
         pytest.param([[ITEM], [TWIN, ITEM], [TWIN], [ITEM]], ["Title", "Twin"], id="a link is shared"),
         pytest.param([[ITEM, TWIN], [replace(TWIN, guid="3")]], ["Title", "Twin"], id="a new guid on a shared link"),

@@ -92,8 +92,8 @@ def test_a_table_that_is_emptied_under_a_running_poller_is_filled_again(store, s
 
 
 def test_a_table_of_a_newer_format_is_left_alone(store, searchd):
-    sql(searchd.start(), f"REPLACE INTO feed (id, resource_id) VALUES ({2**62}, 3)")
-    with pytest.raises(SearchError, match=r"format 3.*upgrade"):
+    sql(searchd.start(), f"REPLACE INTO feed (id, resource_id) VALUES ({2**62}, 99)")
+    with pytest.raises(SearchError, match=r"format 99.*upgrade"):
         found(store, searchd.url)
 
 
@@ -118,3 +118,11 @@ def test_a_table_with_guessed_types_is_dropped_and_created(store, searchd, monke
     monkeypatch.setattr(pymysql.cursors.Cursor, "execute", recording)
     assert found(store, searchd.start().url) == (1, ["a"])
     assert changes == ["DROP TABLE feed", "CREATE TABLE IF NOT EXISTS feed"]
+
+
+def test_a_row_of_another_release_makes_the_table_be_filled_again(store, searchd):
+    searchd.start()
+    found(store, searchd.url)
+    sql(searchd, "REPLACE INTO feed (id, body, entry_key) VALUES (7, 'three', 'as-0.1.0-wrote-it')")
+    with closing(ManticoreIndex(searchd.url)) as index:
+        assert [hit.entry.key for hit in Search(store, index).find("three", Filters(), 10)] == ["a"]

@@ -56,9 +56,9 @@ def test_the_table_leads_to_a_page_with_its_links_and_notices(tab, serve):
 
     link(tab, "Pages").click()
     urls = tab.locator("tbody th")
-    expect(urls).to_have_text([site.url(path) for path in ("/", "/a", "/old", "/caf%C3%A9", "/gone")])
+    expect(urls).to_have_text([site.url(path) for path in ("/", "/a", "/old", "/café", "/gone")])
     link(tab, "Links in").click()
-    expect(urls.first).to_have_text(site.url("/caf%C3%A9"))
+    expect(urls.first).to_have_text(site.url("/café"))
     tab.get_by_label("Show").select_option("Errors")
     button(tab, "Apply").click()
     expect(urls).to_have_text([site.url("/gone")])

@@ -14,7 +14,7 @@ from spidey_project.options.config import MIRROR, SpideyConfig
 from spidey_project.plan.scope import Scope
 from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
-from spidey_project.processors.broken_link_detector import first_referrer
+from spidey_project.processors.broken_link_detector import referrers_of
 from spidey_project.processors.findings import Finding, judge
 from spidey_project.processors.mirror.folder import Folder
 from spidey_project.processors.mirror.layout import INDEX, Answer, Layout, relative_link
@@ -78,10 +78,10 @@ class Mirror(Processor[list[Any]]):
         """Name what the copy lacks, unless the link checker does."""
         if crawl.config.checks_every_link:
             return
-        for job, outcome in crawl.view.own_pages():
-            verdict = judge(outcome)
-            if verdict and not is_accepted(job.url, verdict, crawl.config):
-                yield Finding(job.url, verdict, first_referrer(job.url, crawl.view))
+        judged = ((job.url, judge(outcome)) for job, outcome in crawl.view.own_pages())
+        failed = {url: verdict for url, verdict in judged if verdict and not is_accepted(url, verdict, crawl.config)}
+        for url, places in referrers_of(list(failed), crawl.view).items():
+            yield Finding(url, failed[url], places)
 
     def summarize_result(self, result: Layout, crawl: StoredCrawl) -> Summary:
         files = counted(len(set(result.files.values())), "file")

@@ -8,7 +8,7 @@ from spidey_project.processors.findings import Referrer
 from spidey_project.reports.arrangement import START_URLS
 from spidey_project.reports.model import Report
 from spidey_project.reports.templating import environment
-from spidey_project.reports.text import printable, target_of
+from spidey_project.reports.text import printable, readable, target_of
 
 
 def render(report: Report) -> Iterator[str]:
@@ -28,4 +28,4 @@ def _data(report: Report) -> dict[str, Any]:
             for each in finding.referrers or [Referrer(START_URLS)]
         ]
         findings.append([*(numbers[word] for word in words), int(report.is_new(finding)), places])
-    return {"startUrls": START_URLS, "texts": list(map(printable, numbers)), "findings": findings}
+    return {"startUrls": START_URLS, "texts": [printable(readable(text)) for text in numbers], "findings": findings}

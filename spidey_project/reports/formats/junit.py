@@ -25,9 +25,9 @@ def render(report: Report) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
     yield f'<testsuites {counts}>\n<testsuite {counts} skipped="{listed - failures}">\n'
     if error:
-        yield f'<testcase classname="crawl" name="crawl"><error message="{_xml(error)}"/></testcase>\n'
+        yield f'<testcase classname="crawl" name="crawl">{_outcome("error", error)}</testcase>\n'
     for name, tag, message in notes:
-        yield f'<testcase classname="crawl" name="{_xml(name)}"><{tag} message="{_xml(message)}"/></testcase>\n'
+        yield f'<testcase classname="crawl" name="{_xml(name)}">{_outcome(tag, message)}</testcase>\n'
     yield from (_case(each, "failure" if each.url in failing else "skipped") for each in report.findings)
     yield from (f'<testcase classname="pages" name="{_xml(address(url))}"/>\n' for url in passed())
     remarks = "\n".join(map(_xml, filter(None, _remarks(report))))
@@ -52,11 +52,15 @@ def _remarks(report: Report) -> Iterator[str]:
 
 
 def _case(finding: Finding, tag: str) -> str:
-    places = "\n".join(_xml(f"{each.source}:{each.line or ''} {each.text}") for each in finding.referrers)
-    return (
-        f'<testcase classname="links" name="{_xml(target_of(finding))}">'
-        f'<{tag} message="{_xml(finding.reason)}">{places}</{tag}></testcase>\n'
-    )
+    places = [f"{each.source}:{each.line or ''} {each.text}" for each in finding.referrers]
+    outcome = _outcome(tag, finding.reason, *places)
+    return f'<testcase classname="links" name="{_xml(target_of(finding))}">{outcome}</testcase>\n'
+
+
+def _outcome(tag: str, message: str, *details: str) -> str:
+    """GitLab shows only the text, so that has the message too."""
+    text = "\n".join(map(_xml, (message, *details)))
+    return f'<{tag} message="{_xml(message)}">{text}</{tag}>'
 
 
 def _xml(text: str) -> str:

@@ -64,7 +64,7 @@ function linkRow([finding, own]) {
 
 function pageRow([page, own]) {
   const links = new Set(own.map(place => place.finding)).size;
-  const summary = counted(own.length, "bad link") + (own.length > links ? `, to ${counted(links, "URL")}` : "");
+  const summary = counted(links, "bad link") + (own.length > links ? `, in ${counted(own.length, "place")}` : "");
   own.sort((a, b) => a.line - b.line);
   const body = folded(summary, own, place => [lineOf(place), ...fault(place.finding), textOf(place)]);
   return element("li", {}, element("p", {}, link(page)), body);
@@ -85,18 +85,24 @@ function worstFirst(pages) {
   return ranked.sort((a, b) => b[2] - a[2] || b[1].length - a[1].length);
 }
 
+// The same however a URL's letters are escaped or cased.
+function searchable(text) {
+  const bytes = escapes => Uint8Array.from(escapes.slice(1).split("%"), hex => parseInt(hex, 16));
+  return text.replace(/(%[0-9a-f]{2})+/gi, escapes => new TextDecoder().decode(bytes(escapes))).toLowerCase();
+}
+
 function isMatch(place, wanted) {
   const { finding, page, line, text } = place;
   if (kind.value && !finding.kinds.includes(kind.value)) return false;
   if (!wanted) return true;
-  place.words ??= [finding.url, finding.verdict, finding.reason, `${page}:${line}`, text].join("\n").toLowerCase();
+  place.words ??= searchable([finding.url, finding.verdict, finding.reason, `${page}:${line}`, text].join("\n"));
   return place.words.includes(wanted);
 }
 
 const pageCount = new Set(places.map(place => place.page)).size;
 
 function update() {
-  const wanted = filter.value.trim().toLowerCase();
+  const wanted = searchable(filter.value.trim());
   const matches = places.filter(place => isMatch(place, wanted));
   const isByPage = view.value === "page";
   const rows = isByPage ? worstFirst(grouped(matches, "page")) : grouped(matches, "finding");

@@ -8,6 +8,7 @@ from pymongo import UpdateOne, WriteConcern
 from pymongo.errors import PyMongoError
 
 from spidey_project.store.base import CachedPage
+from spidey_project.store.mongo.chunks import Chunks
 from spidey_project.store.mongo.database import Database, Document, in_seconds, literals
 
 
@@ -22,6 +23,7 @@ def _with_user(user: str) -> Document:
 class MongoCache:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._chunks = Chunks(db)
         self._cache = db.db.cache
 
     def get(self, keys: Sequence[bytes], *, bodies: bool) -> Mapping[bytes, CachedPage]:
@@ -29,7 +31,7 @@ class MongoCache:
         fields |= {"body": 1} if bodies else {}
         pages = {}
         for page in self._db.call(lambda _: list(self._db.anywhere("cache").find({"_id": {"$in": keys}}, fields))):
-            body = self._db.fetch(page["body"]) if page.get("body") else None
+            body = self._chunks.fetch(page["body"]) if page.get("body") else None
             # A page whose chunks are gone is being replaced or pruned.
             if body or not page.get("body"):
                 headers = [(name, value) for name, value in page["headers"]]
@@ -37,13 +39,13 @@ class MongoCache:
         return pages
 
     def put(self, user: str, pages: Mapping[bytes, CachedPage]) -> None:
-        bodies = {key: page.body and self._db.keep(_owner(key), page.body) for key, page in pages.items()}
+        bodies = {key: page.body and self._chunks.keep(_owner(key), page.body) for key, page in pages.items()}
         writes = []
         for key, (status, headers, has_body, _, _) in pages.items():
             page = literals({"status": status, "headers": headers, "has_body": has_body, "body": bodies[key]})
             writes.append(UpdateOne({"_id": key}, [{"$set": page | _with_user(user) | {"stored": in_seconds()}}], True))
         self._db.call(lambda session: self._cache.bulk_write(writes, ordered=False, session=session))
-        self._db.drop_chunks(list(map(_owner, pages)), but=bodies.values())
+        self._chunks.drop(list(map(_owner, pages)), but=bodies.values())
 
     def use(self, user: str, keys: Sequence[bytes], *, revalidated: bool) -> None:
         """Never waits: losing this costs a later download at most, and the cache must serve without a majority."""
@@ -56,7 +58,7 @@ class MongoCache:
 
     def drop(self, keys: Sequence[bytes]) -> None:
         self._db.call(lambda session: self._cache.delete_many({"_id": {"$in": keys}}, session=session))
-        self._db.drop_chunks(list(map(_owner, keys)))
+        self._chunks.drop(list(map(_owner, keys)))
 
     def forget(self, user: str) -> None:
         if not self._db.has_primary:
@@ -64,5 +66,5 @@ class MongoCache:
         only_theirs = {"users": [user]}
         large = self._db.call(lambda s: self._cache.distinct("_id", {**only_theirs, "body.name": {"$exists": True}}, s))
         self._db.call(lambda session: self._cache.delete_many(only_theirs, session=session))
-        self._db.drop_chunks(list(map(_owner, large)))
+        self._chunks.drop(list(map(_owner, large)))
         self._db.call(lambda s: self._cache.update_many({"users": user}, {"$pull": {"users": user}}, session=s))

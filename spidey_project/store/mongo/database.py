@@ -1,11 +1,9 @@
-"""One MongoDB connection: waiting out elections, ordering reads, and values too large for a document."""
+"""One MongoDB connection: waiting out elections, and ordering reads."""
 
-import hashlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import pymongo
@@ -21,13 +19,9 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Document = dict[str, Any]
-# A value's bytes, or where its chunks are.
-Kept = bytes | Document
 
 DUPLICATE_KEY = 11000
 
-_INLINE_BYTES = 512 * 1024
-_CHUNK_BYTES = 8 * 1024 * 1024
 _STREAM_DOCUMENTS = 500
 # Interrupted by a shutdown or a change of primary, or no majority yet.
 _TRANSIENT_CODES = frozenset({6, 7, 50, 64, 89, 91, 134, 175, 189, 237, 262, 9001, 10107, 11600, 11602, 13435, 13436})
@@ -95,6 +89,8 @@ class Database:
                 if not (_is_transient(error) and self._is_patient):
                     raise StoreError(self._explain(error)) from None
                 self._wait()
+            except errors.DocumentTooLarge:
+                raise StoreError(f"cannot use the store {self.name}: a record is over its limit of 16 MB") from None
 
     def stop_waiting(self) -> None:
         self._is_patient = False
@@ -145,44 +141,6 @@ class Database:
         while documents := self.call(read):
             yield from documents
             after = documents[-1]["_id"]
-
-    def keep(self, owner: str, data: bytes) -> Kept:
-        """What to put in a document for `data`. Large data is written first, in chunks named by its digest."""
-        if len(data) <= _INLINE_BYTES:
-            return data
-        name, starts = hashlib.sha256(data).hexdigest(), range(0, len(data), _CHUNK_BYTES)
-        for number, start in enumerate(starts):
-            chunk = {
-                "_id": f"{owner}/{name}/{number}",
-                "owner": owner,
-                "name": name,
-                "data": data[start : start + _CHUNK_BYTES],
-            }
-            self.call(partial(self._put_chunk, chunk))
-        return {"owner": owner, "name": name, "chunks": len(starts)}
-
-    def _put_chunk(self, chunk: Document, session: ClientSession) -> None:
-        self.db.chunks.replace_one({"_id": chunk["_id"]}, chunk, upsert=True, session=session)
-
-    def fetch(self, kept: Kept) -> bytes | None:
-        """None if its chunks are gone. Chunks never change, so any member may answer."""
-        if isinstance(kept, bytes):
-            return kept
-        ids = [f"{kept['owner']}/{kept['name']}/{number}" for number in range(kept["chunks"])]
-        found = self.call(
-            lambda _: {each["_id"]: each["data"] for each in self.anywhere("chunks").find({"_id": {"$in": ids}})}
-        )
-        return b"".join(found[each] for each in ids) if len(found) == len(ids) else None
-
-    def fetch_whole(self, kept: Kept) -> bytes:
-        if (data := self.fetch(kept)) is None:
-            raise StoreError(f"the store {self.name} is damaged: part of a large value is missing")
-        return data
-
-    def drop_chunks(self, owners: list[str], but: Iterable[Kept | None] = ()) -> None:
-        spared = [kept["name"] for kept in but if isinstance(kept, dict)]
-        query = {"owner": {"$in": owners}, "name": {"$nin": spared}}
-        self.call(lambda session: self.db.chunks.delete_many(query, session=session))
 
     def anywhere(self, collection: str) -> Collection[Document]:
         """For reads that a lone surviving member may answer. They take no session."""

@@ -1,12 +1,14 @@
 """Feeds, entries and the indexes' queues in MongoDB. An entry lists the indexes that it waits for."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from pymongo import DeleteMany, ReplaceOne, UpdateOne
 
 from spidey_project.store.base import Change, Failures
-from spidey_project.store.entries import Entry
+from spidey_project.store.entries import Entry, address_of
+from spidey_project.store.mongo.chunks import ChangingField, Kept, is_large
 from spidey_project.store.mongo.database import Database, Document
 
 
@@ -14,6 +16,7 @@ class MongoEntries:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._entries = db.db.entries
+        self._data = ChangingField(db, "entries", "data", "entry/")
 
     def _find(self, collection: str, query: Document, fields: Document | None = None, limit: int = 0) -> list[Document]:
         return self._db.call(
@@ -24,8 +27,8 @@ class MongoEntries:
         if writes:
             self._db.call(lambda session: self._db.db[collection].bulk_write(writes, session=session))
 
-    def _entry(self, document: Document) -> Entry:
-        return Entry.unpacked(self._db.fetch_whole(document["data"]))
+    def _read(self, documents: Iterable[Document]) -> Iterator[Entry]:
+        return (Entry.unpacked(data) for data in map(self._data.read, documents) if data)
 
     def feeds(self) -> Mapping[str, Any]:
         return self._records("feeds")
@@ -56,24 +59,19 @@ class MongoEntries:
 
     def put(self, entries: Sequence[Entry]) -> None:
         indexes = self._indexes()
-        kept = {entry.key: self._db.keep(f"entry/{entry.key}", entry.packed()) for entry in entries}
+        keys = [entry.key for entry in entries]
+        chunked = self._data.chunked(keys)
         writes = []
         for entry in entries:
-            fields = {
-                "feed": entry.feed,
-                "url": entry.url,
-                "guid": entry.guid,
-                "due": entry.due_at,
-                "failed": entry.failed_at,
-                "data": kept[entry.key],
-            }
-            update = {"$set": fields, "$inc": {"version": 1}, "$addToSet": {"waits_for": {"$each": indexes}}}
-            writes.append(UpdateOne({"_id": entry.key}, update, upsert=True))
+            data, update = entry.packed(), partial(_update, entry, indexes)
+            if is_large(data) or entry.key in chunked:
+                self._data.write(entry.key, data, update)
+            else:
+                writes.append(UpdateOne({"_id": entry.key}, update(data), upsert=True))
         self._write("entries", writes)
-        self._db.drop_chunks([f"entry/{key}" for key in kept], but=kept.values())
         # An index that subscribed just now may have queued everything before these arrived.
         for index in set(self._indexes()) - set(indexes):
-            self._queue(index, {"_id": {"$in": list(kept)}})
+            self._queue(index, {"_id": {"$in": keys}})
 
     def _indexes(self) -> list[str]:
         return [index["_id"] for index in self._find("indexes", {})]
@@ -84,27 +82,32 @@ class MongoEntries:
         )
 
     def get(self, keys: Sequence[str]) -> Mapping[str, Entry]:
-        return {each["_id"]: self._entry(each) for each in self._find("entries", {"_id": {"$in": keys}})}
+        return {entry.key: entry for entry in self._read(self._find("entries", {"_id": {"$in": keys}}))}
 
     def present(self, keys: Sequence[str]) -> list[str]:
         return [each["_id"] for each in self._find("entries", {"_id": {"$in": keys}}, {"_id": 1})]
 
     def delete(self, keys: Sequence[str]) -> None:
-        self._delete("entries", keys)
-        self._db.drop_chunks([f"entry/{key}" for key in keys])
+        chunked = self._data.chunked(list(keys))
+        for key in chunked:
+            self._data.delete(key)
+        self._delete("entries", [key for key in keys if key not in chunked])
 
     def keys(self, feed: str) -> list[str]:
         return [each["_id"] for each in self._find("entries", {"feed": feed}, {"_id": 1})]
 
     def linking(self, feed: str, urls: Sequence[str], guids: Sequence[str] = ()) -> list[Entry]:
-        query = {"$or": [{"feed": feed, "url": {"$in": urls}}, {"feed": feed, "guid": {"$in": guids}}]}
-        return list(map(self._entry, self._find("entries", query)))
+        query = {"$or": [{"feed": feed, "url": _any_address(urls)}, {"feed": feed, "guid": _any_address(guids)}]}
+        return list(self._read(self._find("entries", query)))
+
+    def dated(self, feed: str, dates: Sequence[str]) -> list[Entry]:
+        return list(self._read(self._find("entries", {"feed": feed, "published": {"$in": dates}})))
 
     def at(self, urls: Sequence[str], but: Collection[str] = ()) -> list[Entry]:
-        return list(map(self._entry, self._find("entries", {"url": {"$in": urls}, "_id": {"$nin": list(but)}})))
+        return list(self._read(self._find("entries", {"url": _any_address(urls), "_id": {"$nin": list(but)}})))
 
     def all(self) -> Iterator[Entry]:
-        return map(self._entry, self._db.stream("entries", {}, {"data": 1}, "", "\U0010ffff"))
+        return self._read(self._db.stream("entries", {}, {"data": 1}, "", "\U0010ffff"))
 
     def counts(self) -> Mapping[str, int]:
         pipeline: list[Document] = [{"$group": {"_id": "$feed", "count": {"$sum": 1}}}]
@@ -131,10 +134,9 @@ class MongoEntries:
             self._write("indexes", [ReplaceOne({"_id": index}, {"queued": True})])
 
     def changes(self, index: str, limit: int) -> list[Change]:
-        return [
-            Change(self._entry(each), each["version"])
-            for each in self._find("entries", {"waits_for": index}, None, limit)
-        ]
+        waiting = self._find("entries", {"waits_for": index}, None, limit)
+        versions = {each["_id"]: each["version"] for each in waiting}
+        return [Change(entry, versions[entry.key]) for entry in self._read(waiting)]
 
     def indexed(self, index: str, changes: Sequence[Change]) -> None:
         writes = []
@@ -144,3 +146,20 @@ class MongoEntries:
                 UpdateOne({"_id": entry.key, "version": {"$ne": version}}, {"$addToSet": {"waits_for": index}})
             )
         self._write("entries", writes)
+
+
+def _update(entry: Entry, indexes: list[str], data: Kept) -> Document:
+    fields = {
+        "feed": entry.feed,
+        "url": address_of(entry.url),
+        "guid": address_of(entry.guid),
+        "published": entry.published or "",
+        "due": entry.due_at,
+        "failed": entry.failed_at,
+        "data": data,
+    }
+    return {"$set": fields, "$inc": {"version": 1}, "$addToSet": {"waits_for": {"$each": indexes}}}
+
+
+def _any_address(links: Sequence[str]) -> Document:
+    return {"$in": list(set(map(address_of, links)))}

@@ -11,6 +11,7 @@ from pymongo.errors import BulkWriteError
 
 from spidey_project.plan.jobs import Cookie, Job, Lease, Outcome, Page, Result, State
 from spidey_project.store.base import END, LEASED, OPEN, SUSPECT, Backlog, Committed
+from spidey_project.store.mongo.chunks import Chunks
 from spidey_project.store.mongo.database import DUPLICATE_KEY, Database, Document, in_seconds, literals
 
 # Workers that claim at once pick the same jobs, and the losers look again.
@@ -33,6 +34,7 @@ def _field(name: str) -> str:
 class MongoJobs:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._chunks = Chunks(db)
         self._jobs = db.db.jobs
 
     def add(self, crawl_id: str, jobs: Sequence[Job]) -> None:
@@ -106,7 +108,7 @@ class MongoJobs:
     def commit(self, results: Sequence[Result]) -> None:
         writes = []
         for (crawl_id, job, token, _), outcome, values in results:
-            kept = {_field(name): self._db.keep(f"crawl/{crawl_id}", data) for name, data in values.items()}
+            kept = {_field(name): self._chunks.keep(f"crawl/{crawl_id}", data) for name, data in values.items()}
             update = {
                 "$set": {"state": outcome.state, "outcome": outcome[1:], "values": kept},
                 "$unset": dict.fromkeys(["unfinished", *_LEASE_FIELDS], True),
@@ -157,7 +159,7 @@ class MongoJobs:
     def values(self, crawl_id: str, name: str, start: int = 0, end: int = END) -> Iterator[tuple[int, bytes]]:
         path = f"values.{_field(name)}"
         for job in self._stream(crawl_id, start, end, {path: {"$exists": True}}, {"place": 1, path: 1}):
-            yield job["place"], self._db.fetch_whole(job["values"][_field(name)])
+            yield job["place"], self._chunks.fetch_whole(job["values"][_field(name)])
 
     def committed(self, crawl_id: str, urls: Sequence[str], names: Sequence[str]) -> Mapping[str, Committed]:
         found = {}
@@ -166,7 +168,7 @@ class MongoJobs:
             query = {"crawl": crawl_id, "key": {"$in": keys}, "outcome": {"$exists": True}}
             for job in self._find(query, {"created": 0}, "by_key"):
                 kept = {name: job["values"][_field(name)] for name in names if _field(name) in job["values"]}
-                values = {name: self._db.fetch_whole(each) for name, each in kept.items()}
+                values = {name: self._chunks.fetch_whole(each) for name, each in kept.items()}
                 found[job["key"]] = Committed(_page(job), values)
         return found
 

@@ -11,21 +11,26 @@ from pymongo.errors import DuplicateKeyError
 
 from spidey_project.plan.jobs import Crawl, Frontier, Status
 from spidey_project.store.base import Worker
+from spidey_project.store.mongo.chunks import ChangingField, Chunks
 from spidey_project.store.mongo.database import Database, Document, in_seconds, literals
+from spidey_project.store.packing import decode, encode
 
 # A crawl is hidden first and removed last, so that a crash leaves no crawl with half its jobs.
 _VISIBLE = {"deleting": {"$ne": True}}
+# These grow with the start URLs, so a large one is kept in chunks, which the key "kept" names.
+_LARGE_FIELDS = ("options", "frontier")
 
 
 class MongoCrawls:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._crawls = db.db.crawls
+        self._chunks = Chunks(db)
 
     def create(self, crawl: Crawl) -> Crawl:
         if self._db.call(lambda session: self._crawls.find_one({"_id": crawl.id, "deleting": True}, session=session)):
             self.delete(crawl.id)
-        new = {"$setOnInsert": asdict(crawl)}
+        new = {"$setOnInsert": self._stored(crawl.id, asdict(crawl))}
         self._db.call(lambda session: self._crawls.update_one({"_id": crawl.id}, new, upsert=True, session=session))
         return self.get(crawl.id) or crawl
 
@@ -37,7 +42,26 @@ class MongoCrawls:
 
     def _find(self, query: Document) -> list[Crawl]:
         found = self._db.call(lambda session: list(self._crawls.find(query | _VISIBLE, {"_id": 0}, session=session)))
-        return [Crawl.from_stored(document) for document in found]
+        return [crawl for crawl in map(self._crawl, found) if crawl]
+
+    def _crawl(self, document: Document) -> Crawl | None:
+        """Give None if it is being deleted."""
+        for name in _LARGE_FIELDS:
+            if "kept" in document[name]:
+                data = self._chunks.fetch(document[name]["kept"])
+                if data is None:
+                    return None
+                document[name] = decode(data)
+        return Crawl.from_stored(document)
+
+    def _stored(self, crawl_id: str, fields: Document) -> Document:
+        stored = dict(fields)
+        for name in fields.keys() & _LARGE_FIELDS:
+            kept = self._chunks.keep(f"crawl/{crawl_id}", encode(fields[name]))
+            if isinstance(kept, dict):
+                # `advance` goes by the round.
+                stored[name] = {"kept": kept, "round": fields[name].get("round")}
+        return stored
 
     def update(self, crawl_id: str, only_if: Status | None = None, **fields: Any) -> None:
         self._set({"_id": crawl_id} | ({"status": only_if} if only_if else {}), fields)
@@ -46,12 +70,13 @@ class MongoCrawls:
         self._set({"_id": crawl_id, "frontier.round": frontier.round - 1}, fields | {"frontier": asdict(frontier)})
 
     def _set(self, query: Mapping[str, Any], fields: Document) -> None:
-        self._db.call(lambda session: self._crawls.update_one(query, {"$set": fields}, session=session))
+        update = {"$set": self._stored(query["_id"], fields)}
+        self._db.call(lambda session: self._crawls.update_one(query, update, session=session))
 
     def delete(self, crawl_id: str) -> None:
         self._set({"_id": crawl_id}, {"deleting": True})
         self._db.call(lambda session: self._db.db.jobs.delete_many({"crawl": crawl_id}, session=session))
-        self._db.drop_chunks([f"crawl/{crawl_id}"])
+        self._chunks.drop([f"crawl/{crawl_id}"])
         self._db.call(lambda session: self._crawls.delete_one({"_id": crawl_id, "deleting": True}, session=session))
 
 
@@ -99,19 +124,14 @@ class MongoHosts:
 
 class MongoNotes:
     def __init__(self, db: Database) -> None:
-        self._db = db
-        self._notes = db.db.notes
+        self._values = ChangingField(db, "notes", "value", "note/")
 
     def get(self, key: str) -> bytes | None:
-        found = self._db.call(lambda session: self._notes.find_one({"_id": key}, session=session))
-        return self._db.fetch_whole(found["value"]) if found else None
+        found = self._values.find(key)
+        return self._values.read(found) if found else None
 
     def put(self, key: str, value: bytes) -> None:
-        note = {"value": self._db.keep(f"note/{key}", value)}
-        old = self._db.call(lambda s: self._notes.find_one_and_replace({"_id": key}, note, upsert=True, session=s))
-        if old and isinstance(old["value"], dict):
-            self._db.drop_chunks([f"note/{key}"], but=note.values())
+        self._values.write(key, value, lambda kept: {"$set": {"value": kept}})
 
     def delete(self, key: str) -> None:
-        self._db.call(lambda session: self._notes.delete_one({"_id": key}, session=session))
-        self._db.drop_chunks([f"note/{key}"])
+        self._values.delete(key)

@@ -9,7 +9,7 @@ from pymongo import IndexModel, UpdateOne
 from pymongo.client_session import ClientSession
 from pymongo.database import Database
 
-from spidey_project.store.entries import CRAWLED, guid_in
+from spidey_project.store.entries import CRAWLED, address_of, date_in, guid_in
 from spidey_project.store.mongo.database import Document
 
 
@@ -49,8 +49,18 @@ def _index_guids(db: Database[Document], session: ClientSession) -> None:
     db.entries.create_indexes(entries, session=session)
 
 
-def _allow_new_fields(db: Database[Document], session: ClientSession) -> None:
-    """No index changes, but crawls, outcomes and subscriptions have fields that format 3's readers would miss."""
+def _index_addresses_and_dates(db: Database[Document], session: ClientSession) -> None:
+    """Crawls, outcomes and subscriptions also have fields that format 3's readers would miss."""
+
+    def update(entry: Document) -> UpdateOne:
+        published = date_in(entry["data"]) if isinstance(entry["data"], bytes) else ""
+        fields = {"url": address_of(entry["url"]), "guid": address_of(entry.get("guid", "")), "published": published}
+        return UpdateOne({"_id": entry["_id"]}, {"$set": fields})
+
+    old = db.entries.find({"published": {"$exists": False}}, session=session)
+    while batch := list(islice(old, 500)):
+        db.entries.bulk_write(list(map(update, batch)), session=session)
+    db.entries.create_index(["feed", "published"], name="by_date", session=session)
 
 
-MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids, _allow_new_fields)
+MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids, _index_addresses_and_dates)

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from spidey_project.store.base import Intent
 from spidey_project.store.sqlite.cache import SqliteCache
 from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.entries import SqliteEntries
@@ -12,8 +13,8 @@ from spidey_project.store.sqlite.schema import APPLICATION_ID, FUNCTIONS, MIGRAT
 
 
 class SqliteStore:
-    def __init__(self, path: Path | None) -> None:
-        self._db = Database(path, APPLICATION_ID, MIGRATIONS, FUNCTIONS)
+    def __init__(self, path: Path | None, intent: Intent = Intent.WRITING) -> None:
+        self._db = Database(path, APPLICATION_ID, MIGRATIONS, FUNCTIONS, intent)
         self.crawls = SqliteCrawls(self._db)
         self.jobs = SqliteJobs(self._db)
         self.workers = SqliteWorkers(self._db)

@@ -1,17 +1,23 @@
 """One SQLite connection: versions, transactions and errors."""
 
+import os
+import shutil
 import sqlite3
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from spidey_project.errors import SpideyError, StoreError
+from spidey_project.store.base import Intent
 
 _BUSY_SECONDS = 30
+# With less than this to spare, the write-ahead log may have no room even for a deletion.
+_FULL_DISK_BYTES = 4_000_000
 # Every batch size makes another statement, and a cached one keeps its last rows in memory.
 _CACHED_STATEMENTS = 16
 _MAX_PARAMETERS = 4000
@@ -27,12 +33,16 @@ class Database:
         path: Path | None,
         application_id: int,
         migrations: Sequence[str],
-        functions: Sequence[Callable[[bytes], str]] = (),
+        functions: Sequence[Callable[[Any], str]] = (),
+        intent: Intent = Intent.WRITING,
     ) -> None:
         """With no path, the database is temporary, and spills from memory to an unnamed file."""
         self._name = str(path or "in memory")
         self._lock = threading.RLock()
+        self._closing = ExitStack()
         with self._guard():
+            if path and intent is Intent.READING and not _is_writable(path):
+                path = _copy_into(Path(self._closing.enter_context(tempfile.TemporaryDirectory())), path)
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
@@ -42,9 +52,15 @@ class Database:
                 check_same_thread=False,
                 cached_statements=_CACHED_STATEMENTS,
             )
+            self._closing.callback(self._connection.close)
             for function in functions:
                 self._connection.create_function(function.__name__, 1, function)
         try:
+            if path and intent is Intent.FREEING and shutil.disk_usage(path.parent).free < _FULL_DISK_BYTES:
+                self._write_in_place()
+            else:
+                self._version(application_id, len(migrations))
+                self._use_wal()
             self._migrate(application_id, migrations)
         except BaseException:
             self.close()
@@ -52,9 +68,6 @@ class Database:
 
     def _migrate(self, application_id: int, migrations: Sequence[str]) -> None:
         if self._version(application_id, len(migrations)) < len(migrations):
-            self.run("PRAGMA page_size = 8192")
-            self.run("PRAGMA auto_vacuum = INCREMENTAL")
-            self._use_wal()
             with self.transaction():
                 # Again, since another process may have got here first.
                 for script in migrations[self._version(application_id, len(migrations)) :]:
@@ -78,7 +91,17 @@ class Database:
             )
         return int(version)
 
+    def _write_in_place(self) -> None:
+        """Do without any further file. A kill in the middle of a commit could then damage this one."""
+        for pragma in ("locking_mode = EXCLUSIVE", "journal_mode = MEMORY", "cache_spill = OFF"):
+            self.run(f"PRAGMA {pragma}")
+
     def _use_wal(self) -> None:
+        if self.run("PRAGMA journal_mode") == [("wal",)]:
+            return
+        # These two shape a new file.
+        self.run("PRAGMA page_size = 8192")
+        self.run("PRAGMA auto_vacuum = INCREMENTAL")
         # SQLite does not wait for this lock when two processes create the file together.
         give_up = time.monotonic() + _BUSY_SECONDS
         with self._guard():
@@ -163,4 +186,15 @@ class Database:
 
     def close(self) -> None:
         with self._guard():
-            self._connection.close()
+            self._closing.close()
+
+
+def _is_writable(path: Path) -> bool:
+    return all(os.access(each, os.W_OK) for each in (path, path.parent) if each.exists())
+
+
+def _copy_into(folder: Path, path: Path) -> Path:
+    for ending in ("", "-wal"):
+        with suppress(FileNotFoundError):
+            shutil.copyfile(f"{path}{ending}", folder / f"{path.name}{ending}")
+    return folder / path.name

@@ -5,13 +5,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from spidey_project.store.base import Change, Failures
-from spidey_project.store.entries import Entry
+from spidey_project.store.entries import Entry, address_of
 from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.records import from_json
 
 
 def _column(values: Sequence[str]) -> list[tuple[str]]:
     return [(value,) for value in values]
+
+
+def _addresses(links: Sequence[str]) -> list[tuple[str]]:
+    return _column(list(set(map(address_of, links))))
 
 
 class SqliteEntries:
@@ -44,13 +48,16 @@ class SqliteEntries:
         self._db.run_rows(f"REPLACE INTO {table} VALUES {{rows}}", rows)
 
     def put(self, entries: Sequence[Entry]) -> None:
-        rows = [(e.key, e.feed, e.url, e.guid, e.due_at, e.failed_at, e.packed()) for e in entries]
+        rows = [
+            (e.key, e.feed, address_of(e.url), address_of(e.guid), e.published or "", e.due_at, e.failed_at, e.packed())
+            for e in entries
+        ]
         with self._db.transaction():
             self._db.run_rows(
-                """INSERT INTO entries (key, feed, url, guid, due, failed, data) VALUES {rows}
+                """INSERT INTO entries (key, feed, url, guid, published, due, failed, data) VALUES {rows}
                    ON CONFLICT (key) DO UPDATE
-                   SET feed = excluded.feed, url = excluded.url, guid = excluded.guid, due = excluded.due,
-                       failed = excluded.failed, data = excluded.data, version = version + 1""",
+                   SET feed = excluded.feed, url = excluded.url, guid = excluded.guid, published = excluded.published,
+                       due = excluded.due, failed = excluded.failed, data = excluded.data, version = version + 1""",
                 rows,
             )
             sql = "INSERT OR IGNORE INTO index_queue SELECT name, column1 FROM indexes, (VALUES {rows})"
@@ -77,12 +84,17 @@ class SqliteEntries:
         by_link = "SELECT key, data FROM entries INDEXED BY entries_by_link WHERE feed = ? AND url IN ({rows})"
         by_guid = """SELECT key, data FROM entries INDEXED BY entries_by_guid
                      WHERE feed = ? AND guid != '' AND guid IN ({rows})"""
-        found: dict[str, bytes] = dict(self._db.run_rows(by_link, _column(urls), feed))
-        found.update(self._db.run_rows(by_guid, _column(guids), feed))
+        found: dict[str, bytes] = dict(self._db.run_rows(by_link, _addresses(urls), feed))
+        found.update(self._db.run_rows(by_guid, _addresses(guids), feed))
         return [Entry.unpacked(data) for data in found.values()]
 
+    def dated(self, feed: str, dates: Sequence[str]) -> list[Entry]:
+        sql = """SELECT data FROM entries INDEXED BY entries_by_date
+                 WHERE feed = ? AND published != '' AND published IN ({rows})"""
+        return [Entry.unpacked(data) for (data,) in self._db.run_rows(sql, _column(dates), feed)]
+
     def at(self, urls: Sequence[str], but: Collection[str] = ()) -> list[Entry]:
-        rows = self._db.run_rows("SELECT key, data FROM entries WHERE url IN ({rows})", _column(urls))
+        rows = self._db.run_rows("SELECT key, data FROM entries WHERE url IN ({rows})", _addresses(urls))
         return [Entry.unpacked(data) for key, data in rows if key not in but]
 
     def all(self) -> Iterator[Entry]:

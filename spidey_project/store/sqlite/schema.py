@@ -1,6 +1,6 @@
 """The file format. Its version is the number of migrations applied, so never edit a released one."""
 
-from spidey_project.store.entries import guid_in
+from spidey_project.store.entries import address_of, date_in, guid_in
 
 APPLICATION_ID = 0x53504459
 
@@ -90,8 +90,12 @@ MIGRATIONS = (
     CREATE INDEX entries_by_url ON entries (url);
     CREATE INDEX entries_failed ON entries (failed, feed) WHERE failed IS NOT NULL;
     """,
-    # No table changes, but crawls, outcomes and subscriptions have fields that format 3's readers would miss.
-    "",
+    # Crawls, outcomes and subscriptions also have fields that format 3's readers would miss.
+    """
+    ALTER TABLE entries ADD COLUMN published TEXT NOT NULL DEFAULT '';
+    UPDATE entries SET url = address_of(url), guid = address_of(guid), published = date_in(data);
+    CREATE INDEX entries_by_date ON entries (feed, published) WHERE published != '';
+    """,
 )
 # What the migrations call, since SQL can't read a packed value.
-FUNCTIONS = (guid_in,)
+FUNCTIONS = (address_of, date_in, guid_in)

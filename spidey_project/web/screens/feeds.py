@@ -1,7 +1,8 @@
-"""The feeds: their health, and adding, importing, exporting, polling and removing them."""
+"""The feeds: their health, and adding, importing, exporting, polling, editing and removing them."""
 
 import asyncio
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response, UploadFile
@@ -12,12 +13,12 @@ from spidey_project.feed_finder import await_feeds_at
 from spidey_project.feeds import pruning, subscriptions
 from spidey_project.feeds.config import FeedsConfig, feed_url
 from spidey_project.feeds.config_files import feed_list
-from spidey_project.feeds.discovery import Found
 from spidey_project.feeds.health import FeedState, feed_health, feed_states
-from spidey_project.feeds.opml import write_opml
+from spidey_project.feeds.opml import Found, write_opml
 from spidey_project.options import values
 from spidey_project.options.inputs import text_of
 from spidey_project.store.base import Role
+from spidey_project.store.entries import digest_of
 from spidey_project.web.limits import MOST_CHARACTERS
 from spidey_project.web.rendering import Form, Offset, Paged, path_with, render, see_other
 from spidey_project.web.service import Served, Service
@@ -27,27 +28,24 @@ router = APIRouter()
 
 _FEEDS = 100
 _MOST_IMPORTED = 20_000
+_LONGEST_NAME = 200
 
 
 @router.get("/feeds")
-def feeds_page(
-    request: Request,
-    service: Served,
-    added: Offset = 0,
-    known: Offset = 0,
-    left_out: Offset = 0,
-    offset: Offset = 0,
-) -> Response:
-    """The three counts tell what a form has just done."""
+def feeds_page(request: Request, service: Served, added: Offset = 0, known: Offset = 0, offset: Offset = 0) -> Response:
+    """The two counts tell what a form has just done."""
+    return _page(request, service, offset, _outcome(added, known))
+
+
+def _outcome(added: int, known: int) -> list[str]:
     told = {
         f"Subscribed to {counted(added, 'feed')}.": added,
         f"Already subscribed to {counted(known, 'feed')}.": known,
-        f"Left out {counted(left_out, 'feed')} whose address is no http or https URL.": left_out,
     }
-    return _page(request, service, offset, outcome=" ".join(sentence for sentence, count in told.items() if count))
+    return [sentence for sentence, count in told.items() if count]
 
 
-def _page(request: Request, service: Service, offset: int = 0, outcome: str = "", **refused: str) -> Response:
+def _page(request: Request, service: Service, offset: int = 0, outcome: Sequence[str] = (), **refused: str) -> Response:
     """`refused` has the `field` that could not be used, the `error`, and what was `typed`."""
     feeds = feed_health(service.store)
     feeds.sort(key=lambda feed: (not feed["last_error"], not feed["subscribed"], (feed["title"] or "").casefold()))
@@ -56,6 +54,7 @@ def _page(request: Request, service: Service, offset: int = 0, outcome: str = ""
         polled = {feed["url"] for feed in feeds if feed["subscribed"]}
     else:
         polled = set(service.store.entries.subscriptions()) if service.polls or Role.STAND_IN_POLLER in roles else set()
+    waiting = {url for url, state in feed_states(service.store).items() if state.not_before > time.time()}
     return render(
         request,
         "feeds.html",
@@ -64,7 +63,10 @@ def _page(request: Request, service: Service, offset: int = 0, outcome: str = ""
         paged=Paged.of(request, feeds[offset:], offset, _FEEDS),
         offset=offset,
         polled=polled,
-        pending=subscriptions.pending_polls(service.store),
+        editable=service.store.entries.subscriptions(),
+        anchor=_anchor,
+        pending=subscriptions.pending_polls(service.store).keys() - waiting,
+        waiting=waiting,
         outcome=outcome,
         refused=refused,
     )
@@ -79,31 +81,33 @@ async def add(request: Request, service: Served, fields: Form) -> Response:
         subscriptions.check_no_password(url)
         feed = service.feeds_config.feed(url, public_only=service.public_only)
         found = await await_feeds_at(feed, service.feeds_config, service.settings)
-        return await asyncio.to_thread(_subscribe, service, found)
+        return await asyncio.to_thread(_subscribe, request, service, found)
     except StoreError:
         raise
     except SpideyError as error:
         refused = {"field": "url", "error": shortened(str(error)), "typed": shortened(typed, 10_000)}
-        return await asyncio.to_thread(_page, request, service, 0, "", **refused)
+        return await asyncio.to_thread(_page, request, service, 0, (), **refused)
 
 
 @router.post("/feeds/import")
 def import_list(request: Request, service: Served, file: UploadFile) -> Response:
     name = shortened(file.filename or "The file", 100)
-    left_out: list[str] = []
     try:
-        feeds = feed_list(text_of(file.file.read(), name), name, left_out.append)
-        if len(feeds) > _MOST_IMPORTED:
+        found = feed_list(text_of(file.file.read(), name), name)
+        if len(found.feeds) > _MOST_IMPORTED:
             raise UsageError(f"{name}: it has more than {_MOST_IMPORTED:,} feeds")
-        return _subscribe(service, Found(feeds, []), len(left_out))
+        return _subscribe(request, service, found)
     except UsageError as error:
         return _page(request, service, field="file", error=shortened(str(error)), typed="")
 
 
-def _subscribe(service: Service, found: Found, left_out: int = 0) -> Response:
-    feeds = found.feeds
-    added = len(subscriptions.subscribe(service.store, feeds, public_only=service.public_only or found.public_only))
-    return see_other(path_with("/feeds", added=added, known=len(feeds) - added, left_out=left_out))
+def _subscribe(request: Request, service: Service, found: Found) -> Response:
+    found = found._replace(public_only=service.public_only or found.public_only)
+    new, known, left_out = subscriptions.subscribe(service.store, found)
+    if not left_out:
+        return see_other(path_with("/feeds", added=len(new), known=len(known)))
+    told = [f"Left out {counted(len(left_out), 'feed')}:", *map(shortened, left_out[:_FEEDS])]
+    return _page(request, service, outcome=_outcome(len(new), len(known)) + told)
 
 
 @router.get("/feeds/export")
@@ -114,24 +118,51 @@ def export(service: Served) -> Response:
 
 
 @router.post("/feeds/poll")
-def poll(service: Served, fields: Form) -> Response:
+def poll(service: Served, fields: Form, offset: Offset = 0) -> Response:
     """With no `url`, every feed is asked for."""
     urls = [url for url in feed_states(service.store) if fields.get("url", url) == url]
     subscriptions.request_polls(service.store, urls)
-    return see_other("/feeds")
+    return _back_to(fields.get("url", ""), offset)
+
+
+def _back_to(url: str, offset: int) -> Response:
+    return see_other(path_with("/feeds", offset=offset) + (f"#{_anchor(url)}" if url else ""))
+
+
+def _anchor(url: str) -> str:
+    return f"feed-{digest_of(url)[:8]}"
+
+
+@router.get("/feeds/edit")
+def edit_page(url: str, request: Request, service: Served, offset: Offset = 0) -> Response:
+    typed = service.store.entries.subscriptions().get(url, {})
+    return render(request, "feed_edit.html", feed=_feed(service, url), typed=typed, errors={}, offset=offset)
+
+
+@router.post("/feeds/edit")
+def edit(request: Request, service: Served, fields: Form, offset: Offset = 0) -> Response:
+    feed, lang = _feed(service, fields.get("url", "")), fields.get("lang", "").strip()
+    try:
+        lang = lang and values.named("Language", values.language, lang)
+    except UsageError as error:
+        return render(
+            request, "feed_edit.html", 422, feed=feed, typed=fields, errors={"lang": str(error)}, offset=offset
+        )
+    subscriptions.edit(service.store, feed["url"], fields.get("title", "")[:_LONGEST_NAME], lang)
+    return _back_to(feed["url"], offset)
 
 
 @router.get("/feeds/remove")
-def removal_page(url: str, request: Request, service: Served) -> Response:
+def removal_page(url: str, request: Request, service: Served, offset: Offset = 0) -> Response:
     is_listed = bool(feed_states(service.store).get(url, FeedState()).config)
-    return render(request, "feed_removal.html", feed=_feed(service, url), is_listed=is_listed)
+    return render(request, "feed_removal.html", feed=_feed(service, url), is_listed=is_listed, offset=offset)
 
 
 @router.post("/feeds/remove")
-def remove(service: Served, fields: Form) -> Response:
+def remove(service: Served, fields: Form, offset: Offset = 0) -> Response:
     url = _feed(service, fields.get("url", ""))["url"]
     pruning.remove(service.store, service.search, url, purges="purge" in fields)
-    return see_other("/feeds")
+    return _back_to("", offset)
 
 
 def _feed(service: Service, url: str) -> dict[str, Any]:

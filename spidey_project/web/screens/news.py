@@ -1,12 +1,13 @@
 """The newest stories, and the reader."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from spidey_project.errors import SearchError
 from spidey_project.feeds.diffs import changed_lines
-from spidey_project.feeds.health import feed_titles
+from spidey_project.feeds.health import feed_names, feed_titles
 from spidey_project.feeds.revisions import current_text
 from spidey_project.search.base import Sort
 from spidey_project.search.query import Filters
@@ -28,7 +29,7 @@ def news(request: Request, service: Served, feed: str = "", offset: Offset = 0) 
     except SearchError as failure:
         error = str(failure)
     context = {"hits": Paged.of(request, hits, offset, _STORIES), "titles": feed_titles(service.store), "error": error}
-    return render(request, "news.html", 503 if error else 200, **context)
+    return render(request, "news.html", 503 if error else 200, names=feed_names(service.store), **context)
 
 
 @router.get("/story")
@@ -38,6 +39,7 @@ def story(key: str, request: Request, service: Served, offset: Offset = 0) -> Re
         raise HTTPException(404, "There is no such story. It may have been pruned.")
     found = Story.of(entry, copies_of([entry], service.store.entries)[entry.story])
     entry = found.current
+    entry = replace(entry, feed_title=feed_names(service.store).get(entry.feed) or entry.feed_title)
     newest_first = list(pairwise([*entry.revisions, current_text(entry)]))[::-1]
     changes = Paged.of(request, newest_first[offset:], offset, _CHANGES)
     return render(request, "story.html", entry=entry, summary=found.summary, changes=changes, diff=changed_lines)

@@ -11,6 +11,7 @@ from spidey_project.crawls import control
 from spidey_project.crawls.status import Progress
 from spidey_project.crawls.warnings import noted_outage, noted_warnings
 from spidey_project.plan.jobs import Crawl, Status
+from spidey_project.reports.text import searchable
 from spidey_project.store.view import CrawlView
 from spidey_project.web import browsing
 from spidey_project.web.downloads import download, downloads_of
@@ -23,6 +24,7 @@ router = APIRouter()
 
 _FINDINGS = 50
 _PLACES = 200
+_NOTICES = 100
 _LATEST_PAGES = 12
 
 
@@ -60,7 +62,7 @@ def results(
     findings = service.reporter.findings(crawl)
     if findings is None:
         return render_run(request, service, crawl, "preparing.html", tab="")
-    wanted = Wanted(q.strip().lower(), kind, new)
+    wanted = Wanted(searchable(q.strip()), kind, new)
     found: Iterator[Any] = findings.by_page(wanted) if by == "page" else findings.by_link(wanted)
     return render_run(
         request,
@@ -69,6 +71,7 @@ def results(
         "results.html",
         report=findings.report,
         kinds=findings.kinds,
+        wanted=wanted,
         found=Paged.of(request, islice(found, offset, None), offset, _FINDINGS),
         stop=None if crawl.complete else _why_stopped(service, crawl),
         downloads=downloads_of(findings.report),
@@ -110,9 +113,29 @@ def finding_page(
     finding = findings.by_url.get(url)
     if finding is None:
         raise HTTPException(404, "This crawl has no finding for that link.")
-    places = findings.places(finding, q.strip().lower())
+    spread = findings.report.spread_of(finding)
+    places = findings.places(finding, searchable(q.strip()))
     paged = Paged.of(request, islice(places, offset, None), offset, _PLACES)
-    return render_run(request, service, crawl, "finding.html", finding=finding, count=len(places), places=paged)
+    return render_run(
+        request, service, crawl, "finding.html", finding=finding, spread=spread, count=len(places), places=paged
+    )
+
+
+@router.get("/crawls/{crawl_id}/notices")
+def notices_page(
+    crawl_id: str, kind: str, request: Request, service: Served, number: Offset = 0, offset: Offset = 0
+) -> Response:
+    """It lists the notices of one kind or, given a `number` from 1 on, the URLs of one of them."""
+    crawl = service.crawl(crawl_id)
+    findings = service.reporter.findings(crawl)
+    if findings is None:
+        return render_run(request, service, crawl, "preparing.html")
+    notices = dict(findings.report.notice_groups).get(kind, [])
+    if len(notices) < max(1, number):
+        raise HTTPException(404, "This crawl has no such notice.")
+    notice = notices[number - 1] if number else None
+    paged = Paged.of(request, islice(notice.urls if notice else notices, offset, None), offset, _NOTICES)
+    return render_run(request, service, crawl, "notices.html", kind=kind, notice=notice, paged=paged, offset=offset)
 
 
 @router.get("/crawls/{crawl_id}/files/{name}")

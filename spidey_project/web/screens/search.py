@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from spidey_project.errors import SearchError
 from spidey_project.feeds.config import stored_feed_url
-from spidey_project.feeds.health import feed_states, feed_titles
+from spidey_project.feeds.health import feed_names, feed_states, feed_titles
 from spidey_project.net.urls import host_of
 from spidey_project.options import values
 from spidey_project.search.base import Sort
@@ -59,6 +59,7 @@ def search(
         failure=failure,
         languages=sorted(languages),
         sources={state.resource_id: host_of(url) for url, state in states.items() if state.resource_id is not None},
+        names=feed_names(service.store),
         titles=feed_titles(service.store),
         all_revisions=all_revisions,
         atom_query=request.url.remove_query_params("offset").query,

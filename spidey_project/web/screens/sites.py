@@ -1,8 +1,10 @@
 """The home page, which lists the sites, and the page of one site."""
 
+from collections import Counter
+
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from spidey_project.web.history import crawls_by_series, site_of
+from spidey_project.web.history import Site, crawls_by_series, site_of
 from spidey_project.web.plain_options import differences, in_plain_words
 from spidey_project.web.rendering import Offset, Paged, render
 from spidey_project.web.screens.starting import new_crawl
@@ -23,7 +25,21 @@ def home(request: Request, service: Served, offset: Offset = 0) -> Response:
     paged = Paged.of(request, series[offset:], offset, _SITES)
     sites = [site_of(service, crawls[:_RUNS_IN_TREND]) for crawls in paged.items]
     is_changing = service.reporter.is_making_headlines or any(site.latest.is_running for site in sites)
-    return render(request, "home.html", sites=sites, paged=paged, differences=differences, is_changing=is_changing)
+    return render(request, "home.html", sites=sites, paged=paged, labels=_labels(sites), is_changing=is_changing)
+
+
+def _labels(sites: list[Site]) -> list[str]:
+    """Say of each what it does. If two have the same URL, that is all that tells them apart."""
+    starts = Counter(site.config.starts[:1] for site in sites)
+    labels = []
+    for site in sites:
+        phrases = differences(site.config, site.preset.config)
+        shown = phrases if starts[site.config.starts[:1]] > 1 else phrases[:2]
+        labels.append((site.config.starts[:1], " · ".join([site.preset.label, *shown])))
+    return [
+        f"{label} · series {site.latest.crawl.series[:6]}" if labels.count((start, label)) > 1 else label
+        for site, (start, label) in zip(sites, labels, strict=True)
+    ]
 
 
 @router.get("/sites/{series}")

@@ -31,7 +31,7 @@ def new_crawl(request: Request, service: Served, like: str = "") -> Response:
 def start(request: Request, service: Served, fields: Form) -> Response:
     form_id, like, agreed = (fields.pop(name, "") for name in ("form_id", "like", "agreed"))
     earlier = service.crawl(like) if like else None
-    form = CrawlForm(fields)
+    form = CrawlForm.posted(fields)
     try:
         config = service.starter.config_of(form.options(repeatable_options(earlier) if earlier else None))
         series = series_of(config)

@@ -76,14 +76,18 @@ document.addEventListener("click", async event => {
 const live = document.getElementById("live");
 if (live?.dataset.every) setTimeout(keepLive, 300, live);
 
-// A preset ticks its own boxes, but for those that were changed by hand.
+// A preset ticks its own boxes, but for those that were changed by hand, now or in the run that is edited.
 const changedByHand = new Set();
 document.getElementById("crawl-form")?.addEventListener("change", ({ target, currentTarget: form }) => {
   if (target.name !== "preset") return void changedByHand.add(target);
+  const { preset, ticked_for: tickedFor } = form.elements;
+  const before = JSON.parse([...preset].find(each => each.value === tickedFor.value).dataset.ticked);
   const ticked = JSON.parse(target.dataset.ticked);
   for (const box of form.querySelectorAll("[type=checkbox]")) {
+    if (box.checked !== before.includes(box.name)) changedByHand.add(box);
     if (!changedByHand.has(box)) box.checked = ticked.includes(box.name);
   }
+  tickedFor.value = target.value;
   for (const [name, hint] of Object.entries(JSON.parse(target.dataset.hints))) form.elements[name].placeholder = hint;
 });
 
