@@ -52,7 +52,7 @@ class Reading(NamedTuple):
 def find_walls(doubtful: Sequence[Reading]) -> set[str]:
     """Return the keys of the entries whose pages say little but what another of these pages does."""
     # One story may have several links.
-    stories = {(entry.title, feed_text(entry)): text for entry, text in doubtful}
+    stories = {(entry.title, entry.content): text for entry, text in doubtful}
     pages = Counter(sentence for text in stories.values() for sentence in _sentences(text))
     walled = set()
     for entry, text in doubtful:
