@@ -17,7 +17,7 @@ from spidey_project.files import check_writable, remove_leftovers, user_path
 from spidey_project.net.urls import host_of
 from spidey_project.options.config import OPTIONS, SpideyConfig
 from spidey_project.plan.jobs import OWNER, Crawl, Frontier, Owner, Status
-from spidey_project.plan.levels import Hindsight
+from spidey_project.plan.rounds import Hindsight
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.keeping import StoredValues

@@ -5,8 +5,6 @@ import re
 
 from w3lib.encoding import html_encoding, html_to_unicode
 
-from spidey_project.errors import SpideyError
-
 BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _META = re.compile(rb"<meta", re.IGNORECASE)
 
@@ -14,14 +12,11 @@ _META = re.compile(rb"<meta", re.IGNORECASE)
 def decode(body: bytes, charset: str | None = None, *, is_html: bool = False) -> tuple[str, str]:
     """Return the text and its codec's name: by BOM, `charset`, declaration, UTF-8 if valid, or else a guess."""
     header = f"charset={charset or ''}"
-    try:
-        if not is_html:
-            # w3lib would obey a <meta> tag that plain text or JSON only quotes.
-            header = f"charset={html_encoding(header, _META.sub(b'', body))}"
-        encoding, text = html_to_unicode(header, body)
-    except BaseException as error:
-        # w3lib's Rust code panics on HTML that ends in `<meta`. A panic is no Exception, and can't be imported.
-        if type(error).__name__ != "PanicException":
-            raise
-        raise SpideyError(f"cannot decode the page: {error}") from None
+    if not is_html:
+        # w3lib would obey a <meta> tag that plain text or JSON only quotes.
+        header = f"charset={html_encoding(header, _META.sub(b' ', body))}"
+    elif _META.fullmatch(body[-5:]):
+        # w3lib panics at a tag that is cut off just there.
+        body += b" "
+    encoding, text = html_to_unicode(header, body)
     return text, encoding

@@ -10,6 +10,17 @@ from spidey_project.readers.hrefs import resolved
 
 # Most CSS has no URL, and the tokenizer is slow. A backslash may spell any of the names.
 _MAY_HAVE_URL = re.compile(r"url\(|image-set\(|@import|\\", re.IGNORECASE)
+# A declaration, or the head of a rule. The tokens of a whole sheet would take a hundred times its size.
+_STATEMENT = re.compile(
+    r"""(?: /\*.*?(?:\*/|\Z)
+          | "(?:\\(?:\r\n|.)|[^"\\\n]++)*+"? | '(?:\\(?:\r\n|.)|[^'\\\n]++)*+'?
+          | url\(\s*+(?!["'])(?:\\.|[^)\\]++)*+
+          | \\. | [^;{}/"'\\u]++ | [^;{}]
+        )++""",
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+)
+_LINE_END = re.compile(r"\r\n|[\r\n\f]")
+_EDITORS_LINE_END = re.compile(r"\r\n|[\r\n]")
 _TAKE_STRINGS = frozenset({"url", "image-set", "-webkit-image-set"})
 # A URL in the head of these rules is a name or a condition, and is never fetched.
 _NEVER_FETCH = frozenset({"namespace", "supports", "document", "-moz-document"})
@@ -26,37 +37,42 @@ def read_css(url: str, body: bytes, content_type: ContentType, parts: Part) -> D
 
 def css_links(css: str) -> Iterator[Reference]:
     """Give each URL as it is written, with its line within `css`."""
-    # The tokenizer takes a form feed for the end of a line, and no editor does.
-    for token in url_tokens(css.replace("\f", " ")):
+    line, counted_to = 1, 0
+    for position, token in url_tokens(css):
+        line += len(_EDITORS_LINE_END.findall(css, counted_to, position))
+        counted_to = position
         href = token.value.strip()
         # A bare fragment names an element of whichever page uses the style.
         if href and not href.startswith("#"):
-            yield Reference(href, "", token.source_line)
+            yield Reference(href, "", line)
 
 
-def url_tokens(css: str) -> list[Any]:
-    """Give tinycss2's `url` and `string` tokens that name something to fetch, in order."""
-    if not _MAY_HAVE_URL.search(css):
-        return []
+def url_tokens(css: str) -> Iterator[tuple[int, Any]]:
+    """Give tinycss2's `url` and `string` tokens that name something to fetch, in order and with their positions."""
+    for statement in _STATEMENT.finditer(css) if _MAY_HAVE_URL.search(css) else ():
+        text = statement[0]
+        if _MAY_HAVE_URL.search(text):
+            line_starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
+            for token in sorted(_url_tokens_of(text), key=lambda token: (token.source_line, token.source_column)):
+                yield statement.start() + line_starts[token.source_line - 1] + token.source_column - 1, token
+
+
+def _url_tokens_of(statement: str) -> Iterator[Any]:
     import tinycss2
 
-    found = []
-    # A stack, since blocks may nest deeper than Python recurses.
-    rest = [(tinycss2.parse_component_value_list(css, skip_comments=True), False)]
+    # A stack, since brackets may nest deeper than Python recurses.
+    rest = [(tinycss2.parse_component_value_list(statement, skip_comments=True), False)]
     while rest:
         tokens, takes_strings = rest.pop()
         rule = ""
         for token in tokens:
             if token.type == "at-keyword":
                 rule = token.lower_value
-            elif token.type == "{} block" or token == ";":
-                rule = ""
             if rule in _NEVER_FETCH:
                 continue
             if token.type == "url" or (token.type == "string" and (takes_strings or rule == "import")):
-                found.append(token)
+                yield token
             elif token.type == "function":
                 rest.append((token.arguments, token.lower_name in _TAKE_STRINGS))
             elif token.type.endswith(" block"):
                 rest.append((token.content, False))
-    return sorted(found, key=lambda token: (token.source_line, token.source_column))

@@ -41,7 +41,6 @@ _IGNORE = "data-spidey-ignore"
 
 
 def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    """Read the parts of a page. It raises SpideyError if the HTML can't be decoded."""
     source, encoding = decode(body, content_type.charset, is_html=True)
     return read_source(url, source, encoding, parts)
 

@@ -43,7 +43,4 @@ class Parsers:
 
 
 def _is_harmless(body: bytes, content_type: str) -> bool:
-    if len(body) > _TINY or not ContentType.parse(content_type).is_html:
-        return False
-    # w3lib may panic at a <meta> tag that is cut off, and then prints to standard error.
-    return b"<meta" not in body.rpartition(b">")[2].lower()
+    return len(body) <= _TINY and ContentType.parse(content_type).is_html

@@ -173,3 +173,11 @@ def test_certificates_are_checked_unless_told_not_to(serve, spidey, self_signed)
     site = serve({"/": "secure"}, tls=self_signed)
     spidey.crawl(site.url()).assert_one_line(1, "tls", "certificate")
     assert spidey.crawl(site.url(), "--no-verify-tls").code == 0
+
+
+@pytest.mark.parametrize(
+    ("content_type", "words"), [("text/html", {"Silk": 1}), ("text/plain", {"Silk": 1, "meta": 1})]
+)
+def test_a_page_that_ends_in_the_middle_of_a_meta_tag_is_read(spidey, serve, content_type, words):
+    site = serve({"/": Reply("Silk<meta", content_type=content_type)})
+    assert spidey.crawl(site.url()).report["results"]["word-counter"] == words

@@ -90,7 +90,7 @@ def test_a_page_over_a_cap_fails_alone_on_one_core_with_few_files(serve, spidey_
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 
-    site = serve({"/memory": MEMORY_HOG, "/time": TIME_HOG * 2, "/cut": "<meta"})
+    site = serve({"/memory": MEMORY_HOG, "/time": TIME_HOG * 2})
     site.routes |= {path: page(text="<p>word " * 200, delay=0.1) for path in LEAVES}
     site.routes["/"] = page(*site.routes)
     run = spidey_process.crawl(site.url(), "--timeout", 2, "--retries-on-error", 0, preexec_fn=confine)
@@ -98,7 +98,6 @@ def test_a_page_over_a_cap_fails_alone_on_one_core_with_few_files(serve, spidey_
     assert {path: each["error"] for path, each in errors.items()} == {
         "/memory": "too-deep",
         "/time": "too-deep",
-        "/cut": "processor-error",
     }
     assert "MB of memory" in errors["/memory"]["detail"]
     assert "s of processor time" in errors["/time"]["detail"]

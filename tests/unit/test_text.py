@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from w3lib.encoding import resolve_encoding
 
 from spidey_project import HttpResponse
-from spidey_project.errors import SpideyError
 from spidey_project.net.encodings import decode
 from spidey_project.net.responses import ContentType, Headers
 from spidey_project.readers.documents import Part
@@ -82,9 +81,8 @@ def test_html5lib_encoding_cases():
         assert found == expected or (found, expected, body.isascii()) == ("utf-8", "cp1252", True), body[:300]
 
 
-def test_html_that_ends_in_a_meta_tags_name_is_an_ordinary_error():
-    with pytest.raises(SpideyError, match="cannot decode"):
-        decode(b"<p>Cut off <meta", is_html=True)
+def test_a_text_may_end_in_a_meta_tags_name():
+    assert decode(b"<p>Cut off <meta", is_html=True) == ("<p>Cut off <meta ", "utf-8")
     assert decode(b"Plain text about <meta") == ("Plain text about <meta", "utf-8")
 
 

@@ -35,7 +35,6 @@ _TEXT_ENDS = {
 }
 _SCRIPT_MARK = re.compile(r"<!(?=--)|-->|</?script(?=[\s/>])", _ANY_CASE)
 _REFERENCE = re.compile(r"&(?:#[0-9]{1,20};?|#x[0-9a-f]{1,20};?|([a-z0-9]+;|[a-z0-9]++(?!=)))", _ANY_CASE)
-_CSS_LINE_END = re.compile(r"\r\n|[\r\n\f]")
 _CSS_STRING = re.compile(r"""(["'])(?P<url>(?:\\.|(?!\1)[^\\])*+)""", re.DOTALL)
 _CSS_URL = re.compile(r"[^(]*+\(\s*+(?P<url>(?:\\[0-9a-fA-F]{1,6}(?:\r\n|\s)?|\\.|[^\s)\\])*+)", re.DOTALL | re.ASCII)
 
@@ -88,11 +87,9 @@ class _Text(NamedTuple):
 
 
 def css_spans(css: str) -> Iterator[Span]:
-    tokens = url_tokens(css)
-    line_starts = [0, *(end.end() for end in _CSS_LINE_END.finditer(css))] if tokens else []
-    for token in tokens:
+    for position, token in url_tokens(css):
         pattern = _CSS_STRING if token.type == "string" else _CSS_URL
-        match = pattern.match(css, line_starts[token.source_line - 1] + token.source_column - 1)
+        match = pattern.match(css, position)
         href = token.value.strip()
         # A bare fragment names an element of whichever page uses the style.
         if match and href and not href.startswith("#"):

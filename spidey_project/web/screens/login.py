@@ -12,8 +12,6 @@ router = APIRouter()
 
 # A browser reads `//host`, `/\host` and the like as another site.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,20000}")
-# Release 0.1.0 kept the token itself in this cookie.
-_TOKEN_COOKIE = "spidey_token"
 
 
 @router.get("/login")
@@ -34,8 +32,6 @@ def log_in(request: Request, fields: Form) -> Response:
     response = see_other(wanted)
     is_secure = request.url.scheme == "https"
     response.set_cookie(COOKIE, guard.sessions.begin(), LIFETIME_SECONDS, httponly=True, secure=is_secure)
-    if _TOKEN_COOKIE in request.cookies:
-        response.delete_cookie(_TOKEN_COOKIE)
     return response
 
 
