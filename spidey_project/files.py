@@ -14,7 +14,7 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 from uuid import uuid4
 
-from spidey_project.errors import OutputError
+from spidey_project.errors import OutputError, SpideyError
 
 if sys.platform != "win32":
     import fcntl
@@ -118,3 +118,9 @@ def user_path(path: str | Path) -> Path:
         return Path(path).expanduser()
     except RuntimeError:
         return Path(path)
+
+
+def give_up_output(error: OSError) -> SpideyError:
+    """Send the rest of standard output nowhere, or Python would complain again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return SpideyError(f"cannot write the output: {error.strerror}")

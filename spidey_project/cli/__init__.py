@@ -8,6 +8,7 @@ from importlib import import_module
 
 from spidey_project.cli.parser import build_parser
 from spidey_project.errors import ExitCode, SpideyError
+from spidey_project.files import give_up_output
 from spidey_project.tuning import quieten_libraries, tune_collector
 
 
@@ -34,10 +35,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         if error.filename or error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
+        failure = give_up_output(error)
         # A reader such as `head` has merely had enough.
         if error.errno != errno.EPIPE:
-            print(f"spidey: cannot write the output: {error.strerror}", file=sys.stderr)
-        # Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            print(f"spidey: {failure}", file=sys.stderr)
         return ExitCode.FAILED
     return code

@@ -124,7 +124,8 @@ class ArticleFetcher:
             entry = page.entry
             is_announced = article_states.is_announced(entry)
             # Several stories may be taken back with one notice, while the others stay as they were.
-            is_cleared = is_announced and witness is not None and not witness.is_doubtful
+            is_notice = is_announced or (page.reading.replaces_article and not page.reading.keeps_opening)
+            is_cleared = is_notice and witness is not None and not witness.is_doubtful
             if entry.key in walled and not is_cleared:
                 await self._fail(entry, SpideyError(_WALL), feed)
             elif len(doubts) == 1 and not (witness or is_announced) and page.reading.needs_evidence:

@@ -14,6 +14,7 @@ _PROMPT_TRIES = 10
 _HOUR, _DAY, _WEEK = 3600, 86400, 7 * 86400
 # Corrections come early, so an article that was older than this at first sight is not asked for again.
 _FRESH = 2 * _DAY
+_MOST_ABOVE_HEADLINE, _LONGEST_MENU_ITEM = 3, 25
 
 
 def teaser_of(summary: str, content: str) -> str:
@@ -61,9 +62,15 @@ def with_article(entry: Entry, text: ArticleText, sizes: Sizes, now: float) -> E
 
 
 def _without_headline(content: str, titles: Sequence[str]) -> str:
-    first, _, rest = content.partition("\n\n")
-    is_headline = any(re.findall(r"\w+", title.casefold()) == re.findall(r"\w+", first.casefold()) for title in titles)
-    return rest if rest and is_headline else content
+    """The last links of a menu may stand above it."""
+    headlines = [re.findall(r"\w+", title.casefold()) for title in titles if title]
+    *first, _ = paragraphs = content.split("\n\n", _MOST_ABOVE_HEADLINE + 1)
+    for place, paragraph in enumerate(first):
+        if re.findall(r"\w+", paragraph.casefold()) in headlines:
+            return "\n\n".join(paragraphs[place + 1 :])
+        if len(paragraph) > _LONGEST_MENU_ITEM:
+            break
+    return content
 
 
 def as_withdrawn(entry: Entry, sizes: Sizes, now: float) -> Entry:

@@ -8,7 +8,7 @@ from spidey_project.feeds import pruning, updates
 from spidey_project.feeds.config import Feed
 from spidey_project.feeds.copies import corrected_copies
 from spidey_project.feeds.former import FormerReading
-from spidey_project.feeds.identity import distinct_items
+from spidey_project.feeds.identity import distinct_items, repeats_among
 from spidey_project.feeds.items import Item
 from spidey_project.feeds.revisions import Sizes
 from spidey_project.feeds.upgrading import read_again
@@ -20,6 +20,10 @@ def compare(store: Store, feed: Feed, items: Sequence[Item], sizes: Sizes) -> up
     items = distinct_items(items)
     links, identifiers = {item.url for item in items}, {item.identifier for item in items}
     entries = store.entries.linking(feed.url, list(links), list(identifiers))
+    repeats = repeats_among(entries)
+    if repeats:
+        store.entries.delete(list(repeats))
+        entries = [entry for entry in entries if entry.key not in repeats]
     known_links = {entry.url for entry in entries}
     dates = {item.published for item in items if item.published and item.url not in known_links}
     dated = store.entries.dated(feed.url, list(dates))

@@ -12,7 +12,8 @@ from spidey_project.store.entries import Entry, address_of
 
 # The BBC numbers the places at which its feed lists one story.
 _PLACE = re.compile(r"#\d+$")
-_NEARLY_ALL = 0.8
+_NEARLY_ALL, _HALF = 0.8, 0.5
+_LONGEST_BOILERPLATE = 300
 _WORDS_COMPARED = 1000
 # A feed that dates everything alike, and changes every link, would take quadratic time.
 _MOST_PAIRS = 2000
@@ -95,7 +96,7 @@ def distinct_items(items: Sequence[Item]) -> list[Item]:
     distinct = []
     seen: set[Hashable] = set()
     for item in items:
-        place = address_of(item.url), _PLACE.sub("", address_of(item.identifier))
+        place = _story_of(item.url, item.identifier)
         marks: list[Hashable] = [(place, item.fingerprint)]
         if item.title and item.published and _PLACE.search(item.guid):
             marks.append((place, item.title, item.published))
@@ -167,8 +168,31 @@ def _find_reworded(items: Sequence[Item], stored: Sequence[Entry], found: dict[i
 
 
 def _is_reworded(item: Item, entry: Entry) -> bool:
-    is_made_of_link = item.url != entry.url and address_of(item.guid) in ("", address_of(item.url))
-    if not (is_made_of_link or _PLACE.sub("", item.guid) == _PLACE.sub("", entry.guid)):
+    if _PLACE.search(item.guid) and _story_of(item.url, item.guid) == _story_of(entry.url, entry.guid):
+        return True
+    if item.url == entry.url or address_of(item.guid) not in ("", address_of(item.url)):
         return False
-    new, old = teaser_of(item.summary, item.content).split(), feed_text(entry).split()
-    return bool(new) and SequenceMatcher(None, new[:_WORDS_COMPARED], old[:_WORDS_COMPARED]).ratio() >= _NEARLY_ALL
+    text = teaser_of(item.summary, item.content)
+    likeness = _likeness(text, feed_text(entry))
+    if len(text) > _LONGEST_BOILERPLATE:
+        return likeness >= _NEARLY_ALL
+    # Many stories share a day, and a short text may be a template's.
+    has_time = "T00:00:00" not in (item.published or "")
+    return has_time and likeness >= _HALF and _likeness(item.title, entry.title) >= _HALF
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one.split()[:_WORDS_COMPARED], other.split()[:_WORDS_COMPARED]).ratio()
+
+
+def _story_of(url: str, guid: str) -> tuple[str, str]:
+    return address_of(url), _PLACE.sub("", address_of(guid))
+
+
+def repeats_among(entries: Sequence[Entry]) -> set[str]:
+    """Return the keys of the copies that release 0.2.0 stored of a story that its feed listed at several places."""
+    kept: dict[Hashable, str] = {}
+    numbered = [entry for entry in entries if _PLACE.search(entry.guid)]
+    for entry in sorted(numbered, key=lambda entry: (-len(entry.revisions), entry.guid)):
+        kept.setdefault((_story_of(entry.url, entry.guid), entry.fingerprint, entry.published), entry.key)
+    return {entry.key for entry in numbered} - set(kept.values())

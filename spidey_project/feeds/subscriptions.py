@@ -121,7 +121,7 @@ def outlines(store: Store, config: FeedsConfig) -> list[Outline]:
     for url in found.keys() & states.keys():
         outline, state = found[url], states[url]
         found[url] = outline._replace(url=state.source or url, title=outline.title or state.name or state.title)
-    return sorted(found.values())
+    return sorted({outline.url: outline for outline in found.values()}.values())
 
 
 class Roster:

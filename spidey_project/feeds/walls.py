@@ -12,6 +12,8 @@ from spidey_project.feeds.article_states import feed_text
 from spidey_project.store.entries import Entry
 
 _SENTENCE_END = re.compile(r"(?<=[.!?…。])\s+|\n+")
+_REQUEST_ID = re.compile(r"\b(?=\w*\d)\w{8,}\b")
+_OPENING = 40
 # With nothing to compare it with, so short a text is no match for the feed's own.
 _SHORT = 250
 
@@ -44,30 +46,29 @@ class Reading(NamedTuple):
         return len(self.text) * 2 < len(old) or len(_stems(old) & _stems(self.text)) * 2 < len(_stems(old))
 
     @property
+    def news(self) -> set[str]:
+        """Its sentences, but for the headline and the first lines, which a paywall may show."""
+        entry = self.entry
+        known = f"{entry.summary} {entry.content}"
+        sentences = _SENTENCE_END.split(_REQUEST_ID.sub("", self.text.replace(entry.title, "")))
+        return {each for each in sentences if each.rstrip(" .…[]") not in known}
+
+    @property
+    def keeps_opening(self) -> bool:
+        return self.entry.content[:_OPENING] in self.text
+
+    @property
     def needs_evidence(self) -> bool:
         """Whether the entry's own text is worth more than a doubtful one that nothing speaks for."""
         return self.replaces_article or len(self.text) < _SHORT
 
 
 def find_walls(doubtful: Sequence[Reading]) -> set[str]:
-    """Return the keys of the entries whose pages say little but what another of these pages does."""
+    """Return the keys of the entries whose pages say what another of these pages does, and nothing of their own."""
     # One story may have several links.
-    stories = {(entry.title, entry.content): text for entry, text in doubtful}
-    pages = Counter(sentence for text in stories.values() for sentence in _sentences(text))
-    walled = set()
-    for entry, text in doubtful:
-        sentences = _sentences(text)
-        # A paywall may show the headline and the first lines.
-        known = _sentences(f"{entry.title}\n{entry.summary}\n{entry.content}")
-        shared = sum(len(each) for each in sentences if pages[each] > 1)
-        own = sum(len(each) for each in sentences - known if pages[each] <= 1)
-        if shared > 2 * own:
-            walled.add(entry.key)
-    return walled
-
-
-def _sentences(text: str) -> set[str]:
-    return set(_SENTENCE_END.split(text))
+    stories = {(reading.entry.title, reading.entry.content): reading for reading in doubtful}
+    pages = Counter(sentence for reading in stories.values() for sentence in reading.news)
+    return {each.entry.key for each in doubtful if each.news and all(pages[sentence] > 1 for sentence in each.news)}
 
 
 def _stems(text: str) -> set[str]:

@@ -7,11 +7,11 @@ from scrapy.http import Response
 
 from spidey_project.download.cookies import Jar
 from spidey_project.download.login.signing_in import SigningIn
-from spidey_project.download.login.signs import asks_for_password, may_be_refusal, names_login, shows_text
+from spidey_project.download.login.signs import asks_for_password, forwards_to, may_be_refusal, names_login, shows_text
 from spidey_project.download.login.state import Login, SiteSession
 from spidey_project.download.login.witnesses import Witnesses
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.download.responses import is_html_page, redirect_target
+from spidey_project.download.responses import is_html_page
 from spidey_project.download.visit import Purpose, Visit, visit_of
 from spidey_project.errors import SIGNED_OUT, CrawlError
 from spidey_project.middlewares.needs import only_if
@@ -55,7 +55,7 @@ class LoginMiddleware:
         witnesses = Witnesses(self._crawler.engine, policy, login, session)
         if policy.config.require_text:
             sign = await _missing_text(visit, response, login, witnesses, is_second_try)
-        elif login.is_form_page(redirect_target(response) or ""):
+        elif login.is_form_page(forwards_to(response) or ""):
             # If it happens twice, the page is one that this user may not see.
             sign = None if is_second_try else f"{visit.url} redirects to the login form"
         else:
@@ -97,8 +97,8 @@ async def _missing_text(
 
 async def _lost_pages(visit: Visit, response: Response, login: Login, witnesses: Witnesses) -> str | None:
     """The same with no text to go by: an answer that may be a refusal is held against the pages that were good."""
-    target = redirect_target(response) or ""
-    if is_html_page(response) and not asks_for_password(response):
+    target = forwards_to(response) or ""
+    if is_html_page(response) and not (target or asks_for_password(response)):
         _note_witness(visit, login)
         return None
     if not (is_html_page(response) or response.status in (302, 303, 307, 401, 403) or names_login(target)):

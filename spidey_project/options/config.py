@@ -104,7 +104,7 @@ class SpideyConfig:
         fallback="the repository's top, or the current folder",
         is_fixed=True,
     )
-    staged: bool = switch(False, "check the Markdown in git's index; a file that is not there is missing", **_SHAPES)
+    staged: bool = switch(False, "check the Markdown that git tracks, and take an untracked file as missing", **_SHAPES)
     sitemap: tuple[str, ...] = option(
         (), _sitemaps, "URL", "also take the pages of this sitemap; auto finds the site's", **_SHAPES_MANY
     )

@@ -4,11 +4,12 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from spidey_project.errors import UsageError
 from spidey_project.files import user_path
 from spidey_project.net.file_urls import path_of, url_of
-from spidey_project.net.urls import WEB_SCHEMES
+from spidey_project.net.urls import WEB_SCHEMES, origin_of
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig
 
@@ -58,15 +59,30 @@ def with_file_urls(config: SpideyConfig) -> SpideyConfig:
 
 
 def _stated_base(folder: Path) -> str | None:
-    """Give the index page's `canonical`, if that is a folder below its host's top, as on GitHub Pages."""
+    """Find where a build for a subfolder, as on GitHub Pages, says that it will be served.
+
+    That is its index page's `canonical`, if its own links begin with that path and the folder has no such place.
+    """
     from selectolax.lexbor import LexborHTMLParser
 
-    with suppress(OSError, ValueError), (folder / "index.html").open("rb") as index:
-        link = LexborHTMLParser(index.read(_HEAD_BYTES)).css_first("link[rel=canonical i][href]")
-        url = (link.attrs["href"] or "").removesuffix("index.html") if link else ""
-        if url.startswith(WEB_SCHEMES) and url.endswith("/") and url.count("/") > 3:
-            return values.folder_url(url)
+    index, error_page = (LexborHTMLParser(_head_of(folder / name)) for name in ("index.html", "404.html"))
+    link = index.css_first("link[rel=canonical i][href]")
+    url = (link.attrs["href"] or "").removesuffix("index.html") if link else ""
+    if not (url.startswith(WEB_SCHEMES) and url.endswith("/")):
+        return None
+    path = url.removeprefix(origin_of(url))
+    hrefs = (node.attrs["href"] or "" for page in (index, error_page) for node in page.css("[href]"))
+    if os.path.lexists(f"{folder}{unquote(path)}") or not any(href.startswith(path) for href in hrefs):
+        return None
+    with suppress(ValueError):
+        return values.folder_url(url)
     return None
+
+
+def _head_of(path: Path) -> bytes:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(_HEAD_BYTES)
+    return b""
 
 
 def _repository_of(path: str) -> Path | None:

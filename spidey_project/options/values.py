@@ -19,6 +19,8 @@ _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~\w-]+):[ \t]*([^\x00-\x08\x0a-\x1f\x7f]*)", re.ASCII)
 # How a word begins if it is an address, and not a heading or a part of a path.
 URL_START = re.compile(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}")
+# A comma or a semicolon may divide URLs, unless it is part of a query.
+_QUERY_OR_COMMA = re.compile(r"(\?(?:[^\s,;]|[,;](?! ))*+)|[,;] *(?=https?://)", re.IGNORECASE)
 # It has more than a site's top, so a space after it may belong to it.
 _HAS_PATH = re.compile(r"(\w+://)?+[^/?]++(/.|\?)")
 # These look like hosts, but are far more often the end of a file's name or a time of day.
@@ -128,7 +130,7 @@ def url_list(parse_one: Parser[str]) -> Parser[tuple[str, ...]]:
     """A list of URLs, or text in which white space divides them, but for a space inside a path."""
 
     def parse(value: object) -> tuple[str, ...]:
-        lines = _parts(value, r"[^\S ]+|(?i:[,;] +(?=https?://)|(?<=/)[,;](?=https?://))")
+        lines = _parts(value, r"[^\S ]+")
         parts = [part for line in lines for part in (_urls_on(line) if type(line) is str else [line])]
         return tuple(dict.fromkeys(map(parse_one, parts)))
 
@@ -138,6 +140,7 @@ def url_list(parse_one: Parser[str]) -> Parser[tuple[str, ...]]:
 def _urls_on(line: str) -> list[str]:
     """The rest of a path must not be taken for a host, and be crawled."""
     found: list[list[str]] = []
+    line = _QUERY_OR_COMMA.sub(lambda match: match[1] or " ", line)
     for spaces, word in re.findall(r"( *)([^ ]+)", line.rstrip()):
         may_go_on = found and _HAS_PATH.match(found[-1][0])
         if may_go_on and (not URL_START.match(word) or _REST_OF_PATH.match(word)):

@@ -15,6 +15,8 @@ from spidey_project.plan.unsafe import COMMANDS
 
 # An error says nothing of a shape, so the next URL goes alone too, up to this many.
 _MOST_TRIES = 3
+# One action may be the only one of its family.
+_ACTIONS_OF_A_FAMILY = 2
 _DIGIT = re.compile(r"\d")
 
 
@@ -31,12 +33,23 @@ def shape_of(url: str) -> str:
     return f"{address.origin} {segments} {sorted(terms.items())}"
 
 
+def family_of(url: str) -> str:
+    """Give a wider shape, which also leaves out the words that may name a record: /zap/ann, /users/ann/7/zap."""
+    address = Address.of(url)
+    segments = ["*" if _DIGIT.search(each) else each for each in address.segments]
+    end = len(segments) if len(segments) == 2 else -1
+    segments[1:end] = "*" * len(segments[1:end])
+    terms = {(name, value if name.lower() in COMMANDS else "*") for name, value in address.terms}
+    return f"family {address.origin} {segments} {sorted(terms)}"
+
+
 class Caution:
     """It is made from finished levels alone, so every closer of a round has the same."""
 
     def __init__(self) -> None:
-        # By shape, the first URL of it, which answered as an action does.
-        self.actions: dict[str, str] = {}
+        # By shape or family, a URL of it that answered as an action does.
+        self._actions: dict[str, str] = {}
+        self._actions_of_family: Counter[str] = Counter()
         self._marked: set[str] = set()
         self._tries: Counter[str] = Counter()
         self._read_to = 0
@@ -49,24 +62,40 @@ class Caution:
         self._read_to = end
 
     def forbids(self, url: str) -> bool:
-        return url in self._marked or (bool(self.actions) and shape_of(url) in self.actions)
+        return url in self._marked or self.action_like(url) is not None
+
+    def action_like(self, url: str) -> str | None:
+        """Give the URL whose answer speaks against this one."""
+        if not self._actions:
+            return None
+        return self._actions.get(shape_of(url)) or self._actions.get(family_of(url))
 
     def is_new(self, shape: str) -> bool:
         return self._tries[shape] < _MOST_TRIES
 
     def _take_in(self, chain: list[Page], ledger: Ledger) -> None:
-        first, shape = chain[0].job, shape_of(chain[0].job.url)
-        if first.external or not self.is_new(shape):
+        first = chain[0].job
+        shape, family = shape_of(first.url), family_of(first.url)
+        if first.external or not (self.is_new(shape) or self.is_new(family)):
             return
         if first.parent is not None and any(_answers_as_action(page, first.parent, ledger) for page in chain):
-            self.actions[shape] = first.url
+            self._take_action(first.url, shape, family)
+            return
         last = chain[-1].outcome
         has_answered = last.state is State.REDIRECTED or (last.state is State.FETCHED and (last.status or 0) < 400)
-        self._tries[shape] += _MOST_TRIES if has_answered or shape in self.actions else 1
+        for each in (shape, family):
+            self._tries[each] += _MOST_TRIES if has_answered else 1
+
+    def _take_action(self, url: str, shape: str, family: str) -> None:
+        if self.is_new(shape):
+            self._actions.setdefault(shape, url)
+        self._actions_of_family[family] += self.is_new(family)
+        if self._actions_of_family[family] >= _ACTIONS_OF_A_FAMILY:
+            self._actions.setdefault(family, url)
 
 
 class Probing:
-    """Lets one URL of each new shape into a level, and holds back the others."""
+    """Lets one URL of each new shape and family into a level, and holds back the others."""
 
     def __init__(self, caution: Caution) -> None:
         self.has_held = False
@@ -77,12 +106,11 @@ class Probing:
         return (list(filter(self._may_go, batch)) for batch in batches)
 
     def _may_go(self, mention: Mention) -> bool:
-        shape = shape_of(mention.url)
-        if shape in self._probed:
+        shapes = shape_of(mention.url), family_of(mention.url)
+        if not self._probed.isdisjoint(shapes):
             self.has_held = True
             return False
-        if self._caution.is_new(shape):
-            self._probed.add(shape)
+        self._probed.update(filter(self._caution.is_new, shapes))
         return True
 
 
@@ -98,4 +126,7 @@ def _answers_as_action(page: Page, linking_place: int, ledger: Ledger) -> bool:
     if target.segments == here.segments:
         return len(target.terms) < len(here.terms)
     is_above = target.segments == here.segments[: len(target.segments)]
-    return is_above or target.path == Address.of(page_at(ledger, linking_place).job.url).path
+    # It leaves its record for a page that shows a message. A login would be told where to come back to.
+    numbers = set(filter(_DIGIT.search, here.segments))
+    has_message = any("/" not in value for _, value in target.terms) and numbers and numbers.isdisjoint(target.segments)
+    return is_above or bool(has_message) or target.path == Address.of(page_at(ledger, linking_place).job.url).path

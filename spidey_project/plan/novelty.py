@@ -9,6 +9,9 @@ from spidey_project.plan.addresses import Address
 from spidey_project.plan.jobs import Page
 from spidey_project.plan.ledger import Ledger
 
+# The name of a variation that is a segment of the path.
+IN_PATH = "/"
+_TOKEN = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])(\w{8,}|[\da-f-]{36})")
 _JOINERS = re.compile("[+,~]")
 # Two names that stand side by side in a menu do meet in a real path, as in /docs/v2/api. Three seldom do.
 _FEWEST_IN_PATH = 3
@@ -18,7 +21,7 @@ _COPIES_OF_IDLE = 100
 
 
 class Variation(NamedTuple):
-    """A link that has parameters of its page, with other values."""
+    """A link that has parameters of its page, or a token in its path, with other values."""
 
     name: str
     value: str
@@ -30,11 +33,19 @@ def variation_of(link: Address, page: Address) -> Variation | None:
     names = {name for name, _ in page.terms}
     changed = [term for term in link.filters if term[0] in names and term not in page.terms]
     if not changed:
-        return None
+        return _variation_in_path(link, page)
     rest = sorted(term for term in link.terms if term not in changed)
     form = hash((link.origin, link.path, *rest, frozenset(name for name, _ in changed)))
     name, value = max(changed, key=lambda term: len(term[1]))
     return Variation(name, value, form)
+
+
+def _variation_in_path(link: Address, page: Address) -> Variation | None:
+    for position, (own, other) in enumerate(zip(link.segments, page.segments, strict=False)):
+        if own != other and _TOKEN.fullmatch(own) and _TOKEN.fullmatch(other):
+            form = hash((link.origin, *link.segments[:position], None, *link.segments[position + 1 :], *link.terms))
+            return Variation(IN_PATH, own, form)
+    return None
 
 
 def forms_by_filter(address: Address) -> dict[str, int]:
@@ -105,7 +116,7 @@ class Novelty:
                 self._other_values[address.origin, name, text != self._first_texts[form]] += 1
             self._first_texts.setdefault(form, text)
             self.forms.add(form)
-        if address.terms:
+        if address.terms or any(map(_TOKEN.fullmatch, address.segments)):
             self._urls_with_terms[job.place] = job.url
         if job.parent in self._urls_with_terms:
             variation = variation_of(address, Address.of(self._urls_with_terms[job.parent]))

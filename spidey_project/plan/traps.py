@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from spidey_project.plan.addresses import COUNTING_KEYS, RECORD_KEYS, Address
 from spidey_project.plan.jobs import Frontier, Page
-from spidey_project.plan.novelty import Novelty, Variation, forms_by_filter, variation_of
+from spidey_project.plan.novelty import IN_PATH, Novelty, Variation, forms_by_filter, variation_of
 
 # The allowances, of links from pages that bring nothing new.
 MOST_EMPTY_DATES = 1000
@@ -186,6 +186,8 @@ class TrapGuard:
 
 
 def _needless_values(name: str, link: Address) -> Trap:
+    if name == IN_PATH:
+        return Trap("tokens in the path that bring nothing new", link.url, r"/(?=[^/]*\d)[\w-]{8,}(/|$)")
     reason = f"values of {name} that bring nothing new (try --ignore-param {name})"
     return Trap(reason, link.url, f"[?&;]{_escape(name)}=")
 

@@ -26,10 +26,18 @@ _CHANGES = frozenset(
 )
 # Sites have ordinary pages by these names too. They name a change only where they are applied to something.
 _APPLIED_CHANGES = _CHANGES | frozenset(
-    """abort apply archive assign block buy clear clone close complete copy deploy duplicate empty execute flag
+    """abort add apply archive assign block buy clear clone close complete copy deploy duplicate empty execute flag
     follow hide install invite join kill leave like lock mark merge move pause pay pin promote read reboot reopen
     restart resume retry rollback run save send set spam star start stop submit sync unread update upgrade
     watch""".split()  # noqa: SIM905
+)
+# Before a number, these are ordinary names too: /news/archive/2024, /video/watch/7.
+_BEFORE_PAGES = frozenset({"archive", "install", "read", "run", "start", "update", "upgrade", "watch"})
+_RECORD = re.compile(r"\d+|[a-z]{2,5}-\d+|[\da-f-]{12,}")
+# What lies under or ends in one of these tells of a change, unless it is applied to a record: /help/refund-policy.
+_READING = frozenset(
+    """article articles blog doc docs documentation faq guide guides help kb legal manual news policy support terms
+    tips tutorial wiki""".split()  # noqa: SIM905
 )
 # A name that has one of these is a sentence about a change: /help/cancel-an-order.
 _PROSE = frozenset({"a", "an", "and", "for", "how", "in", "my", "of", "on", "or", "the", "to", "with", "your"})
@@ -55,7 +63,9 @@ def looks_unsafe(url: str) -> bool:
     rest = _CAMEL_HUMP.sub("-", unquote(rest)).lower()
     path, _, query = rest.partition("?")
     if _ASSET.search(path):
-        return False
+        # A picture's own name may be anything: /icons/delete.png.
+        path = path.rpartition("/")[0] + "/"
+        rest = f"{path}?{query}"
     if _LOGGING_OUT.search(rest) or _DELETING_SCRIPT.search(rest):
         return True
     # A manual's sql-delete.html only tells of deleting.
@@ -65,10 +75,13 @@ def looks_unsafe(url: str) -> bool:
     terms = parse_qsl(query, keep_blank_values=True)
     if any(_is_token(*term) or _is_command(*term) for term in terms):
         return True
-    names = [name for name in path.split("/") if name]
-    if is_document and not terms:
-        return False
-    return any(_names_change(name, is_applied=_is_applied(names, index, terms)) for index, name in enumerate(names))
+    names = [_SCRIPT_ENDING.sub("", name) for name in path.split("/") if name]
+    is_reading = (is_document and not terms) or not _READING.isdisjoint(_words(path))
+    for index, name in enumerate(names):
+        is_applied = _is_applied(names, index, terms)
+        if (is_applied or not is_reading) and _names_change(name, is_applied=is_applied):
+            return True
+    return False
 
 
 def _is_token(name: str, value: str) -> bool:
@@ -79,18 +92,19 @@ def _is_command(name: str, value: str) -> bool:
     if name in COMMANDS:
         # A wiki or a CMS locks the page whose editor is opened.
         return value == "edit" or not _APPLIED_CHANGES.isdisjoint(_words(value))
-    return _names_change(name, is_applied=False)
+    return name.startswith(("add-to", "add_to")) or _names_change(name, is_applied=False)
 
 
 def _is_applied(names: list[str], index: int, terms: list[tuple[str, str]]) -> bool:
-    """Whether a path's last name follows a record's number, or is given one: /orders/7/close, /close.php?id=7."""
-    if index < len(names) - 1:
-        return False
-    return (index > 0 and names[index - 1].isdecimal()) or any(name.endswith("id") for name, _ in terms)
+    """Whether a name ends a path together with a record: /orders/7/close, /orders/close/7, /close.php?id=7."""
+    if index == len(names) - 2:
+        return index > 0 and names[index] not in _BEFORE_PAGES and _RECORD.fullmatch(names[-1]) is not None
+    follows_record = index > 0 and _RECORD.fullmatch(names[index - 1]) is not None
+    return index == len(names) - 1 and (follows_record or any(name.endswith("id") for name, _ in terms))
 
 
 def _names_change(name: str, *, is_applied: bool) -> bool:
-    words = _words(_SCRIPT_ENDING.sub("", name))
+    words = _words(name)
     if not 0 < len(words) <= 3 or not _PROSE.isdisjoint(words):
         return False
     if words[0] == "mark" and words[-1] in ("read", "unread", "seen", "done", "paid"):

@@ -1,6 +1,7 @@
 """What a page says for itself, as a digest: it is the same for every empty day of a calendar."""
 
 import re
+from itertools import filterfalse
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
@@ -9,8 +10,10 @@ from spidey_project.readers.references import unmark
 from spidey_project.readers.text import text_digest
 from spidey_project.readers.words import only_words
 
-# The numbers of dates and times, which a template makes up by itself.
-_CLOCK_NUMBER = re.compile(r"\d\d?(st|nd|rd|th)?|0\d*|1[5-9]\d\d|2\d{3}")
+# Times, and the seconds that the page took to make.
+_CLOCK = re.compile(r"\b\d\d?:\d\d(:\d\d)?|\b0[.,]\d+")
+_YEAR = re.compile(r"1[5-9]\d\d|2\d{3}")
+_NUMBER = re.compile(r"0*(\d+?)(st|nd|rd|th)?")
 # So long a text is no template's, and its words would be slow to sort.
 _LONGEST_TEXT = 20_000
 
@@ -22,10 +25,11 @@ def gist_of(content: LexborNode, url: str) -> str:
     text = unmark(content.text(separator=" "))
     if len(text) > _LONGEST_TEXT:
         return text_digest(text)
-    words = _words(text) - _words(unquote(url))
-    telling = [word for word in words if not (word[0].isdecimal() and _CLOCK_NUMBER.fullmatch(word))]
-    return text_digest("/".join(sorted([*telling, *images])))
+    words = _words(_CLOCK.sub(" ", text)) - _words(unquote(url))
+    return text_digest("/".join(sorted([*filterfalse(_YEAR.fullmatch, words), *images])))
 
 
 def _words(text: str) -> set[str]:
-    return set(only_words(text.lower()).replace("_", " ").split())
+    """A number is the same as 03, 3 and 3rd."""
+    words = set(only_words(text.lower()).replace("_", " ").split())
+    return {number[1] if word[0].isdecimal() and (number := _NUMBER.fullmatch(word)) else word for word in words}

@@ -153,7 +153,7 @@ class Rendering:
     def _note_if_meant(self, start: int, end: int, label: str) -> None:
         """Pass over an index into an array, and brackets that only happen to meet."""
         before = self._source[max(0, start - 4) : start].decode(errors="ignore")[-1:]
-        text = self._source[start + 1 : end].decode(errors="ignore").partition("]")[0]
+        text = self._source[start + 1 : end].decode(errors="ignore").partition("]")[0].removeprefix("[")
         is_index = before.isascii() and (before.isalnum() or before in ("]", ")"))
         if not (is_index or (_NO_LABEL.fullmatch(text) and _NO_LABEL.fullmatch(label))):
             shown = " ".join(text.split())[:200]

@@ -10,7 +10,7 @@ from spidey_project.net.file_urls import is_file
 from spidey_project.net.responses import ContentType, is_success
 from spidey_project.net.urls import MAX_URL_LENGTH, WEB_SCHEMES
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.caution import Caution, shape_of
+from spidey_project.plan.caution import Caution
 from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS, Folders, is_markdown
 from spidey_project.plan.jobs import IGNORED_LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State, place_of
 from spidey_project.plan.outcomes import BY_CATCH_ALL, is_page, is_spelling, is_walled
@@ -195,7 +195,7 @@ def _count(census: Census, page: Page) -> None:
     if outcome.error:
         census.troubled.append(page)
         census.skipped[Skip.UNREAD] += outcome.error in _UNREAD_CAUSES
-    elif is_walled(outcome):
+    elif is_walled(outcome) or outcome.status in (401, 403, 429):
         census.skipped[Skip.UNREAD] += 1
     has_status = outcome.status and not outcome.error
     census.statuses[str(outcome.status) if has_status else outcome.state] += 1
@@ -232,8 +232,8 @@ class _Reasons:
         reason = self._by_options(url, is_too_deep) or self._by_limits()
         if reason:
             census.skipped[reason] += 1
-        if reason is Skip.NOFOLLOW and shape_of(url) in self._caution.actions:
-            census.actions[self._caution.actions[shape_of(url)]] += 1
+        if reason is Skip.NOFOLLOW and (action := self._caution.action_like(url)):
+            census.actions[action] += 1
 
     def _by_options(self, url: str, is_too_deep: bool) -> Skip | None:
         if self.scope.excludes(url):

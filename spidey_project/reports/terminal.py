@@ -4,10 +4,10 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 
 from spidey_project.crawls.warnings import CrawlWarning
+from spidey_project.files import give_up_output
 from spidey_project.plan.jobs import State, Status
 from spidey_project.plan.redirects import destination
 from spidey_project.reports.arrangement import Arrangement
@@ -27,10 +27,14 @@ _MOST_EXAMPLES = 5
 
 def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], None] = print_error) -> None:
     lines = _quiet_summary(report) if quiet else _summary(report)
-    with suppress(BrokenPipeError):
+    try:
         for line in () if report.crawl.complete and report.error else lines:
             print(line)
         sys.stdout.flush()
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        raise give_up_output(error) from None
     if report.error:
         tell(report.error)
     elif not report.crawl.complete:
@@ -70,7 +74,8 @@ def _summary(report: Report) -> Iterator[str]:
         yield from list_findings(report.arrangement)
         yield ""
     depth = f", to depth {max(census.depths, default=0)}" if report.config.url else ""
-    yield paint(census.pages_in_words, BOLD) + depth
+    base = f", as served at {printable(report.config.base_url)}" if report.config.base_url else ""
+    yield paint(census.pages_in_words, BOLD) + depth + base
     if census.externals:
         yield f"{counted(census.externals, 'external URL')} checked"
     for summary in report.summaries:

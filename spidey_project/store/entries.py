@@ -119,7 +119,8 @@ class Entry:
     @property
     def teaser(self) -> str:
         """This is its summary, unless the text has been corrected since that was written."""
-        is_stale = any(each.summary == self.summary and each.content != self.content for each in self.revisions)
+        outdated = {each.summary.rstrip(" .…") for each in self.revisions if each.content != self.content}
+        is_stale = any(each and each in self.summary for each in outdated)
         return "" if is_stale else self.summary
 
     @property

@@ -48,7 +48,7 @@ _SWITCHES = ("check_external", "check_anchors", "render", "obey_robots")
 # They keep a link check from false alarms and from running for ever, so a word count that checks links has them too.
 _AS_IN_CHECK = ("retries_on_error", "outage_wait", "trap_guard", "same_port_only")
 # A space may be part of a path, so only a line's end or another scheme ends a URL.
-_BETWEEN_URLS = re.compile(r"[\r\n]+|[,;]?\s+(?=https?://)", re.IGNORECASE)
+_BETWEEN_URLS = re.compile(r"[\r\n]+|[,;]?\s+(?=https?://)|[,;]\s+(?=[\w.-]+[.:]\w+/)", re.IGNORECASE)
 
 
 @dataclass

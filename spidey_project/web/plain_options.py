@@ -1,6 +1,7 @@
 """A crawl's options in plain words."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from spidey_project.options.config import OPTIONS, SpideyConfig
@@ -85,7 +86,8 @@ def in_plain_words(config: SpideyConfig) -> Iterator[str]:
         yield "Leaves links to other sites unchecked"
     for name, phrase in _PHRASES.items():
         if getattr(config, name) != OPTIONS[name].default:
-            yield phrase.format(_shown(getattr(config, name)))
+            shown = _shown(getattr(config, name))
+            yield (re.sub(r"(?<=\{} )(\w+)s\b", r"\1", phrase) if shown == "1" else phrase).format(shown)
 
 
 def differences(config: SpideyConfig, usual: SpideyConfig) -> list[str]:

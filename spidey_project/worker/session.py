@@ -131,9 +131,9 @@ class Session:
         await self._closed.wait()
         summary = self.crawler.settings.get("SPIDEY_SUMMARY", "full")
         with self._stores:
-            if summary != "none":
-                self.summarize(quiet=summary == "quiet")
             try:
+                if summary != "none":
+                    self.summarize(quiet=summary == "quiet")
                 await asyncio.to_thread(self.finish)
             except Exception as error:
                 self.fail(error)

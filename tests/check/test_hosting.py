@@ -30,6 +30,13 @@ def test_a_build_that_says_where_it_will_live_needs_no_base_url(spidey):
     assert places(spidey.check("./s", "--no-check-external")) == [("s/404.html", 2, "outside-base")]
 
 
+@pytest.mark.parametrize("path", ["/en/", "/home/"])
+def test_a_canonical_that_names_another_page_is_no_base(spidey, path):
+    index = f'<link rel=canonical href="https://docs.site.test{path}">' + home("/en/", "/gone")
+    write_files(spidey.folder, {"s/index.html": index, "s/en/index.html": home("/en/")})
+    assert places(spidey.check("./s", "--no-check-external")) == [("s/index.html", 2, "not-found")]
+
+
 def test_a_private_link_on_a_public_site_is_broken_with_no_request(serve, spidey):
     local = serve({"/": page()})
     write_files(spidey.folder, {"s/index.html": home(local.url(), f"http://localhost:{local.port}/")})

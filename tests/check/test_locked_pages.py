@@ -8,10 +8,12 @@ from tests.site import Reply, page, redirect
 FORM = "<input type=password>"
 
 
-@pytest.mark.parametrize("refusal", ["redirect", "form", "403"])
+@pytest.mark.parametrize("refusal", ["redirect", "form", "403", "refresh"])
 @pytest.mark.parametrize("way", ["header", "cookies"])
 def test_it_exits_1_and_goes_on_with_a_new_session(serve, spidey, tmp_path, refusal, way):
-    members = Members(serve, refusal)
+    members = Members(serve, refusal.replace("refresh", "form"))
+    if refusal == "refresh":
+        members.refuse = lambda hit: Reply('<meta http-equiv="refresh" content="0;url=/login">')
 
     def credentials():
         if way == "header":

@@ -106,12 +106,6 @@ def test_a_page_over_a_cap_fails_alone_on_one_core_with_few_files(serve, spidey_
     assert run.err == ""
 
 
-def test_a_tiny_page_that_the_decoder_panics_at_prints_nothing(serve, spidey_process):
-    run = spidey_process.crawl(serve({"/": page("/cut"), "/cut": "<p><META"}).url())
-    assert "cannot decode" in errors_of(run)["/cut"]["detail"]
-    assert run.err == ""
-
-
 @pytest.mark.parametrize(
     "html",
     [

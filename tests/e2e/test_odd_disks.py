@@ -33,6 +33,13 @@ def test_a_read_only_store_is_searched_and_exported(serve, spidey, tmp_path):
     )
 
 
+def test_a_check_whose_output_is_full_fails_and_tells_its_news_next_time(serve, spidey, tmp_path):
+    command = ("check", serve({"/": page("/gone")}).url(), "--fail-on", "new")
+    done = in_namespace(tmp_path, f"spidey {' '.join(command)} > /dev/full")
+    assert (done.returncode, done.stderr) == (1, "spidey: cannot write the output: No space left on device\n")
+    assert spidey(*command).code == 3
+
+
 def test_pruning_frees_a_full_disk(serve, spidey, tmp_path):
     site = serve()
     for run in range(2):

@@ -59,11 +59,24 @@ def fetched(entry, text="Full text", title="", now=NOW):
         pytest.param([[SLUG], [SLUG, NEW_SLUG]], ["Seven dead", "Twelve dead"], id="both are listed"),
         pytest.param([[SLUG], [replace(NEW_SLUG, published=LATER)]], ["Seven dead", "Twelve dead"], id="a sequel"),
         pytest.param([[SLUG], [replace(NEW_SLUG, summary="Else")]], ["Seven dead", "Twelve dead"], id="the same day"),
+        pytest.param(
+            [[replace(each, summary="")] for each in (SLUG, NEW_SLUG)], ["Twelve dead>Seven dead"], id="no teaser"
+        ),
+        pytest.param(
+            [[SLUG], [replace(NEW_SLUG, title="Bridge shut")]], ["Bridge shut", "Twelve dead"], id="boilerplate"
+        ),
+        pytest.param(
+            [[replace(each, published="2021-03-17T00:00:00+00:00")] for each in (SLUG, NEW_SLUG)],
+            ["Seven dead", "Twelve dead"],
+            id="a template on one day",
+        ),
         pytest.param([[SLUG], [SECURE], [SLUG]], ["Twelve dead"], id="https"),
         pytest.param([[SLUG], [replace(SECURE, title="B", summary="C")]], ["Twelve dead>B"], id="https and an edit"),
         pytest.param([[replace(ITEM, guid=f"a#{n}") for n in (0, 1)]], ["Title"], id="listed at two places"),
         pytest.param(
-            [[replace(ITEM, guid="a#0")], [replace(TWIN, guid="a#1")]], ["Title>Twin"], id="edited at another place"
+            [[replace(ITEM, guid="a#0")], [replace(TWIN, guid="a#1", summary="New")]],
+            ["Title>Twin"],
+            id="edited at another place",
         ),
         pytest.param([[replace(ITEM, guid="a#1"), replace(TWIN, guid="a#2")]], ["Title", "Twin"], id="a change log"),
         pytest.param([[ITEM], [TWIN]], ["Title", "Twin"], id="a link is used again"),
@@ -112,6 +125,15 @@ def fetched(entry, text="Full text", title="", now=NOW):
 )
 def test_which_entry_an_item_is(polls, expected):
     assert histories(*polls) == expected
+
+
+def test_a_story_that_was_stored_for_each_of_its_places_becomes_one():
+    item = replace(ITEM, guid="a#0")
+    [first] = entries_after([item])
+    with closing(open_store(TEMPORARY_STORE)) as store:
+        store.entries.put([replace(first, key=f"k{n}", guid=f"a#{n}", shares_link=True) for n in (0, 1)])
+        store.entries.put(compare(store, FEED, [replace(item, title="New")], SIZES).to_write)
+        assert [(entry.title, entry.shares_link) for entry in store.entries.all()] == [("New", False)]
 
 
 def test_entries_that_shared_a_link_are_two_stories_and_only_the_last_is_fetched():

@@ -29,6 +29,7 @@ WALLS = {
     "cookies": lambda path: article("We and our partners use cookies. Accept all, or manage your choices."),
     "long": lambda path: article(*(f"Tietoja voidaan tallentaa tarkoitukseen numero {n}." for n in range(30))),
     "paywall": lambda path: article(TEXTS[path][0], "Become a member to read on."),
+    "headline": lambda path: article(f"To keep reading “News {path}”, become a member. Request {path[1]}9f2c41aa07."),
     "redirect": lambda path: redirect("/consent", 302),
 }
 
@@ -68,6 +69,14 @@ def test_a_short_text_replaces_a_story_that_the_feed_has_changed(serve, local, p
     assert notice in paper.text("/a")
     assert paper.is_taken_back("lavish")
     assert paper.is_taken_back("accused")
+
+
+def test_articles_from_one_template_are_no_wall(serve, local):
+    paper = Paper(serve, local, TEXTS)
+    advice = "Keep away from rivers, move valuables upstairs, and follow the instructions of the emergency services."
+    towns = dict(zip(TEXTS, ("Ely", "York", "Hull"), strict=True))
+    paper.site.routes |= {path: article(f"Floods in {town}.", advice) for path, town in towns.items()}
+    assert "failed: 0." in paper.poll().out
 
 
 def test_two_stories_are_taken_back_with_one_notice(serve, local):

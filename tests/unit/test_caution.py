@@ -13,6 +13,15 @@ CHANGES = [
     "/orders/7/approve.json",
     "/orders/7/close",
     "/orders/approve/7",
+    "/orders/close/7",
+    "/orders/ORD-7/archive",
+    "/orders/3f2a9c1e-77aa-4c1e-9d3b-0a1b2c3d4e5f/close",
+    "/orders/8/approve.html",
+    "/cart/add/7",
+    "/shop?add-to-cart=7",
+    "/report.pdf?action=delete",
+    "/files/delete/photo.jpg",
+    "/admin/flush-cache",
     "/cancelOrder.php?n=7",
     "/close.php?id=7",
     "/inbox/7/mark-as-read",
@@ -38,7 +47,11 @@ PAGES = [
     "/post?id=4&action=view",
     "/list?pageToken=a1b2c3",
     "/search?q=approve",
-    "/photo.jpg?token=a1b2c3",
+    "/icons/delete.png",
+    "/help/refund-policy",
+    "/docs/password-reset",
+    "/news/travel-ban",
+    "/admin/user/add/",
 ]
 
 
@@ -84,6 +97,8 @@ def inbox(zap):
         (lambda path: moved(303, "/elsewhere"), 1),
         (lambda path: moved(302, "/list?done=1"), 1),
         (lambda path: moved(302, path.removesuffix("/zap")), 1),
+        (lambda path: moved(302, "/other?done=1"), 1),
+        (lambda path: moved(302, f"/enter?next={path}"), 9),
         (lambda path: Outcome(State.FETCHED, 204), 1),
         (lambda path: moved(303, "/list") if path.endswith("/") else moved(301, f"{path}/"), 1),
         (lambda path: Outcome(State.FETCHED, 404) if "/0/" in path else moved(303, "/list"), 2),
@@ -98,6 +113,15 @@ def test_the_first_url_of_a_shape_speaks_for_the_rest(zap, requested):
     assert sum(path.endswith("/zap") for path in plan.paths) == requested
     depths = {job.url.removeprefix(SITE): job.depth for job in plan.jobs}
     assert [(depths[f"/inbox/{n}"], depths[f"/people/inbox/{n}"]) for n in range(9)] == [(1, 2)] * 9
+
+
+@pytest.mark.parametrize("link", ["/zap/{name}", "/users/{name}/msg/{number}/zap", "/inbox/{number}/zap?h={name}"])
+def test_two_actions_speak_for_those_that_name_their_record_in_words(link):
+    links = [
+        link.format(name=name, number=number) for number, name in enumerate(["ann", "bo", "cy", "di", "ed", "flo"])
+    ]
+    plan = Plan(lambda path: links if path == "/" else moved(303, "/"), "/", header="Cookie: s=1").finish()
+    assert plan.paths == ["/", *links[:2]]
 
 
 def test_a_closer_that_has_seen_no_earlier_round_plans_the_same():

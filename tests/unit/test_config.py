@@ -102,3 +102,9 @@ def test_a_bad_start_url_is_quoted_without_its_password(url):
 )
 def test_a_space_divides_start_urls_but_not_a_path(typed, urls):
     assert list(SpideyConfig(url=typed).url) == urls
+
+
+@pytest.mark.parametrize("between", [", ", ",", ";", " "])
+def test_a_comma_divides_start_urls_but_for_one_in_a_query(between):
+    urls = ("http://a.test/x", "http://b.test/?u=1,http://c.test/")
+    assert SpideyConfig(url=between.join(urls)).url == urls

@@ -67,6 +67,15 @@ def test_a_fresh_token_of_any_name_ends_and_every_page_is_reached(query):
     assert "--ignore-param" in plan.frontier.traps[0][0]
 
 
+def test_a_fresh_token_in_the_path_ends_and_ids_that_matter_do_not():
+    def links(path, count):
+        return [f"/s/x{token(str(n)) if count else token(path + str(n))}0/{n % 2}" for n in range(count or 2)]
+
+    assert Plan(lambda path: html("Hello", links(path, 0)), "/", trap_guard=True).finish(most=100).frontier.traps
+    plan = Plan(lambda path: html(token(path), links(path, 150)), "/", trap_guard=True).finish()
+    assert (len(plan.jobs), plan.frontier.traps) == (151, [])
+
+
 def test_a_parameter_that_only_says_where_the_visitor_came_from_is_learnt():
     def site(path):
         if path.startswith("/user"):
@@ -119,9 +128,10 @@ def archive(news_of, *, ends):
     [
         (lambda day, number: (token(str(day)), []), True),
         (lambda day, number: ("", [f"story-{token(str(day))}"]), True),
+        (lambda day, number: (f"Rain {number * 7 % 90} mm, high {number % 29} C", []), True),
         (lambda day, number: (token(str(day)) if number % 7 == 0 else "Nothing happened.", []), False),
     ],
-    ids=["diary", "lists of articles", "weekly, in an endless calendar"],
+    ids=["diary", "lists of articles", "readings", "weekly, in an endless calendar"],
 )
 def test_five_years_of_real_days_are_checked_whole(news_of, ends):
     plan = archive(news_of, ends=ends).finish(most=3 * DAYS)

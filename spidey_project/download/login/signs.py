@@ -4,11 +4,15 @@ import re
 from html import unescape
 
 from scrapy.http import HtmlResponse, Response
+from scrapy.utils.response import get_meta_refresh
+
+from spidey_project.download.responses import redirect_target
 
 _PASSWORD_FIELD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _LOGIN_WORD = re.compile(
     r"log[-_]?[io]n|sign[-_]?[io]n|anmeld|connexion|\b(o?auth2?|sso|saml|sessions?)\b", re.IGNORECASE
 )
+_LARGEST_STUB = 4096
 _TAG = re.compile(r"<[^<>]*+>")
 
 
@@ -37,3 +41,12 @@ def names_login(url: str) -> bool:
 def may_be_refusal(status: int) -> bool:
     """Whether sites give this status to a visitor who is not signed in. Some hide their pages behind a 404."""
     return 300 <= status < 500 and status != 429
+
+
+def forwards_to(response: Response) -> str | None:
+    """Give where a redirect leads, or a page that does nothing but refresh to a login."""
+    if isinstance(response, HtmlResponse) and response.status == 200 and len(response.body) < _LARGEST_STUB:
+        seconds, target = get_meta_refresh(response)
+        if target and (seconds or 0) <= 10 and names_login(target):
+            return target
+    return redirect_target(response)
