@@ -9,7 +9,7 @@ crawl: $(VENV)/.installed
 	@$(BIN)/spidey $(if $(value URL),crawl '$(subst ','\'',$(value URL))',demo) $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 4 --dist loadgroup $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from scripts.local_cluster import INSTALL_HINT, ReplicaSet, find_mongod
+from spidey_project.capped import pool
 from spidey_project.cli import main
 from tests.site import Site
 from tests.support import Finished, Spidey, need, program
@@ -63,7 +64,10 @@ class InProcess(Spidey):
 
 
 @pytest.fixture
-def spidey(tmp_path, monkeypatch, capsys):
+def spidey(request, tmp_path, monkeypatch, capsys):
+    if not request.node.get_closest_marker("capped"):
+        # Parse in threads, as where there are no caps. New processes would load their libraries again in each test.
+        monkeypatch.setattr(pool, "_can_cap", lambda: False)
     monkeypatch.chdir(tmp_path)
     # Scrapy's log handler would outlive the test's captured stream.
     monkeypatch.setattr("logging.root.handlers", [])

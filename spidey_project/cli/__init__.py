@@ -1,7 +1,6 @@
 """The `spidey` program. A command imports what it needs when it runs, so that `--help` is quick."""
 
 import errno
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module

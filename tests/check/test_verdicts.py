@@ -2,6 +2,7 @@ import gzip
 import socket
 import zlib
 
+import pytest
 from scrapy.exceptions import IgnoreRequest
 
 from tests.site import Raw, Reply, in_turn, page, redirect
@@ -66,6 +67,7 @@ def test_a_passing_failure_is_no_finding(serve, spidey):
     assert spidey.check(site.url()).findings == []
 
 
+@pytest.mark.capped
 def test_a_page_that_was_not_read_is_unverified_unless_its_status_decides(serve, spidey):
     routes = {"/large": "x" * 700_000, "/deep": "<div>" * 100_000, "/gone": Reply("x" * 700_000, 404)}
     site = serve({"/": page("/large#x", "/deep", "/gone"), **routes})

@@ -31,6 +31,7 @@ def encoded(coding, body):
     return Reply(body, headers={"Content-Encoding": coding})
 
 
+@pytest.mark.capped
 def test_a_bad_body_fails_its_own_page_and_no_other(serve, spidey):
     bad = {
         "/endless": ("too-large", Raw(chain([HEAD, b"\r\n"], repeat(b"x" * 65536)))),

@@ -13,6 +13,9 @@ from tests.processors import Paths
 from tests.site import Reply, page
 from tests.support import wait_until
 
+pytestmark = pytest.mark.capped
+
+
 LEAVES = [f"/{number}" for number in range(40)]
 # Its cap is about a minute, and it would take hours.
 STUCK = TIME_HOG * 60

@@ -1,9 +1,13 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.feeds.documents import article, prose, rss
 from tests.pages import MEMORY_HOG
 from tests.site import Reply
+
+pytestmark = pytest.mark.capped
 
 
 def poll(spidey, *urls):

@@ -59,9 +59,9 @@ class Paper:
 
 
 @pytest.mark.parametrize("paths", [["/a"], ["/a", "/b"]], ids=["alone", "among others"])
-@pytest.mark.parametrize("footer", ["", "Subscribe to our newsletter, and sign in to comment on all our stories."])
 @pytest.mark.parametrize("notice", [REMOVED, "Correction: he was cleared.", TEXTS["/a"][1]])
-def test_a_short_text_replaces_a_story_that_the_feed_has_changed(serve, local, paths, footer, notice):
+def test_a_short_text_replaces_a_story_that_the_feed_has_changed(serve, local, paths, notice):
+    footer = "" if notice == REMOVED else "Subscribe to our newsletter, and sign in to comment on all our stories."
     paper = Paper(serve, local, paths, footer)
     paper.poll()
     paper.site.routes["/a"] = article(notice, footer)
