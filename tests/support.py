@@ -138,7 +138,7 @@ class Finished:
     def assert_one_line(self, code, *words):
         assert (self.code, len(self.err.splitlines())) == (code, 1), self.err
         for word in words:
-            assert word in self.err
+            assert word in self.err, self.err
 
 
 class Spidey:

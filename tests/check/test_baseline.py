@@ -49,7 +49,7 @@ def test_an_update_writes_each_bad_link_with_its_page_and_exits_0(serve, spidey,
     assert run.code == 0
     assert entries(known) == [*ENTRIES, f"/b -> {other.url('/x?y=1')}"]
     assert "Updated known.txt: added 5, removed 0 stale entries." in run.out
-    assert "No broken links outside the baseline, 1 unverified, 4 accepted" in run.out
+    assert "No broken links outside the baseline among those checked, 1 unverified, 4 accepted" in run.out
 
 
 def test_accepted_findings_are_counted_everywhere_and_listed_only_in_json(site, spidey):

@@ -117,9 +117,9 @@ def test_a_refresh_that_no_visitor_meets_at_once_is_no_failed_login(serve, spide
     assert (run.code, run.warnings) == (0, [])
 
 
-def test_pages_that_refresh_to_the_password_form_are_warned_of(serve, spidey):
+def test_pages_that_refresh_to_the_password_form_end_the_check(serve, spidey):
     site = serve({"/": page("/a", "/b"), "/a": refresh("/login"), "/b": refresh("/login"), "/login": LOGIN})
-    assert spidey.check(site.url(), "--header", "Cookie: expired").warnings == ["login-form"]
+    spidey.check(site.url(), "--header", "Cookie: expired", "-q").assert_one_line(1, "not signed in")
 
 
 def test_a_start_page_that_forwards_to_another_site_is_warned_of(serve, spidey):

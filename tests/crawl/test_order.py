@@ -69,8 +69,8 @@ def test_depth_zero_is_the_start_urls_alone(serve, spidey):
 def test_the_planner_forgets_without_changing_the_order(serve, spidey, monkeypatch):
     model = random_site(3, size=120)
     site = serve(routes_for(model, 3, most_delay=0))
-    monkeypatch.setattr("spidey_project.plan.levels._BATCH", 3)
-    monkeypatch.setattr("spidey_project.plan.levels._REMEMBERED_URLS", 4)
+    monkeypatch.setattr("spidey_project.plan.rounds._BATCH", 3)
+    monkeypatch.setattr("spidey_project.plan.rounds._REMEMBERED_URLS", 4)
     pages = spidey.crawl(site.url("/0"), "--max-depth", "inf").pages
     assert list(pages) == [path for path, _, _ in reference_crawl(model, math.inf, math.inf)]
 

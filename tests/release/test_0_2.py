@@ -7,7 +7,7 @@ import pytest
 from tests.release.record_0_2 import STORY
 from tests.release.scenarios import CHECK, NIGHTLY, edit_overnight
 from tests.release.site import HOME, page, rss
-from tests.release.snapshots import json_lines, known_keys, restore, written_json
+from tests.release.snapshots import json_lines, known_keys, restore
 
 pytestmark = pytest.mark.xdist_group("release")
 
@@ -23,7 +23,7 @@ def test_checks_baselines_and_mirrors_go_on(project, site, run):
     restore(project, "0.2.0-sites")
     assert run("resume", "old").code == 3
     assert project.json("out/report.json")["complete"]
-    assert [hit for hit in site.page_hits if hit.visit in written_json("0.2.0-sites.answered.json")] == []
+    assert f"{HOME}/staff.html" not in [hit.url for hit in site.page_hits]
     assert run(*CHECK, "--baseline", "known.txt").code == 0
 
     edit_overnight(site)

@@ -98,7 +98,7 @@ def inbox(zap):
         (lambda path: moved(302, "/list?done=1"), 1),
         (lambda path: moved(302, path.removesuffix("/zap")), 1),
         (lambda path: moved(302, "/other?done=1"), 1),
-        (lambda path: moved(302, f"/enter?next={path}"), 9),
+        (lambda path: moved(302, "/enter?next=/back"), 9),
         (lambda path: Outcome(State.FETCHED, 204), 1),
         (lambda path: moved(303, "/list") if path.endswith("/") else moved(301, f"{path}/"), 1),
         (lambda path: Outcome(State.FETCHED, 404) if "/0/" in path else moved(303, "/list"), 2),

@@ -8,7 +8,7 @@ from scrapy.http import Response
 from spidey_project.download.login.signs import asks_for_password, forwards_to, may_be_refusal, names_login, shows_text
 from spidey_project.download.login.state import Login, SiteSession
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.download.responses import is_html_page
+from spidey_project.download.responses import is_html_page, redirect_target
 from spidey_project.download.visit import Purpose, Visit
 from spidey_project.errors import FetchError
 from spidey_project.net.urls import origin_of
@@ -75,7 +75,8 @@ class Witnesses:
             response = await self._get(url, is_anonymous=is_anonymous)
             if response is None:
                 return None
-            target = forwards_to(response)
+            # Only the latest is known not to have been a page that forwards all along.
+            target = forwards_to(response) if witness == login.witness else redirect_target(response)
             if not target:
                 break
             # robots.txt often keeps Spidey from looking at the form itself.
