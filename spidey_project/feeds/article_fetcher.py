@@ -144,7 +144,8 @@ class ArticleFetcher:
     async def _fail(self, entry: Entry, error: Exception, feed: Feed) -> None:
         logger.info("The article %s failed: %s", entry.url, describe(error))
         new, now = entry, time.time()
-        is_gone = isinstance(error, NoArticleError) and (error.is_for_good or article_states.is_announced(entry))
+        is_confirmed = article_states.is_announced(entry) or entry.error == str(error)
+        is_gone = isinstance(error, NoArticleError) and (error.is_for_good or is_confirmed)
         if is_gone or article_states.is_given_up(entry):
             new = article_states.as_withdrawn(entry, self._roster.config.chunk_sizes, now)
         not_before = error.until if isinstance(error, BusyError) else 0

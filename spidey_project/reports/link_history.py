@@ -57,6 +57,8 @@ class KnownLink(NamedTuple):
     series: str = ""
     sight: str = ""
     unseen_runs: int = 0
+    # Whether a baseline has accepted it since.
+    is_accepted: bool = False
 
 
 Links = dict[str, KnownLink]
@@ -77,11 +79,13 @@ class LinkHistory:
         self._has_shrunk = has_shrunk
         self._view = report.view
         self._is_watching = report.config.fail_on == "new"
-        self.before = {url: self._known(fields) for url, fields in stored.items()}
+        known = {url: self._known(fields) for url, fields in stored.items()}
+        # To a run with a baseline, a new link to an accepted URL is news. To any other, it stays told.
+        self.before = {url: link for url, link in known.items() if not (link.is_accepted and report.config.baseline)}
         self.broken = {finding.url: self._found_broken(finding) for finding in report.broken}
-        # An accepted link is not fixed, and it loses its streak, so that a new link to it is news.
-        still_there = self.broken.keys() | report.acceptance.urls
-        missing = {url: link for url, link in self.before.items() if url not in still_there}
+        accepted = known.keys() & report.acceptance.urls
+        self._accepted = {url: known[url]._replace(is_accepted=True) for url in accepted}
+        missing = {url: link for url, link in self.before.items() if url not in self.broken and url not in accepted}
         self.fixed = self._fixed(missing) if is_trusted and missing else []
         # A link that could not be checked stays as it was, so that it is not news again tomorrow.
         fixed = set(self.fixed)
@@ -102,7 +106,7 @@ class LinkHistory:
         return sum(map(self._is_own, self._unseen.values()))
 
     def to_stored(self) -> dict[str, dict[str, Any]]:
-        links = dict(self.broken)
+        links = self._accepted | self.broken
         for url, link in self._unseen.items():
             unseen_runs = link.unseen_runs + (self._is_own(link) and self.saw_everything)
             if unseen_runs < MOST_UNSEEN_RUNS:

@@ -187,6 +187,15 @@ def test_a_fresh_article_is_asked_for_again_conditionally(local, site, later):
     assert len(entry["revisions"]) == 1
 
 
+def test_a_fresh_article_that_stays_gone_is_taken_back(local, site, later):
+    publish(local, site, TEASER)
+    del site.routes["/a"]
+    for hours, hits in ((2, 1), (5, 0)):
+        later(hours)
+        local.poll()
+        assert len(local.search("ships")) == hits
+
+
 def test_no_recheck_is_made_once_the_key_is_empty(local, site, later):
     publish(local, site, TEASER)
     local.subscribe(site.url("/rss"), recheck=[])

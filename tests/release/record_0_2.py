@@ -23,10 +23,12 @@ STORY = """<item><title>Silk prices</title><link>{home}/news/silk?utm_source=rss
 
 
 def sites(project, site, name):
+    project.spidey(*CHECK, "--baseline", "known.txt", "--update-baseline", "--output-dir", "accepted")
     project.spidey(*NIGHTLY, code=3)
     project.spidey("mirror", f"{HOME}/chain/0", "copy", "--output-dir", "mirrored")
-    project.spidey(*CHECK, "--baseline", "known.txt", "--update-baseline", "--output-dir", "accepted")
     pause(project, site, name, [*CHECK, "--exclude", "shop"], [f"{HOME}/facts.txt", None])
+    # It has the earlier commands' requests too, so it is of no use.
+    (snapshots.FIXTURES / "written" / f"{name}.answered.json").unlink()
 
 
 def news(project, site, name):
