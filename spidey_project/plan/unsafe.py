@@ -28,8 +28,8 @@ _CHANGES = frozenset(
 _APPLIED_CHANGES = _CHANGES | frozenset(
     """abort add apply archive assign block buy clear clone close complete copy deploy duplicate empty execute flag
     follow hide install invite join kill leave like lock mark merge move pause pay pin promote read reboot reopen
-    restart resume retry rollback run save send set spam star start stop submit sync unread update upgrade
-    watch""".split()  # noqa: SIM905
+    renew resolve restart resume retry rollback run save send set ship spam star start stop submit sync unread
+    update upgrade watch""".split()  # noqa: SIM905
 )
 # Before a number, these are ordinary names too: /news/archive/2024, /video/watch/7.
 _BEFORE_PAGES = frozenset({"archive", "install", "read", "run", "start", "update", "upgrade", "watch"})
@@ -68,15 +68,17 @@ def looks_unsafe(url: str) -> bool:
         rest = f"{path}?{query}"
     if _LOGGING_OUT.search(rest) or _DELETING_SCRIPT.search(rest):
         return True
-    # A manual's sql-delete.html only tells of deleting.
-    is_document = path.endswith((".html", ".htm"))
-    if _DELETING.search(query if is_document else rest):
-        return True
     terms = parse_qsl(query, keep_blank_values=True)
     if any(_is_token(*term) or _is_command(*term) for term in terms):
         return True
     names = [_SCRIPT_ENDING.sub("", name) for name in path.split("/") if name]
+    # A manual's sql-delete.html only tells of deleting, and so may /blog/trash-talk. /blog/delete/hello does not.
+    is_document = path.endswith((".html", ".htm"))
     is_reading = (is_document and not terms) or not _READING.isdisjoint(_words(path))
+    is_story = is_reading and not terms and not any(map(_RECORD.fullmatch, names))
+    plain_names = "/".join(name for name in names if not is_story or len(_words(name)) == 1)
+    if _DELETING.search(query if is_document else f"{plain_names}?{query}"):
+        return True
     for index, name in enumerate(names):
         is_applied = _is_applied(names, index, terms)
         if (is_applied or not is_reading) and _names_change(name, is_applied=is_applied):

@@ -18,6 +18,8 @@ CHANGES = [
     "/orders/3f2a9c1e-77aa-4c1e-9d3b-0a1b2c3d4e5f/close",
     "/orders/8/approve.html",
     "/cart/add/7",
+    "/blog/delete/hello",
+    "/blog/7/delete-post",
     "/shop?add-to-cart=7",
     "/report.pdf?action=delete",
     "/files/delete/photo.jpg",
@@ -51,6 +53,7 @@ PAGES = [
     "/help/refund-policy",
     "/docs/password-reset",
     "/news/travel-ban",
+    "/blog/trash-talk",
     "/admin/user/add/",
 ]
 
