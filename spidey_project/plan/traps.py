@@ -75,7 +75,9 @@ class TrapGuard:
         here = Address.of(page.job.url)
         is_dated = _date_pattern(here) is not None
         links = [self._link(Address.of(url), here, is_dated) for url in urls]
-        has_news = self._novelty.is_original(page) or any(_leads_on(link, here) for link in links)
+        idle = list(map(self._idle_parameter, links))
+        fresh = [link for link, trap in zip(links, idle, strict=True) if not trap]
+        has_news = self._novelty.is_original(page) or any(_leads_on(link, here) for link in fresh)
         # A page that differs from another only in a parameter, and yet has news, shows that the parameter matters.
         has_proof = has_news and page.job.place in self._novelty.repeats
         refunded = {_calendar_of(link.address) for link in links if link.dates and has_news}
@@ -83,15 +85,15 @@ class TrapGuard:
         for name in refunded & self._counts.keys():
             self._counts[name] = max(0, self._counts[name] - _REFUND)
         traps = [
-            self._endless_path(link.address, here, is_copy)
+            needless
+            or self._endless_path(link.address, here, is_copy)
             or _nested_return(link.address)
             or self._calendar(link, has_news)
             or self._filters(link.address, here)
             or self._combination(link, has_news)
             or self._variation(link, has_news)
-            or self._idle_parameter(link)
             or _endless_chain(link, here, page.job.depth + 1, has_news)
-            for link in links
+            for link, needless in zip(links, idle, strict=True)
         ]
         for trap in filter(None, traps):
             if len(self._traps) < _MOST_TRAPS:

@@ -89,6 +89,17 @@ def test_a_parameter_that_only_says_where_the_visitor_came_from_is_learnt():
     assert "--ignore-param back" in plan.frontier.traps[0][0]
 
 
+def test_the_orders_of_a_list_end_though_its_rows_name_the_order():
+    def site(path):
+        if path.startswith("/user"):
+            return html(token(path.partition("?")[0]), [])
+        order = path.partition("o=")[2]
+        users = [f"/user{user}?back={order}" for user in range(9)]
+        return html("Users", [*users, *(f"/list?o={column}{order}"[:15] for column in "abcde")])
+
+    assert Plan(site, "/list", trap_guard=True).finish(most=1000).frontier.traps
+
+
 def test_a_parameter_that_matters_is_followed_whatever_its_name():
     def site(path):
         number = int(path.rpartition("X")[2])
