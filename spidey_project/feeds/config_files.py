@@ -1,5 +1,6 @@
 """Reading a feeds configuration: YAML, OPML or a plain list of URLs."""
 
+import logging
 import re
 from collections.abc import Hashable
 from importlib import resources
@@ -12,6 +13,8 @@ from spidey_project.errors import UsageError
 from spidey_project.feeds.config import FeedsConfig, as_web_url, parse_config
 from spidey_project.feeds.opml import Found, Outline, is_opml, read_opml
 from spidey_project.options.inputs import listed_url, listed_words, read_text
+
+logger = logging.getLogger(__name__)
 
 _COMMENTS = re.compile(r"\s*(#.*\s*)*")
 _YAML_START = re.compile(r"""---|[{%-]|["']?\w+["']?\s*:(\s|$)""")
@@ -37,8 +40,7 @@ def load_config(path: str | None) -> FeedsConfig:
 def feed_list(text: str, name: str) -> Found:
     """Return the feeds of an OPML file or a list of URLs."""
     if is_opml(text):
-        left_out: list[str] = []
-        return Found(read_opml(text, name, left_out.append), left_out=left_out)
+        return read_opml(text, name)
     if _is_yaml(text) or text.lstrip().startswith("<"):
         raise UsageError(f"{name}: expected OPML or a list of URLs; YAML is for --config, and a feed needs its URL")
     urls = _listed_urls(text, name)
@@ -50,7 +52,10 @@ def feed_list(text: str, name: str) -> Found:
 def _read_any(path: str) -> object:
     text = read_text(path)
     if is_opml(text):
-        return [outline._asdict() for outline in read_opml(text, path)]
+        found = read_opml(text, path)
+        for reason in found.left_out:
+            logger.warning(reason)
+        return [outline._asdict() for outline in found.feeds]
     if _is_yaml(text):
         return _read_yaml(text, path)
     return _listed_urls(text, path)

@@ -36,8 +36,7 @@ async def find_feeds(url: str, fetch: Fetch, pool: Pool) -> Found:
     require_success(response)
     text = decode_feed(response.body, response.content_type.charset)
     if is_opml(text):
-        left_out: list[str] = []
-        return Found(read_opml(text, url, left_out.append), left_out=left_out)
+        return read_opml(text, url)
     if not _PAGE_START.match(text):
         with suppress(NotAFeedError):
             return await _read(url, final_url, response, pool)

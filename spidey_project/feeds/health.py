@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -62,9 +63,8 @@ def feed_names(store: Store) -> dict[str, str]:
     return names | {url: each["title"] for url, each in store.entries.subscriptions().items() if each["title"]}
 
 
-def feed_titles(store: Store) -> dict[str, str]:
+def feed_titles(store: Store, names: Mapping[str, str]) -> dict[str, str]:
     """Name each feed that has entries, in the order of the names. A title that two feeds share has the URL too."""
-    names = feed_names(store)
     titles = {url: names.get(url, "") for url in store.entries.counts().keys() - {CRAWLED}}
     uses = Counter(titles.values())
     for url, title in titles.items():

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from spidey_project.feeds.items import link_of
 from spidey_project.net.urls import start_url
-from spidey_project.search.stories import Story, copies_of
+from spidey_project.search.stories import story_of
 from spidey_project.store.base import Entries
 from spidey_project.store.entries import Entry, newest_of
 
@@ -15,8 +15,7 @@ def stories_at(entries: Entries, name: str) -> list[Entry]:
     name = name.strip().encode(errors="replace").decode()
     by_key = entries.get([name])
     if by_key:
-        entry = by_key[name]
-        return [Story.of(entry, copies_of([entry], entries)[entry.story]).current]
+        return [story_of(by_key[name], entries).current]
     stories: defaultdict[str, list[Entry]] = defaultdict(list)
     for url in filter(None, _spellings(name)):
         for entry in entries.at([url]):

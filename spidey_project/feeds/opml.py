@@ -1,16 +1,13 @@
 """OPML, in which feed readers exchange their lists."""
 
-import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from spidey_project.errors import UsageError
 from spidey_project.feeds.config import feed_url
 from spidey_project.feeds.repair import repair_xml
 from spidey_project.options.values import language_code
-
-logger = logging.getLogger(__name__)
 
 # Before the root there may be a declaration, comments and a DTD.
 _PROLOGUE = re.compile(
@@ -46,8 +43,8 @@ def is_opml(text: str) -> bool:
     return bool(_PROLOGUE.match(text))
 
 
-def read_opml(text: str, name: str, warn: Callable[[str], None] = logger.warning) -> list[Outline]:
-    """Return the feeds of a document that `is_opml`. One with a bad address is left out, with a warning."""
+def read_opml(text: str, name: str) -> Found:
+    """Return the feeds of a document that `is_opml`. One with a bad address is left out."""
     from lxml import etree
 
     prologue = _PROLOGUE.match(text)
@@ -59,11 +56,12 @@ def read_opml(text: str, name: str, warn: Callable[[str], None] = logger.warning
     except etree.XMLSyntaxError as error:
         raise UsageError(f"{name}: not valid XML: {error.msg}") from None
     outlines: dict[str, Outline] = {}
+    left_out = []
     for line, attributes in _feed_outlines(tree):
         try:
             url = feed_url(attributes["xmlurl"])
         except ValueError as error:
-            warn(f"{name}, line {line}: {error}, so it is left out")
+            left_out.append(f"{name}, line {line}: {error}, so it is left out")
             continue
         title = attributes.get("text") or attributes.get("title", "")
         if title in (url, attributes["xmlurl"]):
@@ -72,7 +70,7 @@ def read_opml(text: str, name: str, warn: Callable[[str], None] = logger.warning
         outlines.setdefault(url, Outline(url, title, language, attributes.get("htmlurl", "")))
     if not outlines:
         raise UsageError(f"{name}: it has no outline with a feed's xmlUrl")
-    return list(outlines.values())
+    return Found(list(outlines.values()), left_out=left_out)
 
 
 def _feed_outlines(parent: Any) -> Iterator[tuple[int, dict[str, str]]]:

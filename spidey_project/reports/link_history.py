@@ -5,12 +5,11 @@ import os
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
 from spidey_project.net.file_urls import is_file, path_of
 from spidey_project.net.urls import authority_of, without_fragment
-from spidey_project.plan.jobs import AS_SITEMAP, IGNORED_LINKS, LINKS, UNSAFE_LINKS, Outcome, State
+from spidey_project.plan.jobs import AS_SITEMAP, Outcome, State
 from spidey_project.plan.outcomes import is_page
 from spidey_project.plan.redirects import destination
 from spidey_project.processors.findings import NOT_READ, Finding, judge
@@ -158,8 +157,7 @@ class LinkHistory:
         return [url for url, link in links.items() if is_fixed(url, link)]
 
     def _all_links(self) -> Iterable[str]:
-        for _, urls in chain.from_iterable(map(self._view.lines, (LINKS, UNSAFE_LINKS, IGNORED_LINKS))):
-            yield from urls
+        yield from self._view.all_links()
         yield from self._report.results.links()
         if not self._report.config.checks_every_link:
             # Without the link checker, a finding names the end of the redirects.

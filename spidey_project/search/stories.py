@@ -50,6 +50,10 @@ class Story(NamedTuple):
         return [*entry.revisions, Revision(entry.title, entry.content, entry.seen, entry.summary)]
 
 
+def story_of(entry: Entry, stored: Entries) -> Story:
+    return Story.of(entry, copies_of([entry], stored)[entry.story])
+
+
 def copies_of(entries: Collection[Entry], stored: Entries) -> defaultdict[str, list[Entry]]:
     """Return, by story, these entries and the others that are stored at their URLs."""
     urls = {url for entry in entries for url in (entry.url, entry.canonical) if url}

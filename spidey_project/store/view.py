@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from spidey_project.plan.jobs import LINKS, Crawl, Job, Page, State, slot_of
+from spidey_project.plan.jobs import IGNORED_LINKS, LINKS, UNSAFE_LINKS, Crawl, Job, Page, State, slot_of
 from spidey_project.store.base import END, Store
 from spidey_project.store.packing import decompress, unpack
 
@@ -22,6 +22,12 @@ class CrawlView:
 
     def links(self, start: int = 0, end: int = END) -> Iterator[tuple[int, list[str]]]:
         return self.lines(LINKS, start, end)
+
+    def all_links(self) -> Iterator[str]:
+        """Every page's links, with those that are not followed."""
+        for name in (LINKS, UNSAFE_LINKS, IGNORED_LINKS):
+            for _, urls in self.lines(name):
+                yield from urls
 
     def lines(self, name: str, start: int = 0, end: int = END) -> Iterator[tuple[int, list[str]]]:
         """The place and lines of each page that has any under `name`."""

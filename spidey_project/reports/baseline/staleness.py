@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property, lru_cache
-from itertools import chain
 from pathlib import Path
 
 from spidey_project.net.file_urls import FILE_SCHEME, path_of
@@ -98,8 +97,7 @@ class _Evidence:
 
     @cached_property
     def _all_links(self) -> set[str]:
-        lists = chain.from_iterable(map(self._view.lines, (LINKS, UNSAFE_LINKS, IGNORED_LINKS)))
-        return {url for _, urls in lists for url in urls}
+        return set(self._view.all_links())
 
     @cached_property
     def _all_names(self) -> set[str]:

@@ -11,7 +11,7 @@ from spidey_project.feeds.health import feed_names, feed_titles
 from spidey_project.feeds.revisions import current_text
 from spidey_project.search.base import Sort
 from spidey_project.search.query import Filters
-from spidey_project.search.stories import Story, copies_of
+from spidey_project.search.stories import story_of
 from spidey_project.web.rendering import Offset, Paged, render
 from spidey_project.web.service import Served
 
@@ -28,8 +28,9 @@ def news(request: Request, service: Served, feed: str = "", offset: Offset = 0) 
         hits = service.find("", Filters(feed=feed or None, feeds_only=True), _STORIES + 1, offset, Sort.DATE)
     except SearchError as failure:
         error = str(failure)
-    context = {"hits": Paged.of(request, hits, offset, _STORIES), "titles": feed_titles(service.store), "error": error}
-    return render(request, "news.html", 503 if error else 200, names=feed_names(service.store), **context)
+    names = feed_names(service.store)
+    context = {"hits": Paged.of(request, hits, offset, _STORIES), "titles": feed_titles(service.store, names)}
+    return render(request, "news.html", 503 if error else 200, names=names, error=error, **context)
 
 
 @router.get("/story")
@@ -37,7 +38,7 @@ def story(key: str, request: Request, service: Served, offset: Offset = 0) -> Re
     entry = service.store.entries.get([key]).get(key)
     if entry is None:
         raise HTTPException(404, "There is no such story. It may have been pruned.")
-    found = Story.of(entry, copies_of([entry], service.store.entries)[entry.story])
+    found = story_of(entry, service.store.entries)
     entry = found.current
     entry = replace(entry, feed_title=feed_names(service.store).get(entry.feed) or entry.feed_title)
     newest_first = list(pairwise([*entry.revisions, current_text(entry)]))[::-1]

@@ -47,7 +47,7 @@ def search(
             total = _total(service, q, filters) if hits or offset else ""
     except SearchError as error:
         failure = str(error)
-    states = feed_states(service.store)
+    states, names = feed_states(service.store), feed_names(service.store)
     return render(
         request,
         "search.html",
@@ -59,8 +59,8 @@ def search(
         failure=failure,
         languages=sorted(languages),
         sources={state.resource_id: host_of(url) for url, state in states.items() if state.resource_id is not None},
-        names=feed_names(service.store),
-        titles=feed_titles(service.store),
+        names=names,
+        titles=feed_titles(service.store, names),
         all_revisions=all_revisions,
         atom_query=request.url.remove_query_params("offset").query,
     )
