@@ -92,6 +92,10 @@ class StoreError(SpideyError):
     """The store can't be opened, read or written."""
 
 
+class ForbiddenError(StoreError):
+    """The store's user lacks a right, such as that to write."""
+
+
 class SearchError(SpideyError):
     """The search index can't be used."""
 

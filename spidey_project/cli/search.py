@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.stored import opened_store, url_of_store
-from spidey_project.errors import ExitCode
+from spidey_project.errors import ExitCode, ForbiddenError
 from spidey_project.feeds.config import stored_feed_url
 from spidey_project.options import values
 from spidey_project.options.settings import setting
@@ -58,7 +58,10 @@ def reindex(arguments: Namespace) -> int:
 def search(arguments: Namespace) -> int:
     text, filters = " ".join(arguments.query), _filters(arguments)
     with opened_search(arguments, Intent.WRITING if arguments.new else Intent.READING) as (store, service):
-        service.catch_up()
+        try:
+            service.catch_up()
+        except ForbiddenError:
+            service = Search.temporary(store)
         alert = Alert(store.notes, arguments.new) if arguments.new else None
         is_known = alert.has_shown if alert else None
         if arguments.count:

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spidey_project.feeds.article_states import feed_text
-from spidey_project.store.entries import Entry
+from spidey_project.store.entries import SENTENCE_END, Entry
 
-_SENTENCE_END = re.compile(r"(?<=[.!?…。])\s+|\n+")
 _REQUEST_ID = re.compile(r"\b(?=\w*\d)\w{8,}\b")
 _OPENING = 40
 # With nothing to compare it with, so short a text is no match for the feed's own.
@@ -50,7 +49,7 @@ class Reading(NamedTuple):
         """Its sentences, but for the headline and the first lines, which a paywall may show."""
         entry = self.entry
         known = f"{entry.summary} {entry.content}"
-        sentences = _SENTENCE_END.split(_REQUEST_ID.sub("", self.text.replace(entry.title, "")))
+        sentences = SENTENCE_END.split(_REQUEST_ID.sub("", self.text.replace(entry.title, "")))
         return {each for each in sentences if each.rstrip(" .…[]") not in known}
 
     @property

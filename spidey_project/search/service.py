@@ -1,6 +1,7 @@
 """Keeping an index in step with its store, and answering queries."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from spidey_project.errors import UsageError, require
@@ -49,6 +50,16 @@ class Search:
         self._entries = store.entries
         self.index = index
         self._may_be_emptied = True
+
+    @classmethod
+    def temporary(cls, store: Store) -> "Search":
+        """Index every entry afresh, and write nothing to the store."""
+        search = cls(store, Fts5Index(None, Intent.WRITING))
+        search.index.clear()
+        entries = store.entries.all()
+        while batch := list(islice(entries, _BATCH)):
+            search._write(batch)
+        return search
 
     def catch_up(self, most: float = float("inf")) -> int:
         """Index the entries that changed, up to about `most`, and return how many. If the index is down, they wait."""

@@ -12,6 +12,7 @@ from spidey_project.store.packing import pack, unpack
 
 # The `feed` of crawled pages.
 CRAWLED = "crawl"
+SENTENCE_END = re.compile(r"(?<=[.!?…。])\s+|\n+")
 # These say how a reader came, and not to what.
 _TRACKING = re.compile(r"(utm_\w+|at_(medium|campaign)|fbclid|gclid|mc_[ce]id|xtor)=", re.IGNORECASE)
 
@@ -163,10 +164,15 @@ def newest_of(entries: Sequence[Entry]) -> Entry:
     """Return the entry that has a story's newest text. A slow feed may bring a text after it was corrected."""
 
     def has_had(entry: Entry, other: Entry) -> bool:
-        return any((each.title, each.content) == (other.title, other.content) for each in entry.revisions)
+        """Whether `other` has a text, or a sentence, that `entry` has taken back."""
+        if any((each.title, each.content) == (other.title, other.content) for each in entry.revisions):
+            return True
+        had = {sentence for each in entry.revisions for sentence in SENTENCE_END.split(each.content)}
+        taken_back = had - set(SENTENCE_END.split(entry.content))
+        return not taken_back.isdisjoint(SENTENCE_END.split(other.content))
 
     def is_replaced(entry: Entry) -> bool:
-        return any(has_had(other, entry) and not has_had(entry, other) for other in entries)
+        return any(has_had(other, entry) and not has_had(entry, other) for other in entries if other != entry)
 
     return max(entries, key=lambda entry: (not is_replaced(entry), entry.recency, entry.key))
 

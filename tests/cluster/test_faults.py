@@ -9,6 +9,7 @@ from pymongo import MongoClient
 from scripts.local_cluster import Member, ReplicaSet, eventually, free_port
 from spidey_project.store import open_store
 from tests.cluster.conftest import EVERYTHING, Cluster
+from tests.feeds.documents import rss
 from tests.support import ROOT, is_listening, wait_until
 
 pytestmark = pytest.mark.xdist_group("replica-sets")
@@ -145,3 +146,23 @@ def test_the_local_cluster_works_and_ctrl_c_stops_all_of_it(mongod, spidey_proce
     script.send_signal(signal.SIGINT)
     assert spidey_process.finish(script).code == 0
     assert not any(is_listening(int(host.split(":")[1])) for host in url.split("/")[2].split(","))
+
+
+def test_a_user_who_may_only_read_searches(mongod, spidey, serve, tmp_path):
+    server = Member(tmp_path / "mongo", "--auth")
+    try:
+        eventually(lambda: server.command("createUser", "me", pwd="right", roles=["root"]))
+        url = f"mongodb://me:right@{server.host}/spidey?authSource=admin"
+        with MongoClient(url) as client:
+            client.admin.command("createUser", "you", pwd="right", roles=["readAnyDatabase"])
+        site = serve({"/rss": rss({"title": "Talks", "link": "/a", "content": "Ships wait."})})
+        spidey("feeds", "add", site.url("/rss"), "--store", url)
+        spidey("feeds", "poll", "--once", "--store", url)
+        [index] = (tmp_path / ".spidey").glob("*.index.db")
+        index.unlink()
+        theirs = ("--store", url.replace("me:", "you:"))
+        for command in (("search", "ships"), ("feeds", "export"), ("feeds", "list")):
+            assert site.url() in spidey(*command, *theirs).out
+        spidey("feeds", "remove", site.url("/rss"), *theirs).assert_one_line(1, "roles")
+    finally:
+        server.kill()

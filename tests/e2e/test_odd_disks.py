@@ -51,3 +51,14 @@ def test_pruning_frees_a_full_disk(serve, spidey, tmp_path):
         spidey prune --keep 1; spidey report 1 --output-dir again"""
     done = in_namespace(tmp_path, script)
     assert (done.returncode, done.stdout.splitlines()[:1]) == (0, ["Dropped 1 crawl; 1 left."]), done.stderr
+
+
+def test_a_store_that_outgrew_its_disk_is_pruned(serve, tmp_path):
+    texts = {f"/{number}": random.Random(number).randbytes(100_000).hex(" ", 4) for number in range(90)}
+    site = serve({"/": page(*texts), "/small": page(), **texts})
+    script = f"""mkdir .spidey; mount -t tmpfs -o size=9m disk .spidey
+        for run in 1 2; do spidey crawl {site.url("/small")} -q; done
+        spidey crawl {site.url()} -q || spidey prune --keep 1"""
+    done = in_namespace(tmp_path, script)
+    assert "disk is full" in done.stderr
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Dropped 1 crawl; 2 left."), done.stderr

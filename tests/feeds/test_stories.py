@@ -258,3 +258,13 @@ def test_a_feed_with_no_language_gets_a_detected_one_and_its_dates(local, site):
     publish(local, site, WHOLE | {"content": text, "pubDate": "3 listopada 2020"})
     [entry] = local.entries()
     assert (entry["language"], entry["published"]) == ("pl", "2020-11-03T00:00:00+00:00")
+
+
+def test_a_feed_that_adds_to_an_uncorrected_text_does_not_make_it_current(local, site):
+    local.subscribe(site.url("/rss"), site.url("/other"))
+    site.routes["/other"] = rss(WHOLE)
+    publish(local, site, WHOLE)
+    publish(local, site, WHOLE | {"content": "<p>It rained.<p>The mayor denied it."})
+    site.routes["/other"] = rss(WHOLE | {"content": WHOLE["content"] + "<p>More follows."})
+    local.poll()
+    assert (local.search("quit"), local.titles_found("denied")) == ([], ["Mayor resigns"])

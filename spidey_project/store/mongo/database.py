@@ -12,7 +12,7 @@ from pymongo.client_session import ClientSession
 from pymongo.collection import Collection
 from pymongo.read_concern import ReadConcern
 
-from spidey_project.errors import StoreError, UsageError
+from spidey_project.errors import ForbiddenError, StoreError, UsageError
 from spidey_project.net.urls import hide_password
 
 logger = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ DUPLICATE_KEY = 11000
 _STREAM_DOCUMENTS = 500
 # Interrupted by a shutdown or a change of primary, or no majority yet.
 _TRANSIENT_CODES = frozenset({6, 7, 50, 64, 89, 91, 134, 175, 189, 237, 262, 9001, 10107, 11600, 11602, 13435, 13436})
-_NOT_ALLOWED_CODES = (13, 18)
+_UNAUTHORIZED, _LOGIN_FAILED = 13, 18
 _NOW_SECONDS = {"$divide": [{"$toLong": "$$NOW"}, 1000]}
 
 
@@ -86,6 +86,8 @@ class Database:
                     self._saw(session)
                     return result
             except errors.PyMongoError as error:
+                if isinstance(error, errors.OperationFailure) and error.code == _UNAUTHORIZED:
+                    raise ForbiddenError(f"the store {self.name} refused: check the user and its roles") from None
                 if not (_is_transient(error) and self._is_patient):
                     raise StoreError(self._explain(error)) from None
                 self._wait()
@@ -111,7 +113,7 @@ class Database:
         time.sleep(0.2)
 
     def _explain(self, error: errors.PyMongoError) -> str:
-        if isinstance(error, errors.OperationFailure) and error.code in _NOT_ALLOWED_CODES:
+        if isinstance(error, errors.OperationFailure) and error.code == _LOGIN_FAILED:
             return f"the store {self.name} refused the login: check the user, the password and authSource"
         text = str(error)
         if "RSGhost" in text or "replica set name" in text or "No replica set members available" in text:

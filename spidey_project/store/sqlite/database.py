@@ -18,6 +18,8 @@ from spidey_project.store.base import Intent
 _BUSY_SECONDS = 30
 # With less than this to spare, the write-ahead log may have no room even for a deletion.
 _FULL_DISK_BYTES = 4_000_000
+_RESERVE_BYTES = 16_000_000
+_PAGE_BYTES = 8192
 # Every batch size makes another statement, and a cached one keeps its last rows in memory.
 _CACHED_STATEMENTS = 16
 _MAX_PARAMETERS = 4000
@@ -43,6 +45,7 @@ class Database:
         with self._guard():
             if path and intent is Intent.READING and not _is_writable(path):
                 path = _copy_into(Path(self._closing.enter_context(tempfile.TemporaryDirectory())), path)
+            self._path = path
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._connection = sqlite3.connect(
@@ -100,7 +103,7 @@ class Database:
         if self.run("PRAGMA journal_mode") == [("wal",)]:
             return
         # These two shape a new file.
-        self.run("PRAGMA page_size = 8192")
+        self.run(f"PRAGMA page_size = {_PAGE_BYTES}")
         self.run("PRAGMA auto_vacuum = INCREMENTAL")
         # SQLite does not wait for this lock when two processes create the file together.
         give_up = time.monotonic() + _BUSY_SECONDS
@@ -133,6 +136,8 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._guard():
+            if self._path:
+                self._connection.execute(f"PRAGMA max_page_count = {_most_pages(self._path)}")
             self._connection.execute("BEGIN IMMEDIATE")
             try:
                 yield
@@ -187,6 +192,14 @@ class Database:
     def close(self) -> None:
         with self._guard():
             self._closing.close()
+
+
+def _most_pages(path: Path) -> int:
+    """Stop short of a full disk, where the log could not be emptied and so nothing could be deleted."""
+    disk = shutil.disk_usage(path.parent)
+    room = max(0, disk.free - min(_RESERVE_BYTES, disk.total // 3))
+    # A new page stands in the log and in the file at once.
+    return max(1, (path.stat().st_size + room // 2) // _PAGE_BYTES)
 
 
 def _is_writable(path: Path) -> bool:
