@@ -10,10 +10,10 @@ from statistics import median
 import psutil
 
 from benchmarks.measuring import measure, milliseconds, resident_megabytes, scratch
-from spidey_project.files import write_atomically
-from spidey_project.search.base import Sort
-from spidey_project.search.query import Filters
-from spidey_project.search.service import Search, open_index
+from spidey_project.base.files import write_atomically
+from spidey_project.news.search.base import Sort
+from spidey_project.news.search.query import Filters
+from spidey_project.news.search.service import Search, open_index
 from spidey_project.store import open_store
 from spidey_project.store.entries import Entry
 from tests.feeds.documents import prose, rss

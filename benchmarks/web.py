@@ -13,8 +13,8 @@ import psutil
 from benchmarks.measuring import generated_site, measure, resident_megabytes, scratch
 from scripts.local_cluster import free_port
 from spidey_project.crawls.status import timestamp
-from spidey_project.feeds.health import FeedState
-from spidey_project.search.service import Search, open_index
+from spidey_project.news.feeds.health import FeedState
+from spidey_project.news.search.service import Search, open_index
 from spidey_project.store import open_store
 from spidey_project.store.entries import Entry, Revision
 from tests.support import SPIDEY, environment, nginx, server_process

@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from spidey_project.version import VERSION
+from spidey_project.base.version import VERSION
 
 if TYPE_CHECKING:
-    from spidey_project.errors import FetchError, SpideyError, UsageError
+    from spidey_project.base.errors import FetchError, SpideyError, UsageError
+    from spidey_project.base.net.responses import ContentType, HttpResponse
     from spidey_project.library import crawl, crawl_sync
-    from spidey_project.net.responses import ContentType, HttpResponse
     from spidey_project.options.config import SpideyConfig
     from spidey_project.plan.link_rules import LinkRules
     from spidey_project.processors.base import CrawledPage, Notice, Processor, StoredCrawl, Summary

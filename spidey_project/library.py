@@ -7,12 +7,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, overload
 
+from spidey_project.base.errors import SpideyError, UsageError
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Stores
 from spidey_project.crawls.warnings import noted_outage
-from spidey_project.errors import SpideyError, UsageError
-from spidey_project.event_loop import run_in_new_loop
-from spidey_project.launch import new_crawler, run_crawler
+from spidey_project.engine.crawl_session import CrawlSession
+from spidey_project.engine.event_loop import run_in_new_loop
+from spidey_project.engine.launch import new_crawler, run_crawler
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import with_targets
 from spidey_project.processors.base import Processor
@@ -22,7 +23,6 @@ from spidey_project.reports.model import Report
 from spidey_project.spiders.base import session_of
 from spidey_project.spiders.spidey import SpideySpider
 from spidey_project.store import TEMPORARY_STORE
-from spidey_project.worker.crawl_session import CrawlSession
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from scripts.local_cluster import INSTALL_HINT, ReplicaSet, find_mongod
-from spidey_project.capped import pool
 from spidey_project.cli import main
+from spidey_project.readers.capped import pool
 from tests.site import Site
 from tests.support import Finished, Spidey, need, program
 

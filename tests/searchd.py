@@ -4,7 +4,7 @@ import subprocess
 from contextlib import ExitStack
 
 from scripts.local_cluster import free_port
-from spidey_project.search.manticore import CHARSET_TABLE
+from spidey_project.news.search.manticore import CHARSET_TABLE
 from tests.support import program, server_process
 
 

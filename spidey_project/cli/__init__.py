@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from spidey_project.base.errors import ExitCode, SpideyError
+from spidey_project.base.files import give_up_output
+from spidey_project.base.tuning import quieten_libraries, tune_collector
 from spidey_project.cli.parser import build_parser
-from spidey_project.errors import ExitCode, SpideyError
-from spidey_project.files import give_up_output
-from spidey_project.tuning import quieten_libraries, tune_collector
 
 
 def main(argv: Sequence[str] | None = None) -> int:

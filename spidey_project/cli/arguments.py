@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
-from spidey_project.errors import UsageError, unknown
+from spidey_project.base.errors import UsageError, unknown
 from spidey_project.options import values
 from spidey_project.options.config import OPTIONS
 from spidey_project.options.settings import added_to_project, module_settings

@@ -6,11 +6,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from spidey_project.base.errors import ExitCode, UsageError
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.stored import opened_store
 from spidey_project.crawls import control
 from spidey_project.crawls.runs import Stores
-from spidey_project.errors import ExitCode, UsageError
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import build_config, given_options, listed_url
 from spidey_project.options.settings import setting
@@ -21,7 +21,7 @@ from spidey_project.store import store_url
 
 
 def worker(arguments: Namespace) -> int:
-    from spidey_project.launch import run_to_end
+    from spidey_project.engine.launch import run_to_end
     from spidey_project.spiders.worker import WorkerSpider
 
     options = options_of(arguments) | {"idle_exit": arguments.idle_exit}

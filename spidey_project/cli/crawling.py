@@ -4,15 +4,15 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from spidey_project.capped.pool import default_processes, started_early
+from spidey_project.base.errors import UsageError
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Stores, find_crawl, stored_config
-from spidey_project.errors import UsageError
 from spidey_project.options.config import AUDIT_DEFAULTS, MIRROR_DEFAULTS, SITE_AUDIT, SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.paths import is_path, looks_like_url
 from spidey_project.options.settings import UserSettings, check_settings, has_scrapy_settings
+from spidey_project.readers.capped.pool import default_processes, started_early
 from spidey_project.store import store_url
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
@@ -66,15 +66,15 @@ def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> in
     is_plain = not has_scrapy_settings(settings)
     parsers = int(settings.get("SPIDEY_PARSERS", default_processes()))
     has_folder = any(path.endswith("/") for path in config.path)
-    with started_early(parsers if has_folder else 1, "spidey_project.worker.page_reading"), Stores() as stores:
+    with started_early(parsers if has_folder else 1, "spidey_project.engine.page_reading"), Stores() as stores:
         run = open_run(stores, config, settings)
         if is_plain and config.path and not config.url:
-            from spidey_project.worker.disk_session import check_files
+            from spidey_project.engine.disk_session import check_files
 
             exit_code = check_files(run, settings, quiet=quiet)
             if exit_code is not None:
                 return exit_code
-        from spidey_project.launch import run_to_end
+        from spidey_project.engine.launch import run_to_end
         from spidey_project.spiders.spidey import SpideySpider
 
         defaults = {"SPIDEY_CRAWLERS": default_processes() if is_plain else 1}

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from spidey_project.base.errors import ExitCode, SpideyError
+from spidey_project.base.net.urls import hide_password
+from spidey_project.base.wording import counted
 from spidey_project.cli.feeds import minute_of, write_utf8
 from spidey_project.cli.stored import opened_store
-from spidey_project.errors import ExitCode, SpideyError
-from spidey_project.feeds.backup import entry_record
-from spidey_project.feeds.diffs import Edit, changed_lines
-from spidey_project.feeds.health import feed_names
-from spidey_project.feeds.lookup import stories_at
-from spidey_project.feeds.revisions import current_text
-from spidey_project.net.urls import hide_password
+from spidey_project.news.feeds.backup import entry_record
+from spidey_project.news.feeds.diffs import Edit, changed_lines
+from spidey_project.news.feeds.health import feed_names
+from spidey_project.news.feeds.lookup import stories_at
+from spidey_project.news.feeds.revisions import current_text
 from spidey_project.reports.console import BOLD, GREEN, RED, paint
 from spidey_project.reports.text import print_error, printable
 from spidey_project.store.base import Intent
 from spidey_project.store.entries import CRAWLED, Entry, Revision
-from spidey_project.wording import counted
 
 _COLOURS = {"-": RED, "+": GREEN}
 

@@ -12,24 +12,24 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from spidey_project.base.errors import ExitCode, SearchError, UsageError
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.wording import counted
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.search import opened_search
 from spidey_project.cli.stored import opened_store
-from spidey_project.errors import ExitCode, SearchError, UsageError
-from spidey_project.feeds import backup
-from spidey_project.feeds.health import feed_health
-from spidey_project.net.encodings import decode
+from spidey_project.news.feeds import backup
+from spidey_project.news.feeds.health import feed_health
 from spidey_project.reports.console import print_table
 from spidey_project.reports.text import print_error
 from spidey_project.store.base import Intent
 from spidey_project.store.entries import CRAWLED
-from spidey_project.wording import counted
 
 _TITLE_WIDTH = 40
 
 
 def poll(arguments: Namespace) -> int:
-    from spidey_project.launch import run_to_end
+    from spidey_project.engine.launch import run_to_end
     from spidey_project.spiders.feeds import FeedsSpider
 
     settings = settings_of(arguments) | {"SPIDEY_SUMMARY": "quiet" if arguments.quiet else "full"}
@@ -72,7 +72,7 @@ def minute_of(date: str | None) -> str:
 
 
 def prune(arguments: Namespace) -> int:
-    from spidey_project.feeds import pruning
+    from spidey_project.news.feeds import pruning
 
     with opened_search(arguments, Intent.FREEING) as (store, search):
         count = pruning.prune(store, search, time.time() - arguments.older_than)

@@ -3,12 +3,12 @@
 import argparse
 from collections.abc import Mapping
 
+from spidey_project.base.version import VERSION
 from spidey_project.cli.arguments import Parser, checked
 from spidey_project.cli.feeds_flags import add_feed_commands
 from spidey_project.cli.search_flags import add_search
 from spidey_project.options import values
 from spidey_project.options.config import AUDIT_DEFAULTS, CHECK_DEFAULTS, MIRROR_DEFAULTS, OPTIONS
-from spidey_project.version import VERSION
 
 _CRAWL_OPTIONS = [name for name in OPTIONS if name != "url"]
 _MOST_USED = ("max_depth", "processors", "exclude", "output_dir")

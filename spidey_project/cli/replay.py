@@ -3,13 +3,13 @@
 import sys
 from argparse import Namespace
 
+from spidey_project.base.errors import ExitCode, UsageError
+from spidey_project.base.net.urls import WEB_SCHEMES, ExactUrl
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls.archive import Archive
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Run, Stores
-from spidey_project.errors import ExitCode, UsageError
-from spidey_project.launch import run_to_end
-from spidey_project.net.urls import WEB_SCHEMES, ExactUrl
+from spidey_project.engine.launch import run_to_end
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import read_targets
 from spidey_project.plan.jobs import State

@@ -6,19 +6,19 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
+from spidey_project.base.errors import ExitCode, ForbiddenError
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.stored import opened_store, url_of_store
-from spidey_project.errors import ExitCode, ForbiddenError
-from spidey_project.feeds.config import stored_feed_url
+from spidey_project.news.feeds.config import stored_feed_url
+from spidey_project.news.search.alerts import Alert
+from spidey_project.news.search.base import Sort
+from spidey_project.news.search.hits import Hit
+from spidey_project.news.search.query import Filters
+from spidey_project.news.search.service import EVERY, Search, open_index
 from spidey_project.options import values
 from spidey_project.options.settings import setting
 from spidey_project.reports.console import BOLD, YELLOW, paint
 from spidey_project.reports.text import printable
-from spidey_project.search.alerts import Alert
-from spidey_project.search.base import Sort
-from spidey_project.search.hits import Hit
-from spidey_project.search.query import Filters
-from spidey_project.search.service import EVERY, Search, open_index
 from spidey_project.store.base import Intent, Store
 
 _HITS = 10
@@ -29,7 +29,7 @@ def index_url(arguments: Namespace) -> str | None:
     given: str | None = getattr(arguments, "index", None) or setting(settings, "SPIDEY_INDEX")
     path = arguments.config or setting(settings, "CONFIG_PATH")
     if path:
-        from spidey_project.feeds.config_files import load_config
+        from spidey_project.news.feeds.config_files import load_config
 
         return load_config(path).index_url(given)
     return given

@@ -5,16 +5,16 @@ import re
 from argparse import Namespace
 from contextlib import closing
 
+from spidey_project.base.errors import ExitCode, UsageError
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.cli.search import index_url
 from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.crawls.runs import reclaim_from_dead
-from spidey_project.errors import ExitCode, UsageError
-from spidey_project.event_loop import run_in_new_loop
-from spidey_project.feeds.config_files import load_config
+from spidey_project.engine.event_loop import run_in_new_loop
+from spidey_project.news.feeds.config_files import load_config
+from spidey_project.news.search.service import Search, open_index
 from spidey_project.options.config import parse_option
 from spidey_project.options.settings import check_settings, setting
-from spidey_project.search.service import Search, open_index
 from spidey_project.store import is_server
 from spidey_project.web import server
 from spidey_project.web.guards import Guard, is_loopback

@@ -6,13 +6,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from spidey_project.base.errors import ExitCode
+from spidey_project.base.wording import counted
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls import pruning
 from spidey_project.crawls.control import wait_for
 from spidey_project.crawls.opening import open_for_report
 from spidey_project.crawls.runs import Run, find_crawl
 from spidey_project.crawls.status import live_workers, store_status
-from spidey_project.errors import ExitCode
 from spidey_project.plan.jobs import Status
 from spidey_project.reports.console import print_table
 from spidey_project.reports.progress_bar import ProgressBar
@@ -21,7 +22,6 @@ from spidey_project.reports.terminal import print_summary
 from spidey_project.reports.text import print_error, printable
 from spidey_project.store import open_store, store_flag, store_url
 from spidey_project.store.base import Intent, Store
-from spidey_project.wording import counted
 
 _COMMAND = re.compile(r"(?<=`)spidey [^`]+")
 

@@ -5,22 +5,22 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
+from spidey_project.base.errors import ExitCode, UsageError
+from spidey_project.base.wording import counted
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.feeds import write_utf8
 from spidey_project.cli.search import opened_search
 from spidey_project.cli.stored import opened_store
-from spidey_project.errors import ExitCode, UsageError
-from spidey_project.feeds import pruning, subscriptions
-from spidey_project.feeds.config import FeedsConfig, feed_url, stored_feed_url
-from spidey_project.feeds.config_files import feed_list, load_config
-from spidey_project.feeds.health import FeedState, feed_health, feed_states
-from spidey_project.feeds.opml import Found, write_opml
+from spidey_project.news.feeds import pruning, subscriptions
+from spidey_project.news.feeds.config import FeedsConfig, feed_url, stored_feed_url
+from spidey_project.news.feeds.config_files import feed_list, load_config
+from spidey_project.news.feeds.health import FeedState, feed_health, feed_states
+from spidey_project.news.feeds.opml import Found, write_opml
 from spidey_project.options import values
 from spidey_project.options.inputs import read_text
 from spidey_project.options.settings import setting
 from spidey_project.reports.text import print_error, printable
 from spidey_project.store.base import Intent
-from spidey_project.wording import counted
 
 _FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml", re.IGNORECASE)
 
@@ -55,7 +55,7 @@ def _feeds_of(source: str, config: FeedsConfig, arguments: Namespace) -> Found:
         return feed_list(read_text(source), source)
     url = values.named("URL", feed_url, source)
     subscriptions.check_no_password(url)
-    from spidey_project.feed_finder import feeds_at
+    from spidey_project.news.finder import feeds_at
 
     found = feeds_at(url, config, settings_of(arguments))
     for other in found.others:

@@ -5,8 +5,8 @@ import argparse
 from scrapy.commands import crawl
 from scrapy.spiderloader import get_spider_loader
 
+from spidey_project.base.errors import UsageError, unknown
 from spidey_project.commands.runner import SpideyRunner
-from spidey_project.errors import UsageError, unknown
 from spidey_project.spider_settings import configure_process
 from spidey_project.spiders.base import BaseSpider
 

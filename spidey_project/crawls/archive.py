@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from spidey_project.errors import UsageError
+from spidey_project.base.errors import UsageError
 from spidey_project.options.inputs import read_text
 
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,64}|[0-9]{1,64}")

@@ -3,10 +3,10 @@
 import time
 from dataclasses import replace
 
+from spidey_project.base.errors import UsageError
+from spidey_project.base.files import user_path
 from spidey_project.crawls.runs import find_crawl, new_crawl, stored_config, submit, with_absolute_outputs
 from spidey_project.crawls.warnings import CrawlWarning, forget_outage, note_warning
-from spidey_project.errors import UsageError
-from spidey_project.files import user_path
 from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.stop_words import with_stop_words

@@ -4,8 +4,8 @@ import os
 import time
 from dataclasses import dataclass, field
 
-from spidey_project.errors import SpideyError, UsageError
-from spidey_project.net.urls import host_of, ip_address, is_within
+from spidey_project.base.errors import SpideyError, UsageError
+from spidey_project.base.net.urls import host_of, ip_address, is_within
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.cookie_files import SavedCookie, read_cookies
 from spidey_project.plan.jobs import Cookie

@@ -5,8 +5,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from spidey_project.base.errors import OutputError, SpideyError, StoreError, UsageError, require
+from spidey_project.base.files import user_path
+from spidey_project.base.own_files import locked
 from spidey_project.crawls.credentials import Credentials, load_credentials
-from spidey_project.crawls.listing import check_paths
 from spidey_project.crawls.proxies import proxy_terms
 from spidey_project.crawls.report_folder import ReportFolder
 from spidey_project.crawls.runs import (
@@ -19,13 +21,11 @@ from spidey_project.crawls.runs import (
     with_fixed_options,
     with_folders,
 )
-from spidey_project.errors import OutputError, SpideyError, StoreError, UsageError, require
-from spidey_project.files import user_path
+from spidey_project.folders.listing import check_paths
 from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import MIRROR, WARC, SpideyConfig
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
 from spidey_project.options.stop_words import with_stop_words
-from spidey_project.own_files import locked
 from spidey_project.plan.jobs import Crawl, Owner, Sharing
 from spidey_project.plan.unsafe import has_credentials
 from spidey_project.processors.registry import load_processors

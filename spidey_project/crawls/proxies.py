@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from spidey_project.errors import UsageError
+from spidey_project.base.errors import UsageError
 from spidey_project.options.settings import UserSettings, bypasses_proxy, uses_proxy
 from spidey_project.plan.jobs import Crawl
 

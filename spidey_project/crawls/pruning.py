@@ -3,9 +3,9 @@
 from collections import defaultdict
 from contextlib import suppress
 
+from spidey_project.base.errors import ExitCode, SpideyError
 from spidey_project.crawls.runs import Stores
 from spidey_project.crawls.warnings import warnings_key
-from spidey_project.errors import ExitCode, SpideyError
 from spidey_project.plan.jobs import Crawl
 from spidey_project.store.base import Store
 

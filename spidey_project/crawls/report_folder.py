@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from spidey_project.base.errors import ClashError, OutputError, SpideyError
+from spidey_project.base.files import write_atomically
+from spidey_project.base.own_files import Digests, OwnFiles
 from spidey_project.crawls.status import timestamp
-from spidey_project.errors import ClashError, OutputError, SpideyError
-from spidey_project.files import write_atomically
-from spidey_project.own_files import Digests, OwnFiles
 from spidey_project.plan.jobs import Crawl
 
 RECORD = ".spidey-files.json"

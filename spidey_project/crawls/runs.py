@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from spidey_project.base.errors import SIGNED_OUT, UsageError, unknown
+from spidey_project.base.files import check_writable, remove_leftovers, user_path
+from spidey_project.base.net.urls import host_of
 from spidey_project.crawls.credentials import Credentials
 from spidey_project.crawls.machine import has_died_here
 from spidey_project.crawls.proxies import require_proxy
-from spidey_project.errors import SIGNED_OUT, UsageError, unknown
-from spidey_project.files import check_writable, remove_leftovers, user_path
-from spidey_project.net.urls import host_of
 from spidey_project.options.config import OPTIONS, SpideyConfig
 from spidey_project.plan.jobs import OWNER, Crawl, Frontier, Owner, Status
 from spidey_project.plan.rounds import Hindsight

@@ -12,9 +12,9 @@ from contextlib import suppress
 from functools import partial
 from typing import IO
 
+from spidey_project.base.errors import Cause, FetchError, ShortageError
 from spidey_project.download.budget import SMALL_BYTES
 from spidey_project.download.content_codings import PIECE_BYTES, decoded, too_large
-from spidey_project.errors import Cause, FetchError, ShortageError
 
 
 class LargeBody:

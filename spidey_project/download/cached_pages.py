@@ -4,9 +4,9 @@ import asyncio
 
 from scrapy.http import Response
 
+from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType, Headers
 from spidey_project.download.budget import SMALL_BYTES
 from spidey_project.download.responses import HEADERS_ONLY, header_pairs
-from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers
 from spidey_project.plan.outcomes import body_digest
 from spidey_project.store.base import CachedPage
 from spidey_project.store.packing import decompress, decompressed_size

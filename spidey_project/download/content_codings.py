@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import brotli
 
-from spidey_project.errors import Cause, FetchError, NetworkError
+from spidey_project.base.errors import Cause, FetchError, NetworkError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -13,7 +13,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from spidey_project.net.urls import host_of, ip_address, is_within
+from spidey_project.base.net.urls import host_of, ip_address, is_within
 from spidey_project.plan.jobs import Cookie
 
 if TYPE_CHECKING:

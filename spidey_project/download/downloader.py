@@ -9,11 +9,11 @@ from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import Deferred
 
+from spidey_project.base.errors import Cause, NetworkError, describe
 from spidey_project.download.budget import BodyBudget
 from spidey_project.download.halt import Halt
 from spidey_project.download.shortages import outlast_shortage
 from spidey_project.download.visit import adopt, current_visit, hand_over, terms_of, visit_of
-from spidey_project.errors import Cause, NetworkError, describe
 
 T = TypeVar("T")
 

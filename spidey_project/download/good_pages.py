@@ -3,9 +3,9 @@
 import asyncio
 from collections import defaultdict
 
+from spidey_project.base.net.responses import ContentType, is_success
+from spidey_project.base.net.urls import origin_of
 from spidey_project.crawls.runs import Run
-from spidey_project.net.responses import ContentType, is_success
-from spidey_project.net.urls import origin_of
 from spidey_project.plan.jobs import place_of
 
 # More than one, since a page may break for good in the middle of a crawl.

@@ -4,9 +4,9 @@ import asyncio
 import logging
 from time import monotonic
 
+from spidey_project.base.net.backoff import back_off
 from spidey_project.crawls.warnings import OUTAGE, CrawlWarning
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.net.backoff import back_off
 
 logger = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
+from spidey_project.base.net.urls import host_of, origin_of
 from spidey_project.crawls.warnings import CrawlWarning
-from spidey_project.download.disk import Disk
 from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.halt import Halt
 from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
-from spidey_project.net.urls import host_of, origin_of
+from spidey_project.folders.disk import Disk
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Owner
 from spidey_project.plan.scope import Scope, trusted_origins

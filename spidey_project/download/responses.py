@@ -10,8 +10,8 @@ from scrapy.http import Headers as ScrapyHeaders
 from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
-from spidey_project.net.responses import REDIRECT_STATUSES, Headers, is_success
-from spidey_project.net.urls import resolve, without_fragment
+from spidey_project.base.net.responses import REDIRECT_STATUSES, Headers, is_success
+from spidey_project.base.net.urls import resolve, without_fragment
 from spidey_project.readers.rendered import Rendering
 
 # The flag of a response whose download stopped after the headers.

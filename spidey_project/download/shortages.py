@@ -10,9 +10,9 @@ from contextlib import ExitStack
 from time import monotonic
 from typing import TypeVar
 
+from spidey_project.base.errors import ShortageError
+from spidey_project.base.net.backoff import back_off
 from spidey_project.download.halt import Halt
-from spidey_project.errors import ShortageError
-from spidey_project.net.backoff import back_off
 
 T = TypeVar("T")
 

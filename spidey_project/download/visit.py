@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from scrapy import Request
 
+from spidey_project.base.net.responses import ContentType
 from spidey_project.download.bodies import LargeBody
 from spidey_project.download.budget import Share
-from spidey_project.download.disk import Disk
 from spidey_project.download.login.forms import FilledForm
 from spidey_project.download.login.state import SiteSession
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.net.responses import ContentType
+from spidey_project.folders.disk import Disk
 from spidey_project.plan.jobs import Cookie
 
 _META_KEY = "spidey"

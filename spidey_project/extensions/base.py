@@ -4,8 +4,8 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from spidey_project.engine.crawl_session import CrawlSession
 from spidey_project.spiders.base import session_of
-from spidey_project.worker.crawl_session import CrawlSession
 
 
 class CrawlExtension:

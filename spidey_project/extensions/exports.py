@@ -8,7 +8,7 @@ from typing import IO, Any
 from scrapy import Spider
 from scrapy.extensions import feedexport
 
-from spidey_project.errors import OutputError
+from spidey_project.base.errors import OutputError
 from spidey_project.spiders.base import session_of
 
 logger = logging.getLogger(__name__)

@@ -3,12 +3,12 @@ from functools import partial
 
 from scrapy import Request
 
+from spidey_project.base.errors import Cause, NetworkError, ShortageError
+from spidey_project.base.net.urls import host_of, ip_address, is_private
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.resolver import addresses_of, refuse_private
 from spidey_project.download.shortages import outlast_shortage
 from spidey_project.download.visit import Purpose, terms_of, visit_of
-from spidey_project.errors import Cause, NetworkError, ShortageError
-from spidey_project.net.urls import host_of, ip_address, is_private
 
 
 class AddressRuleMiddleware:

@@ -6,17 +6,17 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from spidey_project.base.errors import Cause, FetchError
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import Headers, is_success
+from spidey_project.base.net.walls import wall_of
 from spidey_project.download import cached_pages
 from spidey_project.download.budget import SMALL_BYTES
 from spidey_project.download.content_codings import too_large
 from spidey_project.download.page_cache import PageCache
 from spidey_project.download.responses import headers_of, new_response
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.errors import Cause, FetchError
 from spidey_project.middlewares.bodies import budget_of
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.responses import Headers, is_success
-from spidey_project.net.walls import wall_of
 from spidey_project.options.settings import IS_PLAIN
 from spidey_project.store.base import CachedPage
 

@@ -1,10 +1,10 @@
 from scrapy import Request
 from scrapy.http import Response
 
-from spidey_project.download.feed_client import BUSY_STATUS
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, visit_of
-from spidey_project.feeds.client import asked_wait
+from spidey_project.news.feed_client import BUSY_STATUS
+from spidey_project.news.feeds.client import asked_wait
 
 _LONGEST_WAIT_IN_A_POLL = 5
 

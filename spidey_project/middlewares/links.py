@@ -6,10 +6,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from spidey_project.errors import SpideyError
+from spidey_project.base.errors import SpideyError
+from spidey_project.engine.page_requests import page_of
+from spidey_project.engine.page_session import PageSession
 from spidey_project.spiders.base import session_of
-from spidey_project.worker.page_requests import page_of
-from spidey_project.worker.page_session import PageSession
 
 # What a Request can say besides its URL. The store keeps none of it.
 _UNKEPT = ("body", "cb_kwargs", "cookies", "dont_filter", "errback", "flags", "headers", "meta", "priority")

@@ -5,6 +5,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from spidey_project.base.errors import SIGNED_OUT, CrawlError
 from spidey_project.download.cookies import Jar
 from spidey_project.download.login.signing_in import SigningIn
 from spidey_project.download.login.signs import asks_for_password, forwards_to, may_be_refusal, names_login, shows_text
@@ -13,7 +14,6 @@ from spidey_project.download.login.witnesses import Witnesses
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import is_html_page
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.errors import SIGNED_OUT, CrawlError
 from spidey_project.middlewares.needs import only_if
 from spidey_project.options.config import SpideyConfig
 

@@ -6,8 +6,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from spidey_project.crawls.runs import Run
+from spidey_project.engine.crawl_session import CrawlSession
 from spidey_project.spiders.base import session_of
-from spidey_project.worker.crawl_session import CrawlSession
 
 
 def only_if(crawler: Crawler, is_needed: Callable[[Run], object]) -> None:

@@ -4,8 +4,8 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import offsite
 
+from spidey_project.base.net.urls import host_of
 from spidey_project.download.visit import visit_of
-from spidey_project.net.urls import host_of
 
 
 class OffsiteMiddleware(offsite.OffsiteMiddleware):

@@ -7,17 +7,17 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import HtmlResponse, Response
 
+from spidey_project.base.errors import FetchError, NetworkError
+from spidey_project.base.net.backoff import retry_after
+from spidey_project.base.net.urls import origin_of
 from spidey_project.crawls.warnings import OUTAGE, CrawlWarning
 from spidey_project.download.halt import Halted
 from spidey_project.download.outage import Outage
 from spidey_project.download.policy import FetchPolicy, Health
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.errors import FetchError, NetworkError
 from spidey_project.middlewares.needs import only_if
 from spidey_project.middlewares.politeness import IS_URGENT
-from spidey_project.net.backoff import retry_after
-from spidey_project.net.urls import origin_of
 
 # In `meta`: when this try began, and how many of the page's tries have met an outage.
 _BEGAN = "spidey_try_began"

@@ -9,18 +9,18 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from spidey_project.base.errors import StoreError
+from spidey_project.base.net.backoff import back_off, retry_after
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.urls import host_of, origin_of
 from spidey_project.download.gates import HostGate
 from spidey_project.download.lanes import Grant
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import visit_of
-from spidey_project.errors import StoreError
+from spidey_project.engine.hosts import negotiate
+from spidey_project.engine.membership import Membership
 from spidey_project.middlewares.retry import RATE_LIMITS
-from spidey_project.net.backoff import back_off, retry_after
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.urls import host_of, origin_of
 from spidey_project.spiders.base import session_of
-from spidey_project.worker.hosts import negotiate
-from spidey_project.worker.membership import Membership
 
 # In `meta`: the request goes before the others that wait for its host, within the same limits.
 IS_URGENT = "spidey_is_urgent"

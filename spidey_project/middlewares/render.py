@@ -7,14 +7,14 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from spidey_project.base.errors import FetchError
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.download.browser.resources import Resources
 from spidey_project.download.content_codings import too_large
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import headers_of, is_html_page
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.errors import FetchError
 from spidey_project.middlewares.needs import only_if
-from spidey_project.net.urls import without_fragment
 from spidey_project.options.settings import setting
 from spidey_project.spider_settings import user_settings
 

@@ -7,10 +7,10 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.utils.response import response_status_message
 
+from spidey_project.base.errors import NetworkError
+from spidey_project.base.net.backoff import back_off, retry_after
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import visit_of
-from spidey_project.errors import NetworkError
-from spidey_project.net.backoff import back_off, retry_after
 
 RATE_LIMIT_RETRIES = 3
 # In `meta`: how many of Scrapy's `retry_times` came after a 429, and the seconds to wait before this try.

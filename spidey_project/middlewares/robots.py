@@ -6,16 +6,16 @@ from typing import NamedTuple, Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from spidey_project.base.errors import NETWORK_CAUSES, Cause, FetchError
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import REDIRECT_STATUSES, is_success
+from spidey_project.base.net.robots import RobotsRules
+from spidey_project.base.net.urls import host_of, origin_of, resolve, without_fragment
 from spidey_project.crawls.warnings import slow_host
 from spidey_project.download.outage import Outage
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.errors import NETWORK_CAUSES, Cause, FetchError
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.responses import REDIRECT_STATUSES, is_success
-from spidey_project.net.robots import RobotsRules
-from spidey_project.net.urls import host_of, origin_of, resolve, without_fragment
 
 _MAX_REDIRECTS = 5
 # One external link is not worth holding a whole check for longer.

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from spidey_project.errors import UsageError
-from spidey_project.files import check_writable, user_path, write_atomically
+from spidey_project.base.errors import UsageError
+from spidey_project.base.files import check_writable, user_path, write_atomically
+from spidey_project.base.wording import short_path
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import read_text
-from spidey_project.wording import short_path
 
 # It stands for the page of a finding that has none, such as a start URL.
 NO_PAGE = "-"

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from spidey_project.errors import UsageError, unknown
-from spidey_project.net.urls import hide_password
+from spidey_project.base.errors import UsageError, unknown
+from spidey_project.base.net.urls import hide_password
+from spidey_project.base.version import VERSION
 from spidey_project.options import values
-from spidey_project.version import VERSION
 
 FORMATS = ("json", "html", "csv", "junit", "markdown")
 LINK_CHECKER = "link-checker"

@@ -7,7 +7,7 @@ import math
 import re
 from typing import NamedTuple
 
-from spidey_project.errors import UsageError
+from spidey_project.base.errors import UsageError
 from spidey_project.options.inputs import read_text
 
 _HTTP_ONLY = "#httponly_"

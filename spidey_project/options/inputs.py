@@ -6,10 +6,10 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from spidey_project.errors import UsageError
-from spidey_project.files import user_path
-from spidey_project.net import urls
-from spidey_project.net.encodings import decode
+from spidey_project.base.errors import UsageError
+from spidey_project.base.files import user_path
+from spidey_project.base.net import urls
+from spidey_project.base.net.encodings import decode
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig, parse_option
 from spidey_project.options.paths import with_file_urls

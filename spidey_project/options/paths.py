@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from spidey_project.errors import UsageError
-from spidey_project.files import user_path
-from spidey_project.net.file_urls import path_of, url_of
-from spidey_project.net.urls import WEB_SCHEMES, origin_of
+from spidey_project.base.errors import UsageError
+from spidey_project.base.files import user_path
+from spidey_project.base.net.file_urls import path_of, url_of
+from spidey_project.base.net.urls import WEB_SCHEMES, origin_of
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig
 

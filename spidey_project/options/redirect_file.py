@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from spidey_project.errors import UsageError
-from spidey_project.net import urls
+from spidey_project.base.errors import UsageError
+from spidey_project.base.net import urls
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig
 

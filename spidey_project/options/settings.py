@@ -11,9 +11,9 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
 
-from spidey_project.errors import UsageError, describe
-from spidey_project.files import check_writable
-from spidey_project.net.urls import host_of, ip_address, port_of
+from spidey_project.base.errors import UsageError, describe
+from spidey_project.base.files import check_writable
+from spidey_project.base.net.urls import host_of, ip_address, port_of
 from spidey_project.options import values
 
 # Scrapy settings that stand in for an option that is not given.

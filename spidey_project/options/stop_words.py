@@ -4,8 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
-from spidey_project.errors import UsageError
-from spidey_project.files import user_path
+from spidey_project.base.errors import UsageError
+from spidey_project.base.files import user_path
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import read_text
 from spidey_project.readers.stop_words import languages, stop_words_of, words_in

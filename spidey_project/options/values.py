@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from spidey_project.errors import UsageError, shortened, unknown
-from spidey_project.net import urls
+from spidey_project.base.errors import UsageError, shortened, unknown
+from spidey_project.base.net import urls
 
 T = TypeVar("T")
 Parser = Callable[[object], T]

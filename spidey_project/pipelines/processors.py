@@ -5,10 +5,10 @@ from typing import Any, Self
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem, NotConfigured
 
+from spidey_project.engine.crawl_session import CrawlSession
+from spidey_project.engine.page_session import PageSession, current_page
 from spidey_project.items import PageItem
 from spidey_project.spiders.base import session_of
-from spidey_project.worker.crawl_session import CrawlSession
-from spidey_project.worker.page_session import PageSession, current_page
 
 
 class ProcessorPipeline:

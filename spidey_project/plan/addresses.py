@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from spidey_project.net.urls import origin_of
+from spidey_project.base.net.urls import origin_of
 
 RECORD_KEYS = frozenset({"id", "p", "pid", "t", "title", "post", "article", "item", "itemid", "page_id", "product"})
 PAGING_KEYS = frozenset({"page", "paged", "pg", "start", "offset"})

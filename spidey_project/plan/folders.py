@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from spidey_project.net.file_urls import is_file, url_of
-from spidey_project.net.urls import origin_of
+from spidey_project.base.net.file_urls import is_file, url_of
+from spidey_project.base.net.urls import origin_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.readers.host_rules import RULE_TYPES
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spidey_project.errors import Cause
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.urls import WEB_SCHEMES, authority_of
+from spidey_project.base.errors import Cause
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.urls import WEB_SCHEMES, authority_of
 from spidey_project.plan import sitemaps
 from spidey_project.plan.folders import Folders
 from spidey_project.plan.jobs import (

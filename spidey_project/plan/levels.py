@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import compress, groupby
 
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.urls import WEB_SCHEMES, authority_of, host_of
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.urls import WEB_SCHEMES, authority_of, host_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan import last_levels, sitemaps
 from spidey_project.plan.caution import Probing

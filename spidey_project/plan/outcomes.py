@@ -2,11 +2,11 @@
 
 import hashlib
 
-from spidey_project.errors import Cause, FetchError
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.responses import Headers, is_success
-from spidey_project.net.urls import resolve
-from spidey_project.net.walls import wall_of
+from spidey_project.base.errors import Cause, FetchError
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import Headers, is_success
+from spidey_project.base.net.urls import resolve
+from spidey_project.base.net.walls import wall_of
 from spidey_project.plan.jobs import Cookie, Outcome, Page, State
 
 _WALLED = "a bot wall: "

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from spidey_project.net.urls import without_fragment
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.plan.jobs import MAX_HOPS
 
 

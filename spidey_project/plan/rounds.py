@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from spidey_project.net.urls import host_of, top_of
+from spidey_project.base.net.urls import host_of, top_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.caution import Caution
 from spidey_project.plan.jobs import (

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.urls import (
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.urls import (
     MAX_URL_LENGTH,
     authority_of,
     host_of,

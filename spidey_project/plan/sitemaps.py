@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from spidey_project.net.urls import origin_of, remapped
+from spidey_project.base.net.urls import origin_of, remapped
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders
 from spidey_project.plan.jobs import Job

@@ -1,6 +1,6 @@
 """The statuses that a user takes as fine."""
 
-from spidey_project.net.urls import authority_of, host_of, is_within
+from spidey_project.base.net.urls import authority_of, host_of, is_within
 from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.findings import Verdict
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.base.net.responses import ContentType, HttpResponse
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import BODIES, Page
 from spidey_project.processors.findings import Finding

@@ -1,6 +1,6 @@
 """`broken-link-detector`: the URLs that answered 404."""
 
-from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.base.net.responses import ContentType, HttpResponse
 from spidey_project.plan.redirects import destination
 from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl

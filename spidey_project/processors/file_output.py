@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
 
-from spidey_project.files import write_atomically
-from spidey_project.net.responses import HttpResponse
-from spidey_project.net.urls import authority_of
+from spidey_project.base.files import write_atomically
+from spidey_project.base.net.responses import HttpResponse
+from spidey_project.base.net.urls import authority_of
+from spidey_project.base.wording import counted, short_path
 from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import Monoid
-from spidey_project.wording import counted, short_path
 
 _READABLE_BYTES = 120
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from spidey_project.errors import IN_DOUBT, NETWORK_CAUSES, Cause
+from spidey_project.base.errors import IN_DOUBT, NETWORK_CAUSES, Cause
 from spidey_project.plan.jobs import Outcome, State
 from spidey_project.plan.outcomes import is_walled
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from spidey_project.errors import SpideyError, describe
+from spidey_project.base.errors import SpideyError, describe
 from spidey_project.processors.base import Processor
 from spidey_project.store.packing import decode, encode, unpack
 from spidey_project.store.view import CrawlView

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, Self
 
-from spidey_project.net.file_urls import is_file, path_of
-from spidey_project.net.responses import ContentType, HttpResponse
-from spidey_project.net.urls import without_fragment
+from spidey_project.base.net.file_urls import is_file, path_of
+from spidey_project.base.net.responses import ContentType, HttpResponse
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.options.config import LINK_CHECKER, SpideyConfig
 from spidey_project.plan.folders import BARE_FOLDER, is_markdown
 from spidey_project.plan.jobs import ANCHORS

@@ -8,10 +8,10 @@ from itertools import groupby
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from spidey_project.errors import Cause
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.routes import anchor_in_route, as_written, is_route, page_of_link
-from spidey_project.net.urls import authority_of, host_of, is_private_host, without_fragment
+from spidey_project.base.errors import Cause
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.routes import anchor_in_route, as_written, is_route, page_of_link
+from spidey_project.base.net.urls import authority_of, host_of, is_private_host, without_fragment
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import BARE_FOLDER, is_markdown
 from spidey_project.plan.jobs import MAX_HOPS, WITH_COOKIES, State, place_of

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from spidey_project.errors import install_advice
-from spidey_project.files import write_atomically
-from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.base.errors import install_advice
+from spidey_project.base.files import write_atomically
+from spidey_project.base.net.responses import ContentType, HttpResponse
+from spidey_project.base.wording import counted, short_path
+from spidey_project.news.search.language import detect_language
 from spidey_project.options.values import language_code
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import list_monoid
 from spidey_project.readers.page_text import has_text, read_page_text
 from spidey_project.readers.pdf import PDF, can_read_pdfs
-from spidey_project.search.language import detect_language
-from spidey_project.wording import counted, short_path
 
 FILE_NAME = "pages.jsonl"
 # JSON allows these inside a string, but some readers of lines would split it there.

@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
 
-from spidey_project.errors import UsageError, describe, unknown
+from spidey_project.base.errors import UsageError, describe, unknown
 from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.base import Processor
 from spidey_project.processors.monoids import Monoid

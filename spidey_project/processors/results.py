@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from spidey_project.errors import SpideyError, describe
+from spidey_project.base.errors import SpideyError, describe
 from spidey_project.processors.base import Notice, Processor, StoredCrawl, Summary
 from spidey_project.processors.findings import Finding, sift
 from spidey_project.processors.keeping import StoredValues

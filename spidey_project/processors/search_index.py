@@ -6,19 +6,19 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
-from spidey_project.errors import SearchError
-from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.base.errors import SearchError
+from spidey_project.base.net.responses import ContentType, HttpResponse
+from spidey_project.base.wording import counted
+from spidey_project.news.search.chunks import split_text
+from spidey_project.news.search.language import detect_language
 from spidey_project.options.values import language_code
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import list_monoid
 from spidey_project.readers.documents import Part, document_of
-from spidey_project.search.chunks import split_text
-from spidey_project.search.language import detect_language
 from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.base import Entries
 from spidey_project.store.entries import CRAWLED, Entry, digest_of
 from spidey_project.store.view import CrawlView
-from spidey_project.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class SearchIndex(Processor[list[Any]]):
         return Summary(f"{counted(len(result), 'page')} read for spidey search")
 
     def write_files(self, result: list[str], crawl: StoredCrawl) -> None:
-        from spidey_project.search.service import Search, open_index
+        from spidey_project.news.search.service import Search, open_index
 
         # Not the crawl's own store, which in a replay is a temporary one.
         url = crawl.config.store or TEMPORARY_STORE

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.responses import ContentType, is_success
-from spidey_project.net.urls import without_fragment
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import ContentType, is_success
+from spidey_project.base.net.urls import without_fragment
+from spidey_project.base.wording import counted
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import State, slot_of
 from spidey_project.plan.redirects import destination
@@ -12,7 +13,6 @@ from spidey_project.plan.scope import Scope
 from spidey_project.processors.sitemap_files import sitemap_files
 from spidey_project.readers.sitemap import ROBOTS_TXT
 from spidey_project.store.view import CrawlView
-from spidey_project.wording import counted
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """The relative links that leave a folder's `base_url`, in a check that asks no server about them."""
 
-from spidey_project.net.responses import is_success
+from spidey_project.base.net.responses import is_success
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import BARE_FOLDER, Folders
 from spidey_project.plan.jobs import STRAYS

@@ -13,15 +13,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote
 
-from spidey_project.errors import ClashError, UsageError
-from spidey_project.files import write_atomically
-from spidey_project.net.responses import Headers, HttpResponse
-from spidey_project.net.urls import site_of, split_login
+from spidey_project.base.errors import ClashError, UsageError
+from spidey_project.base.files import write_atomically
+from spidey_project.base.net.responses import Headers, HttpResponse
+from spidey_project.base.net.urls import site_of, split_login
+from spidey_project.base.version import VERSION
+from spidey_project.base.wording import counted, short_path
 from spidey_project.options.config import WARC, SpideyConfig
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import Monoid, list_monoid
-from spidey_project.version import VERSION
-from spidey_project.wording import counted, short_path
 
 # These describe the bytes as they travelled, and the record holds them decoded.
 _OF_THE_TRANSFER = re.compile(

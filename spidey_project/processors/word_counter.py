@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Self
 
-from spidey_project.net.responses import ContentType, HttpResponse
+from spidey_project.base.net.responses import ContentType, HttpResponse
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.stop_words import parse_stop_words
 from spidey_project.options.values import language_code

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from selectolax.lexbor import LexborHTMLParser
 
-from spidey_project.net.urls import resolve, without_fragment
+from spidey_project.base.net.urls import resolve, without_fragment
 
 
 def canonical_url(tree: LexborHTMLParser, base: str, encoding: str) -> str:

@@ -6,8 +6,8 @@ from enum import Flag, StrEnum, auto
 from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
-from spidey_project.net.responses import HttpResponse
-from spidey_project.net.urls import without_fragment
+from spidey_project.base.net.responses import HttpResponse
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.readers.words import Words
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 import re
 
-from spidey_project.net.responses import Headers
+from spidey_project.base.net.responses import Headers
 from spidey_project.readers import roles
 from spidey_project.readers.documents import Document, Part, Reference
 from spidey_project.readers.hrefs import resolved

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from spidey_project.errors import SpideyError, describe
-from spidey_project.net.encodings import decode
-from spidey_project.net.responses import REDIRECT_STATUSES, ContentType
+from spidey_project.base.errors import SpideyError, describe
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType
 from spidey_project.readers.documents import Document, Part, Reference
 from spidey_project.readers.hrefs import resolved
 from spidey_project.readers.text import source_lines

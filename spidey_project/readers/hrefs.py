@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
-from spidey_project.net.urls import resolve
+from spidey_project.base.net.urls import resolve
 from spidey_project.readers.documents import Reference
 
 _SCHEME = re.compile(r"\s*([a-z]+):", re.IGNORECASE)

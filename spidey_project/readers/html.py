@@ -7,9 +7,9 @@ from itertools import compress
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from spidey_project.net.encodings import decode
-from spidey_project.net.responses import ContentType
-from spidey_project.net.routes import routes_among
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.net.responses import ContentType
+from spidey_project.base.net.routes import routes_among
 from spidey_project.readers import links, references, roles
 from spidey_project.readers.canonical import canonical_url
 from spidey_project.readers.content import Sieve, main_content, remove_trimmings

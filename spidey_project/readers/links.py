@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spidey_project.net.urls import resolve
+from spidey_project.base.net.urls import resolve
 
 # Without `:is`, Lexbor would yield an element once for each selector that it matches.
 _LINKING = ":is([href],[src],[srcset],[poster],[data],[http-equiv])"

@@ -9,8 +9,8 @@ from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser
 
-from spidey_project.net.encodings import decode
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.html import read_source
 from spidey_project.readers.text import source_lines

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from spidey_project.net.encodings import decode
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.content import main_content, remove_trimmings
 from spidey_project.readers.documents import Part, Sign
 from spidey_project.readers.html import language_of, text_with_code, title_of

@@ -8,7 +8,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Document, Part, Reference, Sign
 from spidey_project.readers.hrefs import resolved
 from spidey_project.readers.text import join_paragraphs

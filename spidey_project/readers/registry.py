@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.css import read_css
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.host_rules import RULE_TYPES, read_rule_targets

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from spidey_project.net.routes import is_route, page_of_link, with_query_as_anchor
-from spidey_project.net.urls import without_fragment
+from spidey_project.base.net.routes import is_route, page_of_link, with_query_as_anchor
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.readers.documents import Document, Reference, References, Sign
 
 

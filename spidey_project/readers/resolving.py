@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from ada_url import join_url
 
-from spidey_project.net.urls import WEB_SCHEMES, resolve
+from spidey_project.base.net.urls import WEB_SCHEMES, resolve
 
 # Most links are paths and fragments that the URL parser would leave as they are, and it costs ten times a match.
 _FRAGMENT = r"#[!#-;=?-_a-~]*"

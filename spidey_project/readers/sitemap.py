@@ -7,9 +7,9 @@ from html import escape
 from html.entities import html5
 from xml.parsers import expat
 
-from spidey_project.net.encodings import decode
-from spidey_project.net.responses import ContentType
-from spidey_project.net.urls import WEB_SCHEMES
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.net.responses import ContentType
+from spidey_project.base.net.urls import WEB_SCHEMES
 from spidey_project.readers.documents import Reference, Sitemap
 from spidey_project.readers.hrefs import resolved
 from spidey_project.readers.text import source_lines

@@ -3,8 +3,8 @@
 import re
 from hashlib import sha256
 
-from spidey_project.net.encodings import decode
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.words import SOFT_HYPHEN, page_words
 

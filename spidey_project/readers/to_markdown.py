@@ -6,7 +6,7 @@ from contextlib import suppress
 from ada_url import join_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from spidey_project.net.urls import resolve
+from spidey_project.base.net.urls import resolve
 from spidey_project.readers.words import SOFT_HYPHEN
 
 _SCRIPTED = ("javascript:", "vbscript:", "data:")

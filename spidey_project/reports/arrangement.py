@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from spidey_project.base.wording import counted
 from spidey_project.plan.folders import is_markdown
 from spidey_project.processors.findings import Finding, Referrer
-from spidey_project.wording import counted
 
 START_URLS = "Start URLs"
 # A link on this many pages is told once, and not under each of them.

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from spidey_project.errors import Cause, install_advice
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.responses import ContentType, is_success
-from spidey_project.net.urls import MAX_URL_LENGTH, WEB_SCHEMES
+from spidey_project.base.errors import Cause, install_advice
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import ContentType, is_success
+from spidey_project.base.net.urls import MAX_URL_LENGTH, WEB_SCHEMES
+from spidey_project.base.wording import counted
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.caution import Caution
 from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS, Folders, is_markdown
@@ -17,7 +18,6 @@ from spidey_project.plan.outcomes import BY_CATCH_ALL, is_page, is_spelling, is_
 from spidey_project.plan.scope import Scope
 from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
-from spidey_project.wording import counted
 
 _UNREAD_CAUSES = frozenset(
     {

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from spidey_project.base.wording import counted
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.reports.arrangement import Arrangement, PageToEdit, Place, Spread
 from spidey_project.reports.console import BOLD, RED, YELLOW, paint
 from spidey_project.reports.text import position_of, printable, target_of
-from spidey_project.wording import counted
 
 # With more places than this, only the worst are listed.
 _MOST_PLACES = 200

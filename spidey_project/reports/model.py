@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from spidey_project.base.errors import ExitCode
+from spidey_project.base.wording import short_path
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning
-from spidey_project.errors import ExitCode
 from spidey_project.options.baseline_file import BaselineFile
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.redirects import destination
@@ -18,7 +19,6 @@ from spidey_project.reports.arrangement import Arrangement, Spread
 from spidey_project.reports.census import Census, take_census
 from spidey_project.reports.notices import NoticeGroup, grouped
 from spidey_project.reports.starts import crawl_error, start_problems
-from spidey_project.wording import short_path
 
 Changes = dict[str, dict[str, list[str]]]
 

@@ -6,8 +6,8 @@ import time
 from collections import deque
 from contextlib import suppress
 
+from spidey_project.base.errors import StoreError
 from spidey_project.crawls.status import Progress
-from spidey_project.errors import StoreError
 from spidey_project.store.base import Store
 
 _REFRESH_SECONDS = 0.2

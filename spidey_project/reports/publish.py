@@ -6,13 +6,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from spidey_project.base.errors import SpideyError
+from spidey_project.base.files import write_atomically
+from spidey_project.base.own_files import locked
+from spidey_project.base.version import VERSION
 from spidey_project.crawls.pruning import prune
 from spidey_project.crawls.report_folder import RUN_FILE, ReportFolder, as_json
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.status import timestamp
-from spidey_project.errors import SpideyError
-from spidey_project.files import write_atomically
-from spidey_project.own_files import locked
 from spidey_project.processors.results import Results
 from spidey_project.reports import changes
 from spidey_project.reports.baseline.accepting import apply_baseline
@@ -20,7 +21,6 @@ from spidey_project.reports.census import Skip
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import save_overview
 from spidey_project.reports.warnings import gather_warnings
-from spidey_project.version import VERSION
 
 FILE_NAMES = {
     "json": "report.json",

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from spidey_project.base.net.urls import without_fragment
+from spidey_project.base.wording import counted
 from spidey_project.crawls.warnings import CrawlWarning
-from spidey_project.net.urls import without_fragment
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import State
 from spidey_project.plan.scope import Scope
@@ -12,7 +13,6 @@ from spidey_project.processors.sitemap_files import SitemapFile, sitemap_files
 from spidey_project.readers.sitemap import ROBOTS_TXT
 from spidey_project.reports.starts import problem_of
 from spidey_project.store.view import CrawlView
-from spidey_project.wording import counted
 
 
 def sitemap_warnings(config: SpideyConfig, view: CrawlView) -> Iterator[CrawlWarning]:

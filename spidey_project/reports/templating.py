@@ -6,11 +6,11 @@ from functools import cache
 from jinja2 import BytecodeCache, ChoiceLoader, Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from jinja2.bccache import Bucket
 
+from spidey_project.base.net.urls import WEB_SCHEMES
+from spidey_project.base.version import VERSION
+from spidey_project.base.wording import counted
 from spidey_project.crawls.status import timestamp
-from spidey_project.net.urls import WEB_SCHEMES
 from spidey_project.reports.text import address, position_of, printable, readable, target_of, with_addresses
-from spidey_project.version import VERSION
-from spidey_project.wording import counted
 
 
 def _harmless(value: object) -> object:

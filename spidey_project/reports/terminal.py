@@ -6,8 +6,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from spidey_project.base.files import give_up_output
+from spidey_project.base.wording import counted, short_path
 from spidey_project.crawls.warnings import CrawlWarning
-from spidey_project.files import give_up_output
 from spidey_project.plan.jobs import State, Status
 from spidey_project.plan.redirects import destination
 from spidey_project.reports.arrangement import Arrangement
@@ -16,7 +17,6 @@ from spidey_project.reports.listing import list_findings
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import address, print_error, printable
 from spidey_project.store import store_flag
-from spidey_project.wording import counted, short_path
 
 logger = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ import sys
 from contextlib import suppress
 from urllib.parse import unquote
 
-from spidey_project.net.file_urls import is_file, path_of
+from spidey_project.base.net.file_urls import is_file, path_of
+from spidey_project.base.wording import printable as printable
 from spidey_project.processors.findings import Finding, Referrer
-from spidey_project.wording import printable as printable
 
 _FILE_URL = re.compile(r"file://\S+")
 _ESCAPED_LETTERS = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")

@@ -4,11 +4,12 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
+from spidey_project.base.errors import install_advice
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import ContentType
+from spidey_project.base.net.urls import MAX_URL_LENGTH
+from spidey_project.base.wording import counted
 from spidey_project.crawls.warnings import CrawlWarning, noted_warnings
-from spidey_project.errors import install_advice
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.responses import ContentType
-from spidey_project.net.urls import MAX_URL_LENGTH
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.caution import shape_of
 from spidey_project.plan.jobs import FORWARDS_TO, SIGNS
@@ -22,7 +23,6 @@ from spidey_project.reports.model import Report
 from spidey_project.reports.sitemaps import sitemap_warnings
 from spidey_project.reports.starts import StartPage, shown_page, start_files, start_pages
 from spidey_project.reports.text import address
-from spidey_project.wording import counted
 
 _MOST_NAMED = 10
 _LOGIN_ADVICE = "check --header, --cookies or --login-field, and see --require-text"

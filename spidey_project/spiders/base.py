@@ -9,12 +9,12 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from spidey_project import spider_settings
+from spidey_project.base.errors import UsageError, unknown
 from spidey_project.crawls.runs import Stores
-from spidey_project.errors import UsageError, unknown
+from spidey_project.engine.session import Session
 from spidey_project.options.config import OPTIONS
 from spidey_project.options.settings import UserSettings
 from spidey_project.options.unhonoured import Advice, setting_warnings
-from spidey_project.worker.session import Session
 
 
 class BaseSpider(Spider):

@@ -2,14 +2,14 @@
 
 from typing import Any, ClassVar
 
+from spidey_project.base.errors import UsageError
 from spidey_project.crawls.runs import Stores
-from spidey_project.errors import UsageError
+from spidey_project.engine.session import Session
 from spidey_project.options import values
 from spidey_project.options.settings import SETTING_OPTIONS, UserSettings, check_settings, setting
 from spidey_project.options.unhonoured import Advice
 from spidey_project.spiders.base import BaseSpider, only_arguments
 from spidey_project.store import store_url
-from spidey_project.worker.session import Session
 
 _WAITS = "spidey_project.middlewares.feed_waits.FeedWaitMiddleware"
 _NEXT_TO_THE_TRANSPORT = 10_030
@@ -21,9 +21,9 @@ class FeedsSpider(BaseSpider):
 
     def _open_session(self, arguments: dict[str, Any], settings: UserSettings, stores: Stores) -> Session:
         # `scrapy crawl` loads every spider, and the others need none of this.
-        from spidey_project.feeds.subscriptions import Roster
-        from spidey_project.search.service import Search, open_index
-        from spidey_project.worker.feeds_session import FeedsSession
+        from spidey_project.news.feeds.subscriptions import Roster
+        from spidey_project.news.search.service import Search, open_index
+        from spidey_project.news.sessions import FeedsSession
 
         only_arguments(arguments, "config", "store", "index", "once", "_stored_only")
         check_settings(settings)

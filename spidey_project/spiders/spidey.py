@@ -6,15 +6,15 @@ from typing import Any, ClassVar
 
 from scrapy.http import Response
 
+from spidey_project.base.errors import SpideyError
 from spidey_project.crawls.opening import leave_word, open_run
 from spidey_project.crawls.runs import Run, Stores
-from spidey_project.errors import SpideyError
+from spidey_project.engine.crawl_session import CrawlSession
 from spidey_project.items import PageItem
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import State
 from spidey_project.spiders.base import BaseSpider
-from spidey_project.worker.crawl_session import CrawlSession
 
 
 class SpideySpider(BaseSpider):

@@ -3,14 +3,14 @@
 from typing import Any, ClassVar
 
 from spidey_project.crawls.runs import Stores
+from spidey_project.engine.worker_session import WorkerSession
+from spidey_project.engine.workloads import Appetite
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.settings import SETTING_OPTIONS, UserSettings, check_settings
 from spidey_project.options.unhonoured import Advice
 from spidey_project.spiders.base import BaseSpider, only_arguments
 from spidey_project.store import store_url
-from spidey_project.worker.worker_session import WorkerSession
-from spidey_project.worker.workloads import Appetite
 
 
 class WorkerSpider(BaseSpider):

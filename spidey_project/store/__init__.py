@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from spidey_project.errors import UsageError, require
-from spidey_project.files import user_path
-from spidey_project.net.urls import hide_password
+from spidey_project.base.errors import UsageError, require
+from spidey_project.base.files import user_path
+from spidey_project.base.net.urls import hide_password
 from spidey_project.options.settings import UserSettings, setting
 from spidey_project.store.base import Intent, Store
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from spidey_project.errors import StoreError
+from spidey_project.base.errors import StoreError
 from spidey_project.store.packing import pack, unpack
 
 # The `feed` of crawled pages.

@@ -7,7 +7,7 @@ from typing import Any
 
 import zstandard
 
-from spidey_project.errors import StoreError, describe
+from spidey_project.base.errors import StoreError, describe
 
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 

@@ -7,13 +7,13 @@ from fastapi.responses import StreamingResponse
 
 from spidey_project.crawls import control
 from spidey_project.crawls.status import crawl_status, live_workers, store_status
-from spidey_project.feeds.config import stored_feed_url
-from spidey_project.feeds.health import feed_health
+from spidey_project.news.feeds.config import stored_feed_url
+from spidey_project.news.feeds.health import feed_health
+from spidey_project.news.search.base import Sort
+from spidey_project.news.search.query import Filters
 from spidey_project.options import values
 from spidey_project.options.config import OPTIONS
 from spidey_project.reports.publish import FILE_NAMES, render
-from spidey_project.search.base import Sort
-from spidey_project.search.query import Filters
 from spidey_project.web.atom import atom_feed
 from spidey_project.web.downloads import batched
 from spidey_project.web.rendering import Offset

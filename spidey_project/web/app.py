@@ -4,8 +4,8 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from spidey_project.errors import SpideyError, UsageError
-from spidey_project.version import VERSION
+from spidey_project.base.errors import SpideyError, UsageError
+from spidey_project.base.version import VERSION
 from spidey_project.web import api
 from spidey_project.web.guards import Guard
 from spidey_project.web.limits import BodyLimit

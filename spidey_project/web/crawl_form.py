@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from spidey_project.errors import UsageError
+from spidey_project.base.errors import UsageError
 from spidey_project.options.config import CHECK_DEFAULTS, SpideyConfig
 from spidey_project.web.limits import MOST_CHARACTERS
 from spidey_project.web.presets import CHECK, PRESETS, Preset, preset_of

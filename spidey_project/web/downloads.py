@@ -11,9 +11,9 @@ from typing import IO, NamedTuple
 from urllib.parse import unquote
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from spidey_project.base.net.urls import authority_of
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.status import timestamp
-from spidey_project.net.urls import authority_of
 from spidey_project.plan.jobs import Crawl
 from spidey_project.reports.baseline.accepting import baseline_of
 from spidey_project.reports.model import Report

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from fastapi import Request, Response
 
-from spidey_project.net.urls import host_of, ip_address
+from spidey_project.base.net.urls import host_of, ip_address
 from spidey_project.web.rendering import problem, render
 from spidey_project.web.sessions import Sessions
 

@@ -7,7 +7,7 @@ from fastapi import HTTPException
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from spidey_project.errors import UsageError
+from spidey_project.base.errors import UsageError
 
 MOST_BODY_BYTES = 10_000_000
 # Compiling a pattern takes seconds for each megabyte.

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from spidey_project.net.routes import as_written, page_of_link
-from spidey_project.net.urls import without_fragment
+from spidey_project.base.net.routes import as_written, page_of_link
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import MAX_HOPS, Page, State
 from spidey_project.processors.findings import Finding, judge

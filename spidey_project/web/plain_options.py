@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 
+from spidey_project.base.wording import counted
 from spidey_project.options.config import OPTIONS, SpideyConfig
 from spidey_project.reports.text import address
-from spidey_project.wording import counted
 
 _JOBS = {
     "link-checker": "checks links",

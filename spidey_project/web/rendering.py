@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 from fastapi import Depends, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
-from spidey_project.errors import shortened
+from spidey_project.base.errors import shortened
 from spidey_project.reports.templating import environment
 from spidey_project.web.advice import in_form_words
 

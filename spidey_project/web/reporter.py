@@ -5,9 +5,9 @@ import threading
 from collections.abc import Hashable
 from functools import partial
 
+from spidey_project.base.errors import StoreError, describe
 from spidey_project.crawls.opening import open_for_report
 from spidey_project.crawls.runs import Run, find_crawl, stored_config
-from spidey_project.errors import StoreError, describe
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.processors.registry import BUILTIN, load_processors

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from spidey_project.feeds.config import FeedsConfig
+from spidey_project.news.feeds.config import FeedsConfig
+from spidey_project.news.search.base import Sort
+from spidey_project.news.search.hits import Hit
+from spidey_project.news.search.query import Filters
+from spidey_project.news.search.service import Search
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import Crawl
-from spidey_project.search.base import Sort
-from spidey_project.search.hits import Hit
-from spidey_project.search.query import Filters
-from spidey_project.search.service import Search
 from spidey_project.store.base import Store
 from spidey_project.web.reporter import Reporter
 from spidey_project.web.starter import Starter

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
-from spidey_project.errors import SpideyError
-from spidey_project.net.responses import Headers, HttpResponse
+from spidey_project.base.errors import SpideyError
+from spidey_project.base.net.responses import Headers, HttpResponse
 from spidey_project.plan.jobs import Page, State
 from spidey_project.plan.outcomes import cache_key, fetched
 from spidey_project.readers.text import source_lines

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from spidey_project.base.errors import MissingExtraError, UsageError
+from spidey_project.base.net.urls import host_of, is_private_host
 from spidey_project.crawls import control
 from spidey_project.crawls.opening import require_extras
 from spidey_project.crawls.runs import new_crawl_id, stored_config
-from spidey_project.errors import MissingExtraError, UsageError
-from spidey_project.net.urls import host_of, is_private_host
 from spidey_project.options.baseline_file import read_baseline
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import with_targets

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Part
 from spidey_project.readers.registry import read_document
 from tests.site import Reply, page

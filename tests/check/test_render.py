@@ -12,8 +12,8 @@ import psutil
 import pytest
 import uvloop
 
+from spidey_project.base.errors import FetchError
 from spidey_project.download.browser.chromium import Chromium
-from spidey_project.errors import FetchError
 from tests.site import Reply, page, redirect
 from tests.support import program, wait_until
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.sitemap import MOST_BYTES, MOST_ENTRIES, read_sitemap
 from tests.site import Reply, page, redirect
 from tests.support import places, wait_until, write_files

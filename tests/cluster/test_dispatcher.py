@@ -5,12 +5,12 @@ import pytest
 from spidey_project import Monoid, SpideyConfig
 from spidey_project.crawls.control import submit_for_workers
 from spidey_project.crawls.runs import Run
+from spidey_project.engine.dispatcher import Dispatcher
+from spidey_project.engine.membership import Membership
+from spidey_project.engine.window import Room
 from spidey_project.plan.jobs import Outcome, Result, State
 from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.packing import pack
-from spidey_project.worker.dispatcher import Dispatcher
-from spidey_project.worker.membership import Membership
-from spidey_project.worker.window import Room
 from tests.processors import Paths
 
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from spidey_project.news.search.alerts import Alert
+from spidey_project.news.search.base import Sort
+from spidey_project.news.search.query import Filters, parse_query
+from spidey_project.news.search.service import Search, open_index
 from spidey_project.options import values
-from spidey_project.search.alerts import Alert
-from spidey_project.search.base import Sort
-from spidey_project.search.query import Filters, parse_query
-from spidey_project.search.service import Search, open_index
 from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.entries import Entry, Revision
 from tests.searchd import Searchd

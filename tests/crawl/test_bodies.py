@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy import Request
 
+from spidey_project.base.errors import FetchError
 from spidey_project.download.budget import BUDGET_BYTES
 from spidey_project.download.content_codings import decoded
-from spidey_project.errors import FetchError
 from spidey_project.processors.base import Processor
 from spidey_project.processors.monoids import list_monoid
 from tests.site import Raw, Reply, page

@@ -5,14 +5,18 @@ import threading
 import psutil
 import pytest
 
-from spidey_project.worker import helpers
+from spidey_project.engine import helpers
 from tests.site import page
 from tests.support import wait_until
 
 
 def running_helpers():
     children = psutil.Process().children()
-    return [each for each in children if each.status() != "zombie" and "spidey_project.helper" in str(each.cmdline())]
+    return [
+        each
+        for each in children
+        if each.status() != "zombie" and "spidey_project.engine.helper_process" in str(each.cmdline())
+    ]
 
 
 @pytest.fixture

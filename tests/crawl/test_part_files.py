@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from spidey_project.files import write_atomically
+from spidey_project.base.files import write_atomically
 from tests.site import page
 
 LEFTOVER = ".report.json.0123abcd.part"
 KILLED_WRITER = """
 import os, pathlib, signal, sys
-from spidey_project.files import write_atomically
+from spidey_project.base.files import write_atomically
 
 def chunks():
     yield b"half" * 100_000

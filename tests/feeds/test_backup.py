@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from spidey_project.errors import UsageError
-from spidey_project.feeds.backup import read_entries
+from spidey_project.base.errors import UsageError
+from spidey_project.news.feeds.backup import read_entries
 
 
 @pytest.mark.parametrize(

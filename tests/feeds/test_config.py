@@ -1,6 +1,6 @@
 import pytest
 
-from spidey_project.feeds.config_files import load_config
+from spidey_project.news.feeds.config_files import load_config
 
 FEED = "parsers:\n  - url: http://127.0.0.1:9/rss\n"
 

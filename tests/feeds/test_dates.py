@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from spidey_project.feeds.dates import parse_date
+from spidey_project.news.feeds.dates import parse_date
 
 
 @pytest.mark.parametrize("text", ["1 marraskuuta 2021", "1 Jan 2021 10:00 +0399", "1 Jan 2021 15:00 am"])

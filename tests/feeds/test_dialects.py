@@ -5,7 +5,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from spidey_project.feeds.parsing import parse_feed
+from spidey_project.news.feeds.parsing import parse_feed
 from spidey_project.store.entries import Enclosure
 
 URL = "http://news.test/rss"

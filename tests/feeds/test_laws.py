@@ -6,11 +6,11 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spidey_project.feeds.comparing import compare
-from spidey_project.feeds.config import Feed
-from spidey_project.feeds.items import Item
-from spidey_project.search.query import Filters
-from spidey_project.search.service import Search, open_index
+from spidey_project.news.feeds.comparing import compare
+from spidey_project.news.feeds.config import Feed
+from spidey_project.news.feeds.items import Item
+from spidey_project.news.search.query import Filters
+from spidey_project.news.search.service import Search, open_index
 from spidey_project.store import TEMPORARY_STORE, open_store
 
 FEED, SIZES = Feed("http://news.test/rss"), (1800, 3600)

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from spidey_project.feeds.articles import extract_article
-from spidey_project.feeds.config import Site, site_of
-from spidey_project.feeds.config_files import load_config
-from spidey_project.feeds.dates import parse_date
-from spidey_project.feeds.items import Item, NotAFeedError
-from spidey_project.feeds.parsing import parse_feed
+from spidey_project.news.feeds.articles import extract_article
+from spidey_project.news.feeds.config import Site, site_of
+from spidey_project.news.feeds.config_files import load_config
+from spidey_project.news.feeds.dates import parse_date
+from spidey_project.news.feeds.items import Item, NotAFeedError
+from spidey_project.news.feeds.parsing import parse_feed
 from tests.feeds.documents import article, prose
 from tests.support import ROOT
 

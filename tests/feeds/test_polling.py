@@ -6,7 +6,7 @@ import threading
 from itertools import chain, repeat
 
 from scripts.local_cluster import free_port
-from spidey_project.search.manticore import ManticoreIndex
+from spidey_project.news.search.manticore import ManticoreIndex
 from tests.feeds.documents import article, prose, rss
 from tests.feeds.newsroom import Newsroom
 from tests.searchd import Searchd

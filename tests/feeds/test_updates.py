@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from spidey_project.feeds.article_states import after_failure, as_unchanged, next_recheck, with_article
-from spidey_project.feeds.articles import ArticleText
-from spidey_project.feeds.comparing import compare
-from spidey_project.feeds.config import Feed
-from spidey_project.feeds.items import Item
-from spidey_project.feeds.revisions import seconds_of
-from spidey_project.feeds.updates import Known, changes
+from spidey_project.news.feeds.article_states import after_failure, as_unchanged, next_recheck, with_article
+from spidey_project.news.feeds.articles import ArticleText
+from spidey_project.news.feeds.comparing import compare
+from spidey_project.news.feeds.config import Feed
+from spidey_project.news.feeds.items import Item
+from spidey_project.news.feeds.revisions import seconds_of
+from spidey_project.news.feeds.updates import Known, changes
 from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.entries import Article, Entry, Revision, newest_of
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.responses import ContentType
 from spidey_project.processors.mirror.names import Names, is_safe, suits
-from spidey_project.processors.mirror.rewriting import Places, find_places, rewritten
 from spidey_project.readers.documents import Part
 from spidey_project.readers.html import read_html
+from spidey_project.readers.places import Places, find_places, rewritten
 
 PAGE = "http://site.test/docs/page"
 

@@ -10,7 +10,7 @@ import feedparser
 import httpx
 import pytest
 
-from spidey_project.search.language import detect_language
+from spidey_project.news.search.language import detect_language
 from spidey_project.store import open_store
 from spidey_project.store.entries import Entry, Revision
 from tests.feeds.documents import rss

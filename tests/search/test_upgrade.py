@@ -7,10 +7,10 @@ from pathlib import Path
 import pymysql
 import pytest
 
-from spidey_project.errors import SearchError
-from spidey_project.search.manticore import ManticoreIndex
-from spidey_project.search.query import Filters
-from spidey_project.search.service import Search, open_index
+from spidey_project.base.errors import SearchError
+from spidey_project.news.search.manticore import ManticoreIndex
+from spidey_project.news.search.query import Filters
+from spidey_project.news.search.service import Search, open_index
 from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.entries import Entry, digest_of
 from tests.searchd import Searchd

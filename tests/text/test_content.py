@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Part
 from spidey_project.readers.html import html_to_text, main_text
 from spidey_project.readers.page_text import read_page_text

@@ -16,7 +16,7 @@ NAME = "word-counter"
 
 
 def test_a_crawl_with_many_words_counts_each_once(serve, spidey, monkeypatch):
-    monkeypatch.setattr("spidey_project.worker.early_count._BATCH_BYTES", 2000)
+    monkeypatch.setattr("spidey_project.engine.early_count._BATCH_BYTES", 2000)
     rng = random.Random(1)
     texts = {f"/{number}": [f"w{rng.randrange(500)}" for _ in range(200)] for number in range(40)}
     site = serve({path: f"<p>{' '.join(words)}" for path, words in texts.items()})

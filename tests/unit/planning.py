@@ -3,7 +3,7 @@
 import hashlib
 
 from spidey_project import SpideyConfig
-from spidey_project.net.urls import resolve
+from spidey_project.base.net.urls import resolve
 from spidey_project.plan.jobs import LINKS, Frontier, Outcome, Page, Stage, State
 from spidey_project.plan.levels import plan_round
 from spidey_project.plan.rounds import Hindsight

@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spidey_project.search.chunks import split_text
+from spidey_project.news.search.chunks import split_text
 
 PIECES = ["a", "word", "longerword", "я", " ", " ", " ", ". ", "\n", "\n\n", "  ", "。", " " * 30]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=150).map("".join)

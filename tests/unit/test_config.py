@@ -3,7 +3,7 @@ import math
 import pytest
 
 from spidey_project import SpideyConfig, UsageError
-from spidey_project.net.backoff import retry_after
+from spidey_project.base.net.backoff import retry_after
 from spidey_project.options.inputs import build_config, given_options
 
 

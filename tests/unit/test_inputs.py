@@ -1,6 +1,6 @@
 import pytest
 
-from spidey_project.errors import UsageError
+from spidey_project.base.errors import UsageError
 from spidey_project.options.inputs import build_config, read_text
 
 TEXT = "# Сайты, которые нужно проверить, с <meta charset=koi8-r>\nhttp://a.test/новости\n"

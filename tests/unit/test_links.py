@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidey_project.net import urls
-from spidey_project.net.responses import ContentType
+from spidey_project.base.net import urls
+from spidey_project.base.net.responses import ContentType
 from spidey_project.plan.scope import trusted_origins
 from spidey_project.processors.link_judge import PageLinks
 from spidey_project.readers.documents import Part, References

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidey_project.errors import Cause
+from spidey_project.base.errors import Cause
 from spidey_project.plan.jobs import Cookie, Outcome, Stage, State
 from spidey_project.plan.levels import plan_round
 from tests.reference import random_site, reference_crawl

@@ -3,7 +3,7 @@ import csv
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidey_project.spreadsheets import csv_text
+from spidey_project.base.spreadsheets import csv_text
 
 
 @given(st.lists(st.text('a;,=+-@" \t\n', max_size=6), min_size=1, max_size=3), st.sampled_from(",;\t"))

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from w3lib.encoding import resolve_encoding
 
 from spidey_project import HttpResponse
-from spidey_project.net.encodings import decode
-from spidey_project.net.responses import ContentType, Headers
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.net.responses import ContentType, Headers
 from spidey_project.readers.documents import Part
 from spidey_project.readers.registry import read_document
 from spidey_project.readers.words import count_words, fold_case, only_words, page_words

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
+from spidey_project.engine.window import Window
 from spidey_project.plan.jobs import Crawl, Frontier, Job, place_of
 from spidey_project.store import open_store
-from spidey_project.worker.window import Window
 
 
 @pytest.mark.parametrize("slow", ["http://slow.test/", "http://user:word@slow.test/", "file:///site/"])

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from playwright.async_api import Browser, Error, Page, async_playwright
 
-from spidey_project.errors import Cause, CrawlError, FetchError, SpideyError
+from spidey_project.base.errors import Cause, CrawlError, FetchError, SpideyError
 
 T = TypeVar("T")
 

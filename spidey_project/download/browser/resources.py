@@ -8,12 +8,12 @@ from typing import NamedTuple
 from scrapy.core.engine import ExecutionEngine
 from scrapy.exceptions import IgnoreRequest
 
+from spidey_project.base.errors import Cause, FetchError
+from spidey_project.base.net.responses import ContentType, is_success
+from spidey_project.base.net.urls import WEB_SCHEMES, host_of
 from spidey_project.download.halt import Halted
 from spidey_project.download.responses import header_pairs
 from spidey_project.download.visit import Purpose, Visit
-from spidey_project.errors import Cause, FetchError
-from spidey_project.net.responses import ContentType, is_success
-from spidey_project.net.urls import WEB_SCHEMES, host_of
 from spidey_project.plan.scope import Scope
 
 # Scripts and styles are kept for the next page, up to this size in all.

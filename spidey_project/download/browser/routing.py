@@ -12,12 +12,12 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
+from spidey_project.base.errors import Cause
+from spidey_project.base.net.responses import is_success
+from spidey_project.base.net.urls import WEB_SCHEMES, origin_of, without_fragment
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.browser.resources import Answer, Kind, Resource, Resources
 from spidey_project.download.visit import Visit
-from spidey_project.errors import Cause
-from spidey_project.net.responses import is_success
-from spidey_project.net.urls import WEB_SCHEMES, origin_of, without_fragment
 
 MOST_REQUESTS = 2000
 

@@ -8,8 +8,8 @@ from scrapy import Selector
 from scrapy.http import HtmlResponse, Response
 from scrapy.utils.response import get_base_url
 
-from spidey_project.errors import unknown
-from spidey_project.net.urls import resolve, without_fragment
+from spidey_project.base.errors import unknown
+from spidey_project.base.net.urls import resolve, without_fragment
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 

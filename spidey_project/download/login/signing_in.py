@@ -3,15 +3,15 @@
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
+from spidey_project.base.errors import CrawlError, FetchError
+from spidey_project.base.net.responses import is_success
+from spidey_project.base.net.urls import origin_of
 from spidey_project.download.login.forms import FORM_TYPE, FilledForm, fill_in, find_form
 from spidey_project.download.login.signs import shows_text
 from spidey_project.download.login.state import Login, SiteSession
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import redirect_target
 from spidey_project.download.visit import Purpose, Visit
-from spidey_project.errors import CrawlError, FetchError
-from spidey_project.net.responses import is_success
-from spidey_project.net.urls import origin_of
 from spidey_project.plan.jobs import MAX_HOPS
 from spidey_project.plan.scope import trusted_origins
 

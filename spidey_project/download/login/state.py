@@ -5,9 +5,9 @@ import math
 import re
 from dataclasses import dataclass, field
 
+from spidey_project.base.net.urls import host_of, is_within, origin_of
 from spidey_project.crawls.credentials import Credentials
 from spidey_project.download.cookies import Jar
-from spidey_project.net.urls import host_of, is_within, origin_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.scope import Scope, trusted_origins
 

@@ -6,11 +6,11 @@ from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.http import Response
 
+from spidey_project.base.net.responses import ContentType
 from spidey_project.crawls.archive import Archive
 from spidey_project.download.content_codings import too_large
 from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse
 from spidey_project.download.visit import terms_of
-from spidey_project.net.responses import ContentType
 
 _HTML = "text/html"
 

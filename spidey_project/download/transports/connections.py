@@ -9,7 +9,7 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from aiohttp.http_exceptions import HttpProcessingError
 
-from spidey_project.errors import Cause, NetworkError
+from spidey_project.base.errors import Cause, NetworkError
 
 # A browser looks for "HTTP", in any case, within this many bytes.
 _GREETING_BYTES = 8

@@ -8,8 +8,8 @@ import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 from yarl import URL
 
+from spidey_project.base.errors import Cause, FetchError, NetworkError, describe
 from spidey_project.download.shortages import shortage_in
-from spidey_project.errors import Cause, FetchError, NetworkError, describe
 
 FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError)
 

@@ -14,6 +14,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from yarl import URL
 
+from spidey_project.base.errors import Cause, FetchError, ShortageError
+from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType
 from spidey_project.download.bodies import LargeBody, receive, receive_start
 from spidey_project.download.content_codings import ACCEPTED, too_large
 from spidey_project.download.resolver import Resolver
@@ -23,8 +25,6 @@ from spidey_project.download.transports import tls
 from spidey_project.download.transports.connections import ClientResponse, Connector, IdleConnections
 from spidey_project.download.transports.failures import FAILURES, fetch_error, untrusted
 from spidey_project.download.visit import Terms, terms_of
-from spidey_project.errors import Cause, FetchError, ShortageError
-from spidey_project.net.responses import REDIRECT_STATUSES, ContentType
 
 _MAX_HEADER_BYTES = 256 * 1024
 

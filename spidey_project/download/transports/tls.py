@@ -4,7 +4,7 @@ import ssl
 from datetime import UTC, datetime
 from functools import cache
 
-from spidey_project.net.urls import ip_address
+from spidey_project.base.net.urls import ip_address
 
 # OpenSSL's verdicts that a browser shares: a bad signature, not yet valid, expired, self-signed,
 # an unknown root, revoked, and for another address.

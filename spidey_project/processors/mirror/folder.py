@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from spidey_project.errors import SpideyError, describe
-from spidey_project.files import write_atomically
-from spidey_project.own_files import OwnFiles
+from spidey_project.base.errors import SpideyError, describe
+from spidey_project.base.files import write_atomically
+from spidey_project.base.own_files import OwnFiles
 from spidey_project.processors.mirror.layout import INDEX
 from spidey_project.processors.mirror.names import is_safe
 

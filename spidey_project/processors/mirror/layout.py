@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
-from spidey_project.net.urls import authority_of, origin_of, remapped, site_of, split_login, without_params
+from spidey_project.base.net.urls import authority_of, origin_of, remapped, site_of, split_login, without_params
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import MAX_HOPS
 from spidey_project.processors.mirror.names import Names, suits

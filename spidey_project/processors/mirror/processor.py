@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from spidey_project.errors import ClashError, ExitCode, UsageError
-from spidey_project.net.responses import REDIRECT_STATUSES, ContentType, Headers, HttpResponse
-from spidey_project.net.urls import resolve, site_of
+from spidey_project.base.errors import ClashError, ExitCode, UsageError
+from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType, Headers, HttpResponse
+from spidey_project.base.net.urls import resolve, site_of
+from spidey_project.base.wording import counted, short_path
 from spidey_project.options.config import MIRROR, SpideyConfig
 from spidey_project.plan.scope import Scope
 from spidey_project.processors.accepting import is_accepted
@@ -18,9 +19,8 @@ from spidey_project.processors.broken_link_detector import referrers_of
 from spidey_project.processors.findings import Finding, judge
 from spidey_project.processors.mirror.folder import Folder
 from spidey_project.processors.mirror.layout import INDEX, Answer, Layout, relative_link
-from spidey_project.processors.mirror.rewriting import LINKING_TYPES, Places, find_places, rewritten
 from spidey_project.processors.monoids import Monoid, list_monoid
-from spidey_project.wording import counted, short_path
+from spidey_project.readers.places import LINKING_TYPES, Places, find_places, rewritten
 
 _WAY_IN = """<!doctype html>
 <meta charset="utf-8">

@@ -7,10 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from spidey_project.files import write_atomically
-from spidey_project.net.file_urls import is_file
-from spidey_project.net.responses import ContentType, HttpResponse
-from spidey_project.net.urls import origin_of
+from spidey_project.base.files import write_atomically
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import ContentType, HttpResponse
+from spidey_project.base.net.urls import origin_of
+from spidey_project.base.spreadsheets import csv_file
+from spidey_project.base.wording import counted
 from spidey_project.options.config import SITE_AUDIT, SpideyConfig
 from spidey_project.plan.folders import Folders
 from spidey_project.plan.link_rules import LinkRules
@@ -22,8 +24,6 @@ from spidey_project.processors.site_audit.redirects import Answers, Chain, redir
 from spidey_project.processors.site_audit.sitemap import sitemap_contents
 from spidey_project.processors.site_audit.survey import SURVEYS, Survey, survey_of, targets_of
 from spidey_project.processors.site_audit.tables import Tables
-from spidey_project.spreadsheets import csv_file
-from spidey_project.wording import counted
 
 
 class Audit(NamedTuple):

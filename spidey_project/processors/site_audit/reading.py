@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from spidey_project.net.encodings import decode
-from spidey_project.net.responses import ContentType
-from spidey_project.net.urls import without_fragment
+from spidey_project.base.net.encodings import decode
+from spidey_project.base.net.responses import ContentType
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.readers import links, roles
 from spidey_project.readers.documents import Part
 from spidey_project.readers.embedded import embedded_links

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spidey_project.net.urls import host_of, origin_of
+from spidey_project.base.net.urls import host_of, origin_of
+from spidey_project.base.wording import counted
 from spidey_project.plan.outcomes import is_spelling
 from spidey_project.processors.base import Notice, StoredCrawl
 from spidey_project.processors.site_audit.survey import Survey, Trait
-from spidey_project.wording import counted
 
 _PERMANENT = (301, 308)
 _HOME_PATH = re.compile(r"/((index|default|home)(\.\w+)?/?)?", re.IGNORECASE)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from spidey_project.net.urls import without_fragment
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.site_audit.reading import PageFacts
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from spidey_project.net.file_urls import is_file
+from spidey_project.base.net.file_urls import is_file
 from spidey_project.plan.folders import Folders
 from spidey_project.processors.base import CrawledPage, StoredCrawl
 from spidey_project.processors.site_audit.depths import click_depths

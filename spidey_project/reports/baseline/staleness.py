@@ -5,9 +5,9 @@ from collections.abc import Collection
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from spidey_project.net.file_urls import FILE_SCHEME, path_of
-from spidey_project.net.responses import ContentType
-from spidey_project.net.urls import origin_of, without_fragment
+from spidey_project.base.net.file_urls import FILE_SCHEME, path_of
+from spidey_project.base.net.responses import ContentType
+from spidey_project.base.net.urls import origin_of, without_fragment
 from spidey_project.options.baseline_file import ANY_PAGE, NO_PAGE, Entry
 from spidey_project.options.config import SITE_AUDIT
 from spidey_project.plan.jobs import IGNORED_LINKS, LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State

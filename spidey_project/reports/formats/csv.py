@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from spidey_project.base.spreadsheets import csv_text
 from spidey_project.processors.findings import Referrer
 from spidey_project.reports.model import Report
-from spidey_project.spreadsheets import csv_text
 
 
 def render(report: Report) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import filterfalse
 from typing import Any
 
-from spidey_project.errors import SpideyError, describe
+from spidey_project.base.errors import SpideyError, describe
 from spidey_project.plan.jobs import Page, State
 from spidey_project.plan.outcomes import is_spelling
 from spidey_project.plan.redirects import destination

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from spidey_project.net.responses import is_success
+from spidey_project.base.net.responses import is_success
 from spidey_project.processors.findings import Finding
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import address, printable, target_of

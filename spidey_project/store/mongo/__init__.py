@@ -6,7 +6,7 @@ from datetime import UTC
 from pymongo import ReadPreference
 from pymongo.client_session import ClientSession
 
-from spidey_project.errors import StoreError
+from spidey_project.base.errors import StoreError
 from spidey_project.store.mongo.cache import MongoCache
 from spidey_project.store.mongo.database import Database, Document
 from spidey_project.store.mongo.entries import MongoEntries

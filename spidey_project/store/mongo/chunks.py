@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from pymongo.client_session import ClientSession
 
-from spidey_project.errors import StoreError
+from spidey_project.base.errors import StoreError
 from spidey_project.store.mongo.database import Database, Document
 
 # A value's bytes, or where its chunks are.

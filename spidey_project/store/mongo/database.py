@@ -12,8 +12,8 @@ from pymongo.client_session import ClientSession
 from pymongo.collection import Collection
 from pymongo.read_concern import ReadConcern
 
-from spidey_project.errors import ForbiddenError, StoreError, UsageError
-from spidey_project.net.urls import hide_password
+from spidey_project.base.errors import ForbiddenError, StoreError, UsageError
+from spidey_project.base.net.urls import hide_password
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from spidey_project.errors import SpideyError, StoreError
+from spidey_project.base.errors import SpideyError, StoreError
 from spidey_project.store.base import Intent
 
 _BUSY_SECONDS = 30

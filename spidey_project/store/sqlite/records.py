@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from typing import Any
 from uuid import uuid4
 
-from spidey_project.errors import StoreError
+from spidey_project.base.errors import StoreError
 from spidey_project.plan.jobs import Crawl, Frontier, Status
 from spidey_project.store.base import Worker
 from spidey_project.store.sqlite.database import Database, Row

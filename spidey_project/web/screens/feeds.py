@@ -7,14 +7,15 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response, UploadFile
 
+from spidey_project.base.errors import SpideyError, StoreError, UsageError, shortened
+from spidey_project.base.wording import counted
 from spidey_project.crawls.status import live_workers
-from spidey_project.errors import SpideyError, StoreError, UsageError, shortened
-from spidey_project.feed_finder import await_feeds_at
-from spidey_project.feeds import pruning, subscriptions
-from spidey_project.feeds.config import FeedsConfig, feed_url
-from spidey_project.feeds.config_files import feed_list
-from spidey_project.feeds.health import FeedState, feed_health, feed_states
-from spidey_project.feeds.opml import Found, write_opml
+from spidey_project.news.feeds import pruning, subscriptions
+from spidey_project.news.feeds.config import FeedsConfig, feed_url
+from spidey_project.news.feeds.config_files import feed_list
+from spidey_project.news.feeds.health import FeedState, feed_health, feed_states
+from spidey_project.news.feeds.opml import Found, write_opml
+from spidey_project.news.finder import await_feeds_at
 from spidey_project.options import values
 from spidey_project.options.inputs import text_of
 from spidey_project.store.base import Role
@@ -22,7 +23,6 @@ from spidey_project.store.entries import digest_of
 from spidey_project.web.limits import MOST_CHARACTERS
 from spidey_project.web.rendering import Form, Offset, Paged, path_with, render, see_other
 from spidey_project.web.service import Served, Service
-from spidey_project.wording import counted
 
 router = APIRouter()
 

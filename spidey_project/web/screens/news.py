@@ -5,13 +5,13 @@ from itertools import pairwise
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from spidey_project.errors import SearchError
-from spidey_project.feeds.diffs import changed_lines
-from spidey_project.feeds.health import feed_names, feed_titles
-from spidey_project.feeds.revisions import current_text
-from spidey_project.search.base import Sort
-from spidey_project.search.query import Filters
-from spidey_project.search.stories import story_of
+from spidey_project.base.errors import SearchError
+from spidey_project.news.feeds.diffs import changed_lines
+from spidey_project.news.feeds.health import feed_names, feed_titles
+from spidey_project.news.feeds.revisions import current_text
+from spidey_project.news.search.base import Sort
+from spidey_project.news.search.query import Filters
+from spidey_project.news.search.stories import story_of
 from spidey_project.web.rendering import Offset, Paged, render
 from spidey_project.web.service import Served
 

@@ -5,16 +5,16 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from spidey_project.errors import SearchError
-from spidey_project.feeds.config import stored_feed_url
-from spidey_project.feeds.health import feed_names, feed_states, feed_titles
-from spidey_project.net.urls import host_of
+from spidey_project.base.errors import SearchError
+from spidey_project.base.net.urls import host_of
+from spidey_project.base.wording import counted
+from spidey_project.news.feeds.config import stored_feed_url
+from spidey_project.news.feeds.health import feed_names, feed_states, feed_titles
+from spidey_project.news.search.base import Sort
+from spidey_project.news.search.query import Filters
 from spidey_project.options import values
-from spidey_project.search.base import Sort
-from spidey_project.search.query import Filters
 from spidey_project.web.rendering import Offset, Paged, render
 from spidey_project.web.service import Served, Service
-from spidey_project.wording import counted
 
 router = APIRouter()
 

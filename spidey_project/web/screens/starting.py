@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from spidey_project.base.errors import ExitCode, UsageError
 from spidey_project.crawls.runs import series_of, stored_config
-from spidey_project.errors import ExitCode, UsageError
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Crawl
 from spidey_project.web import crawl_form

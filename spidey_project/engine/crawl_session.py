@@ -1,0 +1,96 @@
+"""One crawl in one process, from its first claim to its reports."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from spidey_project.base.errors import SpideyError
+from spidey_project.crawls.runs import Run, Stores
+from spidey_project.download.policy import FetchPolicy
+from spidey_project.engine.early_count import EarlyCount
+from spidey_project.engine.ending import leave_word_of, pause
+from spidey_project.engine.helpers import keep_helped, may_be_helped
+from spidey_project.engine.page_session import PageSession
+from spidey_project.engine.workloads import OneCrawl, Workload
+from spidey_project.plan.scope import Scope
+from spidey_project.processors.registry import BUILTIN
+from spidey_project.processors.results import Results
+from spidey_project.processors.word_counter import WordCounter
+from spidey_project.reports.model import Report
+from spidey_project.reports.publish import publish, record
+from spidey_project.reports.terminal import log_summary, print_summary
+
+logger = logging.getLogger(__name__)
+
+
+class CrawlSession(PageSession):
+    def __init__(self, crawler: Crawler, stores: Stores, run: Run, parse: Callable[[Response], Any] | None) -> None:
+        self.run = run
+        self.report: Report | None = None
+        super().__init__(crawler, stores, run.store)
+        self.aside_policy = FetchPolicy(run.config, Scope(run.config, run.crawl.frontier))
+        if parse:
+            self.parse = parse
+            run.wants_bodies = True
+            self.continues_export = run.crawl.frontier.round >= 0
+
+    def workload(self) -> Workload:
+        return OneCrawl(self.run)
+
+    async def work(self) -> None:
+        crawl = self.run.crawl
+        verb = "begins" if crawl.frontier.round < 0 else "goes on"
+        logger.info("Crawl %s %s, from %s", crawl.id, verb, ", ".join(self.run.config.starts[:5]))
+        await self._work_with_side_tasks()
+        try:
+            if not self.error:
+                self.exit_code = await asyncio.to_thread(pause, self.run)
+        except Exception as error:
+            self.fail(error)
+
+    async def _work_with_side_tasks(self) -> None:
+        tasks = []
+        # Each process needs a lane of its own.
+        most = min(self.crawler.settings.getint("SPIDEY_CRAWLERS", 1), self.run.config.concurrency) - 1
+        if most >= 1 and may_be_helped(self.run):
+            tasks.append(asyncio.create_task(keep_helped(self.run, self.membership, most)))
+        # A user's processor may ask for the word counter's values page by page.
+        if WordCounter.name in self.run.processors and self.run.processors.keys() <= BUILTIN.keys():
+            count = EarlyCount(self.run.values, self._parsers)
+            self._pump.on_commit = count.note
+            tasks.append(asyncio.create_task(count.run()))
+        try:
+            await super().work()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def conclude(self, fold: Callable[[], Results]) -> None:
+        """Write the reports of what `fold` gives, and settle the exit code."""
+        try:
+            if not self.error:
+                self.report = await asyncio.to_thread(lambda: publish(self.run, fold()))
+                self.exit_code = self.report.exit_code
+                log_summary(self.report)
+        except Exception as error:
+            self.fail(error)
+
+    def summarize(self, *, quiet: bool) -> None:
+        if self.report:
+            print_summary(self.report, quiet=quiet, tell=self.tell)
+
+    def finish(self) -> None:
+        try:
+            if self.report:
+                record(self.report)
+        except SpideyError as error:
+            self.error = error
+            raise
+        finally:
+            if self.error:
+                leave_word_of(self.run, self.error)

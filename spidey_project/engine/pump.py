@@ -1,0 +1,183 @@
+"""The pump that takes jobs from the store and starts their pages.
+
+No queue order is a barrier between depths, so only jobs of the published round are started, a window at a time.
+"""
+
+import asyncio
+import math
+from collections import Counter, deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from spidey_project.base.errors import StoreError, blame
+from spidey_project.crawls.control import pause_for
+from spidey_project.crawls.runs import Run
+from spidey_project.crawls.warnings import CrawlWarning, note_warning
+from spidey_project.engine.assignment import Assignment
+from spidey_project.engine.dispatcher import Dispatcher
+from spidey_project.engine.finished import Finished, results_of
+from spidey_project.engine.window import Room
+from spidey_project.engine.workloads import Workload
+from spidey_project.plan.jobs import Lease, Result, Status
+
+# The longest that a result waits to be committed, and that new work waits to be noticed.
+TICK_SECONDS = 0.1
+
+
+class Pump:
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        workload: Workload,
+        release: Callable[[Assignment, Lease], None],
+        warn: Callable[[CrawlWarning], None],
+        most_requests: int,
+    ) -> None:
+        """`release` starts a job, which must end in `finish`. `warn` tells the user, from any thread."""
+        self.assignments: dict[str, Assignment] = {}
+        # The failure of the store, or a fault of ours, that ended the work.
+        self.error: Exception | None = None
+        self.is_stopping = False
+        # It is told of each batch that has been given to the store, in a thread.
+        self.on_commit: Callable[[list[Result]], None] = lambda results: None
+        self._dispatcher = dispatcher
+        self._workload = workload
+        self._release = release
+        self._warn = warn
+        self._most_requests = most_requests
+        self._finished: list[Finished] = []
+        self._failures: deque[tuple[str, str]] = deque()
+        self._wake = asyncio.Event()
+
+    async def run(self) -> None:
+        """Work until the workload is over or `stop` is called, then hand back what is left."""
+        try:
+            await asyncio.to_thread(self._dispatcher.member.join)
+            while not self.is_stopping:
+                await self._cycle()
+        except Exception as error:
+            self.error = error
+        self.stop()
+        save = partial(self._save, self._finished, list(self.assignments.values()))
+        for last_step in (save, self._dispatcher.member.leave):
+            try:
+                await asyncio.to_thread(last_step)
+            except StoreError as error:
+                self.error = self.error or error
+
+    def stop(self) -> None:
+        self.is_stopping = True
+        self._wake.set()
+        for assignment in self.assignments.values():
+            assignment.policy.halt.set()
+
+    def finish(self, assignment: Assignment, page: Finished) -> None:
+        if page.lease not in assignment.window.held:
+            return
+        if not assignment.policy.halt.is_set:
+            self._finished.append(page)
+        assignment.window.let_go(page.lease)
+        if self._is_hungry(assignment):
+            self._wake.set()
+
+    def fail_crawl(self, assignment: Assignment, error: BaseException, url: str | None = None) -> None:
+        """Stop a crawl at once. The page stays uncommitted, so that a resume tries it again."""
+        if not assignment.policy.halt.is_set:
+            assignment.run.failure = error
+            self._failures.append((assignment.run.crawl.id, f"{url}: {blame(error)}" if url else blame(error)))
+        assignment.policy.halt.set()
+        self._wake.set()
+
+    def _share(self) -> int:
+        return math.ceil(self._most_requests / max(1, len(self.assignments)))
+
+    def _is_hungry(self, assignment: Assignment) -> bool:
+        window = assignment.window
+        if assignment.is_drained or not window.held:
+            return not window.held
+        return self._room(assignment).jobs * 3 >= window.size(self._share(), origins=1)
+
+    def _room(self, assignment: Assignment) -> Room:
+        return assignment.window.room(self._share(), assignment.run.crawl.frontier)
+
+    async def _cycle(self) -> None:
+        self._wake.clear()
+        finished, self._finished = self._finished, []
+        held = {crawl_id: len(each.window.held) for crawl_id, each in self.assignments.items()}
+        room = {crawl_id: self._room(each) for crawl_id, each in self.assignments.items()}
+        runs, leases = await asyncio.to_thread(self._exchange, finished, list(self.assignments.values()), held, room)
+        await self._reassign(runs)
+        if self.is_stopping:
+            return
+        claimed = Counter(lease.crawl_id for lease in leases)
+        for lease in leases:
+            assignment = self.assignments.get(lease.crawl_id)
+            if assignment:
+                assignment.window.hold(lease)
+                self._release(assignment, lease)
+        for crawl_id, assignment in self.assignments.items():
+            assignment.is_drained = crawl_id in room and claimed[crawl_id] < room[crawl_id].jobs
+            if assignment.is_drained:
+                assignment.window.note_drained(room[crawl_id], assignment.run.crawl.frontier.round)
+            if not assignment.is_drained and self._is_hungry(assignment):
+                self._wake.set()
+        if self._workload.is_over(busy=bool(self.assignments)):
+            self.stop()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(TICK_SECONDS):
+                await self._wake.wait()
+
+    def _exchange(
+        self,
+        finished: list[Finished],
+        assignments: list[Assignment],
+        held: dict[str, int],
+        room: dict[str, Room],
+    ) -> tuple[list[Run], list[Lease]]:
+        """One trip to the store. It runs in a thread."""
+        self._save(finished, assignments)
+        runs = self._workload.running()
+        active = {each.run.crawl.id for each in assignments if not each.policy.halt.is_set}
+        leases = self._dispatcher.claim([run for run in runs if run.crawl.id in active], held, room)
+        for assignment in assignments:
+            assignment.unchanged.look_up([lease.job for lease in leases if lease.crawl_id == assignment.run.crawl.id])
+        return [run for run in runs if run.crawl.status is Status.RUNNING], leases
+
+    def _save(self, finished: list[Finished], assignments: list[Assignment]) -> None:
+        for assignment in assignments:
+            if assignment.policy.cache:
+                assignment.policy.cache.flush()
+        results = results_of(finished)
+        self._dispatcher.commit(results)
+        self.on_commit(results)
+        while self._failures:
+            crawl_id, error = self._failures.popleft()
+            self._dispatcher.store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.FAILED, error=error)
+        for assignment in assignments:
+            self._save_warnings(assignment)
+        waits = {each.run.crawl.id: each.policy.wait for each in assignments}
+        self._dispatcher.member.waits = {crawl_id: wait for crawl_id, wait in waits.items() if wait}
+
+    def _save_warnings(self, assignment: Assignment) -> None:
+        store, crawl_id, policy = self._dispatcher.store, assignment.run.crawl.id, assignment.policy
+        while policy.new_warnings:
+            warning = policy.new_warnings.popleft()
+            note_warning(store, crawl_id, warning)
+            self._warn(warning)
+        if policy.pause_cause and not assignment.has_paused:
+            pause_for(store, crawl_id, policy.pause_cause)
+            assignment.has_paused = True
+
+    async def _reassign(self, runs: list[Run]) -> None:
+        running = {run.crawl.id: run for run in runs}
+        for crawl_id, assignment in list(self.assignments.items()):
+            if running.get(crawl_id) is not assignment.run or assignment.has_paused:
+                assignment.policy.halt.set()
+                del self.assignments[crawl_id]
+                await asyncio.to_thread(self._dispatcher.hand_back, crawl_id)
+        for crawl_id, run in running.items():
+            if crawl_id not in self.assignments:
+                self.assignments[crawl_id] = await asyncio.to_thread(Assignment, run)
+            self.assignments[crawl_id].scope.hosts.update(run.crawl.frontier.hosts)
+            self.assignments[crawl_id].scope.ports.update(run.crawl.frontier.ports)

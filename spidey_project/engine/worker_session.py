@@ -1,0 +1,30 @@
+"""A worker: every crawl of a store that it may take, until it is stopped."""
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+
+from spidey_project.base.errors import ExitCode
+from spidey_project.crawls.runs import Stores
+from spidey_project.download.visit import adopt
+from spidey_project.engine.page_session import PageSession
+from spidey_project.engine.workloads import Appetite, EveryCrawl, Workload
+from spidey_project.store.base import Role, Store
+
+
+class WorkerSession(PageSession):
+    def __init__(self, crawler: Crawler, stores: Stores, store: Store, appetite: Appetite) -> None:
+        self._appetite = appetite
+        self.role = Role.CRAWL if appetite.only else Role.WORKER
+        # A helper never outlives the process that it helps. Planning in both would take twice the memory.
+        self.closes_rounds = not appetite.only
+        super().__init__(crawler, stores, store)
+        # A signal is how a worker is meant to be stopped.
+        self.exit_code = ExitCode.COMPLETE
+        crawler.signals.connect(self._on_request_scheduled, signals.request_scheduled)
+
+    def workload(self) -> Workload:
+        return EveryCrawl(self.membership, self._appetite)
+
+    def _on_request_scheduled(self, request: Request) -> None:
+        """By the time that a component's request leaves the scheduler, nothing tells which crawl it was made in."""
+        adopt(request, self.aside_policy)

@@ -1,0 +1,1 @@
+"""Pages on disk: finding them, and answering for them as a static host would."""

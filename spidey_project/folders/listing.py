@@ -1,0 +1,108 @@
+"""Finding the files to check under a crawl's paths."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from spidey_project.base.errors import UsageError
+from spidey_project.base.net.file_urls import path_of, url_of
+from spidey_project.folders import git
+from spidey_project.folders.rule_files import rule_files
+from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
+from spidey_project.plan.jobs import Frontier
+from spidey_project.plan.scope import Scope
+
+_ENDINGS = (*HTML_ENDINGS, *MARKDOWN_ENDINGS, ".css")
+# Documents whose links are not read. A PDF's are, if a page links to it.
+_OTHER_ENDINGS = (
+    *(".adoc", ".asciidoc", ".ipynb", ".org", ".qmd", ".rmd", ".rst", ".tex", ".textile", ".typ", ".wiki"),
+    *(".astro", ".php", ".shtml", ".doc", ".docx", ".epub", ".odp", ".odt", ".pptx", ".rtf", ".xlsx"),
+)
+# The second holds Spidey's own reports.
+_LEFT_OUT = frozenset({"node_modules", "spidey-out"})
+# Of the hidden folders, these are read whether git tracks them or not.
+_SHOWN = frozenset({".github", ".gitlab", ".well-known"})
+# In any other folder, reports are known by the files beside them.
+_REPORTS = frozenset({"report.html", "report.md"})
+_BESIDE_REPORTS = frozenset({"report.json", "run.json"})
+
+
+class Listing(NamedTuple):
+    # In an order that is the same on every disk. A folder among them is one that could not be listed.
+    urls: list[str]
+    # How many documents of other kinds there are, by ending.
+    passed_over: dict[str, int]
+
+
+def files_to_check(config: SpideyConfig) -> Listing:
+    scope = Scope(config, Frontier())
+    urls: list[str] = []
+    passed_over: Counter[str] = Counter()
+    for given in config.path:
+        if not given.endswith("/"):
+            urls += [] if scope.excludes(given) else [given]
+            continue
+        for url in filter(scope.__contains__, sorted(_walk(path_of(given), config))):
+            if url.lower().endswith(_OTHER_ENDINGS):
+                passed_over[url[url.rindex(".") :].lower()] += 1
+            else:
+                urls.append(url)
+        urls += [each.url for each in rule_files(given, config) if not scope.excludes(each.url)]
+    return Listing(list(dict.fromkeys(urls)), dict(passed_over))
+
+
+def check_paths(config: SpideyConfig) -> None:
+    """Raise UsageError if a path is not there, or a folder has nothing to check, as after a failed build."""
+    if config.staged and git.tracked_names((config.root_dir or "").rstrip("/")) is None:
+        raise UsageError("staged: it is for a folder in a git repository, and needs git")
+    for given in config.path:
+        path = path_of(given)
+        shown = os.path.relpath(path)
+        if not (given.endswith("/") and os.path.isdir(path)):
+            if not _may_be_file(path):
+                host = "" if "/" in shown else f"; for a host of that name, write https://{shown}"
+                raise UsageError(f"{shown}: there is no such file or folder{host}")
+        elif not os.access(path, os.R_OK | os.X_OK):
+            raise UsageError(f"cannot read {shown}: Permission denied")
+        elif not config.staged and all(url.lower().endswith(_OTHER_ENDINGS) for url in _walk(path, config)):
+            raise UsageError(f"{shown} has no HTML, Markdown or CSS file to check")
+
+
+def _walk(top: str, config: SpideyConfig) -> Iterator[str]:
+    top = top.rstrip("/")
+    tracked = git.tracked_names(top)
+    ignored = set() if tracked is None else git.ignored_paths(top)
+    endings = MARKDOWN_ENDINGS if config.staged else _ENDINGS + _OTHER_ENDINGS
+    locked: list[OSError] = []
+
+    def is_listed(folder: str, name: str) -> bool:
+        if config.staged:
+            return name in (tracked or {}).get(folder, ())
+        return f"{folder}/{name}" not in ignored
+
+    def is_entered(folder: str, name: str) -> bool:
+        path = f"{folder}/{name}"
+        is_hidden = name.startswith(".") and name not in _SHOWN and path not in (tracked or ())
+        return is_listed(folder, name) and not (is_hidden or name in _LEFT_OUT or path == config.output_dir)
+
+    for walked, subfolders, names in os.walk(top or "/", onerror=locked.append):
+        folder = walked.rstrip("/")
+        subfolders[:] = [name for name in subfolders if is_entered(folder, name)]
+        reports = _REPORTS if _BESIDE_REPORTS.issubset(names) else frozenset()
+        for name in set(names) - reports:
+            if name.lower().endswith(endings) and is_listed(folder, name) and _may_be_file(f"{folder}/{name}"):
+                yield url_of(f"{folder}/{name}")
+    yield from (url_of(f"{error.filename}/") for error in locked)
+
+
+def _may_be_file(path: str) -> bool:
+    """One that may not be looked at is listed, so that it fails."""
+    try:
+        return stat.S_ISREG(os.stat(path).st_mode)  # noqa: PTH116
+    except PermissionError:
+        return True
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,1 @@
+"""Following feeds, and searching what they and the crawls have brought."""

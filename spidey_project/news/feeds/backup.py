@@ -1,0 +1,140 @@
+"""Entries as JSON Lines."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
+from datetime import UTC
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from spidey_project.base.errors import UsageError
+from spidey_project.news.feeds.dates import parse_date
+from spidey_project.news.feeds.health import feed_states
+from spidey_project.news.search.chunks import split_text
+from spidey_project.options.values import language_code, moment
+from spidey_project.store.base import Store
+from spidey_project.store.entries import CRAWLED, Entry, Revision, digest_of
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+FORMAT = 2
+# The first is for crawled pages. The others are about fetching, which starts afresh after a restore.
+_NOT_EXPORTED = (
+    "canonical",
+    "failures",
+    "retry_at",
+    "asked_at",
+    "error",
+    "recheck_at",
+    "etag",
+    "modified",
+    "is_half_revised",
+)
+_EXPORTED = [field.name for field in fields(Entry) if field.name not in _NOT_EXPORTED]
+
+
+def export_lines(store: Store) -> Iterator[str]:
+    """Yield a line for each entry of a feed. Crawled pages are left out, since a crawl brings them back."""
+    for entry in store.entries.all():
+        if entry.feed != CRAWLED:
+            yield json.dumps(entry_record(entry), ensure_ascii=False)
+
+
+def read_entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
+    for number, line in enumerate(lines, 1):
+        # An editor may begin a file with a BOM, and DOS ends one with Ctrl-Z.
+        line = line.lstrip("\ufeff").rstrip("\x1a")
+        if not line.strip():
+            continue
+        try:
+            yield _entry(json.loads(line))
+        except json.JSONDecodeError:
+            advice = "; to subscribe to the feeds of an OPML file, use feeds add" if line.startswith("<") else ""
+            raise UsageError(f"{name}, line {number}: not a JSON object{advice}") from None
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{name}, line {number}: {error}") from None
+
+
+def import_entries(store: Store, entries: Iterator[Entry]) -> int:
+    # An older backup turns entries back, so the next poll must not take their feeds as unchanged.
+    store.entries.put_feeds({url: vars(replace(state, settings=None)) for url, state in feed_states(store).items()})
+    count = 0
+    while batch := list(islice(entries, 200)):
+        store.entries.put(batch)
+        count += len(batch)
+    return count
+
+
+def _entry(record: object) -> Entry:
+    if not isinstance(record, dict) or "url" not in record:
+        raise ValueError("expected an entry, with a url")
+    version = record.get("format", FORMAT)
+    if version not in (1, FORMAT):
+        advice = "; upgrade Spidey" if isinstance(version, int) and version > FORMAT else ""
+        raise ValueError(f"it has format {json.dumps(version)}, and this Spidey reads 1 and {FORMAT}{advice}")
+    entry = _typed({name: record[name] for name in _EXPORTED if record.get(name) is not None})
+    if not 0 <= (entry.resource_id or 0) < 10**15:
+        raise ValueError("resource_id is out of range")
+    return replace(
+        entry,
+        key=entry.key or digest_of(entry.feed, entry.url, "" if entry.url else entry.title),
+        language=language_code(entry.language),
+        chunks=entry.chunks or split_text(entry.content),
+        published=_date("published", entry.published),
+        updated=_date("updated", entry.updated),
+        first_seen=_sight("first_seen", entry.first_seen),
+        seen=_sight("seen", entry.seen),
+        revisions=[replace(each, seen=_sight("revisions.seen", each.seen)) for each in entry.revisions],
+    )
+
+
+def entry_record(entry: Entry) -> dict[str, object]:
+    """An entry with the keys of an export."""
+    plain = entry.plain()
+    revisions = [_revision_record(revision) for revision in entry.revisions]
+    return {name: plain[name] for name in _EXPORTED} | {"revisions": revisions, "format": FORMAT}
+
+
+def _revision_record(revision: Revision) -> dict[str, object]:
+    record: dict[str, object] = {"title": revision.title, "content": revision.content, "seen": revision.seen}
+    if revision.summary:
+        record["summary"] = revision.summary
+    return record
+
+
+def _typed(given: dict[str, object]) -> Entry:
+    from pydantic import ValidationError
+
+    try:
+        # Only from JSON does strict pydantic make a dataclass. Encoding refuses a lone surrogate.
+        return _validator().validate_json(json.dumps(given, ensure_ascii=False).encode(), strict=True)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the entry"
+        raise ValueError(f"{where}: {problem['msg']}") from None
+
+
+@cache
+def _validator() -> "TypeAdapter[Entry]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Entry)
+
+
+def _date(name: str, text: str | None) -> str | None:
+    date = parse_date(text)
+    if text is not None and date is None:
+        raise ValueError(f"{name} is not a date")
+    return date
+
+
+def _sight(name: str, text: str | None) -> str | None:
+    """Check a time of sight, which unlike a date keeps its milliseconds."""
+    if text is None:
+        return None
+    try:
+        return moment(text).astimezone(UTC).isoformat(timespec="milliseconds")
+    except (ValueError, OverflowError):
+        raise ValueError(f"{name} is not a date") from None

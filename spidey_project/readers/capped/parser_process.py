@@ -1,0 +1,76 @@
+"""A parser process: it answers the calls on its standard input, and dies if one exceeds a cap."""
+
+import os
+import pickle
+import resource
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO
+
+from selectolax.lexbor import SelectolaxError
+
+from spidey_project.base.errors import SpideyError, describe
+from spidey_project.base.tuning import tune_collector
+from spidey_project.readers.capped.messages import ANSWER_HEAD, CALL_HEAD, OUT_OF_MEMORY, Answer
+from spidey_project.readers.capped.parenting import die_with
+
+
+def main(parent: str, memory: str, *modules: str) -> None:
+    """`modules` are loaded at once, where the first call would have to wait for them."""
+    tune_collector()
+    if sys.platform == "linux":
+        die_with(int(parent))
+        _cap_memory(int(memory))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # The timer's signal must keep its default action: no handler would run while a C library is stuck.
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+    # The crawling process has the work that can't be shared, so it goes first.
+    os.nice(10)
+    for module in modules:
+        import_module(module)
+    tune_collector()
+    with open(0, "rb", buffering=1 << 18) as calls, open(1, "wb") as answers:
+        try:
+            while head := calls.read(CALL_HEAD.size):
+                _serve(head, calls, answers)
+        # Any text is valid HTML, so Lexbor fails only for want of memory.
+        except (MemoryError, SelectolaxError):
+            os._exit(OUT_OF_MEMORY)
+
+
+def _cap_memory(more: int) -> None:
+    # A user's own lower limit stands.
+    with suppress(OSError, ValueError):
+        # Importing psutil for this would make every start a third slower.
+        pages = int(Path("/proc/self/statm").read_text().split()[0])
+        limit = pages * resource.getpagesize() + more
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+
+
+def _serve(head: bytes, calls: BinaryIO, answers: BinaryIO) -> None:
+    seconds, call_size, body_size = CALL_HEAD.unpack(head)
+    function, arguments = pickle.loads(calls.read(call_size))
+    body = calls.read(body_size)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    answer = pickle.dumps(_answer(function, body, arguments), pickle.HIGHEST_PROTOCOL)
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    answers.write(ANSWER_HEAD.pack(len(answer)))
+    answers.write(answer)
+    answers.flush()
+
+
+def _answer(function: Callable[..., object], body: bytes, arguments: tuple[object, ...]) -> Answer:
+    try:
+        return function(body, *arguments), None
+    except (MemoryError, SelectolaxError):
+        raise
+    except SpideyError as error:
+        return None, error
+    except Exception as error:
+        # Not every library's exceptions can be pickled.
+        return None, SpideyError(describe(error))

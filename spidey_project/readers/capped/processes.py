@@ -1,0 +1,168 @@
+"""The parent's side of a parser process, which many calls share or one has to itself.
+
+`multiprocessing` is not used because it imports the caller's main module again, which would break
+notebooks, scripts without a main guard and scrapyd.
+"""
+
+import asyncio
+import os
+import pickle
+import socket
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+from spidey_project.readers.capped.messages import ANSWER_HEAD, CALL_HEAD
+
+# Work is measured in bytes of body, and each call counts for this much more.
+_CALL_OVERHEAD = 4000
+# glibc would give each page's tree back to the kernel, and taking it again is a fifth of the parsing.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "16000000", "MALLOC_MMAP_THRESHOLD_": "4000000"}
+_BOOTSTRAP = "import sys; sys.path[:] = {path!r}; from {module} import main; main(*sys.argv[1:])"
+
+Started = tuple[subprocess.Popen[bytes], socket.socket]
+
+
+@dataclass(slots=True)
+class Call:
+    # The function and its other arguments.
+    pickled: bytes
+    body: bytes
+    seconds: float
+    result: asyncio.Future[Any]
+
+    @property
+    def work(self) -> int:
+        return len(self.body) + _CALL_OVERHEAD
+
+    def message(self, seconds: float) -> tuple[bytes, bytes]:
+        return CALL_HEAD.pack(seconds, len(self.pickled), len(self.body)) + self.pickled, self.body
+
+    def answer(self, data: bytes | bytearray) -> None:
+        value, error = pickle.loads(data)
+        if error:
+            self.fail(error)
+        elif not self.result.done():
+            self.result.set_result(value)
+
+    def fail(self, error: Exception) -> None:
+        if not self.result.done():
+            self.result.set_exception(error)
+
+
+class SharedProcess(asyncio.Protocol):
+    """It answers its calls in order. If it dies, `on_death` is given those that it has not answered."""
+
+    def __init__(self, started: Started, on_death: Callable[["SharedProcess", list[Call]], None]) -> None:
+        self.backlog = 0
+        self._on_death = on_death
+        self._transport: asyncio.WriteTransport | None = None
+        self._waiting: deque[Call] = deque()
+        self._unsent: list[bytes] = []
+        self._received = bytearray()
+        self._loop = asyncio.get_running_loop()
+        self._process, channel = started
+        self._connecting = asyncio.create_task(self._loop.create_unix_connection(lambda: self, sock=channel))
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.WriteTransport, transport)
+        self._send()
+
+    def ask(self, call: Call, seconds: float) -> None:
+        self._waiting.append(call)
+        self.backlog += call.work
+        if not self._unsent:
+            # One write for all the calls of this turn of the loop.
+            self._loop.call_soon(self._send)
+        self._unsent += call.message(seconds)
+
+    def _send(self) -> None:
+        if self._unsent and self._transport and not self._transport.is_closing():
+            self._transport.writelines(self._unsent)
+            self._unsent = []
+
+    def data_received(self, data: bytes) -> None:
+        self._received += data
+        while len(self._received) >= ANSWER_HEAD.size:
+            end = ANSWER_HEAD.size + ANSWER_HEAD.unpack_from(self._received)[0]
+            if len(self._received) < end:
+                return
+            self._waiting[0].answer(self._received[ANSWER_HEAD.size : end])
+            self.backlog -= self._waiting.popleft().work
+            del self._received[:end]
+
+    def connection_lost(self, error: Exception | None) -> None:
+        end_process(self._process)
+        self._on_death(self, list(self._waiting))
+
+    async def close(self) -> None:
+        end_process(self._process)
+        transport, _ = await self._connecting
+        transport.abort()
+
+
+async def call_alone(call: Call, memory: int) -> int | None:
+    """Make the call in a process of its own. Return that one's exit code if it died without an answer."""
+    loop = asyncio.get_running_loop()
+    process, channel = start_parser(memory)
+    received = bytearray()
+    try:
+        with suppress(ConnectionError):
+            # Unlike a transport, this keeps no copy of the body.
+            for piece in filter(None, call.message(call.seconds)):
+                await loop.sock_sendall(channel, piece)
+            while not _is_whole(received) and (data := await loop.sock_recv(channel, 1 << 20)):
+                received += data
+    finally:
+        end_process(process)
+        channel.close()
+    if not _is_whole(received):
+        return process.returncode
+    del received[: ANSWER_HEAD.size]
+    call.answer(received)
+    return None
+
+
+def _is_whole(answer: bytearray) -> bool:
+    size = len(answer) - ANSWER_HEAD.size
+    return size >= 0 and (size,) == ANSWER_HEAD.unpack_from(answer)
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """Give the command that calls a module's `main` with this process's id and `arguments`."""
+    # The folder or egg that this package came from, which an editable install hides.
+    home = str(Path(__file__).parents[3])
+    bootstrap = _BOOTSTRAP.format(path=[home, *map(str, sys.path)], module=module)
+    return [sys.executable, "-S", "-c", bootstrap, str(os.getpid()), *arguments]
+
+
+def start_parser(memory: int, *modules: str) -> Started:
+    command = python_command("spidey_project.readers.capped.parser_process", str(memory), *modules)
+    ours, theirs = socket.socketpair()
+    with theirs:
+        try:
+            ours.setblocking(False)
+            ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 21)
+            # In a session of its own, Ctrl-C does not reach it.
+            process = subprocess.Popen(
+                command,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+                env=_KEEP_FREED_MEMORY | dict(os.environ),
+            )
+        except OSError:
+            ours.close()
+            raise
+    return process, ours
+
+
+def end_process(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    process.wait()
