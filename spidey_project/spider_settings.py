@@ -6,12 +6,10 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from spidey_project.download.shortages import most_transfers
-from spidey_project.options.settings import IS_PLAIN, UserSettings, chosen, uses_proxy
+from spidey_project.options.settings import UserSettings, chosen, uses_proxy
 
 # Above Scrapy's defaults, and below whatever a user sets.
 _DEFAULT = "addon"
-_FOLDER_TRANSPORT = "spidey_project.download.transports.folder.FolderTransport"
-
 _DEFAULTS: dict[str, Any] = {
     # Breadth-first. The pump supplies the barrier between depths.
     "DEPTH_PRIORITY": 1,
@@ -64,18 +62,6 @@ _DEFAULTS: dict[str, Any] = {
     },
 }
 
-# These only keep and act on the stats, at a twentieth of a fast crawl's time.
-_FOR_STATS = {
-    "DOWNLOADER_MIDDLEWARES_BASE": ("spidey_project.middlewares.stats.DownloaderStats",),
-    "EXTENSIONS_BASE": (
-        "spidey_project.extensions.stats.CoreStats",
-        "scrapy.extensions.logcount.LogCount",
-        "scrapy.extensions.logstats.LogStats",
-        "scrapy.extensions.closespider.CloseSpider",
-        "scrapy.extensions.memusage.MemoryUsage",
-    ),
-}
-
 # The guarantees rest on these, so no user's value counts.
 _FIXED: dict[str, Any] = {
     "DOWNLOADER": "spidey_project.download.downloader.Downloader",
@@ -115,12 +101,9 @@ def configure_components(settings: BaseSettings, transport: str) -> None:
         settings.set(name, getattr(default_settings, name, None), "default")
     settings.setdict(_DEFAULTS, _DEFAULT)
     settings.setdict(_FIXED, "cmdline")
-    handlers = {"http": transport, "https": transport, "file": _FOLDER_TRANSPORT, "data": None, "ftp": None, "s3": None}
+    handlers = {"http": transport, "https": transport, "file": None, "data": None, "ftp": None, "s3": None}
     # Not in the _BASE setting, which Scrapy rewrites when it runs without a reactor.
     settings.set("DOWNLOAD_HANDLERS", handlers | settings.getdict("DOWNLOAD_HANDLERS"), "cmdline")
-    if settings.getbool(IS_PLAIN):
-        for name, components in _FOR_STATS.items():
-            settings[name].update(dict.fromkeys(components), priority=_DEFAULT)
     # These two cost time even with nothing to do.
     settings.set("HTTPPROXY_ENABLED", has_proxy or bool(settings.getdict("DOWNLOADER_MIDDLEWARES")), _DEFAULT)
     if settings.getdict("FEEDS") or settings.get("FEED_URI"):

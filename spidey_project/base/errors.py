@@ -1,5 +1,7 @@
 """Spidey's exceptions and exit codes. Every message is one line, fit to show a user."""
 
+import errno
+import os
 import re
 import warnings
 from collections.abc import Iterable
@@ -12,8 +14,9 @@ from typing import Self
 # The modules that call a user's code. That code may itself lie in this package, as a spider does.
 _CALLER = re.compile(
     r"(asyncio|contextlib|importlib|scrapy|twisted"
-    r"|spidey_project\.(commands|download|launch|worker|middlewares\.(links|login|outage|render|robots)|spiders\.base))\b"
+    r"|spidey_project\.(commands|download|engine|middlewares\.(links|login|outage|render|robots)|spiders\.base))\b"
 )
+_EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 
 
 class ExitCode(IntEnum):
@@ -190,3 +193,21 @@ def require(module: str, *, extra: str, purpose: str) -> None:
 
 def install_advice(extra: str) -> str:
     return f'in Spidey\'s folder, run: pip install ".[{extra}]"'
+
+
+def too_large(limit: int, status: int) -> FetchError:
+    return FetchError(Cause.TOO_LARGE, f"the body is over {limit:,} bytes", status)
+
+
+def shortage_in(error: BaseException) -> ShortageError | None:
+    """Give the shortage that caused `error`, if one did."""
+    if not isinstance(error, OSError):
+        return None
+    if error.errno == errno.EADDRNOTAVAIL:
+        return ShortageError(os.strerror(errno.EADDRNOTAVAIL))
+    for number in _EXHAUSTED:
+        # When a host's addresses fail in different ways, only the message has their numbers.
+        if error.errno == number or f"[Errno {number}]" in str(getattr(error, "os_error", error)):
+            advice = "; see ulimit -n" if number == errno.EMFILE else ""
+            return ShortageError(os.strerror(number) + advice)
+    return None

@@ -29,7 +29,7 @@ class OwnFiles:
         path = self.folder / name
         if name not in self.digests or path.is_symlink() or not os.path.isfile(path):
             return False
-        return self.digests[name] is None or self.digests[name] == _digest(path)
+        return self.digests[name] is None or self.digests[name] == digest_of_file(path)
 
     def refuse_clashes(self, names: Iterable[str], advice: str) -> None:
         """Raise ClashError unless each of these files can be written without harm."""
@@ -50,14 +50,14 @@ class OwnFiles:
 
     def note_written(self) -> None:
         for name, digest in self.digests.items():
-            self.digests[name] = digest or _digest(self.folder / name)
+            self.digests[name] = digest or digest_of_file(self.folder / name)
 
 
 def _clash(path: Path, problem: str, advice: str) -> ClashError:
     return ClashError(f"{short_path(str(path))} {problem}, so nothing was written; move it away, or {advice}")
 
 
-def _digest(path: Path) -> str:
+def digest_of_file(path: Path) -> str:
     """It is empty for a file that can't be read."""
     try:
         with path.open("rb") as file:

@@ -63,12 +63,12 @@ def resume(arguments: Namespace) -> int:
 def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> int:
     """Each way of crawling is imported only when it is needed: that is most of a small crawl's time."""
     check_settings(settings)
-    is_plain = not has_scrapy_settings(settings)
     parsers = int(settings.get("SPIDEY_PARSERS", default_processes()))
     has_folder = any(path.endswith("/") for path in config.path)
-    with started_early(parsers if has_folder else 1, "spidey_project.engine.page_reading"), Stores() as stores:
+    modules = ["spidey_project.readers.html", *(["spidey_project.engine.folder_reading"] if config.path else [])]
+    with started_early(parsers if has_folder else 1, *modules), Stores() as stores:
         run = open_run(stores, config, settings)
-        if is_plain and config.path and not config.url:
+        if not (config.url or has_scrapy_settings(settings)):
             from spidey_project.engine.disk_session import check_files
 
             exit_code = check_files(run, settings, quiet=quiet)
@@ -77,7 +77,8 @@ def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> in
         from spidey_project.engine.launch import run_to_end
         from spidey_project.spiders.spidey import SpideySpider
 
-        defaults = {"SPIDEY_CRAWLERS": default_processes() if is_plain else 1}
+        # A helper has none of this process's components or limits.
+        defaults = {"SPIDEY_CRAWLERS": 1 if has_scrapy_settings(settings) else default_processes()}
         summary = {"SPIDEY_SUMMARY": "quiet" if quiet else "full"}
         return run_to_end(SpideySpider, {**defaults, **settings, **summary}, _run=run).exit_code
 

@@ -12,10 +12,10 @@ _NO_BYPASS = "no_proxy"
 
 def proxy_terms(start_urls: Iterable[str], settings: UserSettings) -> list[str]:
     """Name the variables that send this process's requests through a proxy."""
-    from urllib.request import getproxies
-
     if not uses_proxy(settings):
         return []
+    from urllib.request import getproxies
+
     terms = [f"{scheme}_proxy" for scheme in ("http", "https") if scheme in getproxies()]
     return terms if any(map(bypasses_proxy, start_urls)) else [*terms, _NO_BYPASS]
 

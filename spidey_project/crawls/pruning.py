@@ -8,6 +8,7 @@ from spidey_project.crawls.runs import Stores
 from spidey_project.crawls.warnings import warnings_key
 from spidey_project.plan.jobs import Crawl
 from spidey_project.store.base import Store
+from spidey_project.store.view import omissions_key
 
 # An unfinished crawl holds work that someone may resume, so a small `keep` does not reach it.
 _UNFINISHED_KEPT = 30
@@ -58,5 +59,7 @@ def prune(store: Store, keep: float, after: Crawl | None = None, cache: Store | 
                 each.cache.forget(cache_user(crawl))
             for key in (changes_key, overview_key, headline_key, warnings_key):
                 store.notes.delete(key(crawl.id))
+            for number in range(crawl.frontier.omissions or 0):
+                store.notes.delete(omissions_key(crawl.id, number))
             store.crawls.delete(crawl.id)
     return dropped

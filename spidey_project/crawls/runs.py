@@ -21,7 +21,7 @@ from spidey_project.plan.rounds import Hindsight
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.keeping import StoredValues
-from spidey_project.processors.registry import Processors
+from spidey_project.processors.registry import BUILTIN, Processors
 from spidey_project.processors.results import Results
 from spidey_project.store import open_store
 from spidey_project.store.base import Store
@@ -54,6 +54,13 @@ class Run:
         if self.config.time_limit is None:
             return None
         return max(0, self.started + self.config.time_limit - time.time())
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether a page's values depend on nothing but its answer. A user's code may, for all that is known."""
+        return not self.wants_bodies and all(
+            name in BUILTIN and each.is_repeatable for name, each in self.processors.items()
+        )
 
     def view(self) -> CrawlView:
         """The crawl as it stands now."""

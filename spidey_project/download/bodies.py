@@ -3,6 +3,7 @@
 To leave it in the socket would make the server wait, and a server that waits hangs up.
 """
 
+import hashlib
 import io
 import os
 import tempfile
@@ -12,9 +13,10 @@ from contextlib import suppress
 from functools import partial
 from typing import IO
 
-from spidey_project.base.errors import Cause, FetchError, ShortageError
+from spidey_project.base.errors import Cause, FetchError, ShortageError, too_large
+from spidey_project.base.net.responses import PIECE_BYTES, Unloaded
 from spidey_project.download.budget import SMALL_BYTES
-from spidey_project.download.content_codings import PIECE_BYTES, decoded, too_large
+from spidey_project.download.content_codings import decoded
 
 
 class LargeBody:
@@ -23,9 +25,9 @@ class LargeBody:
     def __init__(self, file: IO[bytes], coding: str, limit: int, status: int) -> None:
         # Of the decoded body, once it is measured.
         self.size = 0
+        self.digest = ""
         self._file = file
         self._decode = partial(decoded, header=coding, limit=limit, status=status)
-        self._is_coded = bool(coding)
         # A component may drop the response at any point.
         weakref.finalize(self, _discard, file)
 
@@ -37,15 +39,15 @@ class LargeBody:
             raise _no_room(error) from error
 
     def measure(self) -> None:
-        """Set `size`, in little memory. Raises FetchError if the body is too large or can't be decoded."""
-        self.size = sum(map(len, self._pieces())) if self._is_coded else self._file.tell()
+        """Set `size` and `digest`, in little memory. Raises FetchError if it is too large or can't be decoded."""
+        digest = hashlib.sha256()
+        for piece in self._pieces():
+            digest.update(piece)
+            self.size += len(piece)
+        self.digest = digest.hexdigest()[:16]
 
-    def load(self) -> bytes:
-        # Unlike a join, this never holds the body twice.
-        body = io.BytesIO()
-        with self._file:
-            body.writelines(self._pieces())
-        return body.getvalue()
+    def unloaded(self) -> Unloaded:
+        return Unloaded(self.size, self.digest, self._pieces)
 
     def _pieces(self) -> Iterable[bytes]:
         self._file.seek(0)

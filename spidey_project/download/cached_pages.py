@@ -1,26 +1,23 @@
 """A response as the page cache keeps it, and back."""
 
-import asyncio
-
 from scrapy.http import Response
 
-from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType, Headers
+from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType, Headers, Unloaded
 from spidey_project.download.budget import SMALL_BYTES
 from spidey_project.download.responses import HEADERS_ONLY, header_pairs
-from spidey_project.plan.outcomes import body_digest
 from spidey_project.store.base import CachedPage
-from spidey_project.store.packing import decompress, decompressed_size
 
 Pairs = list[tuple[str, str]]
 
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 # Kept among the headers of a large page, so that memory can be reserved before its body is read.
 _SIZE = "spidey-body-size"
-# Kept there too, so that an unchanged page is known without its body.
-_DIGEST = "spidey-body-digest"
+# Of a body that was never loaded: its digest, and the keys of its pieces.
+_PIECES = "spidey-body-pieces"
 # It says that the page came with a cookie, which the cache does not keep.
 _SETS_COOKIES = "spidey-sets-cookies"
-_NOTES = (_SIZE, _DIGEST, _SETS_COOKIES)
+# Release 0.2.0 kept the last one.
+_NOTES = (_SIZE, _PIECES, _SETS_COOKIES, "spidey-body-digest")
 # These describe one exchange, not the page.
 _NOT_KEPT = frozenset({"connection", "keep-alive", "transfer-encoding", "set-cookie", *_NOTES})
 # In a 304 these would describe a body that it does not have.
@@ -45,8 +42,6 @@ def from_response(response: Response) -> CachedPage | None:
     body = response.body
     if len(body) > SMALL_BYTES:
         pairs.append((_SIZE, str(len(body))))
-    if body:
-        pairs.append((_DIGEST, body_digest(body)))
     return CachedPage(response.status, pairs, HEADERS_ONLY not in response.flags)
 
 
@@ -91,24 +86,17 @@ def sets_cookies(page: CachedPage) -> bool:
     return _SETS_COOKIES in dict(page.headers)
 
 
-def digest_in(headers: Headers) -> str | None:
-    """Give the digest of a cached page's body. An empty body has none, nor one that Spidey 0.1.0 cached."""
-    return headers.get(_DIGEST)
+def with_pieces(page: CachedPage, body: Unloaded, keys: list[str]) -> CachedPage:
+    notes = [(_SIZE, str(body.size)), (_PIECES, " ".join([body.digest, *keys]))]
+    return page._replace(headers=[*page.headers, *notes], has_body=True)
+
+
+def digest_and_pieces(page: CachedPage) -> list[str]:
+    return dict(page.headers).get(_PIECES, "").split()
 
 
 def expected_size(page: CachedPage) -> int:
     """Give the size of a body that is not read yet, as far as the headers tell."""
-    sizes = (value for name, value in page.headers if name in (_SIZE, "Content-Length"))
-    return max((int(size) for size in sizes if size.isdecimal()), default=0)
-
-
-def body_size(page: CachedPage) -> int:
-    return decompressed_size(page.body) if page.body else 0
-
-
-async def body_of(page: CachedPage) -> bytes:
-    if not page.body:
-        return b""
-    if body_size(page) > SMALL_BYTES:
-        return await asyncio.to_thread(decompress, page.body)
-    return decompress(page.body)
+    headers = dict(page.headers)
+    size = headers.get(_SIZE) or headers.get("Content-Length", "")
+    return int(size) if size.isdecimal() else 0

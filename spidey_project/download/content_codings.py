@@ -1,30 +1,20 @@
 """Undoing Content-Encoding piece by piece, within a size limit, and noticing a stream that was cut short."""
 
 import struct
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 import brotli
 
-from spidey_project.base.errors import Cause, FetchError, NetworkError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from spidey_project.base.errors import Cause, NetworkError, too_large
+from spidey_project.base.net.responses import PIECE_BYTES
+from spidey_project.store.packing import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
-PIECE_BYTES = 256 * 1024
-
 # A body may be several streams end to end. Each copies the rest of a piece, so their number is bounded.
 _MOST_MEMBERS = 1000
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
-
-
-def too_large(limit: int, status: int) -> FetchError:
-    return FetchError(Cause.TOO_LARGE, f"the body is over {limit:,} bytes", status)
 
 
 def decoded(pieces: Iterable[bytes], header: str, limit: int, status: int) -> Iterable[bytes]:

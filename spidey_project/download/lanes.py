@@ -8,6 +8,9 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from spidey_project.crawls.status import live_workers
+from spidey_project.store.base import Store
+
 # Where lanes can't be split evenly, the odd ones pass to the next worker this often.
 TURN_SECONDS = 1.0
 
@@ -66,3 +69,17 @@ def share(
     if not workers and not delay and paused_until <= now:
         return None, grant
     return {"workers": workers, "last_contact": last_contact, "paused_until": paused_until}, grant
+
+
+def negotiate(store: Store, worker: str, demands: Mapping[str, Demand]) -> dict[str, Grant]:
+    grants: dict[str, Grant] = {}
+    while pending := [host for host in demands if host not in grants]:
+        found, now = store.hosts.get(pending), store.now()
+        is_shared = any(entry["id"] != worker for _, record in found.values() for entry in record["workers"])
+        live = {each.id for each in live_workers(store)} if is_shared else set()
+        for host in pending:
+            version, record = found.get(host, (None, None))
+            new, grant = share(record, worker, demands[host], live, now)
+            if new == record or store.hosts.swap(host, version, new):
+                grants[host] = grant
+    return grants

@@ -13,7 +13,6 @@ from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.halt import Halt
 from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
-from spidey_project.folders.disk import Disk
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Owner
 from spidey_project.plan.scope import Scope, trusted_origins
@@ -65,7 +64,6 @@ class FetchPolicy:
         self._warned: set[str] = set()
         self._wait = ("", 0.0)
         self.start_hosts = frozenset(map(host_of, config.url))
-        self.disk = Disk(config) if config.path else None
         # What robots.txt says, by origin.
         self.robots: dict[str, asyncio.Future[Any]] = {}
         self.crawl_delays: dict[str, float] = {}
@@ -121,7 +119,3 @@ class FetchPolicy:
         if self._has_default_credentials or self.uses_jar(url):
             return True
         return has_credentials(name for name, _ in self.headers_for(url))
-
-    def is_secret(self, text: str) -> bool:
-        """Whether a server's `text` repeats a `header` value, and so must not be stored."""
-        return self.config.is_secret(text)

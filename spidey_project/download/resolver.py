@@ -8,9 +8,9 @@ from typing import Any
 
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from spidey_project.base.errors import Cause, FetchError, ShortageError
+from spidey_project.base.errors import Cause, FetchError, ShortageError, shortage_in
 from spidey_project.base.net.urls import ip_address, is_private
-from spidey_project.download.shortages import present_shortage, shortage_in
+from spidey_project.download.shortages import present_shortage
 
 
 async def look_up(host: str, port: int = 0, family: int = socket.AF_UNSPEC) -> list[ResolveResult]:

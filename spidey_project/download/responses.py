@@ -10,7 +10,7 @@ from scrapy.http import Headers as ScrapyHeaders
 from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
-from spidey_project.base.net.responses import REDIRECT_STATUSES, Headers, is_success
+from spidey_project.base.net.responses import REDIRECT_STATUSES, Answer, Headers, Unloaded, is_success
 from spidey_project.base.net.urls import resolve, without_fragment
 from spidey_project.readers.rendered import Rendering
 
@@ -40,6 +40,21 @@ class RenderedResponse(HtmlResponse):
         self.rendering = rendering
 
 
+class UnloadedResponse(Response):
+    """Its large body is only to be saved, and stays out of memory."""
+
+    attributes = (*Response.attributes, "unloaded")
+
+    def __init__(self, *args: Any, unloaded: Unloaded, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.unloaded = unloaded
+
+
+def answer_of(response: Response) -> Answer:
+    body = None if HEADERS_ONLY in response.flags else response.body
+    return Answer(response.status, headers_of(response), body, getattr(response, "unloaded", None))
+
+
 def new_response(request: Request, status: int, pairs: Sequence[tuple[str, object]], body: bytes | None) -> Response:
     """A response of the class that Scrapy would choose. A `body` of None is one that was not downloaded."""
     return raw_response(request, status, [(name.encode(), str(value).encode()) for name, value in pairs], body)
@@ -61,12 +76,6 @@ def raw_response(request: Request, status: int, pairs: Iterable[tuple[bytes, byt
 @lru_cache(maxsize=256)
 def _class_of(content_type: bytes) -> type[Response]:
     return responsetypes.from_content_type(content_type)
-
-
-def with_body(response: Response, body: bytes) -> Response:
-    """Give the response with the body that it lacked, which may change its class."""
-    cls = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
-    return cls(response.url, response.status, response.headers, body)
 
 
 def header_pairs(response: Response) -> list[tuple[str, str]]:

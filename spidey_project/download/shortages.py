@@ -1,7 +1,6 @@
 """Running out of descriptors, ports, threads or memory, which says nothing about a link."""
 
 import asyncio
-import errno
 import os
 import socket
 import sys
@@ -10,13 +9,12 @@ from contextlib import ExitStack
 from time import monotonic
 from typing import TypeVar
 
-from spidey_project.base.errors import ShortageError
+from spidey_project.base.errors import ShortageError, shortage_in
 from spidey_project.base.net.backoff import back_off
 from spidey_project.download.halt import Halt
 
 T = TypeVar("T")
 
-_EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 # For the store, the parser processes, the event loop and the files that are being written.
 _RESERVED_DESCRIPTORS = 64
 # More than a look-up of a name uses at once.
@@ -37,20 +35,6 @@ def _spare_descriptors() -> int:
     if limit < 0:
         return sys.maxsize
     return max(12, limit - _RESERVED_DESCRIPTORS)
-
-
-def shortage_in(error: BaseException) -> ShortageError | None:
-    """Give the shortage that caused `error`, if one did."""
-    if not isinstance(error, OSError):
-        return None
-    if error.errno == errno.EADDRNOTAVAIL:
-        return ShortageError(os.strerror(errno.EADDRNOTAVAIL))
-    for number in _EXHAUSTED:
-        # When a host's addresses fail in different ways, only the message has their numbers.
-        if error.errno == number or f"[Errno {number}]" in str(getattr(error, "os_error", error)):
-            advice = "; see ulimit -n" if number == errno.EMFILE else ""
-            return ShortageError(os.strerror(number) + advice)
-    return None
 
 
 def present_shortage() -> ShortageError | None:

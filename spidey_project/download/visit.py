@@ -14,7 +14,6 @@ from spidey_project.download.budget import Share
 from spidey_project.download.login.forms import FilledForm
 from spidey_project.download.login.state import SiteSession
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.folders.disk import Disk
 from spidey_project.plan.jobs import Cookie
 
 _META_KEY = "spidey"
@@ -51,8 +50,6 @@ class Terms:
     cuts_body: bool = False
     # Whether the transport must refuse to connect to a private address.
     public_only: bool = False
-    # The files that may be read.
-    disk: Disk | None = None
     # A transport leaves a large body here, and none in its response, for a middleware to load.
     large_body: LargeBody | None = None
 

@@ -1,44 +1,61 @@
 """A crawl as one worker sees it: how to fetch for it, and what it holds of it."""
 
+import pickle
+from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import cached_property, reduce
+from operator import or_
+
+from spidey_project.base.net.responses import ContentType
 from spidey_project.crawls.pruning import cache_user
 from spidey_project.crawls.runs import Run, header_digest
 from spidey_project.download.good_pages import GoodPages
 from spidey_project.download.login.state import Login
 from spidey_project.download.page_cache import PageCache
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.engine.reading import Reading
+from spidey_project.engine.folder_reading import Terms
 from spidey_project.engine.unchanged import UnchangedPages
 from spidey_project.engine.window import Window
-from spidey_project.plan.link_rules import LinkRules
+from spidey_project.folders.disk import OTHER_TYPE, TYPES
+from spidey_project.plan.reading import Reading
 from spidey_project.plan.scope import Scope
+from spidey_project.processors.registry import BUILTIN
+from spidey_project.readers.documents import Part
 
 
 class Assignment:
     def __init__(self, run: Run) -> None:
+        config, user = run.config, cache_user(run.crawl)
         self.run = run
-        self.scope = Scope(run.config, run.crawl.frontier)
-        login = _login(run, self.scope)
-        self.policy = FetchPolicy(run.config, self.scope, _page_cache(run), GoodPages(run), login, run.crawl.owner)
+        self.scope = Scope(config, run.crawl.frontier)
+        login = (
+            Login(config, self.scope, run.credentials) if self.scope.has_credentials or config.require_text else None
+        )
+        cache = None
+        if run.cache:
+            cache = PageCache(run.cache.cache, user, config.user_agent, header_digest(run.cache, config.header))
+        self.policy = FetchPolicy(config, self.scope, cache, GoodPages(run), login, run.crawl.owner)
+        # Those that processors keep stay with the crawl, wherever its pages are cached.
+        self.bodies = PageCache(run.store.cache, user, None, None)
         self.processors = sorted(run.processors.items(), key=lambda pair: pair[1].has_side_effects)
-        self.reading = Reading(run, self.scope)
-        self.link_rules = LinkRules(run.config)
-        self.window = Window(run.config.concurrency)
+        self.sees_redirects = any(each.sees_redirects for each in run.processors.values())
+        parts = reduce(or_, (each.document_parts for each in run.processors.values()), Part.NONE)
+        self.reading = Reading(config, self.scope, parts, self._is_wanted)
+        self.window = Window(config.concurrency)
         self.unchanged = UnchangedPages(run)
         # Set when a claim got less than it asked for: the round has no more open jobs.
         self.is_drained = False
         # Set once its pause is in the store. If the crawl is running after that, it was resumed.
         self.has_paused = False
 
+    @cached_property
+    def folder_terms(self) -> bytes:
+        """What a parser process needs to read the crawl's files."""
+        types = {each for each in (*TYPES.values(), OTHER_TYPE) if self._is_wanted(ContentType.parse(each))}
+        return pickle.dumps(Terms(self.run.config, self.reading.parts, types, self.run.is_repeatable))
 
-def _login(run: Run, scope: Scope) -> Login | None:
-    if not (scope.has_credentials or run.config.require_text):
-        return None
+    def guard_for(self, processor: str) -> AbstractAsyncContextManager[None]:
+        """A user's processor may wait for anything, and must not hold up a stop."""
+        return nullcontext() if processor in BUILTIN else self.policy.halt.guard()
 
-    return Login(run.config, scope, run.credentials)
-
-
-def _page_cache(run: Run) -> PageCache | None:
-    if run.cache is None:
-        return None
-    digest = header_digest(run.cache, run.config.header)
-    return PageCache(run.cache.cache, cache_user(run.crawl), run.config.user_agent, digest)
+    def _is_wanted(self, content_type: ContentType) -> bool:
+        return self.run.wants_bodies or any(each.wants_body(content_type) for each in self.run.processors.values())

@@ -11,17 +11,13 @@ from scrapy.http import Response
 from spidey_project.base.errors import SpideyError
 from spidey_project.crawls.runs import Run, Stores
 from spidey_project.download.policy import FetchPolicy
-from spidey_project.engine.early_count import EarlyCount
-from spidey_project.engine.ending import leave_word_of, pause
-from spidey_project.engine.helpers import keep_helped, may_be_helped
+from spidey_project.engine.helpers import keep_helped
 from spidey_project.engine.page_session import PageSession
 from spidey_project.engine.workloads import OneCrawl, Workload
 from spidey_project.plan.scope import Scope
-from spidey_project.processors.registry import BUILTIN
 from spidey_project.processors.results import Results
-from spidey_project.processors.word_counter import WordCounter
 from spidey_project.reports.model import Report
-from spidey_project.reports.publish import publish, record
+from spidey_project.reports.publish import leave_word_of, pause, publish, record
 from spidey_project.reports.terminal import log_summary, print_summary
 
 logger = logging.getLogger(__name__)
@@ -45,30 +41,22 @@ class CrawlSession(PageSession):
         crawl = self.run.crawl
         verb = "begins" if crawl.frontier.round < 0 else "goes on"
         logger.info("Crawl %s %s, from %s", crawl.id, verb, ", ".join(self.run.config.starts[:5]))
-        await self._work_with_side_tasks()
+        await self._work_with_helpers()
         try:
             if not self.error:
                 self.exit_code = await asyncio.to_thread(pause, self.run)
         except Exception as error:
             self.fail(error)
 
-    async def _work_with_side_tasks(self) -> None:
-        tasks = []
+    async def _work_with_helpers(self) -> None:
         # Each process needs a lane of its own.
         most = min(self.crawler.settings.getint("SPIDEY_CRAWLERS", 1), self.run.config.concurrency) - 1
-        if most >= 1 and may_be_helped(self.run):
-            tasks.append(asyncio.create_task(keep_helped(self.run, self.membership, most)))
-        # A user's processor may ask for the word counter's values page by page.
-        if WordCounter.name in self.run.processors and self.run.processors.keys() <= BUILTIN.keys():
-            count = EarlyCount(self.run.values, self._parsers)
-            self._pump.on_commit = count.note
-            tasks.append(asyncio.create_task(count.run()))
+        helping = asyncio.create_task(keep_helped(self.run, self.membership, most))
         try:
             await super().work()
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            helping.cancel()
+            await asyncio.gather(helping, return_exceptions=True)
 
     async def conclude(self, fold: Callable[[], Results]) -> None:
         """Write the reports of what `fold` gives, and settle the exit code."""

@@ -1,32 +1,28 @@
-"""Checking files without Scrapy, whose import and whose cost for each request would be most of the time.
+"""A folder check that needs no Scrapy, whose import would be most of its time.
 
-It has the same pump, pages and reports as a crawl. At the first URL that needs the network it leaves the rest to
-Scrapy, which goes on as after any pause.
+At the first URL that needs the network it leaves the rest to Scrapy, which goes on as after any pause.
 """
 
 import asyncio
 
 from spidey_project.base.errors import ExitCode, SpideyError, describe
 from spidey_project.base.net.file_urls import is_file
-from spidey_project.base.net.responses import Answer, Headers
 from spidey_project.crawls.runs import Run
-from spidey_project.download.budget import SMALL_BYTES, BodyBudget
-from spidey_project.download.shortages import most_transfers, outlast_shortage
+from spidey_project.download.shortages import most_transfers
 from spidey_project.engine.assignment import Assignment
-from spidey_project.engine.direct import DirectPages
 from spidey_project.engine.dispatcher import Dispatcher
-from spidey_project.engine.ending import leave_word_of, pause
 from spidey_project.engine.event_loop import on_signals, run_in_new_loop, signals_restored
+from spidey_project.engine.folder_pages import FolderPages
 from spidey_project.engine.membership import Membership
 from spidey_project.engine.page import PageWork
-from spidey_project.engine.parsers import Parsers, default_processes
 from spidey_project.engine.pump import Pump
 from spidey_project.engine.workloads import OneCrawl
 from spidey_project.options import values
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import Lease
+from spidey_project.readers.capped.pool import Pool, default_processes
 from spidey_project.reports.progress_bar import ProgressBar
-from spidey_project.reports.publish import publish, record
+from spidey_project.reports.publish import leave_word_of, pause, publish, record
 from spidey_project.reports.terminal import print_summary
 
 
@@ -52,11 +48,10 @@ class _DiskSession:
         self._run = run
         self._shows_progress = values.boolean(settings.get("SPIDEY_PROGRESS", True))
         dispatcher = Dispatcher(Membership(run.store, settings))
+        parsers = Pool(int(settings.get("SPIDEY_PARSERS", default_processes())))
         # Only a server gives cause for a warning while the crawl runs.
-        self._pump = Pump(dispatcher, OneCrawl(run), self._release, lambda warning: None, most_transfers())
-        self._parsers = Parsers(int(settings.get("SPIDEY_PARSERS", default_processes())))
-        self._budget = BodyBudget()
-        self._pages = DirectPages(self._read)
+        self._pump = Pump(dispatcher, OneCrawl(run), self._release, lambda warning: None, most_transfers(), parsers)
+        self._folder = FolderPages(parsers, lambda page, answer: page.process())
         self._needs_network = False
         self._was_stopped = False
 
@@ -70,8 +65,7 @@ class _DiskSession:
             bar.start()
         try:
             await self._pump.run()
-            await self._parsers.close()
-            await self._pages.wait()
+            await self._folder.wait()
         finally:
             bar.stop()
         if self._pump.error:
@@ -82,25 +76,9 @@ class _DiskSession:
         self._was_stopped = True
         self._pump.stop()
 
-    def _release(self, assignment: Assignment, lease: Lease) -> None:
-        if not is_file(lease.job.url):
+    def _release(self, assignment: Assignment, leases: list[Lease]) -> None:
+        if all(is_file(lease.job.url) for lease in leases):
+            self._folder.start([PageWork(self._pump, assignment, lease) for lease in leases])
+        else:
             self._needs_network = True
             self._pump.stop()
-            return
-        self._pages.start(PageWork(self._pump, assignment, lease))
-
-    async def _read(self, page: PageWork) -> None:
-        policy = page.assignment.policy
-        answer = await outlast_shortage(lambda: self._answer(page), policy.halt, policy.config.timeout)
-        await page.read(answer, self._parsers)
-
-    async def _answer(self, page: PageWork) -> Answer:
-        policy = page.assignment.policy
-        assert policy.disk
-        found = policy.disk.answer(page.job.address, page.wants_body, policy.config.max_size)
-        if found.file is None:
-            return Answer(found.status, Headers(found.headers), found.body)
-        with found.file:
-            if found.size > SMALL_BYTES:
-                await self._budget.reserve(page.share, found.size, policy.halt)
-            return Answer(found.status, Headers(found.headers), found.file.read(found.size))

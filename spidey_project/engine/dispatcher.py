@@ -6,13 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from spidey_project.base.errors import Cause
+from spidey_project.crawls.pruning import cache_user
 from spidey_project.crawls.runs import Run
 from spidey_project.engine.membership import Membership
 from spidey_project.engine.window import Room
 from spidey_project.folders.listing import files_to_check
-from spidey_project.plan.jobs import OWN_VALUES, Crawl, Lease, Outcome, Result, Stage, State, Status
+from spidey_project.plan.jobs import OWN_VALUES, PIECES, Crawl, Lease, Outcome, Result, Stage, State, Status
 from spidey_project.plan.levels import plan_round
 from spidey_project.store.base import SUSPECT
+from spidey_project.store.bodies import keep_pieces
+from spidey_project.store.packing import unpack
 from spidey_project.store.view import CrawlView
 
 logger = logging.getLogger(__name__)
@@ -101,6 +104,8 @@ class Dispatcher:
             page, values = found.get(lease.job.key) or (None, {})
             if page and page.outcome.state is not State.FAILED and page.job.external == lease.job.external:
                 copied.append(Result(lease, page.outcome, values))
+                if PIECES in values:
+                    keep_pieces(self.store.cache, cache_user(run.crawl), unpack(values[PIECES]))
             else:
                 rest.append(lease)
         self.commit(copied)

@@ -1,7 +1,7 @@
 """A process that helps with one crawl, and ends with the process that started it."""
 
 from spidey_project.base.tuning import tune_collector
-from spidey_project.readers.capped.parenting import die_with
+from spidey_project.readers.capped.parser_process import die_with
 
 
 def main(parent: str, store: str, crawl_id: str) -> None:

@@ -22,11 +22,11 @@ _BUSY = 0.6
 _JOBS_WORTH_A_PROCESS = 4000
 
 
-def may_be_helped(run: Run) -> bool:
+def _may_be_helped(run: Run) -> bool:
     """Whether another process would do just as this one does. A helper gets no setting, secret or file."""
     config = run.config
-    is_plain = all(name in BUILTIN and not each.has_side_effects for name, each in run.processors.items())
-    if not is_plain or run.crawl.owner.sharing is not Sharing.OPEN or sys.platform != "linux":
+    is_built_in = all(name in BUILTIN and not each.has_side_effects for name, each in run.processors.items())
+    if not is_built_in or run.crawl.owner.sharing is not Sharing.OPEN or sys.platform != "linux":
         return False
     return _has_local_store(config) and not (config.header or config.render or config.delay)
 
@@ -40,7 +40,7 @@ async def keep_helped(run: Run, member: Membership, most: int) -> None:
     """Start up to `most` helpers as they are needed. They end when this is cancelled."""
     helpers: list[subprocess.Popen[bytes]] = []
     try:
-        while True:
+        while most > 0 and _may_be_helped(run):
             used, finished = time.process_time(), member.finished
             await asyncio.sleep(_LOOK_SECONDS)
             if any(helper.returncode is None and helper.poll() is not None for helper in helpers):

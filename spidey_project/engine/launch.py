@@ -16,7 +16,7 @@ from spidey_project.base.errors import SpideyError, blame
 from spidey_project.base.tuning import tune_collector
 from spidey_project.engine.event_loop import on_signals, run_in_new_loop
 from spidey_project.engine.session import Session
-from spidey_project.options.settings import IS_PLAIN, check_settings, has_scrapy_settings
+from spidey_project.options.settings import check_settings
 from spidey_project.spider_settings import configure_process
 from spidey_project.spiders.base import session_of
 
@@ -61,7 +61,7 @@ async def run_crawler(crawler: Crawler, *, handle_signals: bool = False, **argum
 def run_to_end(spider: type[Spider], settings: Mapping[str, Any], **arguments: Any) -> Session:
     """Run one of Spidey's spiders as a command does. Raises SpideyError if it can't start."""
     check_settings(settings)
-    crawler = new_crawler(spider, {**settings, IS_PLAIN: not has_scrapy_settings(settings)})
+    crawler = new_crawler(spider, settings)
     configure_logging(crawler.settings)
     tune_collector()
     with start_errors():

@@ -16,22 +16,25 @@ from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
 from spidey_project.base.errors import Cause, OutputError
+from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import Answer, is_success
 from spidey_project.crawls.runs import Stores
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.halt import Halted
-from spidey_project.download.visit import current_visit, visit_of
+from spidey_project.download.responses import LinkedResponse, RenderedResponse, answer_of, new_response
+from spidey_project.download.visit import Purpose, Visit, current_visit, has_visit, visit_of
 from spidey_project.engine.assignment import Assignment
-from spidey_project.engine.direct import DirectPages
 from spidey_project.engine.dispatcher import Dispatcher
+from spidey_project.engine.folder_pages import FolderPages
 from spidey_project.engine.page import PageWork
-from spidey_project.engine.page_requests import page_of, read_response, request_for
-from spidey_project.engine.parsers import Parsers, default_processes
 from spidey_project.engine.pump import Pump
 from spidey_project.engine.session import Session
 from spidey_project.engine.workloads import Workload
 from spidey_project.items import PageItem
-from spidey_project.options.settings import IS_PLAIN
 from spidey_project.plan.jobs import Lease
+from spidey_project.readers.capped.pool import Pool, default_processes
+from spidey_project.readers.documents import Document, Part
+from spidey_project.readers.rendered import complete
 from spidey_project.reports.text import print_error
 from spidey_project.store.base import Store
 
@@ -48,13 +51,11 @@ class PageSession(Session):
     def __init__(self, crawler: Crawler, stores: Stores, store: Store) -> None:
         super().__init__(crawler, stores, store)
         dispatcher = Dispatcher(self.membership, closes_rounds=self.closes_rounds)
-        self._pump = Pump(dispatcher, self.workload(), self._release, self._warn, self.most_requests)
-        self._parsers = Parsers(crawler.settings.getint("SPIDEY_PARSERS", default_processes()))
+        parsers = Pool(crawler.settings.getint("SPIDEY_PARSERS", default_processes()))
+        self._pump = Pump(dispatcher, self.workload(), self._release, self._warn, self.most_requests, parsers)
+        self._folder = FolderPages(parsers, self._deliver_file)
         self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
         self._unanswered: set[PageWork] = set()
-        # With no component of a user's to serve, Scrapy's scheduler and scraper would only add a third to the time.
-        self._is_direct = crawler.settings.getbool(IS_PLAIN)
-        self._direct = DirectPages(self._download_and_read)
         crawler.signals.connect(self._on_spider_error, signals.spider_error)
         crawler.signals.connect(self._on_item_error, signals.item_error)
 
@@ -68,8 +69,7 @@ class PageSession(Session):
 
     async def work(self) -> None:
         await self._pump.run()
-        await self._parsers.close()
-        await self._direct.wait()
+        await self._folder.wait()
         if self._pump.error:
             self.fail(self._pump.error)
 
@@ -90,19 +90,37 @@ class PageSession(Session):
         else:
             page.fail(error, Cause.COMPONENT)
 
-    def _release(self, assignment: Assignment, lease: Lease) -> None:
-        page = PageWork(self._pump, assignment, lease)
-        if self._is_direct:
-            self._direct.start(page)
-            return
-        self._unanswered.add(page)
-        self.crawler.engine.crawl(
-            request_for(page, self._depth_priority, callback=self._on_response, errback=self._on_error)
-        )
+    def _release(self, assignment: Assignment, leases: list[Lease]) -> None:
+        pages = [PageWork(self._pump, assignment, lease) for lease in leases]
+        self._folder.start([page for page in pages if is_file(page.job.url)])
+        for page in pages:
+            if not is_file(page.job.url):
+                self._unanswered.add(page)
+                priority = -page.job.depth * self._depth_priority
+                request = _visit(page).request(priority=priority, callback=self._on_response, errback=self._on_error)
+                request.meta["depth"] = page.job.depth
+                self.crawler.engine.crawl(request)
 
-    async def _download_and_read(self, page: PageWork) -> None:
-        response = await self.crawler.engine.download_async(request_for(page, self._depth_priority))
-        await read_response(page, response, self._parsers, may_gain_links=False)
+    async def _deliver_file(self, page: PageWork, answer: Answer | None) -> None:
+        """A file is no download, so only the spider's callback and the pipelines see it."""
+        visit = _visit(page)
+        current_visit.set(visit)
+        request = visit.request()
+        response = (
+            new_response(request, answer.status, list(answer.headers.items()), answer.body)
+            if answer
+            else Response(request.url)
+        )
+        response.request = request
+        try:
+            async for output in self._outputs(page, response):
+                if isinstance(output, Request):
+                    page.add_link(output.url)
+                else:
+                    await self.crawler.engine.scraper.start_itemproc_async(output, response=response)
+        except Exception as error:
+            page.fail(error, Cause.COMPONENT)
+        await page.process()
 
     def _warn(self, warning: CrawlWarning) -> None:
         """Tell of it while the crawl runs. A quiet run leaves that to its summary."""
@@ -128,11 +146,17 @@ class PageSession(Session):
 
     def _on_response(self, response: Response) -> AsyncIterator[Any] | None:
         page = self._receive(response.request)
-        return self._output(page, response) if page else None
+        return self._read(page, response) if page else None
 
-    async def _output(self, page: PageWork, response: Response) -> AsyncIterator[Any]:
-        await read_response(page, response, self._parsers, may_gain_links=self.may_gain_links)
-        if self.parse and page.is_success and not page.is_halted:
+    async def _read(self, page: PageWork, response: Response) -> AsyncIterator[Any]:
+        # A page to which a user's code may add links must be read itself.
+        is_amended = self.may_gain_links or isinstance(response, LinkedResponse | RenderedResponse)
+        await page.read(answer_of(response), partial(_amend, page, response) if is_amended else None)
+        async for output in self._outputs(page, response):
+            yield output
+
+    async def _outputs(self, page: PageWork, response: Response) -> AsyncIterator[Any]:
+        if self.parse and page.awaits_processing and is_success(page.outcome.status) and not page.is_halted:
             try:
                 outputs = await ensure_awaitable(iterate_spider_output(self.parse(response)))
                 async for output in as_async_generator(outputs):
@@ -164,6 +188,30 @@ class PageSession(Session):
 
     def _on_item_error(self, failure: Failure, response: Response | Failure | None) -> None:
         _fail(response, failure, Cause.PROCESSOR)
+
+
+def _visit(page: PageWork) -> Visit:
+    job = page.job
+    purpose = Purpose.EXTERNAL_LINK if job.external else Purpose.PAGE
+    return Visit(page.assignment.policy, purpose, job.address, page.wants_body, job.cookies, page, page.share)
+
+
+async def _amend(page: PageWork, response: Response, document: Document) -> None:
+    if isinstance(response, LinkedResponse):
+        document.links = "\n".join(response.links)
+    if isinstance(response, RenderedResponse):
+        # The lines of the links come from the HTML that was served.
+        needs_lines = document.references or response.rendering.failed
+        served = await page.parse(
+            answer_of(response.served), Part.LINKS | Part.REFERENCES if needs_lines else Part.NONE
+        )
+        complete(document, served, response.rendering, response.url, page.assignment.scope.__contains__)
+
+
+def page_of(request: Request | None) -> PageWork | None:
+    """The page that waits for this request, unless the request is a component's own."""
+    page: PageWork | None = visit_of(request).page if request and has_visit(request) else None
+    return page
 
 
 def current_page() -> PageWork | None:

@@ -5,7 +5,7 @@ No queue order is a barrier between depths, so only jobs of the published round 
 
 import asyncio
 import math
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -16,10 +16,10 @@ from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning, note_warning
 from spidey_project.engine.assignment import Assignment
 from spidey_project.engine.dispatcher import Dispatcher
-from spidey_project.engine.finished import Finished, results_of
 from spidey_project.engine.window import Room
 from spidey_project.engine.workloads import Workload
 from spidey_project.plan.jobs import Lease, Result, Status
+from spidey_project.readers.capped.pool import Pool
 
 # The longest that a result waits to be committed, and that new work waits to be noticed.
 TICK_SECONDS = 0.1
@@ -30,23 +30,23 @@ class Pump:
         self,
         dispatcher: Dispatcher,
         workload: Workload,
-        release: Callable[[Assignment, Lease], None],
+        release: Callable[[Assignment, list[Lease]], None],
         warn: Callable[[CrawlWarning], None],
         most_requests: int,
+        parsers: Pool,
     ) -> None:
-        """`release` starts a job, which must end in `finish`. `warn` tells the user, from any thread."""
+        """`release` starts jobs, each of which must end in `finish`. `warn` tells the user, from any thread."""
         self.assignments: dict[str, Assignment] = {}
         # The failure of the store, or a fault of ours, that ended the work.
         self.error: Exception | None = None
         self.is_stopping = False
-        # It is told of each batch that has been given to the store, in a thread.
-        self.on_commit: Callable[[list[Result]], None] = lambda results: None
+        self.parsers = parsers
         self._dispatcher = dispatcher
         self._workload = workload
         self._release = release
         self._warn = warn
         self._most_requests = most_requests
-        self._finished: list[Finished] = []
+        self._finished: list[Result] = []
         self._failures: deque[tuple[str, str]] = deque()
         self._wake = asyncio.Event()
 
@@ -65,6 +65,7 @@ class Pump:
                 await asyncio.to_thread(last_step)
             except StoreError as error:
                 self.error = self.error or error
+        await self.parsers.close()
 
     def stop(self) -> None:
         self.is_stopping = True
@@ -72,13 +73,14 @@ class Pump:
         for assignment in self.assignments.values():
             assignment.policy.halt.set()
 
-    def finish(self, assignment: Assignment, page: Finished) -> None:
+    def finish(self, assignment: Assignment, page: Result) -> None:
         if page.lease not in assignment.window.held:
             return
         if not assignment.policy.halt.is_set:
             self._finished.append(page)
         assignment.window.let_go(page.lease)
-        if self._is_hungry(assignment):
+        assignment.unchanged.forget(page.lease.job)
+        if not self._wake.is_set() and self._is_hungry(assignment):
             self._wake.set()
 
     def fail_crawl(self, assignment: Assignment, error: BaseException, url: str | None = None) -> None:
@@ -110,14 +112,12 @@ class Pump:
         await self._reassign(runs)
         if self.is_stopping:
             return
-        claimed = Counter(lease.crawl_id for lease in leases)
-        for lease in leases:
-            assignment = self.assignments.get(lease.crawl_id)
-            if assignment:
-                assignment.window.hold(lease)
-                self._release(assignment, lease)
         for crawl_id, assignment in self.assignments.items():
-            assignment.is_drained = crawl_id in room and claimed[crawl_id] < room[crawl_id].jobs
+            claimed = [lease for lease in leases if lease.crawl_id == crawl_id]
+            for lease in claimed:
+                assignment.window.hold(lease)
+            self._release(assignment, claimed)
+            assignment.is_drained = crawl_id in room and len(claimed) < room[crawl_id].jobs
             if assignment.is_drained:
                 assignment.window.note_drained(room[crawl_id], assignment.run.crawl.frontier.round)
             if not assignment.is_drained and self._is_hungry(assignment):
@@ -130,7 +130,7 @@ class Pump:
 
     def _exchange(
         self,
-        finished: list[Finished],
+        finished: list[Result],
         assignments: list[Assignment],
         held: dict[str, int],
         room: dict[str, Room],
@@ -144,13 +144,12 @@ class Pump:
             assignment.unchanged.look_up([lease.job for lease in leases if lease.crawl_id == assignment.run.crawl.id])
         return [run for run in runs if run.crawl.status is Status.RUNNING], leases
 
-    def _save(self, finished: list[Finished], assignments: list[Assignment]) -> None:
+    def _save(self, finished: list[Result], assignments: list[Assignment]) -> None:
         for assignment in assignments:
             if assignment.policy.cache:
                 assignment.policy.cache.flush()
-        results = results_of(finished)
-        self._dispatcher.commit(results)
-        self.on_commit(results)
+            assignment.bodies.flush()
+        self._dispatcher.commit(finished)
         while self._failures:
             crawl_id, error = self._failures.popleft()
             self._dispatcher.store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.FAILED, error=error)

@@ -2,26 +2,24 @@
 
 import hashlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from importlib import metadata, resources
-from importlib.resources.abc import Traversable
 
 from spidey_project.base.errors import ExitCode, StoreError
+from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import Headers
 from spidey_project.crawls.runs import Run
 from spidey_project.options.config import OPTIONS
 from spidey_project.plan.jobs import OWN_VALUES, Job, Outcome, Status
-from spidey_project.processors.registry import BUILTIN
 from spidey_project.readers.documents import Part
 from spidey_project.store.base import Committed
 
 # All that a reader or a repeatable processor looks at.
 _HEADERS = ("content-type", "content-language", "link", "refresh", "x-robots-tag")
 # The packages that make a page's values.
-_CODE = ("net", "plan", "processors", "readers", "worker")
-_LIBRARIES = ("ada-url", "html-to-markdown", "pypdfium2", "pyromark", "selectolax", "tinycss2", "w3lib")
+_CODE = ("base", "engine", "plan", "processors", "readers")
+_LIBRARIES = ("ada-url", "pypdfium2", "pyromark", "tinycss2", "turbohtml", "w3lib")
 
 
 class UnchangedPages:
@@ -29,9 +27,7 @@ class UnchangedPages:
         """It blocks."""
         self._run = run
         self._found: dict[int, Committed] = {}
-        # A user's subclass or instance of a built-in one may have changed in ways that no digest shows.
-        is_repeatable = all(name in BUILTIN and each.is_repeatable for name, each in run.processors.items())
-        self._terms = _terms_of(run) if is_repeatable and not run.config.render else None
+        self._terms = _terms_of(run) if run.is_repeatable and run.config.url and not run.config.render else None
         complete = run.store.crawls.all(Status.COMPLETE) if self._terms else []
         runs = [each for each in complete if each.series == run.crawl.series and each.id != run.crawl.id]
         # A run that failed has few pages to offer.
@@ -39,7 +35,7 @@ class UnchangedPages:
 
     def look_up(self, jobs: Sequence[Job]) -> None:
         """Read what the last run has for jobs that were just claimed. It blocks."""
-        own = [job for job in jobs if not job.external]
+        own = [job for job in jobs if not (job.external or is_file(job.url))]
         if not (self._last and own):
             return
         names = [*OWN_VALUES, *self._run.processors]
@@ -48,15 +44,24 @@ class UnchangedPages:
             found = self._run.store.jobs.committed(self._last.id, [job.url for job in own], names)
             self._found.update({job.place: found[job.key] for job in own if job.key in found})
 
-    def take(self, job: Job) -> Committed | None:
-        return self._found.pop(job.place, None)
-
-    def inputs_digest(self, outcome: Outcome, headers: Headers, parts: Part) -> str | None:
-        """Give the digest of all that a fetched page's values are made from, if nothing else enters them."""
+    def with_inputs(self, outcome: Outcome, headers: Headers, parts: Part) -> Outcome:
+        """Add the digest of all that a fetched page's values are made from, if nothing else enters them."""
         if self._terms is None:
-            return None
+            return outcome
         seen = list(map(headers.getlist, _HEADERS))
-        return _digest(f"{self._terms} {parts.value} {outcome.status} {outcome.digest} {seen}")
+        return outcome._replace(
+            inputs_digest=_digest(f"{self._terms} {parts.value} {outcome.status} {outcome.digest} {seen}")
+        )
+
+    def take_over(self, job: Job, outcome: Outcome) -> tuple[Outcome, dict[str, bytes]] | None:
+        """Give the page's outcome and values, if the last run made them from the same inputs."""
+        earlier = self._found.get(job.place)
+        if not (earlier and outcome.inputs_digest and earlier.page.outcome.inputs_digest == outcome.inputs_digest):
+            return None
+        return earlier.page.outcome, earlier.values
+
+    def forget(self, job: Job) -> None:
+        self._found.pop(job.place, None)
 
 
 def _terms_of(run: Run) -> str:
@@ -72,19 +77,17 @@ def _digest(text: str) -> str:
 @cache
 def _version_of_readers() -> str:
     """It is taken from the code itself, so that no change to a reader can leave stale values in use."""
+    from importlib import metadata, resources
+
     digest = hashlib.sha256(sys.version.encode())
     for library in _LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             digest.update(f"{library} {metadata.version(library)}".encode())
-    for package in _CODE:
-        for source in _sources(resources.files("spidey_project") / package):
-            digest.update(source)
-    return digest.hexdigest()
-
-
-def _sources(folder: Traversable) -> Iterator[bytes]:
-    for each in sorted(folder.iterdir(), key=lambda each: each.name):
+    rest = [resources.files("spidey_project") / package for package in _CODE]
+    while rest:
+        each = rest.pop()
         if each.name.endswith(".py"):
-            yield each.read_bytes()
+            digest.update(each.read_bytes())
         elif each.is_dir() and each.name != "__pycache__":
-            yield from _sources(each)
+            rest += sorted(each.iterdir(), key=lambda child: child.name)
+    return digest.hexdigest()

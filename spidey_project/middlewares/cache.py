@@ -1,4 +1,6 @@
+import asyncio
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 from weakref import WeakKeyDictionary
 
@@ -6,19 +8,16 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from spidey_project.base.errors import Cause, FetchError
-from spidey_project.base.net.file_urls import is_file
-from spidey_project.base.net.responses import Headers, is_success
-from spidey_project.base.net.walls import wall_of
+from spidey_project.base.errors import Cause, FetchError, too_large
+from spidey_project.base.net.responses import Headers, Unloaded, is_success, wall_of
 from spidey_project.download import cached_pages
 from spidey_project.download.budget import SMALL_BYTES
-from spidey_project.download.content_codings import too_large
 from spidey_project.download.page_cache import PageCache
-from spidey_project.download.responses import headers_of, new_response
+from spidey_project.download.responses import UnloadedResponse, headers_of, new_response
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.middlewares.bodies import budget_of
-from spidey_project.options.settings import IS_PLAIN
+from spidey_project.middlewares.bodies import budget_of, with_large_body
 from spidey_project.store.base import CachedPage
+from spidey_project.store.packing import decompress, decompressed_size
 
 # RFC 9309, section 2.4.
 _ROBOTS_TXT_SECONDS = 24 * 60 * 60
@@ -43,7 +42,6 @@ class CacheMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._is_plain = crawler.settings.getbool(IS_PLAIN)
         self._lookups: WeakKeyDictionary[Request, _Lookup] = WeakKeyDictionary()
 
     @classmethod
@@ -51,8 +49,6 @@ class CacheMiddleware:
         return cls(crawler)
 
     async def process_request(self, request: Request) -> Response | None:
-        if is_file(request.url):
-            return None
         visit = visit_of(request)
         cache, config = visit.policy.cache, visit.policy.config
         if cache and _is_cacheable(request, visit):
@@ -68,11 +64,13 @@ class CacheMiddleware:
         if lookup is None:
             return response
         if response.status == 304 and lookup.conditions:
-            served = self._confirm(request, response, lookup) or await self._revalidate(request, response, lookup)
-            return served or _afresh(request)
+            return await self._revalidate(request, response, lookup) or _afresh(request)
         if _is_passing(response):
             return response
         page = cached_pages.from_response(response)
+        if page and isinstance(response, UnloadedResponse):
+            keys = await lookup.cache.put_pieces(response.unloaded.pieces(), response.unloaded.size)
+            page = cached_pages.with_pieces(page, response.unloaded, keys)
         if page and _has_more(lookup.page, page):
             lookup.cache.use(lookup.key, revalidated=False)
         elif page:
@@ -92,7 +90,7 @@ class CacheMiddleware:
         page = lookup.page
         if page and _can_stand_in(page, visit) and not request.meta.get(_AFRESH):
             if _is_fresh(page, visit):
-                response = self._as_unchanged(request, page) or await self._serve_fresh(request, lookup, page)
+                response = await self._serve(request, lookup, page)
                 if response:
                     cache.use(lookup.key, revalidated=False)
                     return response
@@ -103,41 +101,12 @@ class CacheMiddleware:
         self._lookups[request] = lookup
         return None
 
-    def _as_unchanged(self, request: Request, page: CachedPage) -> Response | None:
-        """Give a response with no body if the page is as the last run read it, and no component looks at it."""
-        visit = visit_of(request)
-        if not (self._is_plain and visit.page) or visit.policy.login:
-            return None
-        headers = Headers(page.headers)
-        digest = cached_pages.digest_in(headers)
-        if not (digest and visit.page.does_without_body(page.status, headers, digest)):
-            return None
-        return new_response(request, page.status, [("Content-Type", headers.content_type)], None)
-
-    async def _serve_fresh(self, request: Request, lookup: _Lookup, page: CachedPage) -> Response | None:
-        visit = visit_of(request)
-        whole = await self._with_body(visit, lookup, page) if _is_body_wanted(page, visit) else page
-        return await self._serve(request, visit, whole) if whole else None
-
-    def _confirm(self, request: Request, not_modified: Response, lookup: _Lookup) -> Response | None:
-        """Give an unchanged page's response, unless the 304 has news or the body is needed."""
-        page = lookup.page
-        if not (self._is_plain and page):
-            return None
-        updated = cached_pages.updated(page, not_modified)
-        if not updated or cached_pages.differ(page, updated):
-            return None
-        response = self._as_unchanged(request, updated)
-        if response:
-            lookup.cache.use(lookup.key, revalidated=True)
-        return response
-
     async def _revalidate(self, request: Request, not_modified: Response, lookup: _Lookup) -> Response | None:
         """Give the cached page with the 304's headers, or None if it was pruned meanwhile or is of another type."""
-        visit = visit_of(request)
-        page = lookup.page and await self._with_body(visit, lookup, lookup.page)
+        page = lookup.page and await self._with_body(visit_of(request), lookup, lookup.page)
         updated = page and cached_pages.updated(page, not_modified)
-        if not (page and updated):
+        response = updated and await self._serve(request, lookup, updated)
+        if not (page and updated and response):
             return None
         if cached_pages.forbids_storing(not_modified):
             lookup.cache.drop(lookup.key)
@@ -145,33 +114,40 @@ class CacheMiddleware:
             await lookup.cache.put(lookup.key, updated)
         else:
             lookup.cache.use(lookup.key, revalidated=True)
-        response = await self._serve(request, visit, updated)
         for cookie in not_modified.headers.getlist("Set-Cookie"):
             response.headers.appendlist("Set-Cookie", cookie)
         return response
 
     async def _with_body(self, visit: Visit, lookup: _Lookup, page: CachedPage) -> CachedPage | None:
-        if page.body or not page.has_body:
+        if page.body or not page.has_body or cached_pages.digest_and_pieces(page):
             return page
         await self._reserve(visit, cached_pages.expected_size(page))
         whole = await visit.policy.halt.watch(lookup.cache.get(lookup.key, body=True))
         return whole if whole and _can_stand_in(whole, visit) else None
 
-    async def _serve(self, request: Request, visit: Visit, page: CachedPage) -> Response:
-        body = None
-        if _is_body_wanted(page, visit):
-            size, limit = cached_pages.body_size(page), visit.policy.config.max_size
-            if size > limit and visit.purpose is not Purpose.ROBOTS_TXT:
-                raise too_large(limit, page.status)
+    async def _serve(self, request: Request, lookup: _Lookup, page: CachedPage) -> Response | None:
+        """Give None if the body is wanted, and was pruned meanwhile."""
+        visit = visit_of(request)
+        if not _is_body_wanted(page, visit):
+            return _cached(new_response(request, page.status, cached_pages.served_headers(page), None))
+        whole = await self._with_body(visit, lookup, page)
+        if whole is None:
+            return None
+        size = decompressed_size(whole.body) if whole.body else cached_pages.expected_size(whole)
+        if size > visit.policy.config.max_size and visit.purpose is not Purpose.ROBOTS_TXT:
+            raise too_large(visit.policy.config.max_size, whole.status)
+        respond = partial(new_response, request, whole.status, cached_pages.served_headers(whole))
+        if noted := cached_pages.digest_and_pieces(whole):
+            pieces = await lookup.cache.take_pieces(noted[1:])
+            large = pieces and Unloaded(size, noted[0], pieces)
+            return large and _cached(await with_large_body(self._crawler, visit, respond(b""), large))
+        if whole.body and size > SMALL_BYTES:
             await self._reserve(visit, size)
-            body = await cached_pages.body_of(page)
-        response = new_response(request, page.status, cached_pages.served_headers(page), body)
-        response.flags.append("cached")
-        return response
+            return _cached(respond(await asyncio.to_thread(decompress, whole.body)))
+        return _cached(respond(decompress(whole.body) if whole.body else b""))
 
     async def _reserve(self, visit: Visit, size: int) -> None:
-        if size > SMALL_BYTES:
-            await budget_of(self._crawler).reserve(visit.share, size, visit.policy.halt)
+        await budget_of(self._crawler).reserve(visit.share, size, visit.policy.halt)
 
     def _end_lookup(self, request: Request) -> _Lookup | None:
         lookup = self._lookups.pop(request, None)
@@ -180,6 +156,11 @@ class CacheMiddleware:
             for name in lookup.conditions:
                 request.headers.pop(name, None)
         return lookup
+
+
+def _cached(response: Response) -> Response:
+    response.flags.append("cached")
+    return response
 
 
 def _is_cacheable(request: Request, visit: Visit) -> bool:

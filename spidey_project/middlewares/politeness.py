@@ -11,13 +11,11 @@ from scrapy.http import Response
 
 from spidey_project.base.errors import StoreError
 from spidey_project.base.net.backoff import back_off, retry_after
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.urls import host_of, origin_of
 from spidey_project.download.gates import HostGate
-from spidey_project.download.lanes import Grant
+from spidey_project.download.lanes import Grant, negotiate
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import visit_of
-from spidey_project.engine.hosts import negotiate
 from spidey_project.engine.membership import Membership
 from spidey_project.middlewares.retry import RATE_LIMITS
 from spidey_project.spiders.base import session_of
@@ -54,8 +52,6 @@ class PolitenessMiddleware:
         return middleware
 
     async def process_request(self, request: Request) -> None:
-        if is_file(request.url):
-            return
         policy = visit_of(request).policy
         config, halt = policy.config, policy.halt
         delay = max(config.delay, policy.crawl_delays.get(origin_of(request.url), 0))

@@ -9,9 +9,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from spidey_project.base.errors import Cause, FetchError
-from spidey_project.base.net.responses import Headers
+from spidey_project.base.net.responses import Headers, wall_of
 from spidey_project.base.net.urls import origin_of
-from spidey_project.base.net.walls import wall_of
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, visit_of

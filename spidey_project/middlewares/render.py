@@ -7,10 +7,9 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from spidey_project.base.errors import FetchError
+from spidey_project.base.errors import FetchError, too_large
 from spidey_project.base.net.urls import without_fragment
 from spidey_project.download.browser.resources import Resources
-from spidey_project.download.content_codings import too_large
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import headers_of, is_html_page
 from spidey_project.download.visit import Purpose, Visit, visit_of

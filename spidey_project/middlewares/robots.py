@@ -7,7 +7,6 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from spidey_project.base.errors import NETWORK_CAUSES, Cause, FetchError
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import REDIRECT_STATUSES, is_success
 from spidey_project.base.net.robots import RobotsRules
 from spidey_project.base.net.urls import host_of, origin_of, resolve, without_fragment
@@ -50,11 +49,7 @@ class RobotsTxtMiddleware:
         visit = visit_of(request)
         policy = visit.policy
         # The user asked for the login, whose page many sites keep from search engines.
-        if (
-            visit.purpose in (Purpose.ROBOTS_TXT, Purpose.LOGIN)
-            or not policy.config.obey_robots
-            or is_file(request.url)
-        ):
+        if visit.purpose in (Purpose.ROBOTS_TXT, Purpose.LOGIN) or not policy.config.obey_robots:
             return
         origin = origin_of(request.url)
         rules = await self._rules(policy, origin)

@@ -38,8 +38,6 @@ class TermsMiddleware:
             body=visit.form.body if visit.form else None,
             cuts_body=is_robots_txt,
         )
-        if visit.page and request.url == visit.url:
-            terms.disk = visit.policy.disk
         visit._replace(terms=terms).attach(request)
 
     def _headers(self, request: Request, visit: Visit) -> dict[str, str]:

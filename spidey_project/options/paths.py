@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from spidey_project.base.errors import UsageError
 from spidey_project.base.files import user_path
@@ -63,15 +63,18 @@ def _stated_base(folder: Path) -> str | None:
 
     That is its index page's `canonical`, if its own links begin with that path and the folder has no such place.
     """
-    from selectolax.lexbor import LexborHTMLParser
+    index, error_page = (_head_of(folder / name) for name in ("index.html", "404.html"))
+    if b"canonical" not in index.lower():
+        return None
+    # It is slow to import, and the process that reads the options parses nothing else.
+    from turbohtml import parse
 
-    index, error_page = (LexborHTMLParser(_head_of(folder / name)) for name in ("index.html", "404.html"))
-    link = index.css_first("link[rel=canonical i][href]")
-    url = (link.attrs["href"] or "").removesuffix("index.html") if link else ""
+    link = parse(index).select_one("link[rel=canonical i][href]")
+    url = (link.attr("href") or "").removesuffix("index.html") if link else ""
     if not (url.startswith(WEB_SCHEMES) and url.endswith("/")):
         return None
     path = url.removeprefix(origin_of(url))
-    hrefs = (node.attrs["href"] or "" for page in (index, error_page) for node in page.css("[href]"))
+    hrefs = (node.attr("href") or "" for page in (index, error_page) for node in parse(page).select("[href]"))
     if os.path.lexists(f"{folder}{unquote(path)}") or not any(href.startswith(path) for href in hrefs):
         return None
     with suppress(ValueError):
@@ -92,7 +95,7 @@ def _repository_of(path: str) -> Path | None:
 def _file_url(given: str) -> str:
     """A folder's URL ends in a slash."""
     if given.lower().startswith("file:"):
-        given = path_of(given)
+        given = path_of(urlsplit(given).path)
     path = os.path.abspath(user_path(given))
     url = url_of("/" + path.lstrip("/"))
     return url.removesuffix("/") + "/" if os.path.isdir(path) else url

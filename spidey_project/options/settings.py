@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
@@ -38,9 +39,6 @@ _SETTING_PARSERS: Mapping[str, values.Parser[object]] = {
     "SPIDEY_PARSERS": values.whole(0),
     "SPIDEY_PROGRESS": values.boolean,
 }
-# Set for a `spidey` command that was given none of Scrapy's settings, so that no user's component sees its
-# requests, responses, items or stats.
-IS_PLAIN = "SPIDEY_IS_PLAIN"
 _ZERO_IS_UNSET = ("DEPTH_LIMIT", "DOWNLOAD_MAXSIZE")
 _OF_THE_PROCESS = (
     "ADDONS",
@@ -126,6 +124,9 @@ def has_scrapy_settings(settings: UserSettings) -> bool:
 
 
 def uses_proxy(settings: UserSettings) -> bool:
+    # That import is a twentieth of a folder check. Only macOS and Windows have proxies that no variable names.
+    if sys.platform == "linux" and not any(name.lower().endswith("_proxy") for name in os.environ):
+        return False
     from urllib.request import getproxies
 
     return bool(getproxies().keys() & {"http", "https"}) and values.boolean(settings.get("HTTPPROXY_ENABLED", True))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from spidey_project.base.net.file_urls import is_file, url_of
 from spidey_project.base.net.urls import origin_of
+from spidey_project.base.quirks import GITHUB_PAGES
 from spidey_project.options.config import SpideyConfig
 from spidey_project.readers.host_rules import RULE_TYPES
 
@@ -23,12 +24,7 @@ _STEPS = 64
 # A folder with a `base_url` is read under this host, by which its relative links are told from the absolute ones.
 _STAND_IN_HOST = "site.invalid"
 # GitHub shows a repository's top two folders below its own pages, so that `../../issues` leads to those.
-_GITHUB_PAGE = re.compile(
-    re.escape(_NOWHERE + _STEP * (_STEPS - 2))
-    + "(actions|archive|blame|blob|branches|commits?|community|compare|contributors|deployments|discussions|edit|forks?"
-    + "|generate|graphs|issues|labels|milestones?|network|packages|pkgs|projects|pulls?|pulse|raw|releases|security"
-    + "|settings|stargazers|tags|tree|watchers|wiki|workflows)?($|[/?#])"
-)
+_GITHUB_PAGE = re.compile(f"{re.escape(_NOWHERE + _STEP * (_STEPS - 2))}({GITHUB_PAGES})?($|[/?#])")
 
 
 def is_markdown(url: str) -> bool:

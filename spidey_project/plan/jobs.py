@@ -20,6 +20,8 @@ SITEMAP = ".sitemap"
 ANCHORS = ".anchors"
 SIGNS = ".signs"
 FORWARDS_TO = ".forwards"
+# The keys of the pieces of a body that a processor keeps. Store format 3 has the body itself, under the second name.
+PIECES = ".pieces"
 BODIES = ".files"
 OWN_VALUES = (
     LINKS,
@@ -32,6 +34,7 @@ OWN_VALUES = (
     ANCHORS,
     SIGNS,
     FORWARDS_TO,
+    PIECES,
     BODIES,
 )
 OWNER = ".owner"
@@ -222,6 +225,8 @@ class Frontier:
     held_from: list[int] = field(default_factory=list)
     # How many documents of the crawl's folders are of a kind that is not read, by ending.
     passed_over: dict[str, int] = field(default_factory=dict)
+    # How many lists of the links that were left out the planner has written. Store format 3 has none.
+    omissions: int | None = None
 
     @property
     def phase(self) -> str:

@@ -62,7 +62,7 @@ def add_listed_pages(round: Round) -> bool:
         return False
     first = place_of(round.last.next_slot - round.last.sitemap_slots)
     listed = ((urls, place, 0) for place, urls in round.ledger.lines(LINKS, first, round.level[1]))
-    return round.open_level(round.unseen(listed, round.scope.__contains__), Stage.PAGES)
+    return round.open_level(round.unseen(listed, round.admits), Stage.PAGES)
 
 
 def scout(round: Round) -> bool:

@@ -13,6 +13,16 @@ class Mention(NamedTuple):
     cookies: tuple[Cookie, ...] = ()
 
 
+class Omission(NamedTuple):
+    """A link that was left out, and why. It may yet become a job by another way. It is stored by position."""
+
+    url: str
+    # A Skip, or None where the link is a finding.
+    reason: str | None
+    # The URL whose answer spoke against it, if one did.
+    action: str | None = None
+
+
 class Ledger(Protocol):
     """One crawl's jobs. They come in crawl order, from the place `start` up to the place `end`."""
 
@@ -29,6 +39,9 @@ class Ledger(Protocol):
 
     def add(self, jobs: Sequence[Job]) -> None:
         """Add the jobs that are not there yet."""
+
+    def leave_out(self, number: int, omissions: Sequence[Omission]) -> None:
+        """Keep the crawl's list of this number."""
 
 
 def page_at(ledger: Ledger, place: int) -> Page:

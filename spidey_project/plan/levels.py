@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import compress, groupby
+from operator import not_
 
 from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.urls import WEB_SCHEMES, authority_of, host_of
@@ -29,6 +30,7 @@ from spidey_project.plan.jobs import (
 from spidey_project.plan.ledger import Ledger, Mention, page_at
 from spidey_project.plan.redirects import loops
 from spidey_project.plan.rounds import Hindsight, Round
+from spidey_project.plan.scope import Skip
 from spidey_project.plan.traps import TrapGuard
 
 # A style sheet, one that it imports, its images, and one level to spare.
@@ -74,13 +76,19 @@ class _Planner(Round):
             or last_levels.look_with_cookies(self)
         ):
             self.next = replace(self.next, stage=Stage.DONE)
+        self.save_omissions()
         return self.next
 
     def _follow(self, redirects: list[Page]) -> bool:
         """Admit the new targets of the last round's redirects."""
         sources: dict[str, Job] = {}
         for job, outcome in redirects:
-            if job.round == self.last.round and job.hop < MAX_HOPS and self._follows(job, outcome.redirect_to):
+            if job.round != self.last.round:
+                continue
+            if job.hop >= MAX_HOPS or not self._follows(job, outcome.redirect_to):
+                if outcome.redirect_to.startswith(WEB_SCHEMES) and not job.mark:
+                    self.admits(outcome.redirect_to)
+            else:
                 # Each chain is a visitor of its own, with the cookies that it has been given so far.
                 sources.setdefault(outcome.redirect_to + job.mark, job._replace(cookies=job.cookies + outcome.cookies))
         known = self.ledger.known(list(sources), self.number, 0)
@@ -163,12 +171,14 @@ class _Planner(Round):
             return self.unseen(((urls, place, depth) for place, urls in self.ledger.lines(LINKS, start, end)), wanted)
 
         assets = self._assets(start, end)
-        new = links(lambda url: url in self.scope or url in assets)
-        if depth >= self.config.max_depth:
+        is_too_deep = depth >= self.config.max_depth
+        new = links(lambda url: url in assets or self.admits(url, is_too_deep=is_too_deep))
+        if is_too_deep:
             taken = self._stop_at_limit(new, assets)
             return bool(taken) and self.open_level(links(taken.__contains__), Stage.PAGES)
         guard, probing = TrapGuard(self.next, self.hindsight.novelty), Probing(self.hindsight.caution)
-        if self.config.trap_guard:
+        # A disk has an end.
+        if self.config.trap_guard and self.config.url:
             self.hindsight.novelty.catch_up(self.ledger, self.level[1])
             new = self._without_traps(new, guard, self.ledger.pages(start, end))
         is_open = self.open_level(probing.sift(new) if self.scope.avoids_unsafe else new, Stage.PAGES)
@@ -179,8 +189,12 @@ class _Planner(Round):
         """Count what `max_depth` cuts off, and give what it does not: a mirror takes the parts of its deepest pages."""
         goes_on = self.config.makes_mirror and self.last.depth < self.config.max_depth + _ASSET_LEVELS
         taken = assets if goes_on else set()
-        cut_off = len({hash(each.url) for batch in new for each in batch if each.url not in taken})
-        self.next = replace(self.next, cut_off=self.last.cut_off + cut_off)
+        cut_off: set[int] = set()
+        for batch in new:
+            urls = [each.url for each in batch if each.url not in taken]
+            cut_off.update(map(hash, urls))
+            self.leave_out(urls, Skip.DEPTH)
+        self.next = replace(self.next, cut_off=self.last.cut_off + len(cut_off))
         return taken
 
     def _assets(self, start: int, end: int) -> set[str]:
@@ -198,12 +212,13 @@ class _Planner(Round):
             for parent, group in groupby(batch, key=lambda mention: mention.parent):
                 mentions = list(group)
                 page = next(each for each in pages if each.job.place == parent)
-                # A disk has an end.
                 if is_file(page.job.url):
                     admitted += mentions
                 else:
                     urls = [mention.url for mention in mentions]
-                    admitted += compress(mentions, guard.admits(urls, page, cache(partial(self._is_copy, page))))
+                    verdicts = guard.admits(urls, page, cache(partial(self._is_copy, page)))
+                    admitted += compress(mentions, verdicts)
+                    self.leave_out(compress(urls, map(not_, verdicts)), Skip.TRAP)
             yield admitted
 
     def _is_copy(self, page: Page) -> bool:

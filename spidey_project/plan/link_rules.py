@@ -5,13 +5,12 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import filterfalse
 
+from spidey_project.base.memo import Memo
 from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.urls import origin_of, remapped, without_fragment, without_params
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders, Mount, is_github_page, is_markdown
 from spidey_project.readers.documents import Document, Reference, References, joined
-
-_REMEMBERED_LINKS = 50_000
 
 
 class LinkRules:
@@ -65,7 +64,7 @@ class LinkRules:
 
     def _remembering(self, mount: Mount) -> Callable[[str], str]:
         """Most links come again on many pages."""
-        return lru_cache(maxsize=_REMEMBERED_LINKS)(partial(self._on_disk, mount))
+        return Memo(partial(self._on_disk, mount)).__getitem__
 
     def _on_disk(self, mount: Mount, link: str) -> str:
         return self._folders.on_disk(self.rewrite(self._folders.as_served(link)), mount)

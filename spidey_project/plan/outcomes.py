@@ -4,9 +4,8 @@ import hashlib
 
 from spidey_project.base.errors import Cause, FetchError
 from spidey_project.base.net.file_urls import is_file
-from spidey_project.base.net.responses import Headers, is_success
+from spidey_project.base.net.responses import Answer, Headers, is_success, wall_of
 from spidey_project.base.net.urls import resolve
-from spidey_project.base.net.walls import wall_of
 from spidey_project.plan.jobs import Cookie, Outcome, Page, State
 
 _WALLED = "a bot wall: "
@@ -16,22 +15,15 @@ BY_REDIRECT_RULE = "a redirect rule"
 BY_CATCH_ALL = "a catch-all rewrite"
 
 
-def fetched(status: int, headers: Headers, body: bytes | None) -> Outcome:
+def fetched(answer: Answer) -> Outcome:
     """If the body was not downloaded, its validators stand for it in the digest."""
+    status, headers, body, unloaded = answer
     wall = wall_of(status, headers, body)
     if body is None:
         body = repr([headers.get(name) for name in ("etag", "last-modified", "content-length")]).encode()
-    outcome = fetched_by_digest(status, headers, body_digest(body))
-    return outcome._replace(detail=_WALLED + wall) if wall else outcome
-
-
-def body_digest(body: bytes) -> str:
-    return hashlib.sha256(body).hexdigest()[:16]
-
-
-def fetched_by_digest(status: int, headers: Headers, digest: str) -> Outcome:
+    digest = unloaded.digest if unloaded else hashlib.sha256(body).hexdigest()[:16]
     content_type = headers.content_type.mime_type[:100]
-    return Outcome(State.FETCHED, status, digest=digest, content_type=content_type)
+    return Outcome(State.FETCHED, status, detail=wall and _WALLED + wall, digest=digest, content_type=content_type)
 
 
 def is_walled(outcome: Outcome) -> bool:

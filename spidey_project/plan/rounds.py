@@ -14,9 +14,9 @@ from spidey_project.plan.jobs import (
     Stage,
     place_of,
 )
-from spidey_project.plan.ledger import Ledger, Mention
+from spidey_project.plan.ledger import Ledger, Mention, Omission
 from spidey_project.plan.novelty import Novelty
-from spidey_project.plan.scope import Scope
+from spidey_project.plan.scope import Scope, Skip
 
 _BATCH = 2000
 _REMEMBERED_URLS = 100_000
@@ -39,6 +39,9 @@ class Round:
         self.number = frontier.round + 1
         self.scope = Scope(config, frontier, hindsight.caution)
         self.next = replace(frontier, round=self.number, has_credentials=self.scope.has_credentials)
+        if self.number == 0:
+            self.next = replace(self.next, omissions=0)
+        self._omissions: list[Omission] = []
         self.turns: Counter[str] = Counter()
         # A slow closer must not see what others have done since, so every read ends with this level.
         self.level = place_of(frontier.level_slot), place_of(frontier.next_slot)
@@ -52,6 +55,30 @@ class Round:
     @cached_property
     def _expected_hosts(self) -> set[str]:
         return {host_of(url) for pair in self.config.expected_redirects.items() for url in pair}
+
+    def admits(self, url: str, *, is_too_deep: bool = False) -> bool:
+        """Whether a link is in the scope. If it is not, the reason is recorded."""
+        if url in self.scope:
+            return True
+        reason = self.scope.reason_against(url)
+        if is_too_deep and self.config.check_external and reason in (Skip.EXTERNAL, Skip.NOT_INCLUDED):
+            reason = Skip.DEPTH
+        self.leave_out([url], reason)
+        return False
+
+    def leave_out(self, urls: Iterable[str], reason: Skip | None) -> None:
+        action_like = self.hindsight.caution.action_like
+        self._omissions += (
+            Omission(url, reason, action_like(url) if reason is Skip.NOFOLLOW else None) for url in urls
+        )
+        if len(self._omissions) >= _BATCH:
+            self.save_omissions()
+
+    def save_omissions(self) -> None:
+        if self._omissions and self.next.omissions is not None:
+            self.ledger.leave_out(self.next.omissions, self._omissions)
+            self.next = replace(self.next, omissions=self.next.omissions + 1)
+        self._omissions = []
 
     def unseen(
         self, pages: Iterable[tuple[list[str], int | None, int]], wanted: Callable[[str], bool]
@@ -96,8 +123,7 @@ class Round:
                     next_slot=slot + len(jobs),
                     walked=False,
                 )
-            if self.next.next_slot == limit:
-                break
+            self.leave_out((mention.url for mention in batch[len(jobs) :]), Skip.PAGE_LIMIT)
         return self.next.next_slot > self.last.next_slot
 
     def add(self, jobs: Iterable[Job]) -> bool:

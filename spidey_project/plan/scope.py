@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from enum import StrEnum
 
 from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.urls import (
@@ -19,6 +20,21 @@ from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.caution import Caution
 from spidey_project.plan.jobs import MAX_HOPS, Frontier
 from spidey_project.plan.unsafe import has_credentials, looks_unsafe
+
+
+class Skip(StrEnum):
+    """Why a URL was not checked. These are the keys of `counts.skipped` in run.json."""
+
+    EXTERNAL = "external"
+    EXCLUDED = "excluded"
+    NOT_INCLUDED = "not_included"
+    DEPTH = "depth"
+    PAGE_LIMIT = "page_limit"
+    ROBOTS_TXT = "robots_txt"
+    NOFOLLOW = "nofollow"
+    TRAP = "trap"
+    UNREAD = "unread"
+    DOCUMENTS = "documents"
 
 
 class Scope:
@@ -46,6 +62,18 @@ class Scope:
 
     def __contains__(self, url: str) -> bool:
         return not self.forbids(url) and self.has_site(url) and self.includes(url)
+
+    def reason_against(self, url: str) -> Skip | None:
+        """Say why a URL that is not in the scope goes unchecked. One that is out of reach is a finding instead."""
+        if self.excludes(url):
+            return Skip.EXCLUDED
+        if len(url) > MAX_URL_LENGTH:
+            return Skip.TRAP
+        if self.is_out_of_reach(url):
+            return None
+        if self.is_unsafe(url):
+            return Skip.NOFOLLOW
+        return Skip.NOT_INCLUDED if self.has_site(url) else Skip.EXTERNAL
 
     def has_host(self, host: str) -> bool:
         return self._any_host or host in self.hosts or any(is_within(host, domain) for domain in self._domains)

@@ -1,18 +1,21 @@
 """The one interface of every processor, built in or not."""
 
+import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from spidey_project.base.net.responses import ContentType, HttpResponse
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.jobs import BODIES, Page
+from spidey_project.plan.jobs import BODIES, PIECES, Page
 from spidey_project.processors.findings import Finding
 from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.sitemap_coverage import SitemapCoverage, sitemap_coverage
 from spidey_project.readers.documents import Part
+from spidey_project.store.bodies import read_pieces
 from spidey_project.store.packing import decompress
 from spidey_project.store.view import CrawlView
 
@@ -74,10 +77,15 @@ class StoredCrawl:
 
     def bodies(self) -> Iterator[tuple[str, bytes]]:
         """The URL and body of each page that a processor asked to keep, in crawl order."""
-        pages = self.view.pages()
-        for place, body in self.view.store.jobs.values(self.view.crawl.id, BODIES):
-            url = next(job.url for job, _ in pages if job.place == place)
-            yield url, decompress(body)
+        return ((url, b"".join(pieces)) for url, pieces in self.bodies_in_pieces())
+
+    def bodies_in_pieces(self) -> Iterator[tuple[str, Iterable[bytes]]]:
+        """The same, in little memory. It is not public."""
+        store, pages = self.view.store, self.view.pages()
+        kept = ((place, read_pieces(store.cache, keys)) for place, keys in self.view.values(PIECES))
+        older = ((place, iter([decompress(body)])) for place, body in store.jobs.values(self.view.crawl.id, BODIES))
+        for place, pieces in heapq.merge(kept, older, key=itemgetter(0)):
+            yield next(job.url for job, _ in pages if job.place == place), pieces
 
 
 class Summary(NamedTuple):
@@ -110,9 +118,11 @@ class Processor(Generic[T]):
     has_side_effects = False
     # It is applied to redirects too. They have no body.
     sees_redirects = False
-    # The next two are not public. This is what it needs from the page's one parse.
+    # The next three are not public. This is what it needs from the page's one parse.
     document_parts = Part.NONE
-    # Its values depend on nothing but what `worker.unchanged` takes the digest of, so an earlier run's will do.
+    # It only saves the bodies that it wants, and gets them by `pieces_of`.
+    takes_pieces = False
+    # Its values depend on nothing but what `engine.unchanged` takes the digest of, so an earlier run's will do.
     is_repeatable = False
 
     @classmethod

@@ -17,6 +17,7 @@ from spidey_project.base.wording import counted, short_path
 from spidey_project.options.config import SpideyConfig
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import Monoid
+from spidey_project.readers.documents import pieces_of
 
 _READABLE_BYTES = 120
 
@@ -38,6 +39,7 @@ class FileOutput(Processor[dict[str, str]]):
     monoid = Monoid[dict[str, str]](identity=dict, combine=operator.or_, bulk=_merge)
     has_plain_values = True
     has_side_effects = True
+    takes_pieces = True
 
     def __init__(self, target_dir: str | None) -> None:
         """With no folder, as on a worker, the bodies wait in the store until the reports are written."""
@@ -52,7 +54,7 @@ class FileOutput(Processor[dict[str, str]]):
             return {}
         name = file_name(url)
         if self._target_dir:
-            await asyncio.to_thread(write_atomically, Path(self._target_dir, name), [response.body])
+            await asyncio.to_thread(write_atomically, Path(self._target_dir, name), pieces_of(response))
         return {url: name}
 
     def keeps_body(self, response: HttpResponse) -> bool:
@@ -70,6 +72,6 @@ class FileOutput(Processor[dict[str, str]]):
             for name in result.values():
                 with suppress(FileNotFoundError), Path(first_folder, name).open("rb") as file:
                     write_atomically(Path(folder, name), file)
-        for url, body in crawl.bodies():
+        for url, pieces in crawl.bodies_in_pieces():
             if url in result:
-                write_atomically(Path(folder, result[url]), [body])
+                write_atomically(Path(folder, result[url]), pieces)

@@ -1,44 +1,19 @@
 """How the pages' values wait for the fold."""
 
-from array import array
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from spidey_project.base.errors import SpideyError, describe
+from spidey_project.base.net.urls import without_fragment
+from spidey_project.plan import jobs
 from spidey_project.processors.base import Processor
-from spidey_project.store.packing import decode, encode, unpack
+from spidey_project.readers.documents import Document, Sign
+from spidey_project.store.packing import compress, decode, encode, pack
 from spidey_project.store.view import CrawlView
-
-
-class HeadStart:
-    """The fold of some pages' values, made while the crawl ran. It suits only plain values whose order is no matter."""
-
-    def __init__(self, folded: Any) -> None:
-        self._folded = folded
-        self._covered = array("q")
-
-    def cover(self, place: int, data: bytes) -> None:
-        """Say that the fold holds a value, as it was given to the store."""
-        self._covered.append(hash((place, data)))
-
-    def read(self, name: str, view: CrawlView) -> Iterator[Any]:
-        """Stream the fold and the values that it lacks. If the store refused one of its values, it is of no use."""
-        stored = partial(view.store.jobs.values, view.crawl.id, name)
-        covered = set(self._covered)
-        if covered and sum(hash(row) in covered for row in stored()) == len(self._covered):
-            yield self._folded
-        else:
-            covered.clear()
-        yield from (unpack(row[1]) for row in stored() if hash(row) not in covered)
 
 
 class StoredValues:
     """Values go into the store as JSON."""
-
-    def __init__(self) -> None:
-        # By the processor's name.
-        self.head_starts: dict[str, HeadStart] = {}
 
     def keep(self, name: str, processor: Processor[Any], value: Any) -> bytes | None:
         """Give what to compress and commit for `value`. Raises SpideyError if it would not come back equal."""
@@ -48,9 +23,6 @@ class StoredValues:
 
     def read(self, name: str, processor: Processor[Any], view: CrawlView) -> Iterator[Any]:
         """Stream the committed values in crawl order."""
-        if name in self.head_starts:
-            yield from self.head_starts[name].read(name, view)
-            return
         for _, data in view.values(name):
             yield data if processor.has_plain_values else self._restore(processor, data)
 
@@ -75,7 +47,6 @@ class LiveValues(StoredValues):
     """For a library call with no store: values stay the objects they are, and a number is committed."""
 
     def __init__(self) -> None:
-        super().__init__()
         self._values: list[Any] = []
 
     def _encode(self, name: str, processor: Processor[Any], value: Any) -> bytes:
@@ -84,3 +55,26 @@ class LiveValues(StoredValues):
 
     def _restore(self, processor: Processor[Any], data: Any) -> Any:
         return self._values[data]
+
+
+def own_values(job: jobs.Job, document: Document) -> dict[str, bytes]:
+    """Give what the planner and the reports need of a page, whichever processors run."""
+    if job.external and not job.is_sitemap:
+        # The anchors of an empty shell are not those that a visitor gets.
+        if Sign.SCRIPT_ONLY in document.signs:
+            return {}
+        return {jobs.ANCHORS: pack([job.url, document.anchors, document.refresh_to])}
+    lines = {
+        jobs.LINKS: document.links,
+        jobs.UNSAFE_LINKS: document.unsafe_links,
+        jobs.IGNORED_LINKS: document.ignored_links,
+        jobs.ASSETS: document.assets,
+        jobs.STRAYS: document.strays,
+        jobs.SIGNS: "\n".join(document.signs),
+        jobs.FORWARDS_TO: without_fragment(document.forwards_to),
+    }
+    values = {}
+    if document.sitemap:
+        values[jobs.SITEMAP] = pack(document.sitemap)
+        lines[jobs.SITEMAPS] = "\n".join(without_fragment(each.url) for each in document.sitemap.sitemaps if each.valid)
+    return values | {name: compress(text.encode()) for name, text in lines.items() if text}

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
+from operator import or_
 from typing import Any, Self
 
 from spidey_project.base.net.file_urls import is_file, path_of
@@ -156,15 +157,13 @@ class _Pages:
 
 
 def _place_faults(faults: Mapping[str, Fault], page: str, references: References) -> Iterator[Findings]:
-    invalid = set(references.invalid)
-    if not invalid and faults.keys().isdisjoint(references.urls):
+    if not references.invalid and faults.keys().isdisjoint(references.valid_urls):
         return
-    file = _file_of(page)
-    for position, link in enumerate(references.urls):
-        if position in invalid or link in faults:
-            url, verdict = _fault_of_invalid(link, page) if position in invalid else faults[link]
-            place = Referrer(page, references.texts[position], references.lines[position], file)
-            yield {url: Finding(url, verdict, [place])}
+    file, invalid = _file_of(page), set(references.invalid)
+    are_bad = map(or_, map(faults.__contains__, references.urls), map(invalid.__contains__, references.numbers))
+    for link in references.among(are_bad):
+        url, verdict = faults[link.url] if link.valid else _fault_of_invalid(link.url, page)
+        yield {url: Finding(url, verdict, [Referrer(page, link.text, link.line, file)])}
 
 
 def _fault_of_invalid(link: str, page: str) -> Fault:

@@ -1,17 +1,18 @@
 """The verdict on each link of a crawl, by way of redirects and down to its anchor."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from spidey_project.base.errors import Cause
+from spidey_project.base.memo import Memo
 from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.routes import anchor_in_route, as_written, is_route, page_of_link
 from spidey_project.base.net.urls import authority_of, host_of, is_private_host, without_fragment
+from spidey_project.base.quirks import SOURCE_LINES, USER_CONTENT
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import BARE_FOLDER, is_markdown
 from spidey_project.plan.jobs import MAX_HOPS, WITH_COOKIES, State, place_of
@@ -30,9 +31,9 @@ _NO_ANSWER = frozenset({Cause.DNS, Cause.REFUSED, Cause.CONNECTION, Cause.TIMEOU
 _MISSING_ANCHOR = Verdict(findings.BROKEN, "missing-anchor", 200)
 _SOFT_404 = Verdict(findings.BROKEN, "soft-404", 200)
 _NOT_FOUND = Verdict(findings.BROKEN, "not-found", 404)
-# What GitHub and its like put before the anchors of users' content, and take off again with a script.
-_USER_CONTENT = "user-content-"
-_SOURCE_LINES = re.compile(r"L\d+(C\d+)?(-L?\d+(C\d+)?)?")
+
+# By page, the anchors to look for there, each with the link that depends on it.
+Wanted = dict[str, list[tuple[str, str]]]
 
 
 class PageLinks(NamedTuple):
@@ -47,35 +48,21 @@ class PageLinks(NamedTuple):
     is_external: bool = False
 
     def to_stored(self) -> list[Any]:
-        references = self.references
-        columns = {"urls": _joined(references.urls), "texts": _joined(references.texts), "lines": references.lines}
-        if references.invalid:
-            columns["invalid"] = references.invalid
-        return [self.url, columns, *self[2:]]
+        return [self.url, vars(self.references) | {"rels": ""}, *self[2:]]
 
     @classmethod
     def from_stored(cls, stored: Sequence[Any]) -> "PageLinks":
         url, references, *rest = stored
-        if not isinstance(references, dict):
-            # Store format 2 has a row for each reference.
-            return cls(url, References.of(references), *rest)
-        urls, texts = _split(references["urls"]), _split(references["texts"])
-        return cls(url, References(urls, texts, references["lines"], references.get("invalid", [])), *rest)
+        if "targets" in references:
+            return cls(url, References(**references), *rest)
+        # Store format 2 has a row for each reference.
+        return cls(url, References.of(_rows_of_format_3(references) if "urls" in references else references), *rest)
 
 
-def _joined(texts: list[str]) -> Any:
-    """One text is far quicker to store and read back than many. They stay a list if it would not split into them."""
-    joined = "\n".join(texts)
-    return joined if joined.count("\n") + 1 == len(texts) else texts
-
-
-def _split(stored: str | list[str]) -> list[str]:
-    return stored.split("\n") if isinstance(stored, str) else stored
-
-
-class Anchor(NamedTuple):
-    page: str
-    name: str
+def _rows_of_format_3(columns: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
+    urls, texts = (each.split("\n") if isinstance(each, str) else each for each in (columns["urls"], columns["texts"]))
+    invalid = set(columns.get("invalid", ()))
+    return ((*row, place not in invalid) for place, row in enumerate(zip(urls, texts, columns["lines"], strict=True)))
 
 
 class Fault(NamedTuple):
@@ -99,9 +86,8 @@ class Judge:
         self._bare_folders = _bare_folders(view) if config.path else set()
         self._scope = Scope(config, view.crawl.frontier)
         self._unresponsive = set(view.crawl.frontier.unresponsive)
-        self._missing: set[Anchor] = set()
-        # Many links differ only in their fragments.
-        self._target = lru_cache(maxsize=4096)(self.target)
+        # The links whose anchors are missing.
+        self._missing: set[str] = set()
 
     def target(self, url: str) -> Verdict | None:
         """The verdict on a URL without a fragment."""
@@ -126,21 +112,21 @@ class Judge:
         return findings.HOST_UNRESPONSIVE if skipped else None
 
     def faults_among(self, links: Iterable[str], *, in_markdown: bool) -> dict[str, Fault]:
-        judged = ((link, *self._link(link, in_markdown)) for link in links)
-        return {link: Fault(url, verdict) for link, url, verdict in judged if verdict}
+        # Many links differ only in their fragments.
+        verdicts = Memo(partial(self._of_page, in_markdown=in_markdown))
+        faults = {}
+        for link in links:
+            url = link.partition("#")[0]
+            if verdict := verdicts[url]:
+                faults[link] = Fault(url, verdict)
+            elif self._renders and is_route(link) and (verdict := self.target(page_of_link(link))):
+                faults[link] = Fault(page_of_link(link), verdict)
+            elif link in self._missing:
+                faults[link] = Fault(as_written(link), _MISSING_ANCHOR)
+        return faults
 
-    def _link(self, link: str, in_markdown: bool) -> tuple[str, Verdict | None]:
-        url = without_fragment(link)
-        verdict = self._target(url)
-        if verdict:
-            return url, verdict
-        if is_file(url) and not self._is_served(url, in_markdown):
-            return url, _NOT_FOUND
-        if self._is_rendered_route(link) and (verdict := self.target(page_of_link(link))):
-            return page_of_link(link), verdict
-        if self._missing and self._anchor(link) in self._missing:
-            return as_written(link), _MISSING_ANCHOR
-        return url, None
+    def _of_page(self, url: str, *, in_markdown: bool) -> Verdict | None:
+        return self.target(url) or (_NOT_FOUND if is_file(url) and not self._is_served(url, in_markdown) else None)
 
     def find_soft_404s(self, pages: Iterable[PageLinks]) -> None:
         self._verdicts |= {page.url: _SOFT_404 for page in pages if page.is_soft_404}
@@ -153,63 +139,57 @@ class Judge:
 
     def find_missing_anchors(self, links: Iterable[str], pages: Callable[[], Iterable[PageLinks]]) -> None:
         """`pages` streams the crawl's pages anew at each call."""
-        with_fragments = (link for link in links if "#" in link)
-        # Each anchor that is still looked for, with the linked ones that depend on it.
-        wanted = {anchor: [anchor] for anchor in map(self._anchor, with_fragments) if anchor}
+        wanted = self._by_page((link, link) for link in links if "#" in link)
         for _ in range(MAX_HOPS):
             if wanted:
-                wanted = self._look_for(wanted, pages())
+                wanted = self._by_page(self._look_for(wanted, pages()))
 
-    def _look_for(self, wanted: dict[Anchor, list[Anchor]], pages: Iterable[PageLinks]) -> dict[Anchor, list[Anchor]]:
-        """Note the anchors that are missing, and give those to look for where a meta refresh leads."""
-        names: defaultdict[str, list[str]] = defaultdict(list)
-        for anchor in wanted:
-            names[anchor.page].append(anchor.name)
-        further: defaultdict[Anchor, list[Anchor]] = defaultdict(list)
+    def _look_for(self, wanted: Wanted, pages: Iterable[PageLinks]) -> Iterator[tuple[str, str]]:
+        """Note the links whose anchors are missing. Yield those to look for where a meta refresh leads."""
         for page in pages:
-            if page.anchors is None or page.url not in names:
+            if page.anchors is None or page.url not in wanted:
                 continue
             present = set(page.anchors)
-            for name in names[page.url]:
-                if _has_anchor(page, present, name):
+            for name, link in wanted[page.url]:
+                if name in present or _has_anchor(page, present, name):
                     continue
-                linked = wanted[Anchor(page.url, name)]
                 if without_fragment(page.refresh_to) in ("", page.url):
-                    self._missing.update(linked)
-                elif "#" not in page.refresh_to and (moved := self._anchor(f"{page.refresh_to}#{name}")):
-                    further[moved] += linked
-        return further
+                    self._missing.add(link)
+                elif "#" not in page.refresh_to:
+                    yield f"{page.refresh_to}#{name}", link
 
-    def _is_rendered_route(self, link: str) -> bool:
-        return self._renders and is_route(link)
+    def _by_page(self, links: Iterable[tuple[str, str]]) -> Wanted:
+        """Each is where to look, and the link that depends on it."""
+        wanted: Wanted = defaultdict(list)
+        ends = Memo(self._end_for_anchors)
+        for target, link in links:
+            url, _, fragment = target.partition("#")
+            if self._renders and is_route(target):
+                url, fragment = page_of_link(target), anchor_in_route(target)
+            # What follows `:~:` is a text directive, and `#!` and `#/` are routes for a script.
+            name = fragment.partition(":~:")[0]
+            if name and name[0] not in "!/" and (end := ends[url]):
+                wanted[end].append((name, link))
+        return wanted
 
-    def _anchor(self, link: str) -> Anchor | None:
-        """The page that a link ends up on and the anchor that it needs there, if it needs one."""
-        url, _, fragment = link.partition("#")
-        if self._is_rendered_route(link):
-            url, fragment = page_of_link(link), anchor_in_route(link)
-        # What follows `:~:` is a text directive, and `#!` and `#/` are routes for a script.
-        fragment = fragment.partition(":~:")[0]
-        if not fragment or fragment.startswith(("!", "/")) or unquote(fragment).lower() == "top":
-            return None
-        if (final := destination(url, self._redirects)) is None:
-            return None
-        while url != final:
+    def _end_for_anchors(self, url: str) -> str | None:
+        """Give the page that a link ends up on, unless a redirect replaces the link's fragment."""
+        final = destination(url, self._redirects)
+        while final and url != final:
             url, own_fragment, _ = self._redirects[url].partition("#")
             if own_fragment:
-                # The redirect's fragment replaces the link's.
                 return None
-        return Anchor(final, fragment)
+        return final
 
 
 def _has_anchor(page: PageLinks, present: set[str], name: str) -> bool:
     name_as_text = unquote(name)
-    if name in present or name_as_text in present or _USER_CONTENT + name_as_text in present:
+    if name_as_text.lower() == "top" or name_as_text in present or USER_CONTENT + name_as_text in present:
         return True
     if is_markdown(page.url):
-        plain = name_as_text.lower().removeprefix(_USER_CONTENT)
-        return plain in present or plain == "readme" or _SOURCE_LINES.fullmatch(name) is not None
-    return page.is_external and _SOURCE_LINES.fullmatch(name) is not None
+        plain = name_as_text.lower().removeprefix(USER_CONTENT)
+        return plain in present or plain == "readme" or SOURCE_LINES.fullmatch(name) is not None
+    return page.is_external and SOURCE_LINES.fullmatch(name) is not None
 
 
 def _bare_folders(view: CrawlView) -> set[str]:
@@ -220,7 +200,9 @@ def _verdicts_with_cookies(config: SpideyConfig, view: CrawlView) -> dict[str, V
     """By the URL that redirects, the verdict on a target that was asked for again with that redirect's cookies."""
     frontier = view.crawl.frontier
     last_level = view.pages(place_of(frontier.level_slot), place_of(frontier.next_slot))
-    looks = (page for page in last_level if page.job.mark.startswith(WITH_COOKIES))
+    looks = (
+        page for page in takewhile(lambda page: page.job.mark, last_level) if page.job.mark.startswith(WITH_COOKIES)
+    )
     verdicts = {}
     for _, pages in groupby(looks, key=lambda page: page.job.slot):
         chain = list(pages)

@@ -13,8 +13,8 @@ from spidey_project.news.search.language import detect_language
 from spidey_project.options.values import language_code
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import list_monoid
-from spidey_project.readers.page_text import has_text, read_page_text
-from spidey_project.readers.pdf import PDF, can_read_pdfs
+from spidey_project.readers.documents import PDF, Part, document_of
+from spidey_project.readers.registry import READERS
 
 FILE_NAME = "pages.jsonl"
 # JSON allows these inside a string, but some readers of lines would split it there.
@@ -28,17 +28,16 @@ class PageTexts(Processor[list[Any]]):
     monoid = list_monoid()
     has_plain_values = True
     is_repeatable = True
+    document_parts = Part.MARKDOWN
 
     def wants_body(self, content_type: ContentType) -> bool:
-        return has_text(content_type)
+        return False
 
     async def apply(self, url: str, response: HttpResponse) -> list[Row]:
-        if not (response.is_success and response.body and has_text(response.content_type)):
+        page = document_of(response)
+        if page.markdown is None:
             return []
-        page = await response.parse(read_page_text, url, response.headers["content-type"])
-        if page is None:
-            return []
-        language = language_code(page.language) or language_code(response.headers.get("content-language"))
+        language = language_code(page.language)
         return [{"url": url, "title": page.title, "language": language, "text": page.text, "markdown": page.markdown}]
 
     def review_values(self, values: Iterable[list[Row]], crawl: StoredCrawl) -> Iterator[list[str]]:
@@ -52,7 +51,7 @@ class PageTexts(Processor[list[Any]]):
         pdfs = {page.url for page in crawl.pages() if page.content_type == PDF and page.status == 200}
         unread = pdfs.difference(result)
         if unread:
-            reason = "locked or damaged" if can_read_pdfs() else install_advice("pdf")
+            reason = "locked or damaged" if PDF in READERS else install_advice("pdf")
             line += f"; {counted(len(unread), 'PDF')} not read ({reason})"
         return Summary(line)
 

@@ -39,7 +39,7 @@ class SearchIndex(Processor[list[Any]]):
         document = document_of(response)
         if not (document.title or document.text):
             return []
-        language = language_code(document.language or response.headers.get("content-language"))
+        language = language_code(document.language)
         return [(url, document.title, language, document.text, document.canonical)]
 
     def review_values(self, values: Iterable[list[PageText]], crawl: StoredCrawl) -> Iterator[list[str]]:

@@ -1,7 +1,7 @@
 """The sitemaps that a crawl has read, or has tried to."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, starmap
 from typing import NamedTuple
 
 from spidey_project.plan.jobs import SITEMAP, Job, Outcome, slot_of
@@ -28,7 +28,7 @@ def sitemap_files(view: CrawlView) -> Iterator[SitemapFile]:
         content = None
         while upcoming and slot_of(upcoming[0]) == slot:
             listed, sitemaps, problem = upcoming[1]
-            content = Sitemap(list(map(Reference._make, listed)), list(map(Reference._make, sitemaps)), problem)
+            content = Sitemap(list(starmap(Reference, listed)), list(starmap(Reference, sitemaps)), problem)
             upcoming = next(contents, None)
         if content or chain[0].job.is_sitemap:
             yield SitemapFile(chain[0].job, chain[-1].outcome, content)

@@ -7,21 +7,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import partial
 from http.client import responses as reason_phrases
-from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple, Self
 from urllib.parse import quote
 
 from spidey_project.base.errors import ClashError, UsageError
 from spidey_project.base.files import write_atomically
-from spidey_project.base.net.responses import Headers, HttpResponse
+from spidey_project.base.net.responses import PIECE_BYTES, Headers, HttpResponse
 from spidey_project.base.net.urls import site_of, split_login
 from spidey_project.base.version import VERSION
 from spidey_project.base.wording import counted, short_path
 from spidey_project.options.config import WARC, SpideyConfig
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.monoids import Monoid, list_monoid
+from spidey_project.readers.documents import size_of
 
 # These describe the bytes as they travelled, and the record holds them decoded.
 _OF_THE_TRANSFER = re.compile(
@@ -48,6 +50,7 @@ class Warc(Processor[list[Any]]):
     monoid: Monoid[list[Any]] = list_monoid()
     has_plain_values = True
     sees_redirects = True
+    takes_pieces = True
 
     def __init__(self, config: SpideyConfig) -> None:
         self._config = config
@@ -62,10 +65,10 @@ class Warc(Processor[list[Any]]):
 
     async def apply(self, url: str, response: HttpResponse) -> list[Any]:
         headers = self._kept_headers(response)
-        return [list(Answer(url, self._date(response), response.status, headers, bool(response.body)))]
+        return [list(Answer(url, self._date(response), response.status, headers, size_of(response) > 0))]
 
     def keeps_body(self, response: HttpResponse) -> bool:
-        return bool(response.body)
+        return size_of(response) > 0
 
     def review_values(self, values: Iterable[Any], crawl: StoredCrawl) -> Iterator[list[str]]:
         return ([_without_login(answer.url)] for answer in _answers(values))
@@ -138,42 +141,52 @@ def _without_login(url: str) -> str:
 def _records(crawl: StoredCrawl, values: Iterable[Any], path: Path) -> Iterator[bytes]:
     from warcio.warcwriter import WARCWriter
 
-    buffer = BytesIO()
-    writer = WARCWriter(buffer, gzip=path.suffix.lower() == ".gz", warc_version="1.1")
-
-    def written(record: Any) -> bytes:
-        buffer.seek(0)
-        buffer.truncate()
-        writer.write_record(record)
-        return buffer.getvalue()
-
     info = {
         "software": f"Spidey/{VERSION}",
         "format": "WARC File Format 1.1",
         "robots": "classic" if crawl.config.obey_robots else "ignore",
         "http-header-user-agent": crawl.config.agent,
     }
-    yield written(writer.create_warcinfo_record(path.name, info))
-    bodies = crawl.bodies()
-    for answer in _answers(values):
-        body = b""
-        if answer.has_body:
-            body = next(kept for url, kept in bodies if url == answer.url)
-        yield written(_response_record(writer, answer, body))
+    bodies = crawl.bodies_in_pieces()
+    # warcio reads a body twice, and writes a record in one call.
+    with _spool(path) as body, _spool(path) as written:
+        writer = WARCWriter(written, gzip=path.suffix.lower() == ".gz", warc_version="1.1")
+        writer.write_record(writer.create_warcinfo_record(path.name, info))
+        yield from _drained(written)
+        for answer in _answers(values):
+            body.seek(0)
+            body.truncate()
+            for piece in next(kept for url, kept in bodies if url == answer.url) if answer.has_body else ():
+                body.write(piece)
+            writer.write_record(_response_record(writer, answer, body))
+            yield from _drained(written)
 
 
-def _response_record(writer: Any, answer: Answer, body: bytes) -> Any:
+def _spool(beside: Path) -> IO[bytes]:
+    return SpooledTemporaryFile(4 * PIECE_BYTES, dir=str(beside.parent))
+
+
+def _drained(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    yield from iter(partial(file.read, PIECE_BYTES), b"")
+    file.seek(0)
+    file.truncate()
+
+
+def _response_record(writer: Any, answer: Answer, body: IO[bytes]) -> Any:
     from warcio.statusandheaders import StatusAndHeaders
 
     # Left to warcio, a value with one letter beyond ASCII would have its `:` and `?` escaped too.
     headers = [(quote(name, _PRINTABLE), quote(value, _PRINTABLE)) for name, value in answer.headers]
-    headers.append(("Content-Length", str(len(body))))
+    length = body.tell()
+    body.seek(0)
+    headers.append(("Content-Length", str(length)))
     status = f"{answer.status} {reason_phrases.get(answer.status, 'Unknown')}"
     return writer.create_warc_record(
         _without_login(answer.url),
         "response",
-        payload=BytesIO(body),
-        length=len(body),
+        payload=body,
+        length=length,
         warc_headers_dict={"WARC-Date": answer.date},
         http_headers=StatusAndHeaders(status, headers, protocol="HTTP/1.1"),
     )

@@ -63,7 +63,7 @@ class WordCounter(Processor[Words]):
 
 def _languages_of(response: HttpResponse, counts: Mapping[str, int]) -> list[str]:
     """Give the language that a page declares and the one that its words show, since templates declare wrong ones."""
-    declared = language_code(document_of(response).language or response.headers.get("content-language"))
+    declared = language_code(document_of(response).language)
     shown = languages_among(counts)[:1]
     return [declared, *shown] if declared else shown
 

@@ -7,9 +7,15 @@ What remains in doubt stays in.
 import re
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from itertools import filterfalse
+from urllib.parse import unquote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Element, Node
+
+from spidey_project.base import quirks
+from spidey_project.readers.text import text_digest
+from spidey_project.readers.trees import remove, text_with_code
+from spidey_project.readers.words import only_words
 
 
 class _Kind(Enum):
@@ -26,223 +32,181 @@ class _Kind(Enum):
     CONTENT = auto()
 
 
-class _Suspect(NamedTuple):
-    node: LexborNode
-    kind: _Kind
-
-
 _CONTAINERS = ("main", "nav", "header", "footer", "aside", "article", "section", "div", "form", "ul", "ol", "table")
-_HEADINGS = ("h1", "h2", "h3")
-_SAMPLE = LexborHTMLParser("")
-_CONTAINER_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in _CONTAINERS)
-_HEADING_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in _HEADINGS)
-_UNSEEN_IDS = frozenset(_SAMPLE.create_node(name).tag_id for name in ("script", "style", "template"))
-_TELLING_IDS = _CONTAINER_IDS | _HEADING_IDS | _UNSEEN_IDS
 _BY_TAG = {
     "main": _Kind.MAIN,
     "nav": _Kind.NOISE,
-    "header": _Kind.FRAME,
-    "footer": _Kind.FRAME,
-    "aside": _Kind.FRAME,
     "article": _Kind.CONTENT,
+    **dict.fromkeys(("header", "footer", "aside"), _Kind.FRAME),
 }
 _BY_ROLE = {
     "main": _Kind.MAIN,
-    "navigation": _Kind.NOISE,
-    "menubar": _Kind.NOISE,
-    "search": _Kind.NOISE,
-    "banner": _Kind.FRAME,
-    "contentinfo": _Kind.FRAME,
-    "complementary": _Kind.FRAME,
+    **dict.fromkeys(("navigation", "menubar", "search"), _Kind.NOISE),
+    **dict.fromkeys(("banner", "contentinfo", "complementary"), _Kind.FRAME),
 }
-# Each is matched with one whole class or id, in lower case and without `-` and `_`.
 _BY_NAME = {
-    _Kind.FRAME: re.compile(
-        r"(site|page|global|main|top|bottom|left|right|side|sphinx)?"
-        r"(header|footer|sidebar|masthead|nav(bar|igation|header|footer)?|breadcrumbs?)(wrap|wrapper|container)?"
-        r"|hd|ft|(top|bottom)lang|quickview|cookie(banner|notice|consent)|skiplinks?"
-    ),
-    _Kind.MENU: re.compile(
-        r"(?!has|with|no|show).*(nav|navbar|navigation|menu|menubar|sidebar|breadcrumbs?|pagination)"
-    ),
-    _Kind.CONTENTS: re.compile(r"(dw|page)?toc|tableofcontents"),
-    _Kind.CONTENT: re.compile(r"(main|page)?content|(yui)?main"),
+    _Kind.FRAME: quirks.FRAME_NAMES,
+    _Kind.MENU: quirks.MENU_NAMES,
+    _Kind.CONTENTS: quirks.CONTENTS_NAMES,
+    _Kind.CONTENT: quirks.CONTENT_NAMES,
 }
-# Who last saved or locked the page, and when. It changes though nobody edits the page.
-_PAGE_STAMP = re.compile(r"\b(docInfo|pageId|printfooter|last-?(modified|updated))\b")
-# A section's id is made from its heading, which may well be "Navigation".
-_SECTION = re.compile(r"\b(ref)?sect(ion|\d)\b")
 _LINK_AWAY = "a[href]:not([href^='#'])"
-_TRIMMINGS = (
-    "a.headerlink,a.permalink,a.hash-link,a.header-anchor,.mw-editsection,.secedit,a:has(>.viewcode-link),"
-    "select,svg,a[href^='#']:has(>img:only-child)"
-)
+_TRIMMINGS = f"{quirks.HEADING_TOOLS},select,svg,a[href^='#']:has(>img:only-child)"
 _ROWS = frozenset({"div", "p", "ul", "table", "center"})
 _FEWEST_LINKS_IN_ROW = 2
 # Menus stand near the top and the bottom. Judging every one of a page's unclosed tags would take quadratic time.
 _SUSPECTS_AT_EACH_END = 100
-
-
-def main_content(tree: LexborHTMLParser) -> LexborNode | None:
-    """Return the element that holds the content, with no menu or script left in it. It changes the tree."""
-    if tree.body is None:
-        return None
-    blocks = []
-    # A selector with so many names takes over twice as long.
-    telling = [node for node in tree.body.traverse() if node.tag_id in _TELLING_IDS]
-    for node in telling:
-        if node.tag_id in _UNSEEN_IDS:
-            node.decompose(recursive=False)
-        else:
-            blocks.append(node)
-    return Sieve(tree.body, blocks).content()
-
-
-def remove_trimmings(content: LexborNode) -> None:
-    """Remove permalinks, edit buttons and icons. They are no text to read, but they never change by themselves."""
-    for node in content.css(f":is({_TRIMMINGS})"):
-        if node.mem_id != content.mem_id and not (node.css_first("img") and node.text().strip()):
-            node.decompose(recursive=False)
+# Times, and the seconds that the page took to make.
+_CLOCK = re.compile(r"\b\d\d?:\d\d(:\d\d)?|\b0[.,]\d+")
+_YEAR = re.compile(r"1[5-9]\d\d|2\d{3}")
+_NUMBER = re.compile(r"0*(\d+?)(st|nd|rd|th)?")
+# So long a text is no template's, and its words would be slow to sort.
+_LONGEST_GIST = 20_000
 
 
 class Sieve:
     """It takes the menus out of a body that has no scripts left."""
 
-    def __init__(self, body: LexborNode, blocks: list[LexborNode]) -> None:
-        """`blocks` has at least the containers and headings, in order. A walk of the tree is most of the cost."""
+    def __init__(self, body: Element) -> None:
         self._body = body
-        self._blocks = blocks
-        # The text of each menu that was taken out.
-        self.menus: list[str] = []
+        self._headings = list(body.iter_elements(("h1", "h2", "h3")))
+        self.menus: list[Element] = []
 
-    def content(self) -> LexborNode:
-        suspects = _suspects(self._blocks)
-        for main, kind in suspects:
-            if kind is _Kind.MAIN and "hidden" not in main.attrs and _is_within(main, self._body):
-                return self._sifted_main(main, suspects)
-        return self._sifted_body(suspects)
-
-    def _sifted_main(self, main: LexborNode, suspects: list[_Suspect]) -> LexborNode:
+    def content(self) -> Element:
+        suspects = _suspects(self._body)
+        main = next((node for node, kind in suspects if kind is _Kind.MAIN and "hidden" not in node.attrs), None)
+        if main is None:
+            return self._sifted_body(suspects)
         for node, kind in suspects:
-            if _is_within(node, main) and _is_menu(node, kind):
+            if main in node.ancestors and _is_menu(node, kind):
                 self._remove(node)
         return main
 
-    def _sifted_body(self, suspects: list[_Suspect]) -> LexborNode:
+    def _sifted_body(self, suspects: list[tuple[Element, _Kind]]) -> Element:
         for node, kind in suspects:
-            if _is_within(node, self._body) and self._surrounds_content(node, kind):
+            if self._is_left(node) and self._surrounds_content(node, kind):
                 self._remove(node)
-        named = [node for node, kind in suspects if kind is _Kind.CONTENT and _is_within(node, self._body)]
+        named = [node for node, kind in suspects if kind is _Kind.CONTENT and self._is_left(node)]
         if named and self._holds_content(named[0], named[1:]):
             return named[0]
         self._remove_links_above_heading()
         return self._body
 
-    def _surrounds_content(self, node: LexborNode, kind: _Kind) -> bool:
+    def _surrounds_content(self, node: Element, kind: _Kind) -> bool:
         if kind is _Kind.NOISE:
             return True
-        is_frame = kind is _Kind.FRAME and not _is_in_article(node)
+        is_frame = kind is _Kind.FRAME and not (node.parent and node.parent.closest("article, section"))
         if not (is_frame or _is_menu(node, kind)):
             return False
         # A wrapper's name may mislead, and so may a tag that was never closed.
-        if self._titles and all(_is_within(title, node) for title in self._titles):
+        if self._titles and all(node in title.ancestors for title in self._titles):
             return False
-        return len(node.text().strip()) < self._length
+        return len(node.text.strip()) < self._length
 
-    def _holds_content(self, node: LexborNode, rivals: list[LexborNode]) -> bool:
-        titles = [title for title in self._titles if _is_within(title, self._body)]
-        if not all(_is_within(each, node) for each in rivals + titles):
+    def _holds_content(self, node: Element, rivals: list[Element]) -> bool:
+        if not all(node in each.ancestors for each in (*rivals, *filter(self._is_left, self._titles))):
             return False
-        return len(node.text().strip()) * 2 > len(self._body.text().strip())
+        return len(node.text.strip()) * 2 > len(self._body.text.strip())
 
     def _remove_links_above_heading(self) -> None:
         """Rows of links that stand above the first heading are menus, though nothing says so."""
-        node = next((each for each in self._headings if _is_within(each, self._body)), None)
-        while node is not None and node.mem_id != self._body.mem_id:
-            above = node.prev
-            while above is not None:
-                block, above = above, above.prev
-                if block.tag in _ROWS and len(block.css("a")) >= _FEWEST_LINKS_IN_ROW and _is_mostly_links(block, 0.8):
-                    self._remove(block)
-            node = node.parent
+        heading = next(filter(self._is_left, self._headings), None)
+        for node in filter(self._is_left, (heading, *heading.ancestors)) if heading else ():
+            for row in [each for each in node.previous_siblings if isinstance(each, Element) and each.tag in _ROWS]:
+                if len(row.select("a")) >= _FEWEST_LINKS_IN_ROW and _is_mostly_links(row, 0.8):
+                    self._remove(row)
 
-    def _remove(self, node: LexborNode) -> None:
-        self.menus.append(node.text())
-        node.decompose(recursive=False)
+    def _is_left(self, node: Node) -> bool:
+        return self._body in node.ancestors
+
+    def _remove(self, node: Element) -> None:
+        self.menus.append(node)
+        # It still keeps its neighbours apart.
+        node.replace_with(Element("div"))
 
     @cached_property
     def _length(self) -> int:
         """The length of the page's text, with the menus that are already gone."""
-        return len(self._body.text().strip()) + sum(len(menu.strip()) for menu in self.menus)
+        return sum(len(part.text.strip()) for part in (self._body, *self.menus))
 
     @cached_property
-    def _headings(self) -> list[LexborNode]:
-        return [node for node in self._blocks if node.tag_id in _HEADING_IDS]
-
-    @cached_property
-    def _titles(self) -> list[LexborNode]:
+    def _titles(self) -> list[Element]:
         """The top headings, but for those that are links, as the name of a site is."""
-        return [node for node in self._headings if node.tag == "h1" and not node.css_first(_LINK_AWAY)]
+        return [node for node in self._headings if node.tag == "h1" and not node.select_one(_LINK_AWAY)]
 
 
-def _suspects(blocks: list[LexborNode]) -> list[_Suspect]:
+def _suspects(body: Element) -> list[tuple[Element, _Kind]]:
     """List the elements whose tag, role or name tells what they are."""
     suspects = []
-    for node in blocks:
-        if node.tag_id in _CONTAINER_IDS:
-            attributes = node.attributes
-            kind = _kind_of(node.tag, attributes.get("role"), attributes.get("class"), attributes.get("id"))
-            if kind:
-                suspects.append(_Suspect(node, kind))
+    for node in body.iter_elements(_CONTAINERS):
+        kind = _kind_of(node.tag, node.attr("role"), node.attr("class") or "", node.attr("id") or "")
+        if kind:
+            suspects.append((node, kind))
     del suspects[_SUSPECTS_AT_EACH_END:-_SUSPECTS_AT_EACH_END]
     return suspects
 
 
 @lru_cache(maxsize=2048)
-def _kind_of(tag: str, role: str | None, classes: str | None, identifier: str | None) -> _Kind | None:
+def _kind_of(tag: str, role: str | None, classes: str, identifier: str) -> _Kind | None:
     if role in _BY_ROLE:
         return _BY_ROLE[role]
-    if role in ("note", "doc-footnote") or "footnote" in (classes or ""):
+    if role in ("note", "doc-footnote") or "footnote" in classes:
         return None
     if tag in _BY_TAG:
         return _BY_TAG[tag]
-    if tag == "section" or _SECTION.search(classes or ""):
-        identifier = None
-    if tag == "div" and _PAGE_STAMP.search(classes or ""):
+    if tag == "section" or quirks.SECTION_CLASS.search(classes):
+        identifier = ""
+    if tag == "div" and quirks.PAGE_STAMP_CLASS.search(classes):
         return _Kind.NOISE
-    names = f"{classes or ''} {identifier or ''}".lower().replace("-", "").replace("_", "").split()
-    for kind, pattern in _BY_NAME.items():
-        if any(map(pattern.fullmatch, names)):
-            return kind
-    return None
+    names = f"{classes} {identifier}".lower().replace("-", "").replace("_", "").split()
+    return next((kind for kind, pattern in _BY_NAME.items() if any(map(pattern.fullmatch, names))), None)
 
 
-def _is_menu(node: LexborNode, kind: _Kind) -> bool:
+def _is_menu(node: Element, kind: _Kind) -> bool:
     if kind is _Kind.NOISE:
         return True
-    if kind in (_Kind.MAIN, _Kind.CONTENT) or (kind is _Kind.CONTENTS and node.css_first(_LINK_AWAY)):
+    if kind in (_Kind.MAIN, _Kind.CONTENT) or (kind is _Kind.CONTENTS and node.select_one(_LINK_AWAY)):
         return False
-    return _is_mostly_links(node) and not node.css_first("h1")
+    return _is_mostly_links(node) and not node.select_one("h1")
 
 
-def _is_mostly_links(node: LexborNode, share: float = 0.5) -> bool:
-    linked = sum(map(_size, node.css("a[href]")))
-    return linked > 0 and linked >= share * _size(node)
+def _is_mostly_links(node: Element, share: float = 0.5) -> bool:
+    linked = _size("".join([link.text for link in node.select("a[href]")]))
+    return linked > 0 and linked >= share * _size(node.text)
 
 
-def _size(node: LexborNode) -> int:
-    return len("".join(node.text().replace("|", "").split()))
+def _size(text: str) -> int:
+    return len("".join(text.replace("|", "").split()))
 
 
-def _is_in_article(node: LexborNode) -> bool:
-    ancestor = node.parent
-    while ancestor is not None and ancestor.tag not in ("article", "section"):
-        ancestor = ancestor.parent
-    return ancestor is not None
+def remove_trimmings(content: Element) -> None:
+    """Remove permalinks, edit buttons and icons. They are no text to read, but they never change by themselves."""
+    for node in content.select(_TRIMMINGS):
+        if not (node.select_one("img") and node.text.strip()):
+            node.extract()
 
 
-def _is_within(node: LexborNode, outer: LexborNode) -> bool:
-    ancestor = node.parent
-    while ancestor is not None and ancestor.mem_id != outer.mem_id:
-        ancestor = ancestor.parent
-    return ancestor is not None
+def main_text(content: Element) -> str:
+    """Its blocks must have been set apart. It changes the tree."""
+    remove_trimmings(content)
+    return text_with_code(content)
+
+
+def gist_of(content: Element, url: str) -> str:
+    """Give a digest that is the same for every empty day of a calendar. It changes the tree.
+
+    It has the content's words and images, but for the words of its links and its URL.
+    """
+    images = {(image.attr("src") or "").partition("?")[0] for image in content.select("img[src]")}
+    remove(content, "a")
+    text = " ".join(content.stripped_strings)
+    if len(text) > _LONGEST_GIST:
+        return text_digest(text)
+    words = _words(_CLOCK.sub(" ", text)) - _words(unquote(url))
+    return text_digest("/".join(sorted([*filterfalse(_YEAR.fullmatch, words), *images])))
+
+
+def _words(text: str) -> set[str]:
+    """A number is the same as 03, 3 and 3rd."""
+    words = set(only_words(text.lower()).replace("_", " ").split())
+    return {number[1] if word[0].isdecimal() and (number := _NUMBER.fullmatch(word)) else word for word in words}

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from spidey_project.base.net.responses import ContentType
-from spidey_project.readers.documents import Document, Part, Reference
-from spidey_project.readers.hrefs import resolved
+from spidey_project.readers.documents import Document, Markup, Part, Reference
+from spidey_project.readers.headers import insecure_among
+from spidey_project.readers.resolving import resolved
 
 # Most CSS has no URL, and the tokenizer is slow. A backslash may spell any of the names.
 _MAY_HAVE_URL = re.compile(r"url\(|image-set\(|@import|\\", re.IGNORECASE)
@@ -29,9 +30,15 @@ _NEVER_FETCH = frozenset({"namespace", "supports", "document", "-moz-document"})
 def read_css(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
     from tinycss2.bytes import decode_stylesheet_bytes
 
-    source, _ = decode_stylesheet_bytes(body, content_type.charset)
     document = Document()
-    document.add_references(resolved(css_links(source), url), parts, are_assets=True)
+    if Part.LINKS in parts:
+        references = resolved(css_links(decode_stylesheet_bytes(body, content_type.charset)[0]), url)
+        document.add_references(references, parts, are_assets=True)
+        document.markup = Markup(insecure_parts=insecure_among(url, (each.url for each in references)))
+    if Part.PLACES in parts:
+        from spidey_project.readers.places import css_places
+
+        document.places = css_places(url, body, content_type)
     return document
 
 

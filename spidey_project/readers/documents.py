@@ -1,16 +1,20 @@
 """What one parse of a body yields."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
-from itertools import compress
+from itertools import chain, compress, repeat
+from operator import add
 from typing import Any, NamedTuple, TypeVar
 
-from spidey_project.base.net.responses import HttpResponse
+from spidey_project.base.net.responses import PIECE_BYTES, HttpResponse, Unloaded
 from spidey_project.base.net.urls import without_fragment
 from spidey_project.readers.words import Words
 
 T = TypeVar("T")
+MARKDOWN = "text/markdown"
+MDX = "text/mdx"
+PDF = "application/pdf"
 
 
 class Part(Flag):
@@ -39,6 +43,11 @@ class Part(Flag):
     LANGUAGE = auto()
     TEXT_DIGEST = auto()
     GIST = auto()
+    MARKDOWN = auto()
+    MARKUP = auto()
+    PLACES = auto()
+    # Any of these brings the title, the language and the canonical URL.
+    HEAD = TEXT | LANGUAGE | MARKDOWN | MARKUP
 
 
 class Sign(StrEnum):
@@ -60,62 +69,91 @@ class Reference(NamedTuple):
     text: str
     line: int | None
     valid: bool = True
+    rel: str = ""
 
 
-@dataclass(slots=True)
+@dataclass
 class References:
-    """A page's references, as columns. A site has millions, and these cost far less to pass on, store and search."""
+    """A page's references, as columns. A site has millions, and these cost far less to make, store and search."""
 
-    urls: list[str] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
-    lines: list[int | None] = field(default_factory=list)
-    # The positions of those that are not valid.
+    # The URLs without their fragments, or the links as they are written. Many references share each.
+    targets: list[str] = field(default_factory=list)
+    # The numbers of the targets that are not valid.
     invalid: list[int] = field(default_factory=list)
+    # From here on, each has an entry for every reference. In a text, that is a line.
+    numbers: list[int] = field(default_factory=list)
+    fragments: str = ""
+    texts: str = ""
+    lines: list[int | None] = field(default_factory=list)
+    rels: str = ""
 
     @classmethod
-    def of(cls, references: Iterable[Reference]) -> "References":
-        made = cls()
-        made.extend(references)
-        return made
+    def of(cls, references: Iterable[Sequence[Any]]) -> "References":
+        rows = [Reference(*each) for each in references]
+        pages = [without_fragment(each.url) if each.valid else each.url for each in rows]
+        numbers: dict[tuple[str, bool], int] = {}
+        order = [numbers.setdefault((page, each.valid), len(numbers)) for page, each in zip(pages, rows, strict=True)]
+        return cls(
+            targets=[page for page, _ in numbers],
+            invalid=[number for (_, is_valid), number in numbers.items() if not is_valid],
+            numbers=order,
+            fragments=_as_lines(each.url[len(page) :] for page, each in zip(pages, rows, strict=True)),
+            texts=_as_lines(each.text for each in rows),
+            lines=[each.line for each in rows],
+            rels=_as_lines(each.rel for each in rows),
+        )
 
     def extend(self, references: Iterable[Reference]) -> None:
-        for url, text, line, valid in references:
-            if not valid:
-                self.invalid.append(len(self.urls))
-            self.urls.append(url)
-            self.texts.append(text)
-            self.lines.append(line)
+        if added := list(references):
+            vars(self).update(vars(References.of([*self, *added])))
 
     @property
-    def valid_urls(self) -> list[str]:
-        if not self.invalid:
-            return self.urls
-        return [each.url for each in self if each.valid]
+    def urls(self) -> Iterator[str]:
+        return map(add, map(self.targets.__getitem__, self.numbers), self.fragments.split("\n"))
+
+    @property
+    def valid_urls(self) -> Iterable[str]:
+        if self.invalid:
+            return [each.url for each in self if each.valid]
+        return self.urls if "#" in self.fragments else self.targets
 
     def __len__(self) -> int:
-        return len(self.urls)
+        return len(self.numbers)
 
     def __iter__(self) -> Iterator[Reference]:
-        invalid = set(self.invalid)
-        validity = (position not in invalid for position in range(len(self.urls)))
-        return map(Reference, self.urls, self.texts, self.lines, validity)
+        return self.among(repeat(True))
 
-    def __reduce__(self) -> tuple[type["References"], tuple[object, ...]]:
-        return References, (self.urls, self.texts, self.lines, self.invalid)
+    def among(self, are_chosen: Iterable[object]) -> Iterator[Reference]:
+        invalid, rels = set(self.invalid), chain(self.rels.split("\n"), repeat(""))
+        rows = zip(self.urls, self.texts.split("\n"), self.lines, self.numbers, rels, strict=False)
+        for url, text, line, number, rel in compress(rows, are_chosen):
+            yield Reference(url, text, line, number not in invalid, rel)
 
-    def without(self, positions: Collection[int]) -> "References":
-        if not positions:
-            return self
-        if self.invalid:
-            return References.of(each for position, each in enumerate(self) if position not in positions)
-        kept = [position not in positions for position in range(len(self))]
-        urls, texts = list(compress(self.urls, kept)), list(compress(self.texts, kept))
-        return References(urls, texts, list(compress(self.lines, kept)))
+    def rewrite(self, rewrite: Callable[[str], str]) -> None:
+        as_written = {number: self.targets[number] for number in self.invalid}
+        self.targets = list(map(rewrite, self.targets))
+        for number, link in as_written.items():
+            self.targets[number] = link
 
-    def rewritten(self, rewrite: Callable[[str], str]) -> "References":
-        if self.invalid:
-            return References.of(each._replace(url=rewrite(each.url)) if each.valid else each for each in self)
-        return References(list(map(rewrite, self.urls)), self.texts, self.lines)
+
+def _as_lines(texts: Iterable[str]) -> str:
+    return "\n".join(text.replace("\n", " ") for text in texts)
+
+
+class Markup(NamedTuple):
+    """What a page tells search engines and screen readers, besides its title and language."""
+
+    description: str = ""
+    h1: str = ""
+    canonicals: Sequence[str] = ()
+    # A canonical that is no web address, as it was written.
+    invalid_canonical: str = ""
+    is_noindex: bool = False
+    # Whether a meta refresh sends its visitors on.
+    is_signpost: bool = False
+    unnamed_images: Sequence[str] = ()
+    # The parts of an https page that are loaded over http.
+    insecure_parts: Sequence[str] = ()
 
 
 class Sitemap(NamedTuple):
@@ -127,8 +165,10 @@ class Sitemap(NamedTuple):
     problem: str = ""
 
 
-@dataclass(slots=True)
+@dataclass
 class Document:
+    """The one record of a page's facts. Every processor, table and screen takes them from here."""
+
     # The distinct http(s) links without fragments, in link order, one a line.
     links: str = ""
     # In the same form, those that were left out of `links` as unsafe.
@@ -152,16 +192,21 @@ class Document:
     # None if the page may have others.
     anchors: list[str] | None = field(default_factory=list)
     title: str = ""
+    # The tag that the page or its headers declare.
     language: str = ""
     # The URL that the page names as its own.
     canonical: str = ""
     # The main text, with a blank line between paragraphs.
     text: str = ""
+    markdown: str | None = None
     # All the text that a visitor sees, with a line for each block.
     shown_text: str = ""
     # It changes when the main text does.
     text_digest: str | None = None
     gist: str | None = None
+    markup: Markup = Markup()  # noqa: RUF009
+    # The `Places` of its links in its bytes.
+    places: Any = None
 
     def add_references(self, references: list[Reference], parts: Part, *, are_assets: bool = False) -> None:
         """Add links after those that it has."""
@@ -176,10 +221,10 @@ class Document:
         """Put `rewrite(url)` in place of every URL."""
 
         def in_lines(lines: str) -> str:
-            return lines and "\n".join(dict.fromkeys(map(rewrite, lines.splitlines())))
+            return lines and "\n".join(dict.fromkeys(map(rewrite, lines.split("\n"))))
 
         def in_references(references: list[Reference]) -> list[Reference]:
-            return list(References.of(references).rewritten(rewrite))
+            return [each._replace(url=rewrite(each.url)) if each.valid else each for each in references]
 
         self.links = in_lines(self.links)
         self.unsafe_links = in_lines(self.unsafe_links)
@@ -188,7 +233,11 @@ class Document:
         self.routes = list(map(rewrite, self.routes))
         self.refresh_to = in_lines(self.refresh_to)
         self.forwards_to = in_lines(self.forwards_to)
-        self.references = self.references.rewritten(rewrite)
+        self.references.rewrite(rewrite)
+        if self.markup.canonicals or self.markup.unnamed_images:
+            canonicals = list(dict.fromkeys(map(rewrite, self.markup.canonicals)))
+            images = list(map(rewrite, self.markup.unnamed_images))
+            self.markup = self.markup._replace(canonicals=canonicals, unnamed_images=images)
         if self.sitemap:
             pages, sitemaps, problem = self.sitemap
             self.sitemap = Sitemap(in_references(pages), in_references(sitemaps), problem)
@@ -206,6 +255,9 @@ class ParsedResponse(HttpResponse):
     """A response with its one parse, which the built-in processors share."""
 
     document: Document = field(default_factory=Document, repr=False)
+    # Of the body, which is `unloaded` only if every processor that wants it `takes_pieces`.
+    digest: str = ""
+    unloaded: Unloaded | None = None
     # It takes a function, a body and further arguments to a parser process.
     call_capped: Callable[..., Awaitable[Any]] | None = field(default=None, repr=False, compare=False)
 
@@ -214,6 +266,17 @@ class ParsedResponse(HttpResponse):
             return await super().parse(function, *arguments)
         result: T = await self.call_capped(function, self.body, *arguments)
         return result
+
+
+def pieces_of(response: HttpResponse) -> Iterable[bytes]:
+    """Give the body, loaded or not. Going through it may block."""
+    if isinstance(response, ParsedResponse) and response.unloaded:
+        return response.unloaded.pieces()
+    return (response.body[start : start + PIECE_BYTES] for start in range(0, len(response.body), PIECE_BYTES))
+
+
+def size_of(response: HttpResponse) -> int:
+    return response.unloaded.size if isinstance(response, ParsedResponse) and response.unloaded else len(response.body)
 
 
 def document_of(response: HttpResponse) -> Document:

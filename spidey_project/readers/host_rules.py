@@ -12,7 +12,7 @@ from spidey_project.base.errors import SpideyError, describe
 from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType
 from spidey_project.readers.documents import Document, Part, Reference
-from spidey_project.readers.hrefs import resolved
+from spidey_project.readers.resolving import resolved
 from spidey_project.readers.text import source_lines
 
 # By the file's name, in the order in which their rules apply.

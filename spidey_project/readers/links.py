@@ -1,86 +1,161 @@
-"""The links of a parsed HTML page, in link order."""
+"""The links of a parsed HTML page as they are written, in link order."""
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, compress
+from typing import Any, NamedTuple
 
-from ada_url import join_url
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Document as Tree
+from turbohtml import Element
 
-from spidey_project.base.net.urls import resolve
+from spidey_project.base import quirks
+from spidey_project.readers.css import css_links
+from spidey_project.readers.headers import refresh_href
+from spidey_project.readers.resolving import usable_base
+from spidey_project.readers.trees import parse
 
-# Without `:is`, Lexbor would yield an element once for each selector that it matches.
-_LINKING = ":is([href],[src],[srcset],[poster],[data],[http-equiv])"
-# A page's links are ordered by these groups, and by position within a group.
-_GROUPS = ("a", "link", "src", "area", "srcset", "poster", "data", "refresh")
-HINTS = frozenset({"preconnect", "dns-prefetch"})
+# A link, its element, and how many lines below the element's start it stands.
+Link = tuple[str, Element, int]
+
+IMAGE_PROPERTIES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image"})
+LOADED_LATE = frozenset({"img", "source", "video", "audio"})
+WITH_BACKGROUND = frozenset({"body", "table", "tbody", "td", "tfoot", "th", "thead", "tr"})
+_HINTS = frozenset({"preconnect", "dns-prefetch"})
+# After its `<a>` elements, a page's links are ordered by these groups, and by position within a group.
+_GROUPS = ("link", "src", "area", "srcset", "poster", "data", "refresh")
+_LINKING = "link, area, video, object, meta, [src], [srcset]"
+_EMBEDDING = "style, meta, link, img, source, video, audio, iframe, svg, [style], [background]"
 _SRCSET_URL = re.compile(r"[ \t\n\f\r,]*([^ \t\n\f\r,][^ \t\n\f\r]*)")
 _SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
-_REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
-# Up to ten seconds. A later refresh is no redirect: it may lead to the login when a session has run out.
-_SOON = re.compile(r"0*(?:10|\d)?(?:\.[\d.]*)?[\s;,]")
 
 
 class Written(NamedTuple):
-    """A link as it is written, with its element."""
+    """A page's links as columns, since a call for each link would be most of the time."""
 
-    href: str
-    node: LexborNode
-    # How far below the element's start tag it stands.
-    lines_down: int = 0
+    hrefs: list[str]
+    # Each up to its `#`, which stays: without it, white space before it would be stripped.
+    heads: list[str]
+    nodes: list[Element]
+    lines_down: list[int]
+
+    @classmethod
+    def of(cls, tree: Tree, others: list[Link]) -> "Written":
+        """The `<a>` elements come first."""
+        anchors = tree.select("a[href]")
+        hrefs = [node.attr("href") or "" for node in anchors] + [href for href, _, _ in others]
+        heads = [href[: href.find("#") + 1] if "#" in href else href for href in hrefs]
+        nodes = anchors + [node for _, node, _ in others]
+        return cls(hrefs, heads, nodes, [0] * len(anchors) + [lines_down for _, _, lines_down in others])
+
+    def only(self, are_kept: list[Any]) -> "Written":
+        return self if all(are_kept) else Written(*(list(compress(each, are_kept)) for each in self))  # type: ignore[arg-type]
 
 
-# A named tuple's own constructor is written in Python, and takes three times as long.
-_written = partial(tuple.__new__, Written)
+def base_url(tree: Tree, url: str) -> str:
+    """Give what relative links resolve against: the first `<base href>` if it is usable, or else `url`."""
+    base = tree.select_one("base[href]")
+    return usable_base(url, base.attr("href") or "") if base else url
 
 
-def written_links(tree: LexborHTMLParser) -> list[Written]:
-    groups: dict[str, list[Written]] = {name: [] for name in _GROUPS}
-    anchors = groups["a"]
-    for node in tree.css(_LINKING):
-        tag, attributes = node.tag or "", node.attributes
-        if tag == "a" and "src" not in attributes:
-            # Nearly all are of this kind.
-            if "href" in attributes:
-                anchors.append(_written((attributes["href"] or "", node, 0)))
-            continue
-        if "href" in attributes and (tag in ("a", "area") or (tag == "link" and not _is_hint(attributes))):
-            groups[tag].append(Written(attributes["href"] or "", node))
-        source = attributes.get("src")
-        if source:
-            groups["src"].append(Written(source, node))
-        if tag != "a":
-            for group, url in _rarer_links(tag, attributes):
-                groups[group].append(Written(url, node))
+def attribute_links(tree: Tree) -> list[Link]:
+    """Give the links in HTML's own link attributes, but for those of `<a>`."""
+    groups: dict[str, list[Link]] = {name: [] for name in _GROUPS}
+    for node in tree.select(_LINKING):
+        for group, href in _links_of(node):
+            if href or (href == "" and group in ("link", "area")):
+                groups[group].append((href, node, 0))
     return list(chain.from_iterable(groups.values()))
 
 
-def _rarer_links(tag: str, attributes: dict[str, str | None]) -> list[tuple[str, str]]:
-    """Return an element's links other than `href` and `src`, each after the name of its group."""
-    found = [("srcset", url) for url in srcset_urls(attributes.get("srcset") or "")]
-    if tag == "video":
-        group, url = "poster", attributes.get("poster")
+def _links_of(node: Element) -> Iterator[tuple[str, str | None]]:
+    tag = node.tag
+    yield "src", node.attr("src")
+    yield from (("srcset", url) for url in srcset_urls(node.attr("srcset") or ""))
+    if tag == "area" or (tag == "link" and not _is_hint(node)):
+        yield tag, node.attr("href")
+    elif tag == "video":
+        yield "poster", node.attr("poster")
     elif tag == "object":
-        group, url = "data", attributes.get("data")
+        yield "data", node.attr("data")
     elif tag == "meta":
-        group, url = "refresh", _refresh_target(attributes)
-    else:
-        return found
-    if url:
-        found.append((group, url))
+        yield "refresh", refresh_of(node)
+
+
+def _is_hint(link: Element) -> bool:
+    relations = set((link.attr("rel") or "").lower().split())
+    return bool(relations) and relations <= _HINTS
+
+
+def embedded_links(tree: Tree) -> list[Link]:
+    """Give the URLs that lie elsewhere: in CSS, SVG, `srcdoc` and metadata."""
+    found: list[Link] = []
+    for node in tree.select(_EMBEDDING):
+        if node.tag == "style":
+            found += ((link.url, node, (link.line or 1) - 1) for link in css_links(node.text))
+        found += ((href, node, 0) for href in _embedded_in(node) if href)
+        if node.tag == "svg":
+            found += ((href, part, 0) for part in node.iter_elements() if (href := _svg_href(part)))
     return found
 
 
-def _is_hint(attributes: dict[str, str | None]) -> bool:
-    relations = set((attributes.get("rel") or "").lower().split())
-    return bool(relations) and relations <= HINTS
+def _embedded_in(node: Element) -> Iterator[str | None]:
+    tag = node.tag
+    if style := node.attr("style"):
+        yield from (link.url for link in css_links(style))
+    if tag in LOADED_LATE:
+        yield from (late_source(node, name) for name in quirks.LATE_SOURCES)
+        for name in quirks.LATE_SOURCE_SETS:
+            yield from srcset_urls(late_source(node, name))
+    if tag in WITH_BACKGROUND:
+        yield node.attr("background")
+    elif tag == "link":
+        yield from srcset_urls(node.attr("imagesrcset") or "")
+    elif tag == "meta" and meta_name(node) in IMAGE_PROPERTIES:
+        yield (node.attr("content") or "").strip()
+    elif tag == "img" and node.matches(quirks.SWAPPED_ICON):
+        yield (node.attr("src") or "").replace(*quirks.SWAPPED_NAMES)
+    elif tag == "iframe":
+        yield from _in_srcdoc(node.attr("srcdoc") or "")
 
 
-def srcset_urls(srcset: str) -> Iterator[str]:
-    return (url for _, url in srcset_places(srcset))
+def _svg_href(node: Element) -> str | None:
+    if node.tag == "a":
+        return None if "href" in node.attrs else node.attr("xlink:href")
+    href = node.attr("href") or node.attr("xlink:href") or ""
+    # A script often adds the symbols that such a link names.
+    return None if href.startswith("#") else href
+
+
+def _in_srcdoc(source: str) -> Iterator[str]:
+    tree = parse(source)
+    # A base of its own would make them mean something else than they do in the page around them.
+    if not tree.select_one("base[href]"):
+        written = Written.of(tree, attribute_links(tree) + embedded_links(tree))
+        yield from (href for href in written.hrefs if not href.startswith("#"))
+
+
+def form_links(tree: Tree) -> list[Link]:
+    """Give the pages of this site that its GET forms lead to. Only a file can be checked without the form's values."""
+    found = []
+    for form in tree.iter_elements("form"):
+        action = (form.attr("action") or "").partition("#")[0]
+        is_get = (form.attr("method") or "get").lower() == "get"
+        if action and is_get and "//" not in action and "onsubmit" not in form.attrs:
+            found.append((action, form, 0))
+    return found
+
+
+def late_source(node: Element, name: str) -> str:
+    value = node.attr(name) or ""
+    return "" if quirks.NO_SOURCE.search(value) else value
+
+
+def meta_name(meta: Element) -> str:
+    return (meta.attr("property") or meta.attr("name") or "").strip().lower()
+
+
+def srcset_urls(srcset: str) -> list[str]:
+    return [url for _, url in srcset_places(srcset)] if srcset else []
 
 
 def srcset_places(srcset: str) -> Iterator[tuple[int, str]]:
@@ -93,60 +168,6 @@ def srcset_places(srcset: str) -> Iterator[tuple[int, str]]:
             position = descriptors.end()
 
 
-def _refresh_target(attributes: dict[str, str | None]) -> str:
-    if (attributes.get("http-equiv") or "").lower() != "refresh":
-        return ""
-    return refresh_href(attributes.get("content") or "")
-
-
-def refresh_href(instruction: str) -> str:
-    """Return the link in the content of a meta refresh or a Refresh header."""
-    match = _REFRESH.match(instruction)
-    if not match:
-        return ""
-    target = match[1].strip()
-    if target.startswith(("'", '"')):
-        quote = target[0]
-        return target[1:].partition(quote)[0]
-    return target
-
-
-def refresh_url(tree: LexborHTMLParser, base: str, encoding: str) -> str:
-    """Return where the page's meta refresh leads, or nothing if it has none that a browser would obey."""
-    return _first_refresh(tree.tags("meta"), base, encoding)
-
-
-def forwarding_url(tree: LexborHTMLParser, base: str, encoding: str) -> str:
-    """Return where the page's meta refresh takes a visitor within seconds."""
-    metas = tree.css("meta[http-equiv]:not(noscript meta)")
-    return _first_refresh([meta for meta in metas if is_soon(meta.attrs.get("content") or "")], base, encoding)
-
-
-def is_soon(instruction: str) -> bool:
-    return _SOON.match(instruction.lstrip()) is not None
-
-
-def _first_refresh(metas: list[LexborNode], base: str, encoding: str) -> str:
-    for meta in metas:
-        target = _refresh_target(meta.attributes)
-        if target:
-            with suppress(ValueError):
-                return resolve(base, target, encoding) or ""
-    return ""
-
-
-def base_url(tree: LexborHTMLParser, url: str) -> str:
-    """Return what relative links resolve against: the first `<base href>` if it is usable, or else `url`."""
-    base = next((node for node in tree.tags("base") if "href" in node.attributes), None)
-    if base is None:
-        return url
-    return usable_base(url, base.attributes["href"] or "")
-
-
-def usable_base(url: str, href: str) -> str:
-    """Return the URL that a `<base href>` names, or `url` where a browser would pass it over."""
-    try:
-        joined = join_url(url, href)
-    except ValueError:
-        return url
-    return url if joined.startswith(("data:", "javascript:")) else joined
+def refresh_of(meta: Element) -> str:
+    is_refresh = (meta.attr("http-equiv") or "").lower() == "refresh"
+    return refresh_href(meta.attr("content") or "") if is_refresh else ""

@@ -7,16 +7,14 @@ import re
 import unicodedata
 from collections import Counter
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Node
 
 from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import ContentType
-from spidey_project.readers.documents import Document, Part
-from spidey_project.readers.html import read_source
+from spidey_project.readers.documents import MDX, Document, Part
+from spidey_project.readers.html import read_tree
 from spidey_project.readers.text import source_lines
-
-MARKDOWN = "text/markdown"
-MDX = "text/mdx"
+from spidey_project.readers.trees import parse
 
 # GitHub shows these tags as text or drops them. In HTML they would hide what follows, or change its meaning.
 _DISARMED = re.compile(
@@ -37,16 +35,20 @@ _JOINERS = "\u200c\u200d"
 def read_markdown(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
     from spidey_project.readers.markdown_html import Rendering
 
-    text = "\n".join(source_lines(decode(body, content_type.charset)[0]))
-    text = _FRONT_MATTER.sub(_only_line_ends, text)
+    source = "\n".join(source_lines(decode(body, content_type.charset)[0]))
+    text = _FRONT_MATTER.sub(_only_line_ends, source)
     is_mdx = content_type == MDX
     rendering = Rendering(_as_markdown(text) if is_mdx else text, has_heading_ids=is_mdx)
     html = _DISARMED.sub("&lt;", rendering.html)
-    document = read_source(url, html, "utf-8", parts)
+    tree = parse(html)
+    headings = _heading_anchors(tree)
+    document = read_tree(url, tree, html, "utf-8", parts)
     if Part.REFERENCES in parts:
         document.references.extend(rendering.undefined_references)
     if Part.ANCHORS in parts:
-        document.anchors = [*(document.anchors or []), *_heading_anchors(html)]
+        document.anchors = [*(document.anchors or []), *headings]
+    if Part.MARKDOWN in parts:
+        document.markdown = source.strip("\n")
     return document
 
 
@@ -60,12 +62,12 @@ def _as_markdown(mdx: str) -> str:
     return _MDX_TAG_LINE.sub("&#32;", text)
 
 
-def _heading_anchors(html: str) -> list[str]:
+def _heading_anchors(tree: Node) -> list[str]:
     anchors = []
     repeats: Counter[str] = Counter()
     taken = set()
-    for heading in LexborHTMLParser(html).css(":is(h1, h2, h3, h4, h5, h6)"):
-        anchor = plain = _slug(heading.text())
+    for heading in tree.select("h1, h2, h3, h4, h5, h6"):
+        anchor = plain = _slug(heading.text)
         while anchor in taken:
             repeats[plain] += 1
             anchor = f"{plain}-{repeats[plain]}"

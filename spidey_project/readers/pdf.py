@@ -4,23 +4,16 @@ import ctypes
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Document, Part, Reference, Sign
-from spidey_project.readers.hrefs import resolved
+from spidey_project.readers.resolving import resolved
 from spidey_project.readers.text import join_paragraphs
+from spidey_project.readers.to_markdown import as_markdown
 
-PDF = "application/pdf"
 # What PDFium leaves where a word was broken at the end of a line.
 _LINE_END_HYPHEN = re.compile("[\x02\xad\ufffe]")
-
-
-@cache
-def can_read_pdfs() -> bool:
-    return find_spec("pypdfium2") is not None
 
 
 def read_pdf(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
@@ -32,12 +25,14 @@ def read_pdf(url: str, body: bytes, content_type: ContentType, parts: Part) -> D
             if Part.LINKS in parts:
                 links = [link for index in range(len(pdf)) for link in _links_of_page(pdf, index)]
                 document.add_references(resolved(links, url), parts)
-            if Part.TEXT in parts:
+            if Part.TEXT in parts or Part.MARKDOWN in parts:
                 document.title = join_paragraphs([_title(pdf)])
                 document.text = join_paragraphs([_text_of_page(pdf, index) for index in range(len(pdf))])
     except pypdfium2.PdfiumError:
         # It may only need a password, so the link to it is not in doubt.
         return Document(signs=[Sign.UNREADABLE])
+    if Part.MARKDOWN in parts:
+        document.markdown = as_markdown("p", document.text.split("\n\n"))
     return document
 
 

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from turbohtml import Document as Tree
+
 from spidey_project.base.net.responses import ContentType
 from spidey_project.base.net.urls import WEB_SCHEMES, resolve
-from spidey_project.readers.links import usable_base
-from spidey_project.readers.source_bytes import Source
+from spidey_project.readers.resolving import usable_base
+from spidey_project.readers.source_bytes import UNDECODED, Source
 from spidey_project.readers.spans import Role, Span, css_spans, html_spans
 
-LINKING_TYPES = frozenset({"text/html", "application/xhtml+xml", "image/svg+xml", "text/css"})
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _ENDS_A_LINK = re.compile(r"[^!-~]|[\"<>]")
 _ENDS_A_QUOTED_LINK = re.compile(r"[^!-~]|[\"<>'()\\]")
 
@@ -43,14 +43,16 @@ class Places(NamedTuple):
     places: list[Any]
 
 
-def find_places(body: bytes, url: str, content_type: str) -> Places:
-    """`content_type` is the whole header, and names one of LINKING_TYPES."""
-    parsed_type = ContentType.parse(content_type)
-    source = Source(body, parsed_type)
-    if parsed_type == "text/css":
-        spans, query_encoding = list(css_spans(source.text)), "utf-8"
-    else:
-        spans, query_encoding = list(html_spans(source.text, is_xml=parsed_type != "text/html")), source.encoding
+def html_places(url: str, source: Source, tree: Tree) -> Places:
+    return _places(url, source, html_spans(source.text, tree), source.encoding)
+
+
+def css_places(url: str, body: bytes, content_type: ContentType) -> Places:
+    source = Source(body, content_type)
+    return _places(url, source, list(css_spans(source.text)), "utf-8")
+
+
+def _places(url: str, source: Source, spans: list[Span], query_encoding: str) -> Places:
     base = _base(spans, url)
     offsets = source.byte_offsets([position for span in spans for position in (span.start, span.end)])
     places = []
@@ -79,7 +81,7 @@ def rewritten(body: bytes, found: Places, local_link: Callable[[str], str | None
 
 def _base(spans: list[Span], url: str) -> str:
     href = next((span.href for span in spans if span.role is Role.BASE), "")
-    return usable_base(url, _UNDECODED.sub("\ufffd", href))
+    return usable_base(url, UNDECODED.sub("\ufffd", href))
 
 
 def _target(span: Span, url: str, base: str, encoding: str) -> str | None:
@@ -89,7 +91,7 @@ def _target(span: Span, url: str, base: str, encoding: str) -> str | None:
     if span.href.strip()[:1] in ("", "#") and base == url:
         return None
     try:
-        return resolve(base, _UNDECODED.sub("\ufffd", span.href), encoding)
+        return resolve(base, UNDECODED.sub("\ufffd", span.href), encoding)
     except ValueError:
         return None
 

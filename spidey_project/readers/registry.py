@@ -1,23 +1,18 @@
 """Which reader reads which content type."""
 
-from collections.abc import Callable
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from spidey_project.base.net.responses import ContentType
-from spidey_project.readers.css import read_css
-from spidey_project.readers.documents import Document, Part
-from spidey_project.readers.host_rules import RULE_TYPES, read_rule_targets
-from spidey_project.readers.html import read_html
-from spidey_project.readers.markdown import MARKDOWN, MDX, read_markdown
-from spidey_project.readers.pdf import PDF, can_read_pdfs, read_pdf
-from spidey_project.readers.sitemap import read_sitemap
-from spidey_project.readers.text import read_text
+from spidey_project.readers.documents import MARKDOWN, MDX, PDF, Document, Part
+from spidey_project.readers.host_rules import RULE_TYPES
 
 
 class Reader(NamedTuple):
-    # A pure function of a URL, its body, its type and the parts wanted, so it can run in any process.
-    read: Callable[[str, bytes, ContentType, Part], Document]
+    # A pure function of a URL, its body, its type and the parts wanted. Only a parser process imports it.
+    function: str
     offers: Part
     # It reads only for a crawl that wants this.
     needs: Part = Part.NONE
@@ -26,25 +21,24 @@ class Reader(NamedTuple):
 
 
 LINK_PARTS = Part.LINKS | Part.MORE_LINKS | Part.REFERENCES | Part.UNSAFE_LINKS | Part.ASSETS
-_TEXT_PARTS = Part.WORDS | Part.TEXT | Part.SHOWN_TEXT
+_TEXT_PARTS = Part.WORDS | Part.TEXT | Part.SHOWN_TEXT | Part.MARKDOWN
 _CONTENT_PARTS = _TEXT_PARTS | Part.MAIN_WORDS | Part.LANGUAGE | Part.TEXT_DIGEST
-_HTML = Reader(
-    read_html, LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS | Part.SIGNS | Part.ON_DISK | Part.ROUTES | Part.GIST
-)
-_MARKDOWN = Reader(read_markdown, LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS, needs=Part.ON_DISK)
+_HTML = Reader("html:read_html", ~Part.SITEMAP)
+_MARKDOWN = Reader("markdown:read_markdown", LINK_PARTS | _CONTENT_PARTS | Part.ANCHORS, Part.ON_DISK, Part.MARKDOWN)
+
 READERS = {
     "text/html": _HTML,
     "application/xhtml+xml": _HTML,
-    "text/plain": Reader(read_text, _TEXT_PARTS),
-    "text/css": Reader(read_css, LINK_PARTS, needs=Part.MORE_LINKS),
+    "text/plain": Reader("text:read_text", _TEXT_PARTS),
+    "text/css": Reader("css:read_css", LINK_PARTS, Part.MORE_LINKS, Part.PLACES),
     # An HTML parser reads SVG too, and forgives more than an XML parser.
-    "image/svg+xml": Reader(read_html, LINK_PARTS, needs=Part.MORE_LINKS),
+    "image/svg+xml": Reader("html:read_html", LINK_PARTS, Part.MORE_LINKS, Part.PLACES),
     MARKDOWN: _MARKDOWN,
     MDX: _MARKDOWN,
-    **dict.fromkeys(RULE_TYPES.values(), Reader(read_rule_targets, LINK_PARTS, needs=Part.ON_DISK)),
+    **dict.fromkeys(RULE_TYPES.values(), Reader("host_rules:read_rule_targets", LINK_PARTS, Part.ON_DISK)),
 }
-if can_read_pdfs():
-    READERS[PDF] = Reader(read_pdf, LINK_PARTS, needs=Part.MORE_LINKS, offers_anyway=Part.TEXT)
+if find_spec("pypdfium2"):
+    READERS[PDF] = Reader("pdf:read_pdf", LINK_PARTS, Part.MORE_LINKS, Part.TEXT | Part.MARKDOWN)
 
 
 @lru_cache(maxsize=256)
@@ -59,13 +53,18 @@ def readable_parts(content_type: ContentType, wanted: Part) -> Part:
     return wanted & offered
 
 
-def read_document(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    """`parts` must be readable."""
-    document = Document()
+def read_document(body: bytes, url: str, header: str, parts: Part) -> Document:
+    """`header` is the Content-Type. `parts` must be readable."""
+    document, content_type = Document(), ContentType.parse(header)
     if parts != Part.SITEMAP:
-        document = READERS[content_type].read(url, body, content_type, parts)
+        document = _function(READERS[content_type].function)(url, body, content_type, parts)
     if Part.SITEMAP in parts:
-        document.sitemap = read_sitemap(url, body, content_type)
+        document.sitemap = _function("sitemap:read_sitemap")(url, body, content_type)
     if document.sitemap:
         document.add_references(document.sitemap.pages, Part.LINKS)
     return document
+
+
+@cache
+def _function(name: str) -> Any:
+    return resolve_name(f"{__package__}.{name}")

@@ -1,85 +1,73 @@
-"""What a link is for, as far as its element tells."""
+"""What a link is for and what it says, as far as its element tells."""
 
 import re
+from collections.abc import Sequence
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Document as Tree
+from turbohtml import Element, Text
 
-from spidey_project.readers.links import Written
-from spidey_project.readers.references import link_text
+from spidey_project.base import quirks
+from spidey_project.readers.headers import has_asset_relation, has_visited_relation
 
-_ASSET_RELATIONS = frozenset(
-    {
-        "apple-touch-icon",
-        "apple-touch-icon-precomposed",
-        "apple-touch-startup-image",
-        "icon",
-        "manifest",
-        "mask-icon",
-        "modulepreload",
-        "preload",
-        "stylesheet",
-    }
-)
-# What a browser loads, or a visitor is led to by a browser, a feed reader or a search engine.
-_VISITED_RELATIONS = _ASSET_RELATIONS | {"alternate", "canonical", "next", "prefetch", "prerender", "prev", "search"}
-# Cloudflare's script turns these into mailto: links before a visitor sees them.
-_HIDDEN_ADDRESS = "/cdn-cgi/l/email-protection"
-_ACTION_ATTRIBUTES = frozenset({"data-method", "data-confirm", "data-turbo-method", "data-turbo-confirm"})
+_ACTION_ATTRIBUTES = frozenset(quirks.METHOD_ATTRIBUTES + quirks.CONFIRM_ATTRIBUTES)
 _ACTION_TEXT = re.compile(
     r"\W*((log|sign) ?-?(out|off)|abmelden|ausloggen|(se )?déconnecter|déconnexion|cerrar sesión|выйти|выход"
     r"|approve|reject|unpublish|unsubscribe|mark (all )?as"
     r"|delete|remove|destroy|löschen|supprimer|eliminar|удалить)\b(\W+\w+){0,2}\W*",
     re.IGNORECASE,
 )
+_SET_APART = "br,p,div,h1,h2,h3,h4,h5,h6,li,dd,dt,td,th,figcaption,header,footer,section"
+_LONGEST_TEXT = 200
 
 
-def for_visitors(links: list[Written]) -> list[Written]:
-    """Give the links that a browser would request, by itself or on a click."""
-    return [
-        link
-        for link in links
-        if _HIDDEN_ADDRESS not in link.href and (link.node.tag != "link" or _is_for_visitors(link.href, link.node))
-    ]
-
-
-def _is_for_visitors(href: str, node: LexborNode) -> bool:
-    relations = _relations(node)
+def is_for_visitors(href: str, link: Element) -> bool:
+    """Whether a browser would request a `<link>`, by itself or on a click."""
+    relations = relations_of(link)
     # Some generators give each page its own file as `canonical`, which no browser loads or shows.
     if href.startswith("file:") and not has_asset_relation(relations):
         return False
     return has_visited_relation(relations)
 
 
-def has_visited_relation(relations: set[str]) -> bool:
-    return not _VISITED_RELATIONS.isdisjoint(relations)
-
-
-def is_asset(node: LexborNode) -> bool:
+def is_asset(node: Element) -> bool:
     """Whether the element's links are parts of its page, as opposed to other pages."""
     if node.tag == "link":
-        return has_asset_relation(_relations(node))
+        return has_asset_relation(relations_of(node))
     return node.tag not in ("a", "area", "form", "frame", "iframe") and "http-equiv" not in node.attrs
 
 
-def has_asset_relation(relations: set[str]) -> bool:
-    return not _ASSET_RELATIONS.isdisjoint(relations)
+def is_loaded(node: Element) -> bool:
+    return node.tag in ("frame", "iframe") or (node.tag != "meta" and is_asset(node))
 
 
-def is_unsafe(node: LexborNode) -> bool:
+def is_unsafe(node: Element, text: str) -> bool:
     """Whether requesting this link as a signed-in user may change something."""
-    attributes = node.attributes
-    if "nofollow" in _relations(node) or not _ACTION_ATTRIBUTES.isdisjoint(attributes):
+    if "nofollow" in relations_of(node) or not _ACTION_ATTRIBUTES.isdisjoint(node.attrs):
         return True
-    if "confirm(" in (attributes.get("onclick") or ""):
+    if "confirm(" in (node.attr("onclick") or ""):
         return True
-    return node.tag in ("a", "area") and _ACTION_TEXT.fullmatch(link_text(node)) is not None
+    return node.tag in ("a", "area") and _ACTION_TEXT.fullmatch(text) is not None
 
 
-def is_for_a_record(node: LexborNode) -> bool:
+def is_for_a_record(node: Element) -> bool:
     """Whether a script sends the link by a method that is applied to the URL of a record's own page."""
-    method = node.attrs.get("data-method") or node.attrs.get("data-turbo-method") or ""
-    return method.lower() in ("delete", "patch", "put")
+    return any((node.attr(name) or "").lower() in ("delete", "patch", "put") for name in quirks.METHOD_ATTRIBUTES)
 
 
-def _relations(node: LexborNode) -> set[str]:
-    return set((node.attrs.get("rel") or "").lower().replace(",", " ").split())
+def relations_of(node: Element) -> set[str]:
+    return set((node.attr("rel") or "").lower().replace(",", " ").split())
+
+
+def link_texts(tree: Tree, nodes: Sequence[Element]) -> list[str]:
+    """Give what a visitor reads or hears for each. The tree must have no scripts or styles left."""
+    for block in {block for link in tree.select(f"a:has({_SET_APART})") for block in link.select(_SET_APART)}:
+        block.insert_before(Text(" "))
+        block.insert_after(Text(" "))
+    texts = map(" ".join, map(str.split, [node.text if node.tag == "a" else "" for node in nodes]))
+    return [(text or " ".join(_label(node).split()))[:_LONGEST_TEXT] for text, node in zip(texts, nodes, strict=True)]
+
+
+def _label(node: Element) -> str:
+    if node.tag == "a":
+        node = node.select_one("img[alt]") or node
+    return node.attr("alt") or node.attr("aria-label") or node.attr("title") or ""

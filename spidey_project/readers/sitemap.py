@@ -11,7 +11,7 @@ from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import ContentType
 from spidey_project.base.net.urls import WEB_SCHEMES
 from spidey_project.readers.documents import Reference, Sitemap
-from spidey_project.readers.hrefs import resolved
+from spidey_project.readers.resolving import resolved
 from spidey_project.readers.text import source_lines
 
 # The limits of the protocol, for one file.

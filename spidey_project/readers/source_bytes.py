@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from spidey_project.base.net.encodings import BOMS, decode
 from spidey_project.base.net.responses import ContentType
 
+UNDECODED = re.compile("[\udc80-\udcff]")
 _LABEL = re.compile(r"[\w.:-]+", re.ASCII)
 # A tag before the doctype would put the page in quirks mode.
 _PROLOGUE = re.compile(
@@ -23,6 +24,8 @@ class Source:
         self._type = content_type
         self.encoding = self._encoding(content_type.charset)
         self.text = body.decode(self.encoding, "surrogateescape" if self.encoding == "utf-8" else "replace")
+        # What a parser is given. Each character stands where it does in `text`, or one earlier if that has a BOM.
+        self.readable = UNDECODED.sub("\ufffd", self.text).removeprefix("\ufeff")
 
     def byte_offsets(self, positions: Iterable[int]) -> dict[int, int]:
         """Give where each of these positions in `text` lies in the body."""

@@ -1,40 +1,26 @@
-"""Where the links of HTML and CSS stand in their source.
-
-Lexbor keeps no positions, so the tags are found here, by the rules of HTML's tokenizer.
-"""
+"""Where the links of HTML and CSS stand in their source, to the character."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from html import unescape
 from html.entities import html5
 from typing import NamedTuple
 
-from spidey_project.readers.css import url_tokens
-from spidey_project.readers.embedded import (
-    IMAGE_PROPERTIES,
-    LATE_SOURCE_SETS,
-    LATE_SOURCES,
-    LOADED_LATE,
-    is_late_source,
-)
-from spidey_project.readers.links import refresh_href, srcset_places
+from turbohtml import Document as Tree
+from turbohtml import Element, Namespace
 
-_ANY_CASE = re.ASCII | re.IGNORECASE
+from spidey_project.base.quirks import LATE_SOURCE_SETS, LATE_SOURCES
+from spidey_project.readers import links
+from spidey_project.readers.css import url_tokens
+from spidey_project.readers.headers import refresh_href
+from spidey_project.readers.trees import parse
+
 _ATTRIBUTE = re.compile(r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?""", re.ASCII)
-_MARKUP = re.compile(
-    r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(?P<cdata>!\[CDATA\[)[^>]*+|(?:[!?]|/(?![a-z]))[^>]*+"
-    r"""|(?P<closes>/?)(?P<tag>[a-z][^\s/>]*+)"""
-    r"""(?P<attributes>(?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+)*+)"""
-    r"(?P<end>[\s/]*+>)?)",
-    _ANY_CASE | re.DOTALL,
+_REFERENCE = re.compile(
+    r"&(?:#[0-9]{1,20};?|#x[0-9a-f]{1,20};?|([a-z0-9]+;|[a-z0-9]++(?!=)))", re.ASCII | re.IGNORECASE
 )
-_TEXT_ENDS = {
-    tag: re.compile(rf"</{tag}[\s/>]", _ANY_CASE)
-    for tag in ("style", "textarea", "title", "xmp", "iframe", "noembed", "noframes")
-}
-_SCRIPT_MARK = re.compile(r"<!(?=--)|-->|</?script(?=[\s/>])", _ANY_CASE)
-_REFERENCE = re.compile(r"&(?:#[0-9]{1,20};?|#x[0-9a-f]{1,20};?|([a-z0-9]+;|[a-z0-9]++(?!=)))", _ANY_CASE)
 _CSS_STRING = re.compile(r"""(["'])(?P<url>(?:\\.|(?!\1)[^\\])*+)""", re.DOTALL)
 _CSS_URL = re.compile(r"[^(]*+\(\s*+(?P<url>(?:\\[0-9a-fA-F]{1,6}(?:\r\n|\s)?|\\.|[^\s)\\])*+)", re.DOTALL | re.ASCII)
 
@@ -43,10 +29,13 @@ _URL_ATTRIBUTES = {
     "poster": {"video"},
     "data": {"object"},
     "cite": {"blockquote", "del", "ins", "q"},
-    "background": {"body", "table", "tbody", "td", "tfoot", "th", "thead", "tr"},
+    "background": links.WITH_BACKGROUND,
 }
 # On `file:`, a browser refuses to load what has either.
 _CHECKS = ("integrity", "crossorigin")
+_WITH_INNER_LINKS = ("style", "srcset", "imagesrcset", "srcdoc", "content")
+_NAMES = (*_URL_ATTRIBUTES, *_WITH_INNER_LINKS, *LATE_SOURCES, *LATE_SOURCE_SETS, "src", "action", "formaction")
+_MAY_LINK = "style, svg *, " + ", ".join(f"[{name}]" for name in _NAMES)
 _MOST_SRCDOCS = 4
 
 
@@ -96,43 +85,34 @@ def css_spans(css: str) -> Iterator[Span]:
             yield Span(*match.span("url"), href, Role.QUOTED_LINK)
 
 
-def html_spans(source: str, *, is_xml: bool = False, srcdocs: int = 0) -> Iterator[Span]:
-    position = open_svgs = 0
-    while markup := _MARKUP.search(source, position):
-        position = markup.end()
-        tag = (markup["tag"] or "").lower()
-        is_foreign = is_xml or open_svgs > 0 or tag == "svg"
-        if markup["cdata"] and is_foreign:
-            position = _find(source, "]]>", markup.start())
-        if not markup["end"]:
-            continue
-        if markup["closes"]:
-            if tag == "svg" and open_svgs:
-                open_svgs -= 1
-            continue
-        if markup["attributes"]:
-            yield from _Tag(source, markup, is_foreign, srcdocs).spans()
-        if is_foreign and markup["end"].endswith("/>"):
-            continue
-        if tag == "svg":
-            open_svgs += 1
-        start, position = position, _end_of_text(source, tag, position)
-        if tag == "style":
-            css = _Text(source[start:position], range(start, position + 1), 0)
-            if is_foreign and "<![CDATA[" not in css.value:
-                css = _unescaped(source, start, position)
-            yield from map(css.in_source, css_spans(css.value))
+def html_spans(source: str, tree: Tree, srcdocs: int = 0) -> list[Span]:
+    """`tree` has the spans of `source`."""
+    # The parser counts CRLF as one character, and was not given a BOM.
+    crlfs = [line_end.start() - number for number, line_end in enumerate(re.finditer("\r\n", source))]
+    bom = source.startswith("\ufeff")
+
+    def in_source(offset: int) -> int:
+        return offset + bom + bisect_left(crlfs, offset + bom)
+
+    # A link that is left open across blocks has clones, with its spans.
+    spans = (span for node in tree.select(_MAY_LINK) for span in _Tag(source, node, in_source, srcdocs).spans())
+    return list(dict.fromkeys(spans))
 
 
 class _Tag:
-    def __init__(self, source: str, markup: re.Match[str], is_foreign: bool, srcdocs: int) -> None:
+    def __init__(self, source: str, node: Element, in_source: Callable[[int], int], srcdocs: int) -> None:
         self._source = source
-        self._name = markup["tag"].lower()
-        self._is_foreign = is_foreign
+        self._node = node
+        self._name = node.tag
+        self._is_foreign = node.namespace is not Namespace.HTML
         self._srcdocs = srcdocs
         self._attributes: dict[str, re.Match[str]] = {}
-        for attribute in _ATTRIBUTE.finditer(source, *markup.span("attributes")):
-            self._attributes.setdefault(attribute[1].lower(), attribute)
+        self._content = range(0)
+        if location := node.source_location:
+            matches = (_ATTRIBUTE.match(source, in_source(each.start_offset)) for each in location.attrs.values())
+            self._attributes = {match[1].lower(): match for match in matches if match}
+            end = in_source(location.end_tag.start_offset) if location.end_tag else len(source)
+            self._content = range(in_source(location.start_tag.end_offset), end + 1)
 
     def spans(self) -> Iterator[Span]:
         if self._name == "base":
@@ -141,6 +121,12 @@ class _Tag:
             return
         for name in self._attributes:
             yield from self._spans_in(name)
+        if self._name == "style" and self._node.text:
+            start, end = self._content[0], self._content[-1]
+            css = _Text(self._source[start:end], self._content, 0)
+            if self._is_foreign and "<![CDATA[" not in css.value:
+                css = _unescaped(self._source, start, end)
+            yield from map(css.in_source, css_spans(css.value))
 
     def _spans_in(self, name: str) -> Iterator[Span]:
         if self._is_url(name):
@@ -150,7 +136,7 @@ class _Tag:
             yield from self._url(name, Role.LINK if is_get else Role.POST)
         elif name in _CHECKS:
             yield self._removal(name, self._value("src") or self._value("href"), Role.CHECK)
-        elif name in ("style", "srcset", "imagesrcset", "srcdoc", "content") or self._is_late(name, LATE_SOURCE_SETS):
+        elif name in _WITH_INNER_LINKS or self._is_late(name, LATE_SOURCE_SETS):
             text = self._text(name)
             yield from map(text.in_source, self._spans_within(name, text.value))
 
@@ -158,11 +144,11 @@ class _Tag:
         if name == "src" or self._is_late(name, LATE_SOURCES) or (self._is_foreign and name in ("href", "xlink:href")):
             return True
         if name == "content" and self._name == "meta":
-            return (self._value("property") or self._value("name")).lower() in IMAGE_PROPERTIES
+            return links.meta_name(self._node) in links.IMAGE_PROPERTIES
         return self._name in _URL_ATTRIBUTES.get(name, ())
 
     def _is_late(self, name: str, among: tuple[str, ...]) -> bool:
-        return name in among and self._name in LOADED_LATE and is_late_source(self._value(name))
+        return name in among and self._name in links.LOADED_LATE and bool(links.late_source(self._node, name))
 
     def _url(self, name: str, role: Role) -> Iterator[Span]:
         text = self._text(name)
@@ -179,24 +165,23 @@ class _Tag:
         if name == "style":
             yield from css_spans(value)
         elif name.endswith("srcset"):
-            yield from (Span(start, start + len(url), url) for start, url in srcset_places(value))
+            yield from (Span(start, start + len(url), url) for start, url in links.srcset_places(value))
         elif name == "srcdoc" and self._name == "iframe" and self._srcdocs < _MOST_SRCDOCS:
-            spans = list(html_spans(value, srcdocs=self._srcdocs + 1))
+            spans = html_spans(value, parse(value, with_spans=True), self._srcdocs + 1)
             # The crawl follows no link under a base of its own.
             if all(span.role is not Role.BASE for span in spans):
                 yield from spans
-        elif name == "content" and self._name == "meta" and self._value("http-equiv").lower() == "refresh":
+        elif name == "content" and links.refresh_of(self._node):
             href = refresh_href(value)
-            if href:
-                start = value.rindex(href)
-                yield Span(start, start + len(href), href, Role.QUOTED_LINK)
+            start = value.rindex(href)
+            yield Span(start, start + len(href), href, Role.QUOTED_LINK)
 
     def _removal(self, name: str, href: str, role: Role) -> Span:
         attribute = self._attributes[name]
         return Span(attribute.start(1), attribute.end(), href, role)
 
     def _value(self, name: str) -> str:
-        return self._text(name).value if name in self._attributes else ""
+        return self._node.attr(name) or ""
 
     def _text(self, name: str) -> _Text:
         attribute = self._attributes[name]
@@ -222,37 +207,3 @@ def _unescaped(source: str, start: int, end: int) -> _Text:
     pieces.append(source[start:end])
     places += range(start, end + 1)
     return _Text("".join(pieces), places, 1)
-
-
-def _end_of_text(source: str, tag: str, start: int) -> int:
-    """Give the end of an element's content if that is text, whatever it looks like, and otherwise `start`."""
-    if tag == "script":
-        return _end_of_script(source, start)
-    if tag == "plaintext":
-        return len(source)
-    if tag not in _TEXT_ENDS:
-        return start
-    end = _TEXT_ENDS[tag].search(source, start)
-    return end.start() if end else len(source)
-
-
-def _end_of_script(source: str, start: int) -> int:
-    """Within `<!--`, a script may write another, whose end tag is not its own."""
-    in_comment = in_inner_script = False
-    for mark in _SCRIPT_MARK.finditer(source, start):
-        if mark[0] == "<!":
-            in_comment = True
-        elif mark[0] == "-->":
-            in_comment = in_inner_script = False
-        elif not mark[0].startswith("</"):
-            in_inner_script = in_comment
-        elif in_inner_script:
-            in_inner_script = False
-        else:
-            return mark.start()
-    return len(source)
-
-
-def _find(source: str, text: str, start: int) -> int:
-    position = source.find(text, start)
-    return position if position >= 0 else len(source)

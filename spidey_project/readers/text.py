@@ -1,4 +1,4 @@
-"""The reader of plain text."""
+"""The reader of plain text, and the lines, paragraphs and digest of any text."""
 
 import re
 from hashlib import sha256
@@ -23,8 +23,12 @@ def read_text(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
     document = Document(text_digest=text_digest(source))
     if Part.WORDS in parts:
         document.words = page_words(source)
-    if Part.TEXT in parts:
-        document.text = paragraphs(source)
+    if Part.TEXT in parts or Part.MARKDOWN in parts:
+        document.text = source.replace("\r\n", "\n").strip("\n")
+    if Part.MARKDOWN in parts:
+        from spidey_project.readers.to_markdown import as_markdown
+
+        document.markdown = as_markdown("pre", [document.text])
     if Part.SHOWN_TEXT in parts:
         document.shown_text = source
     return document

@@ -3,19 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from enum import StrEnum
 
 from spidey_project.base.errors import Cause, install_advice
 from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import ContentType, is_success
-from spidey_project.base.net.urls import MAX_URL_LENGTH, WEB_SCHEMES
+from spidey_project.base.net.urls import MAX_URL_LENGTH, WEB_SCHEMES, without_fragment
 from spidey_project.base.wording import counted
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.caution import Caution
 from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS, Folders, is_markdown
-from spidey_project.plan.jobs import IGNORED_LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State, place_of
+from spidey_project.plan.jobs import IGNORED_LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State
+from spidey_project.plan.ledger import Omission
 from spidey_project.plan.outcomes import BY_CATCH_ALL, is_page, is_spelling, is_walled
-from spidey_project.plan.scope import Scope
+from spidey_project.plan.scope import Scope, Skip
 from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
 
@@ -31,21 +30,6 @@ _UNREAD_CAUSES = frozenset(
         Cause.WORKER_LOST,
     }
 )
-
-
-class Skip(StrEnum):
-    """Why a URL was not checked. These are the keys of `counts.skipped` in run.json."""
-
-    EXTERNAL = "external"
-    EXCLUDED = "excluded"
-    NOT_INCLUDED = "not_included"
-    DEPTH = "depth"
-    PAGE_LIMIT = "page_limit"
-    ROBOTS_TXT = "robots_txt"
-    NOFOLLOW = "nofollow"
-    TRAP = "trap"
-    UNREAD = "unread"
-    DOCUMENTS = "documents"
 
 
 # What is counted, and what is said after it.
@@ -125,26 +109,20 @@ class Census:
 def take_census(config: SpideyConfig, view: CrawlView) -> Census:
     census = Census()
     seen: set[str] = set()
-    # The places whose links the depth limit cuts off.
-    deepest = set()
     for page in view.visits():
         seen.add(page.job.url)
         _count(census, page)
-        if page.job.depth >= config.max_depth and not page.job.external:
-            deepest.add(page.job.place)
     if config.path:
         passed_over = _passed_over(config, view)
         census.skipped[Skip.DOCUMENTS] = passed_over.total()
         census.endings = sorted(passed_over)
-    reasons = _Reasons(config, view)
-    for place, links in view.links():
-        if seen.issuperset(links):
-            continue
-        for url in _unseen(links, seen):
-            reasons.count(census, url, is_too_deep=place in deepest)
-    for url in _unseen(census.redirects.values(), seen):
-        if url.startswith(WEB_SCHEMES) and url not in reasons.scope:
-            reasons.count(census, url, is_too_deep=False)
+    for url, reason, action in omissions_of(config, view):
+        if reason and url not in seen:
+            census.skipped[reason] += 1
+            census.actions.update([action] if action else ())
+            if reason == Skip.TRAP and len(url) > MAX_URL_LENGTH:
+                census.long_url = census.long_url or url[:80]
+        seen.add(url)
     for _, links in view.lines(UNSAFE_LINKS):
         census.skipped[Skip.NOFOLLOW] += len(list(_unseen(links, seen)))
     for _, links in view.lines(IGNORED_LINKS):
@@ -210,48 +188,19 @@ def kind_of(outcome: Outcome) -> str:
     return "files"
 
 
-class _Reasons:
-    """Tells why the planner made no job of a URL."""
+def omissions_of(config: SpideyConfig, view: CrawlView) -> Iterator[Omission]:
+    """Some of them have become jobs since."""
+    return view.omissions() if view.crawl.frontier.omissions is not None else _of_format_3(config, view)
 
-    def __init__(self, config: SpideyConfig, view: CrawlView) -> None:
-        self._caution = Caution()
-        self.scope = Scope(config, view.crawl.frontier, self._caution)
-        if self.scope.avoids_unsafe:
-            self._caution.catch_up(view, place_of(view.crawl.frontier.next_slot))
-        self._config = config
-        self._crawl = view.crawl
 
-    def count(self, census: Census, url: str, *, is_too_deep: bool) -> None:
-        if len(url) > MAX_URL_LENGTH and not self.scope.excludes(url):
-            census.long_url = census.long_url or url[:80]
-            census.skipped[Skip.TRAP] += 1
-            return
-        if self.scope.is_out_of_reach(url) and not self.scope.excludes(url):
-            # It is a finding.
-            return
-        reason = self._by_options(url, is_too_deep) or self._by_limits()
-        if reason:
-            census.skipped[reason] += 1
-        if reason is Skip.NOFOLLOW and (action := self._caution.action_like(url)):
-            census.actions[action] += 1
-
-    def _by_options(self, url: str, is_too_deep: bool) -> Skip | None:
-        if self.scope.excludes(url):
-            return Skip.EXCLUDED
-        if self.scope.is_unsafe(url):
-            return Skip.NOFOLLOW
-        if is_too_deep and (self._config.check_external or url in self.scope):
-            return Skip.DEPTH
-        if not self.scope.has_site(url):
-            return Skip.EXTERNAL
-        if not self.scope.includes(url):
-            return Skip.NOT_INCLUDED
-        return None
-
-    def _by_limits(self) -> Skip | None:
-        """A link of an unfinished crawl may only be waiting for its turn."""
-        if not self._crawl.complete:
-            return None
-        if self._config.max_pages and self._crawl.frontier.next_slot >= self._config.max_pages:
-            return Skip.PAGE_LIMIT
-        return Skip.TRAP
+def _of_format_3(config: SpideyConfig, view: CrawlView) -> Iterator[Omission]:
+    """It did not record the reasons, so each link is given the likeliest."""
+    frontier, scope = view.crawl.frontier, Scope(config, view.crawl.frontier)
+    deepest = {job.place for job, _ in view.own_pages() if job.depth >= config.max_depth}
+    limit = Skip.PAGE_LIMIT if config.max_pages and frontier.next_slot >= config.max_pages else Skip.TRAP
+    for place, urls in view.links():
+        in_scope = Skip.DEPTH if place in deepest else limit if view.crawl.complete else None
+        yield from (Omission(url, in_scope if url in scope else scope.reason_against(url)) for url in urls)
+    for url in map(without_fragment, view.redirects().values()):
+        if url.startswith(WEB_SCHEMES) and url not in scope:
+            yield Omission(url, scope.reason_against(url))

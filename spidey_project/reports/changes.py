@@ -4,12 +4,12 @@ Each series has a note of its own, which outlives pruning. The links in it are t
 over from whichever series of that site ran last.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import filterfalse
 from typing import Any, NamedTuple
 
+from spidey_project.base.quirks import WIKI_TOOL
 from spidey_project.crawls.pruning import changes_key
 from spidey_project.crawls.runs import stored_config
 from spidey_project.plan.jobs import Crawl
@@ -24,11 +24,6 @@ from spidey_project.store.view import CrawlView
 Note = dict[str, Any]
 # A site that stays small is taken for the new normal after this many runs.
 MOST_SHRUNK_RUNS = 7
-# A wiki's views of its own state. A crawl itself changes them: it locks pages, and sets the wiki's indexer off.
-_WIKI_TOOL = re.compile(
-    r"[?&](do|action)=(edit|history|revisions|diff|recent|backlink|index|media|info)(&|$)"
-    r"|/lib/exe/(detail|mediamanager)\.php|/_detail/"
-)
 
 
 def compare(report: Report) -> tuple[Comparison, dict[str, Any] | None]:
@@ -111,7 +106,7 @@ def _view_of(store: Store, note: Note | None) -> CrawlView | None:
 
 def _has_other_text(url: str, before: str | None, now: str | None) -> bool:
     """Without both digests nothing is known, as after a run of release 0.1.0."""
-    return None not in (before, now) and before != now and not _WIKI_TOOL.search(url)
+    return None not in (before, now) and before != now and not WIKI_TOOL.search(url)
 
 
 class _Digests(NamedTuple):

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from spidey_project.base.errors import SpideyError
+from spidey_project.base.errors import ClashError, ExitCode, SpideyError, describe
 from spidey_project.base.files import write_atomically
 from spidey_project.base.own_files import locked
 from spidey_project.base.version import VERSION
@@ -14,12 +14,14 @@ from spidey_project.crawls.pruning import prune
 from spidey_project.crawls.report_folder import RUN_FILE, ReportFolder, as_json
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.status import timestamp
+from spidey_project.plan.jobs import Status
+from spidey_project.plan.scope import Skip
 from spidey_project.processors.results import Results
 from spidey_project.reports import changes
 from spidey_project.reports.baseline.accepting import apply_baseline
-from spidey_project.reports.census import Skip
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import save_overview
+from spidey_project.reports.starts import crawl_error
 from spidey_project.reports.warnings import gather_warnings
 
 FILE_NAMES = {
@@ -134,3 +136,18 @@ def _run_record(report: Report) -> dict[str, Any]:
             {"url": job.url, "error": outcome.error, "detail": outcome.detail} for job, outcome in census.troubled
         ],
     }
+
+
+def pause(run: Run) -> ExitCode:
+    """Keep other workers from adding to an unfinished crawl, and tell how it ended, findings aside."""
+    run.store.crawls.update(run.crawl.id, only_if=Status.RUNNING, status=Status.PAUSED)
+    if crawl_error(run.config, run.view()):
+        return ExitCode.FAILED
+    return ExitCode.COMPLETE if run.crawl.complete else ExitCode.PAUSED
+
+
+def leave_word_of(run: Run, error: Exception) -> None:
+    """Write the short run.json of a run that has failed."""
+    if run.config.output_dir:
+        failure = error if isinstance(error, ClashError) else SpideyError(describe(error))
+        ReportFolder(run.config.output_dir).fail(run.crawl, run.crawl.id, failure)

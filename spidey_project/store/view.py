@@ -2,14 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 from spidey_project.plan.jobs import IGNORED_LINKS, LINKS, UNSAFE_LINKS, Crawl, Job, Page, State, slot_of
+from spidey_project.plan.ledger import Omission
 from spidey_project.store.base import END, Store
-from spidey_project.store.packing import decompress, unpack
+from spidey_project.store.packing import decompress, pack, unpack
 
 # The reports go through a finished crawl's jobs about seven times. This many take 15 MB.
 _MOST_KEPT = 20_000
+
+
+def omissions_key(crawl_id: str, number: int) -> str:
+    return f"omissions/{crawl_id}/{number}"
 
 
 class CrawlView:
@@ -39,6 +45,14 @@ class CrawlView:
 
     def add(self, jobs: Sequence[Job]) -> None:
         self.store.jobs.add(self.crawl.id, jobs)
+
+    def leave_out(self, number: int, omissions: Sequence[Omission]) -> None:
+        self.store.notes.put(omissions_key(self.crawl.id, number), pack(omissions))
+
+    def omissions(self) -> Iterator[Omission]:
+        for number in range(self.crawl.frontier.omissions or 0):
+            note = self.store.notes.get(omissions_key(self.crawl.id, number))
+            yield from starmap(Omission, unpack(note) if note else ())
 
     def values(self, name: str) -> Iterator[tuple[int, Any]]:
         """The place and JSON value of each page that has one under `name`."""

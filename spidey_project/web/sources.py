@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from spidey_project.base.errors import SpideyError
-from spidey_project.base.net.responses import Headers, HttpResponse
+from spidey_project.base.net.responses import Answer, Headers, HttpResponse
 from spidey_project.plan.jobs import Page, State
 from spidey_project.plan.outcomes import cache_key, fetched
 from spidey_project.readers.text import source_lines
@@ -57,5 +57,5 @@ def source_of(view: CrawlView, page: Page) -> Source | None:
         lines = source_lines(response.text)
     except SpideyError:
         return None
-    is_own = fetched(cached.status, headers, body).digest == page.outcome.digest
+    is_own = fetched(Answer(cached.status, headers, body)).digest == page.outcome.digest
     return Source(lines, is_own, view.store.now() - cached.age)

@@ -4,8 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from spidey_project import check_monoid_laws
-from spidey_project.processors.site_audit.reading import PageFacts
-from spidey_project.processors.site_audit.survey import SURVEYS, survey_of
+from spidey_project.processors.site_audit.survey import SURVEYS, PageFacts, survey_of
 from tests.audit.sites import IMAGE, audit, canonical, html, locations, notices, plant, sitemap, table
 from tests.check.test_tls import HOST, certificate, context
 from tests.site import Reply, redirect

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Part
 from spidey_project.readers.registry import read_document
 from tests.site import Reply, page
@@ -15,7 +14,7 @@ SITE = "https://site.test/"
 
 def read(text):
     parts = Part.LINKS | Part.REFERENCES | Part.ANCHORS | Part.MORE_LINKS
-    return read_document(SITE, text.encode(), ContentType.parse("text/markdown"), parts)
+    return read_document(text.encode(), SITE, "text/markdown", parts)
 
 
 def lines_of(text):

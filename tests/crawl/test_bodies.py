@@ -9,7 +9,6 @@ from urllib.parse import urljoin
 
 import brotli
 import pytest
-import zstandard as zstd
 from hypothesis import given
 from hypothesis import strategies as st
 from scrapy import Request
@@ -19,6 +18,7 @@ from spidey_project.download.budget import BUDGET_BYTES
 from spidey_project.download.content_codings import decoded
 from spidey_project.processors.base import Processor
 from spidey_project.processors.monoids import list_monoid
+from spidey_project.store.packing import zstd
 from tests.site import Raw, Reply, page
 from tests.support import program
 

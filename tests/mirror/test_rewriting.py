@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidey_project.base.net.responses import ContentType
 from spidey_project.processors.mirror.names import Names, is_safe, suits
 from spidey_project.readers.documents import Part
-from spidey_project.readers.html import read_html
-from spidey_project.readers.places import Places, find_places, rewritten
+from spidey_project.readers.places import Places, rewritten
+from spidey_project.readers.registry import read_document
 
 PAGE = "http://site.test/docs/page"
 
@@ -22,7 +21,7 @@ def local_link(url):
 
 
 def rewrite(body, content_type="text/html"):
-    stored = json.loads(json.dumps(find_places(body, PAGE, content_type)))
+    stored = json.loads(json.dumps(read_document(body, PAGE, content_type, Part.PLACES).places))
     return rewritten(body, Places(*stored), local_link)
 
 
@@ -122,8 +121,8 @@ PIECES += ["</title>", "</a ", "é", "&amp;", "<", "=", "<textarea>", "<?", "\n"
 
 @given(st.lists(st.sampled_from(['<a href="/in">', *PIECES]), max_size=25).map("".join))
 def test_the_links_that_are_rewritten_are_those_that_a_browser_sees(source):
-    seen = read_html(PAGE, source.encode(), ContentType.parse("text/html; charset=utf-8"), Part.LINKS).links.split()
-    found = find_places(source.encode(), PAGE, "text/html; charset=utf-8").places
+    document = read_document(source.encode(), PAGE, "text/html; charset=utf-8", Part.LINKS | Part.PLACES)
+    seen, found = document.links.split(), document.places.places
     assert {place[2].partition("#")[0] for place in found} - {PAGE} == set(seen) - {PAGE}
 
 

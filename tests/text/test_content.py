@@ -4,13 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from selectolax.lexbor import LexborHTMLParser
 
-from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Part
-from spidey_project.readers.html import html_to_text, main_text
-from spidey_project.readers.page_text import read_page_text
 from spidey_project.readers.registry import read_document
+from spidey_project.readers.trees import html_to_text
 from spidey_project.readers.words import count_words
 from tests.support import manual
 
@@ -18,11 +15,11 @@ LINKS = '<a href="/a">Alpha</a> | <a href="/b">Beta</a>'
 
 
 def read(html, parts):
-    return read_document("http://site.test/", html.encode(), ContentType.parse("text/html; charset=utf-8"), parts)
+    return read_document(html.encode(), "http://site.test/docs/page", "text/html; charset=utf-8", parts)
 
 
 def page_text(html):
-    return read_page_text(html.encode(), "http://site.test/docs/page", "text/html; charset=utf-8")
+    return read(html, Part.MARKDOWN)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +51,7 @@ def page_text(html):
     ],
 )
 def test_menus_go_and_content_stays(html, words):
-    assert main_text(LexborHTMLParser(html)).split() == words.split()
+    assert read(html, Part.TEXT).text.split() == words.split()
 
 
 PIECES = """<main>|</main>|<nav>|</nav>|<div>|</div>|<header>|</header>|<aside>|<article>|<h1>|</h1>|<p>|<b>|</b>|<br>

@@ -8,7 +8,7 @@ from spidey_project.plan.jobs import LINKS, Frontier, Outcome, Page, Stage, Stat
 from spidey_project.plan.levels import plan_round
 from spidey_project.plan.rounds import Hindsight
 from spidey_project.readers.documents import Part
-from spidey_project.readers.html import read_source
+from spidey_project.readers.registry import read_document
 
 SITE = "http://site.test"
 
@@ -24,6 +24,7 @@ class Plan:
         self.by_key = {}
         self.found = {}
         self.open = []
+        self.omissions = {}
         self.hindsight = Hindsight()
 
     def pages(self, start, end, state=None):
@@ -45,6 +46,9 @@ class Plan:
                 self.by_key[job.key] = job
                 self._put(job, Outcome())
                 self.open.append(job)
+
+    def leave_out(self, number, omissions):
+        self.omissions[number] = list(omissions)
 
     def step(self):
         """Fetch the open round and close it."""
@@ -72,7 +76,9 @@ class Plan:
     def _fetch(self, job):
         answer = self.site(job.url.removeprefix(SITE)) or []
         if isinstance(answer, str):
-            document = read_source(job.url, answer, "utf-8", Part.LINKS | Part.TEXT_DIGEST | Part.GIST)
+            document = read_document(
+                answer.encode(), job.url, "text/html; charset=utf-8", Part.LINKS | Part.TEXT_DIGEST | Part.GIST
+            )
             self.found[job.place] = document.links.splitlines()
             text = document.text_digest
             answer = Outcome(State.FETCHED, 200, digest=text, text_digest=text, gist=document.gist)

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spidey_project.base.net import urls
-from spidey_project.base.net.responses import ContentType
 from spidey_project.plan.scope import trusted_origins
 from spidey_project.processors.link_judge import PageLinks
 from spidey_project.readers.documents import Part, References
+from spidey_project.readers.html import read_tree
 from spidey_project.readers.registry import read_document
-from spidey_project.readers.resolving import Resolver
+from spidey_project.readers.trees import parse
 from tests.support import outside_data
 
 BASE = "http://site.test/dir/page.html?q=1"
@@ -19,8 +19,16 @@ BASE = "http://site.test/dir/page.html?q=1"
 
 def links(html, content_type="text/html"):
     body = html.encode() if isinstance(html, str) else html
-    found = read_document(BASE, body, ContentType.parse(content_type), Part.LINKS).links
+    found = read_document(body, BASE, content_type, Part.LINKS).links
     return [link.removeprefix("http://site.test") for link in found.split()]
+
+
+def references(base, href):
+    """The URL that a page's one link names, and the URLs that the crawl takes from it."""
+    tree = parse("<a></a>")
+    tree.select_one("a").attrs["href"] = href
+    document = read_tree(base, tree, "", "utf-8", Part.LINKS | Part.REFERENCES)
+    return list(document.references.valid_urls), document.links.split("\n") if document.links else []
 
 
 def test_links_come_by_group_then_in_document_order():
@@ -60,10 +68,10 @@ def test_web_platform_url_cases():
         if re.search("[\ud800-\udfff]", href):
             continue  # Decoded HTML never holds a lone surrogate.
         if expected.startswith(urls.WEB_SCHEMES):
-            assert Resolver(base or "about:blank", "utf-8").distinct_links([href]) == [expected.partition("#")[0]], case
+            assert references(base or "about:blank", href) == ([expected], [expected.partition("#")[0]]), case
             checked += 1
         elif case.get("failure") and (base or href).startswith(urls.WEB_SCHEMES):
-            assert Resolver(base or "about:blank", "utf-8").distinct_links([href]) == [], case
+            assert references(base or "about:blank", href) == ([], []), case
             checked += 1
     assert checked > 400
 
@@ -82,8 +90,7 @@ def test_shortcuts_agree_with_the_url_parser(base, parts):
         url = urls.resolve(base, href)
     except ValueError:
         url = None
-    assert Resolver(base, "utf-8").urls([href]) == [url]
-    assert Resolver(base, "utf-8").distinct_links([href]) == ([urls.without_fragment(url)] if url else [])
+    assert references(base, href) == (([url], [urls.without_fragment(url)]) if url else ([], []))
 
 
 @pytest.mark.parametrize(
@@ -107,7 +114,10 @@ def test_headers_go_to_the_start_origin_and_its_https_and_www_forms():
     assert trusted_origins(["https://www.site.test:8/"]) == {f"https://{host}:8" for host in hosts}
 
 
-@given(st.lists(st.tuples(st.text(max_size=3), st.text(max_size=3), st.none() | st.integers(1, 9), st.booleans())))
+LINE = st.text("a#é\0 ", max_size=3)
+
+
+@given(st.lists(st.tuples(LINE, LINE, st.none() | st.integers(1, 9), st.booleans())))
 def test_references_come_back_from_the_store_as_they_were(rows):
     stored = PageLinks("page", References.of(rows), None).to_stored()
-    assert list(PageLinks.from_stored(json.loads(json.dumps(stored))).references) == rows
+    assert [each[:4] for each in PageLinks.from_stored(json.loads(json.dumps(stored))).references] == rows

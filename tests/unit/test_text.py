@@ -12,7 +12,7 @@ from w3lib.encoding import resolve_encoding
 
 from spidey_project import HttpResponse
 from spidey_project.base.net.encodings import decode
-from spidey_project.base.net.responses import ContentType, Headers
+from spidey_project.base.net.responses import Headers
 from spidey_project.readers.documents import Part
 from spidey_project.readers.registry import read_document
 from spidey_project.readers.words import count_words, fold_case, only_words, page_words
@@ -34,7 +34,7 @@ RUSSIAN = "Переговоры прошли в дружественной об�
     ],
 )
 def test_words(html, words, parts):
-    document = read_document("http://site.test/", html.encode(), ContentType.parse("text/html"), parts)
+    document = read_document(html.encode(), "http://site.test/", "text/html", parts)
     assert count_words([document.words]) == Counter(words.split())
 
 

@@ -1,6 +1,6 @@
 """The URLs of files on disk."""
 
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 FILE_SCHEME = "file://"
 
@@ -15,4 +15,5 @@ def url_of(path: str) -> str:
 
 
 def path_of(url: str) -> str:
-    return unquote(urlsplit(url).path, errors="surrogateescape")
+    path = url.removeprefix(FILE_SCHEME).partition("#")[0].partition("?")[0]
+    return unquote(path, errors="surrogateescape")

@@ -8,12 +8,16 @@ from typing import NamedTuple, TypeVar, overload
 
 from multidict import CIMultiDict
 
+from spidey_project.base import quirks
 from spidey_project.base.net.encodings import decode
 
 T = TypeVar("T")
 
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
 
+PIECE_BYTES = 256 * 1024
+
+_LARGEST_CHALLENGE = 100_000
 _CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s;,"']+)""", re.IGNORECASE)
 
 
@@ -81,13 +85,23 @@ class Headers(Mapping[str, str]):
         return ContentType.parse(", ".join(self._values.getall("content-type", ())))
 
 
+class Unloaded(NamedTuple):
+    """A large body that is only to be saved, and so never has to be in memory."""
+
+    size: int
+    digest: str
+    # It blocks.
+    pieces: Callable[[], Iterable[bytes]]
+
+
 class Answer(NamedTuple):
     """What a server or a disk gave for a URL."""
 
     status: int
     headers: Headers
-    # None if it was not downloaded.
+    # None if it was not downloaded, or is not loaded.
     body: bytes | None
+    unloaded: Unloaded | None = None
 
 
 @dataclass(frozen=True)
@@ -129,3 +143,24 @@ class HttpResponse:
     @property
     def is_server_error(self) -> bool:
         return 500 <= self.status < 600
+
+
+def wall_of(status: int, headers: Headers, body: bytes | None = None) -> str | None:
+    """Name the bot wall that gave this answer, if one did."""
+    if (
+        body
+        and len(body) <= _LARGEST_CHALLENGE
+        and b"anubis" in body
+        and headers.content_type.is_html
+        and quirks.ANUBIS_TAG.search(body)
+    ):
+        return "Anubis"
+    for name, _, header, value in _walls_with(status):
+        if not header or (header in headers and value in headers[header].lower()):
+            return name
+    return None
+
+
+@lru_cache(maxsize=64)
+def _walls_with(status: int) -> list[quirks.Wall]:
+    return [wall for wall in quirks.WALLS if status in wall.statuses]

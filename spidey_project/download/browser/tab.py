@@ -8,11 +8,10 @@ from typing import Any, TypeVar
 from playwright.async_api import Page
 from scrapy.http import Response
 
-from spidey_project.base.errors import Cause, FetchError
+from spidey_project.base.errors import Cause, FetchError, too_large
 from spidey_project.download.browser import docsify
 from spidey_project.download.browser.resources import Answer, Resources
 from spidey_project.download.browser.routing import Routing
-from spidey_project.download.content_codings import too_large
 from spidey_project.download.responses import RenderedResponse, header_pairs
 from spidey_project.download.visit import Visit
 from spidey_project.readers.rendered import Rendering

@@ -7,6 +7,8 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.utils.response import get_meta_refresh
 
 from spidey_project.download.responses import redirect_target
+from spidey_project.readers import metadata
+from spidey_project.readers.trees import parse
 
 _PASSWORD_FIELD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _LOGIN_WORD = re.compile(
@@ -27,11 +29,8 @@ def shows_text(response: Response, pattern: str | None) -> bool:
 
 
 def asks_for_password(response: Response) -> bool:
-    if not (isinstance(response, HtmlResponse) and _PASSWORD_FIELD.search(response.body)):
-        return False
-    # A form to register or to choose a password asks for two or three.
-    forms = response.css("form") or response.css("html")
-    return any(len(form.xpath('.//input[re:test(@type, "password", "i")]')) == 1 for form in forms)
+    may_ask = isinstance(response, HtmlResponse) and _PASSWORD_FIELD.search(response.body)
+    return bool(may_ask) and metadata.asks_for_password(parse(response.text))
 
 
 def names_login(url: str) -> bool:

@@ -6,9 +6,9 @@ from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.http import Response
 
+from spidey_project.base.errors import too_large
 from spidey_project.base.net.responses import ContentType
 from spidey_project.crawls.archive import Archive
-from spidey_project.download.content_codings import too_large
 from spidey_project.download.responses import HEADERS_ONLY, LinkedResponse
 from spidey_project.download.visit import terms_of
 

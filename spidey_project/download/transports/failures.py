@@ -8,8 +8,7 @@ import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 from yarl import URL
 
-from spidey_project.base.errors import Cause, FetchError, NetworkError, describe
-from spidey_project.download.shortages import shortage_in
+from spidey_project.base.errors import Cause, FetchError, NetworkError, describe, shortage_in
 
 FAILURES = (aiohttp.ClientError, HttpProcessingError, OSError, ValueError)
 

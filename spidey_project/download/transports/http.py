@@ -14,13 +14,13 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from yarl import URL
 
-from spidey_project.base.errors import Cause, FetchError, ShortageError
+from spidey_project.base.errors import Cause, FetchError, ShortageError, shortage_in, too_large
 from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType
 from spidey_project.download.bodies import LargeBody, receive, receive_start
-from spidey_project.download.content_codings import ACCEPTED, too_large
+from spidey_project.download.content_codings import ACCEPTED
 from spidey_project.download.resolver import Resolver
 from spidey_project.download.responses import raw_response
-from spidey_project.download.shortages import most_idle_connections, shortage_in
+from spidey_project.download.shortages import most_idle_connections
 from spidey_project.download.transports import tls
 from spidey_project.download.transports.connections import ClientResponse, Connector, IdleConnections
 from spidey_project.download.transports.failures import FAILURES, fetch_error, untrusted

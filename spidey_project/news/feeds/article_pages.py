@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spidey_project.base.errors import SpideyError
 from spidey_project.base.net.urls import host_of, origin_of
 from spidey_project.news.feeds.articles import ArticleText, read_article
-from spidey_project.news.feeds.capped_parsing import FEED_TIME
+from spidey_project.news.feeds.capped_parsing import FEED_CAP
 from spidey_project.news.feeds.client import BusyError, Client, conditions, require_success
 from spidey_project.news.feeds.config import site_of
 from spidey_project.news.feeds.subscriptions import Roster
@@ -69,7 +69,7 @@ class ArticlePages:
         if response.status in (404, 410, 451):
             raise NoArticleError(f"the server answered {response.status}", is_for_good=response.status != 404)
         require_success(response)
-        text = await self._pool.call(FEED_TIME, read_article, response.body, response.content_type, site)
+        text = await self._pool.call(FEED_CAP, read_article, response.body, response.content_type, site)
         if not text.content:
             raise NoArticleError("the page has no text")
         page = ArticlePage(entry, text, response.headers.get("etag", ""), response.headers.get("last-modified", ""))

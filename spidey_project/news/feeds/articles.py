@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Element, Node
 
 from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import ContentType
 from spidey_project.news.feeds.config import Site
 from spidey_project.news.feeds.markup import close_empty_elements
-from spidey_project.readers.html import html_to_text, main_text
+from spidey_project.readers.content import Sieve, main_text
 from spidey_project.readers.text import paragraphs
+from spidey_project.readers.trees import html_to_text, parse, remove, set_apart
 
 
 class ArticleText(NamedTuple):
@@ -35,24 +36,27 @@ def read_article(body: bytes, content_type: ContentType, site: Site) -> ArticleT
 
 def extract_article(html: str, site: Site) -> ArticleText:
     """Extract by the site's selectors where they match, and otherwise by general main-text extraction."""
-    tree = LexborHTMLParser(html)
+    tree = parse(html)
     title = _first_line(tree, site.title)
     author = _first_line(tree, site.author)
     number = _first_line(tree, site.number)
-    content = "\n\n".join(_texts(tree, site.content)) or _general_text(html) or main_text(tree)
+    content = "\n\n".join(_texts(tree, site.content)) or _general_text(html) or _main_text(tree)
     return ArticleText(content, title, author, number)
 
 
-def _texts(tree: LexborHTMLParser, selector: str) -> list[str]:
-    if not selector:
-        return []
-    # Lexbor may yield an element once for each selector of a list that it matches.
-    nodes = {node.mem_id: node for node in tree.css(selector)}
-    texts = [html_to_text(node.html or "") for node in nodes.values()]
+def _texts(tree: Node, selector: str) -> list[str]:
+    texts = [html_to_text(node.html) for node in tree.select(selector)] if selector else []
     return [text for text in texts if text]
 
 
-def _first_line(tree: LexborHTMLParser, selector: str) -> str:
+def _main_text(tree: Node) -> str:
+    remove(tree, "script", "style")
+    content = Sieve(tree.select_one("body") or Element("body")).content()
+    set_apart(content)
+    return main_text(content)
+
+
+def _first_line(tree: Node, selector: str) -> str:
     """Return the text of the first match, as one line."""
     texts = _texts(tree, selector)
     return " ".join(texts[0].split()) if texts else ""

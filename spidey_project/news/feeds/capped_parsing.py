@@ -8,12 +8,12 @@ from html import unescape
 from spidey_project.base.errors import SpideyError
 from spidey_project.news.feeds.items import Item
 from spidey_project.news.feeds.parsing import parse_feed
-from spidey_project.readers.capped.pool import HTML_TIME, OverCapError, Pool, TimeCap
-from spidey_project.readers.html import html_to_text
+from spidey_project.readers.capped.pool import HTML_CAP, Cap, OverCapError, Pool
 from spidey_project.readers.text import paragraphs
+from spidey_project.readers.trees import html_to_text
 
 # feedparser and trafilatura are far slower than Lexbor, and the first call also loads them.
-FEED_TIME = TimeCap(10, 10)
+FEED_CAP = Cap(10, 10)
 # For all the entries of a feed that exceeded a cap, since each of thousands may be slow.
 _SECONDS_FOR_ENTRIES = 60
 
@@ -21,15 +21,15 @@ _SECONDS_FOR_ENTRIES = 60
 async def parse_capped(pool: Pool, body: bytes, url: str, charset: str | None, language: str) -> list[Item]:
     """Return a feed's items. HTML that exceeds a cap is not parsed, but only stripped of its tags."""
     with suppress(OverCapError):
-        return await pool.call(FEED_TIME, parse_feed, body, url, charset, language)
-    fragments = await pool.call(FEED_TIME, _html_fragments, body, url, charset)
+        return await pool.call(FEED_CAP, parse_feed, body, url, charset, language)
+    fragments = await pool.call(FEED_CAP, _html_fragments, body, url, charset)
     texts: dict[str, str] = {}
     with suppress(TimeoutError):
         async with asyncio.timeout(_SECONDS_FOR_ENTRIES):
             for html in sorted(fragments, key=len):
                 with suppress(SpideyError):
-                    texts[html] = await pool.call(HTML_TIME, _text_of, html.encode(errors="replace"))
-    return await pool.call(FEED_TIME, _parse_with_texts, body, url, charset, language, texts)
+                    texts[html] = await pool.call(HTML_CAP, _text_of, html.encode(errors="replace"))
+    return await pool.call(FEED_CAP, _parse_with_texts, body, url, charset, language, texts)
 
 
 def _html_fragments(body: bytes, url: str, charset: str | None) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from turbohtml import SelectorSyntaxError, parse
 
 from spidey_project.base.errors import UsageError, unknown
 from spidey_project.base.net.urls import host_of, split_login
@@ -88,8 +88,8 @@ def site_of(url: str, sites: Mapping[str, Site]) -> Site:
 
 def _selector(value: object) -> str:
     try:
-        LexborHTMLParser("").css(values.text(value))
-    except SelectolaxError:
+        parse("").select(values.text(value))
+    except SelectorSyntaxError:
         raise ValueError(f"{value!r} is not a CSS selector") from None
     return str(value)
 

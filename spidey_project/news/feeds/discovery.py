@@ -4,8 +4,6 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from selectolax.lexbor import LexborHTMLParser
-
 from spidey_project.base.errors import SpideyError, describe
 from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import HttpResponse
@@ -16,8 +14,9 @@ from spidey_project.news.feeds.config import as_web_url
 from spidey_project.news.feeds.decoding import decode_feed
 from spidey_project.news.feeds.items import NotAFeedError, link_of
 from spidey_project.news.feeds.opml import Found, Outline, is_opml, read_opml
-from spidey_project.readers.capped.pool import HTML_TIME, Pool
+from spidey_project.readers.capped.pool import HTML_CAP, Pool
 from spidey_project.readers.links import base_url
+from spidey_project.readers.trees import parse
 
 # Returns the final URL, and its response.
 Fetch = Callable[[str], Awaitable[tuple[str, HttpResponse]]]
@@ -40,7 +39,7 @@ async def find_feeds(url: str, fetch: Fetch, pool: Pool) -> Found:
     if not _PAGE_START.match(text):
         with suppress(NotAFeedError):
             return await _read(url, final_url, response, pool)
-    named = await pool.call(HTML_TIME, named_feeds, response.body, final_url, response.content_type.charset)
+    named = await pool.call(HTML_CAP, named_feeds, response.body, final_url, response.content_type.charset)
     if not named:
         raise SpideyError("it is not an RSS, Atom or JSON feed or an OPML file, and names no feed")
     problems = []
@@ -61,12 +60,12 @@ async def _read(url: str, final_url: str, response: HttpResponse, pool: Pool) ->
 
 def named_feeds(body: bytes, url: str, charset: str | None) -> list[str]:
     """Return the feeds that a page names, the likeliest first."""
-    tree = LexborHTMLParser(decode(body, charset, is_html=True)[0])
+    tree = parse(decode(body, charset, is_html=True)[0])
     base = base_url(tree, url)
     feeds: dict[str, bool] = {}
-    for link in tree.css(":is(link, a):is([rel~=alternate i], [rel~=feed i])[href]"):
-        kind = (link.attributes.get("type") or "").partition(";")[0].strip().lower()
-        href = link_of(base, as_web_url(link.attributes["href"] or ""))
+    for link in tree.select(":is(link, a):is([rel~=alternate i], [rel~=feed i])[href]"):
+        kind = (link.attr("type") or "").partition(";")[0].strip().lower()
+        href = link_of(base, as_web_url(link.attr("href") or ""))
         if href and kind in (*_FEED_TYPES, *_VAGUE_TYPES):
             feeds.setdefault(split_login(without_fragment(href))[0], kind in _VAGUE_TYPES)
     return sorted(feeds, key=feeds.__getitem__)

@@ -6,8 +6,8 @@ from spidey_project.news.feeds import json_feeds, xml_feeds
 from spidey_project.news.feeds.decoding import decode_feed
 from spidey_project.news.feeds.items import link_of, one_line
 from spidey_project.news.feeds.parsing import is_json
-from spidey_project.readers.html import html_to_text
 from spidey_project.readers.text import paragraphs
+from spidey_project.readers.trees import html_to_text
 from spidey_project.store.entries import digest_of
 
 

@@ -5,7 +5,7 @@ from spidey_project.news.feeds.items import Item
 from spidey_project.news.feeds.json_feeds import json_items
 from spidey_project.news.feeds.markup import HtmlToText
 from spidey_project.news.feeds.xml_feeds import xml_items
-from spidey_project.readers.html import html_to_text
+from spidey_project.readers.trees import html_to_text
 
 
 def parse_feed(

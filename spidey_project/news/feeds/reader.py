@@ -10,7 +10,7 @@ from functools import partial
 from spidey_project.base.errors import SpideyError
 from spidey_project.base.net.responses import HttpResponse
 from spidey_project.news.feeds import comparing
-from spidey_project.news.feeds.capped_parsing import FEED_TIME, parse_capped
+from spidey_project.news.feeds.capped_parsing import FEED_CAP, parse_capped
 from spidey_project.news.feeds.client import Announce, Client, conditions, require_success
 from spidey_project.news.feeds.config import Feed
 from spidey_project.news.feeds.discovery import find_feeds
@@ -103,7 +103,7 @@ class FeedReader:
         # What release 0.1.0 could not read, it did not store.
         with suppress(SpideyError):
             readings = await self._pool.call(
-                FEED_TIME, former_readings, response.body, url, response.content_type.charset
+                FEED_CAP, former_readings, response.body, url, response.content_type.charset
             )
         if len(readings) == len(items):
             async with self._comparing:

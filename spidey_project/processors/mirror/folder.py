@@ -1,15 +1,14 @@
 """The mirror's folder on disk."""
 
+import hashlib
 import json
-import stat
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from spidey_project.base.errors import SpideyError, describe
 from spidey_project.base.files import write_atomically
-from spidey_project.base.own_files import OwnFiles
+from spidey_project.base.own_files import OwnFiles, digest_of_file
 from spidey_project.processors.mirror.layout import INDEX
 from spidey_project.processors.mirror.names import is_safe
 
@@ -52,10 +51,10 @@ class Folder:
         self.write(REGISTER, json.dumps(stored, indent=0, sort_keys=True).encode())
 
     def write(self, name: str, body: bytes) -> None:
-        """Leave a file that has this body alone."""
+        self.write_pieces(name, [body], hashlib.sha256(body).hexdigest()[:16])
+
+    def write_pieces(self, name: str, pieces: Iterable[bytes], digest: str) -> None:
+        """Leave a file that has this digest alone."""
         path = self.root / name
-        with suppress(OSError):
-            status = path.lstat()
-            if stat.S_ISREG(status.st_mode) and status.st_size == len(body) and path.read_bytes() == body:
-                return
-        write_atomically(path, [body])
+        if path.is_symlink() or digest_of_file(path) != digest:
+            write_atomically(path, pieces)

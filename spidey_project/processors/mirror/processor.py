@@ -1,6 +1,5 @@
 """`mirror`: URL → its file in a copy that opens from disk."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -20,7 +19,8 @@ from spidey_project.processors.findings import Finding, judge
 from spidey_project.processors.mirror.folder import Folder
 from spidey_project.processors.mirror.layout import INDEX, Answer, Layout, relative_link
 from spidey_project.processors.monoids import Monoid, list_monoid
-from spidey_project.readers.places import LINKING_TYPES, Places, find_places, rewritten
+from spidey_project.readers.documents import ParsedResponse, Part
+from spidey_project.readers.places import Places, rewritten
 
 _WAY_IN = """<!doctype html>
 <meta charset="utf-8">
@@ -37,6 +37,8 @@ class Mirror(Processor[list[Any]]):
     monoid: Monoid[list[Any]] = list_monoid()
     has_plain_values = True
     sees_redirects = True
+    takes_pieces = True
+    document_parts = Part.PLACES
 
     @classmethod
     def for_crawl(cls, config: SpideyConfig) -> Self:
@@ -47,12 +49,9 @@ class Mirror(Processor[list[Any]]):
     async def apply(self, url: str, response: HttpResponse) -> list[Any]:
         if not response.is_success:
             return [(Answer(url, response.status, location=_location(url, response)), None)]
-        mime_type = response.content_type.mime_type
-        places = None
-        if mime_type in LINKING_TYPES:
-            places = await response.parse(find_places, url, response.headers["content-type"])
-        digest = hashlib.sha256(response.body).hexdigest()[:16]
-        return [(Answer(url, response.status, mime_type, digest), places)]
+        assert isinstance(response, ParsedResponse)
+        answer = Answer(url, response.status, response.content_type.mime_type, response.digest)
+        return [(answer, response.document.places)]
 
     def keeps_body(self, response: HttpResponse) -> bool:
         return response.is_success
@@ -106,14 +105,15 @@ class Mirror(Processor[list[Any]]):
         folder.own.digests |= dict.fromkeys(result.names)
         folder.write_register(result.site, result.register)
         written = set()
-        for url, body, places in _saved(crawl, crawl.values(self)):
-            name = result.files.get(url)
+        for answer, pieces, places in _saved(crawl, crawl.values(self)):
+            name = result.files.get(answer.url)
             if name is None or name in written:
                 continue
             written.add(name)
             if places:
-                body = rewritten(body, Places(*places), partial(result.link, name))
-            folder.write(name, body)
+                folder.write(name, rewritten(b"".join(pieces), Places(*places), partial(result.link, name)))
+            else:
+                folder.write_pieces(name, pieces, answer.digest)
         if INDEX not in result.register.values():
             folder.write(INDEX, _WAY_IN.format(link=relative_link(INDEX, result.start)).encode())
         folder.own.note_written()
@@ -150,10 +150,10 @@ def _finished_start(crawl: StoredCrawl) -> set[str]:
     return urls
 
 
-def _saved(crawl: StoredCrawl, values: Iterable[Any]) -> Iterator[tuple[str, bytes, Any]]:
-    """Stream each saved URL with its body and its places."""
-    bodies = crawl.bodies()
+def _saved(crawl: StoredCrawl, values: Iterable[Any]) -> Iterator[tuple[Answer, Iterable[bytes], Any]]:
+    """Stream each saved answer with its body and its places."""
+    bodies = crawl.bodies_in_pieces()
     for [(fields, places)] in values:
         answer = Answer(*fields)
         if answer.digest:
-            yield answer.url, next(body for url, body in bodies if url == answer.url), places
+            yield answer, next(body for url, body in bodies if url == answer.url), places

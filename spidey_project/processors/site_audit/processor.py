@@ -1,11 +1,11 @@
 """The steps of `site-audit`."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from spidey_project.base.files import write_atomically
 from spidey_project.base.net.file_urls import is_file
@@ -15,15 +15,21 @@ from spidey_project.base.spreadsheets import csv_file
 from spidey_project.base.wording import counted
 from spidey_project.options.config import SITE_AUDIT, SpideyConfig
 from spidey_project.plan.folders import Folders
-from spidey_project.plan.link_rules import LinkRules
 from spidey_project.processors.base import Notice, Processor, StoredCrawl, Summary
 from spidey_project.processors.site_audit import notices
 from spidey_project.processors.site_audit.indexing import Indexing, without_index_file
-from spidey_project.processors.site_audit.reading import PageFacts, Served, link_parts, read_file, read_page
 from spidey_project.processors.site_audit.redirects import Answers, Chain, redirect_notices
 from spidey_project.processors.site_audit.sitemap import sitemap_contents
-from spidey_project.processors.site_audit.survey import SURVEYS, Survey, survey_of, targets_of
+from spidey_project.processors.site_audit.survey import (
+    SURVEYS,
+    PageFacts,
+    Survey,
+    survey_of,
+    targets_of,
+)
 from spidey_project.processors.site_audit.tables import Tables
+from spidey_project.readers.documents import Part, document_of, size_of
+from spidey_project.readers.words import only_words
 
 
 class Audit(NamedTuple):
@@ -43,42 +49,28 @@ class SiteAudit(Processor[Any]):
     monoid = SURVEYS
     has_plain_values = True
     is_repeatable = True
-
-    def __init__(self, config: SpideyConfig) -> None:
-        self._rules = LinkRules(config)
-        self._reads_all_links = config.links == "all"
-
-    @classmethod
-    def for_crawl(cls, config: SpideyConfig) -> Self:
-        return cls(config)
+    document_parts = Part.REFERENCES | Part.MARKUP
 
     def wants_body(self, content_type: ContentType) -> bool:
-        return content_type.is_html
+        return False
 
     async def apply(self, url: str, response: HttpResponse) -> list[PageFacts]:
-        facts = await self._read(url, response)
-        target = partial(self._rules.target, url)
+        document = document_of(response)
+        links = [(each.url, each.text, each.rel.lower()) for each in document.references]
+        facts = PageFacts(url, _size(response), links, document.markup.insecure_parts)
+        if not (response.is_success and response.content_type.is_html):
+            return [facts]
+        text = " ".join(document.text.split())
         return [
             facts._replace(
-                url=url,
-                size=_size(response),
-                links=[(target(link), text, rel) for link, text, rel in facts.links],
-                canonicals=list(dict.fromkeys(map(target, facts.canonicals))),
-                unnamed_images=list(map(target, facts.unnamed_images)),
+                is_page=True,
+                title=document.title,
+                language=document.language,
+                words=len(only_words(text).split()),
+                digest=hashlib.blake2b(text.encode(), digest_size=12).hexdigest() if text else "",
+                **document.markup._asdict(),
             )
         ]
-
-    async def _read(self, url: str, response: HttpResponse) -> PageFacts:
-        if not response.is_success:
-            return PageFacts(url)
-        names = ("content-type", "x-robots-tag", "link", "content-language")
-        served = Served(self._rules.reading_url(url), *(response.headers.get(name, "") for name in names))
-        if response.content_type.is_html:
-            return await response.parse(read_page, served, self._reads_all_links)
-        parts = link_parts(response.content_type, reads_all_links=self._reads_all_links, is_on_disk=is_file(url))
-        if parts and response.body:
-            return await response.parse(read_file, served, parts)
-        return PageFacts(url)
 
     def review_values(self, values: Iterable[list[Any]], crawl: StoredCrawl) -> Iterator[Survey]:
         answers = Answers(crawl)
@@ -137,8 +129,8 @@ def _facts(values: Iterable[list[Any]]) -> Iterator[PageFacts]:
 
 def _size(response: HttpResponse) -> int | None:
     """Where the body was not downloaded, only the server's word tells."""
-    if response.body:
-        return len(response.body)
+    if size_of(response):
+        return size_of(response)
     length = response.headers.get("content-length", "")
     return int(length) if length.isdecimal() and len(length) < 20 else None
 

@@ -1,14 +1,40 @@
 """The audit's monoid: what must be known of all pages at once. It holds no page's links or text."""
 
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 from spidey_project.base.net.urls import without_fragment
 from spidey_project.processors.monoids import Monoid
-from spidey_project.processors.site_audit.reading import PageFacts
+
+
+class PageFacts(NamedTuple):
+    """What the audit stores of a page. It is stored by position, so a new field goes last."""
+
+    url: str
+    size: int | None = None
+    # Each is a target, its text and its `rel`.
+    links: Sequence[Sequence[str]] = ()
+    # The parts of an https page that are loaded over http.
+    insecure_parts: Sequence[str] = ()
+    # Whether it is HTML that answered 2xx. Only such a page has the other facts.
+    is_page: bool = False
+    title: str = ""
+    description: str = ""
+    h1: str = ""
+    language: str = ""
+    words: int | None = None
+    # Of the main text, if there is any.
+    digest: str = ""
+    canonicals: Sequence[str] = ()
+    # A canonical that is no web address, as it was written.
+    invalid_canonical: str = ""
+    is_noindex: bool = False
+    # Whether a meta refresh sends its visitors on.
+    is_signpost: bool = False
+    unnamed_images: Sequence[str] = ()
 
 
 class Trait(Enum):

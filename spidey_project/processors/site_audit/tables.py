@@ -7,9 +7,8 @@ from spidey_project.plan.folders import Folders
 from spidey_project.processors.base import CrawledPage, StoredCrawl
 from spidey_project.processors.site_audit.depths import click_depths
 from spidey_project.processors.site_audit.indexing import Indexing, without_index_file
-from spidey_project.processors.site_audit.reading import PageFacts
 from spidey_project.processors.site_audit.redirects import Answers, Chain
-from spidey_project.processors.site_audit.survey import targets_of
+from spidey_project.processors.site_audit.survey import PageFacts, targets_of
 
 Rows = Iterator[Sequence[object]]
 

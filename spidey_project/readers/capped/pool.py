@@ -9,21 +9,21 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from spidey_project.base.errors import Cause, FetchError, SpideyError
-from spidey_project.readers.capped.messages import OUT_OF_MEMORY
-from spidey_project.readers.capped.processes import Call, SharedProcess, Started, call_alone, end_process, start_parser
+from spidey_project.readers.capped.parser_process import OUT_OF_MEMORY
+from spidey_project.readers.capped.processes import Call, ParserProcess, Started, end_process, fork_parser, start_parser
 
 T = TypeVar("T")
 
 _MB = 1_000_000
 _LARGEST_SHARED_BODY = 4 * _MB
 _SHARED_MEMORY = 200 * _MB
-# Ordinary HTML takes 20 to 30 times its size, and a table of nothing but links 130 times.
-_MEMORY_PER_BYTE = 150
 # With the crawling process and the bodies that it holds, this comes to about 1 GB.
 _MOST_MEMORY = 600 * _MB
 # Another process is worth starting after, and with a backlog of, about the time that it takes to start.
@@ -34,18 +34,17 @@ _MOST_PROCESSES = 4
 _START_PAUSES = (0.1, 0.5, 2, 8)
 
 
-class TimeCap(NamedTuple):
-    """The processor time that a function may take. Time spent waiting for a busy machine does not count."""
+class Cap(NamedTuple):
+    """What a function may take. Time spent waiting for a busy machine does not count."""
 
     seconds: float
     seconds_per_megabyte: float
+    # Ordinary HTML takes 10 to 20 times its size, and a table of nothing but links 130 times.
+    memory_per_byte: int = 150
 
-    def for_body(self, body: bytes) -> float:
-        return self.seconds + self.seconds_per_megabyte * min(len(body) / _MB, 30)
 
-
-# Ordinary HTML takes 0.1 to 0.3 s a megabyte.
-HTML_TIME = TimeCap(2, 2)
+# Ordinary HTML takes under 0.1 s a megabyte.
+HTML_CAP = Cap(2, 2)
 
 
 class OverCapError(FetchError):
@@ -61,11 +60,17 @@ _early: list[Started] = []
 
 
 @contextmanager
-def started_early(count: int, module: str) -> Iterator[None]:
-    """Start shared processes for the next pool, so that they load `module` while this one has yet to load its own."""
+def started_early(count: int, *modules: str) -> Iterator[None]:
+    """Start shared processes for the next pool, with `modules` loaded.
+
+    One loads them while this process loads its own. Several are copies of this one, so that the loading is done once.
+    """
+    is_forked = count > 1 and sys.platform == "linux" and threading.active_count() == 1
+    for module in modules if is_forked else ():
+        import_module(module)
     with suppress(OSError):
-        while len(_early) < count and _can_cap() and module not in sys.modules:
-            _early.append(start_parser(_SHARED_MEMORY, module))
+        while len(_early) < count and _can_cap():
+            _early.append(fork_parser(_SHARED_MEMORY) if is_forked else start_parser(_SHARED_MEMORY, *modules))
     try:
         yield
     finally:
@@ -84,22 +89,30 @@ class Pool:
 
     def __init__(self, most_shared: int) -> None:
         self._most_shared = most_shared
-        self._shared: list[SharedProcess] = []
+        self._shared: list[ParserProcess] = []
         self._lone_calls: set[asyncio.Task[None]] = set()
         # Lone calls may take much memory, so they take turns.
         self._lone_turn = asyncio.Lock()
         self._work_seen = 0
         self._is_closed = False
 
-    def call(self, cap: TimeCap, function: Callable[..., T], body: bytes, *arguments: object) -> asyncio.Future[T]:
-        """Return the future of `function(body, *arguments)`, which may be cancelled. Its errors are SpideyErrors."""
+    def call(
+        self, cap: Cap, function: Callable[..., T], body: bytes, *arguments: object, size: int | None = None
+    ) -> asyncio.Future[T]:
+        """Return the future of `function(body, *arguments)`, which may be cancelled. Its errors are SpideyErrors.
+
+        `size` is that of what the function reads, if that is not the body.
+        """
         if self._is_closed:
             # Not a cancelled future: Scrapy would wait for ever for a callback that raised CancelledError.
             raise SpideyError("the parsers are closed")
         loop = asyncio.get_running_loop()
         if not _can_cap():
             return asyncio.ensure_future(loop.run_in_executor(None, function, body, *arguments))
-        call = Call(pickle.dumps((function, arguments)), body, cap.for_body(body), loop.create_future())
+        size = len(body) if size is None else size
+        seconds = cap.seconds + cap.seconds_per_megabyte * min(size / _MB, 30)
+        memory = min(_SHARED_MEMORY + cap.memory_per_byte * size, _MOST_MEMORY)
+        call = Call(pickle.dumps((function, arguments)), body, size, seconds, memory, loop.create_future())
         self._work_seen += call.work
         self._submit(call)
         return call.result
@@ -118,7 +131,7 @@ class Pool:
             call.result.cancel()
             return
         process = None
-        if not alone and len(call.body) <= _LARGEST_SHARED_BODY:
+        if not alone and call.size <= _LARGEST_SHARED_BODY:
             process = self._choose()
         if process:
             # Other calls wait behind this one.
@@ -130,57 +143,67 @@ class Pool:
         task.add_done_callback(lambda _: call.result.cancel())
         call.result.add_done_callback(lambda _: task.cancel())
 
-    def _choose(self) -> SharedProcess | None:
+    def _choose(self) -> ParserProcess | None:
         idlest = min(self._shared, key=lambda process: process.backlog, default=None)
         if idlest and not self._needs_help(idlest):
             return idlest
         try:
-            self._shared.append(SharedProcess(_early.pop() if _early else start_parser(_SHARED_MEMORY), self._on_death))
+            self._shared.append(ParserProcess(_early.pop() if _early else start_parser(_SHARED_MEMORY), self._on_death))
         except OSError:
             return idlest
         return self._shared[-1]
 
-    def _needs_help(self, idlest: SharedProcess) -> bool:
+    def _needs_help(self, idlest: ParserProcess) -> bool:
         if len(self._shared) >= self._most_shared:
             return False
         if _early:
             return idlest.backlog > 0
         return self._work_seen > _WORTH_A_PROCESS and idlest.backlog > _WORTH_A_PROCESS // 5
 
-    def _on_death(self, process: SharedProcess, unanswered: list[Call]) -> None:
+    def _on_death(self, process: ParserProcess, unanswered: list[Call]) -> None:
         if process in self._shared:
             self._shared.remove(process)
         for place, call in enumerate(unanswered):
             self._submit(call, alone=place == 0)
 
     async def _call_alone(self, call: Call) -> None:
-        memory = min(_SHARED_MEMORY + _MEMORY_PER_BYTE * len(call.body), _MOST_MEMORY)
         try:
             async with self._lone_turn:
-                code = await _patiently_call_alone(call, memory)
-                if code is not None and not _cap_exceeded(code, call, memory):
+                code = await _in_new_process(call)
+                if code is not None and not _cap_exceeded(code, call):
                     # It may have been killed from outside.
-                    code = await _patiently_call_alone(call, memory)
+                    code = await _in_new_process(call)
         except OSError as error:
             call.fail(SpideyError(f"cannot start a parser process: {error.strerror or error}"))
             return
         if code is not None:
-            call.fail(_cap_exceeded(code, call, memory) or SpideyError(f"the parser crashed twice (exit code {code})"))
+            call.fail(_cap_exceeded(code, call) or SpideyError(f"the parser crashed twice (exit code {code})"))
 
 
-async def _patiently_call_alone(call: Call, memory: int) -> int | None:
+async def _in_new_process(call: Call) -> int | None:
+    """Return its exit code if it died without an answer."""
+    died = asyncio.get_running_loop().create_future()
+    parser = ParserProcess(await _start_patiently(call.memory), lambda *_: died.set_result(None))
+    try:
+        parser.ask(call, call.seconds)
+        await asyncio.wait([died, call.result], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        await parser.close()
+    return None if call.result.done() else parser.process.returncode
+
+
+async def _start_patiently(memory: int) -> Started:
     for pause in _START_PAUSES:
-        try:
-            return await call_alone(call, memory)
-        except OSError:
-            await asyncio.sleep(pause)
-    return await call_alone(call, memory)
+        with suppress(OSError):
+            return start_parser(memory)
+        await asyncio.sleep(pause)
+    return start_parser(memory)
 
 
-def _cap_exceeded(exit_code: int, call: Call, memory: int) -> OverCapError | None:
+def _cap_exceeded(exit_code: int, call: Call) -> OverCapError | None:
     if exit_code == -signal.SIGPROF:
         return OverCapError(Cause.TOO_DEEP, f"parsing it takes over {call.seconds:.1f} s of processor time")
     # Libraries in Rust or C++ abort when they are refused memory.
     if exit_code in (OUT_OF_MEMORY, -signal.SIGABRT):
-        return OverCapError(Cause.TOO_DEEP, f"parsing it takes over {memory // _MB} MB of memory")
+        return OverCapError(Cause.TOO_DEEP, f"parsing it takes over {call.memory // _MB} MB of memory")
     return None

@@ -1,4 +1,4 @@
-"""The parent's side of a parser process, which many calls share or one has to itself.
+"""The parent's side of a parser process.
 
 `multiprocessing` is not used because it imports the caller's main module again, which would break
 notebooks, scripts without a main guard and scrapyd.
@@ -7,25 +7,41 @@ notebooks, scripts without a main guard and scrapyd.
 import asyncio
 import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from spidey_project.readers.capped.messages import ANSWER_HEAD, CALL_HEAD
+from spidey_project.readers.capped import parser_process
+from spidey_project.readers.capped.parser_process import ANSWER_HEAD, CALL_HEAD
 
 # Work is measured in bytes of body, and each call counts for this much more.
 _CALL_OVERHEAD = 4000
-# glibc would give each page's tree back to the kernel, and taking it again is a fifth of the parsing.
-_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "16000000", "MALLOC_MMAP_THRESHOLD_": "4000000"}
 _BOOTSTRAP = "import sys; sys.path[:] = {path!r}; from {module} import main; main(*sys.argv[1:])"
 
-Started = tuple[subprocess.Popen[bytes], socket.socket]
+
+class Forked:
+    """A copy of this process, with as much of `Popen`'s interface as is needed here."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.returncode: int | None = None
+
+    def kill(self) -> None:
+        if self.returncode is None:
+            os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self) -> None:
+        if self.returncode is None:
+            self.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+
+Started = tuple[subprocess.Popen[bytes] | Forked, socket.socket]
 
 
 @dataclass(slots=True)
@@ -33,12 +49,15 @@ class Call:
     # The function and its other arguments.
     pickled: bytes
     body: bytes
+    # Of what it reads.
+    size: int
     seconds: float
+    memory: int
     result: asyncio.Future[Any]
 
     @property
     def work(self) -> int:
-        return len(self.body) + _CALL_OVERHEAD
+        return self.size + _CALL_OVERHEAD
 
     def message(self, seconds: float) -> tuple[bytes, bytes]:
         return CALL_HEAD.pack(seconds, len(self.pickled), len(self.body)) + self.pickled, self.body
@@ -55,10 +74,10 @@ class Call:
             self.result.set_exception(error)
 
 
-class SharedProcess(asyncio.Protocol):
+class ParserProcess(asyncio.Protocol):
     """It answers its calls in order. If it dies, `on_death` is given those that it has not answered."""
 
-    def __init__(self, started: Started, on_death: Callable[["SharedProcess", list[Call]], None]) -> None:
+    def __init__(self, started: Started, on_death: Callable[["ParserProcess", list[Call]], None]) -> None:
         self.backlog = 0
         self._on_death = on_death
         self._transport: asyncio.WriteTransport | None = None
@@ -66,7 +85,7 @@ class SharedProcess(asyncio.Protocol):
         self._unsent: list[bytes] = []
         self._received = bytearray()
         self._loop = asyncio.get_running_loop()
-        self._process, channel = started
+        self.process, channel = started
         self._connecting = asyncio.create_task(self._loop.create_unix_connection(lambda: self, sock=channel))
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -97,40 +116,13 @@ class SharedProcess(asyncio.Protocol):
             del self._received[:end]
 
     def connection_lost(self, error: Exception | None) -> None:
-        end_process(self._process)
+        end_process(self.process)
         self._on_death(self, list(self._waiting))
 
     async def close(self) -> None:
-        end_process(self._process)
+        end_process(self.process)
         transport, _ = await self._connecting
         transport.abort()
-
-
-async def call_alone(call: Call, memory: int) -> int | None:
-    """Make the call in a process of its own. Return that one's exit code if it died without an answer."""
-    loop = asyncio.get_running_loop()
-    process, channel = start_parser(memory)
-    received = bytearray()
-    try:
-        with suppress(ConnectionError):
-            # Unlike a transport, this keeps no copy of the body.
-            for piece in filter(None, call.message(call.seconds)):
-                await loop.sock_sendall(channel, piece)
-            while not _is_whole(received) and (data := await loop.sock_recv(channel, 1 << 20)):
-                received += data
-    finally:
-        end_process(process)
-        channel.close()
-    if not _is_whole(received):
-        return process.returncode
-    del received[: ANSWER_HEAD.size]
-    call.answer(received)
-    return None
-
-
-def _is_whole(answer: bytearray) -> bool:
-    size = len(answer) - ANSWER_HEAD.size
-    return size >= 0 and (size,) == ANSWER_HEAD.unpack_from(answer)
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -155,7 +147,6 @@ def start_parser(memory: int, *modules: str) -> Started:
                 stdout=theirs.fileno(),
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
-                env=_KEEP_FREED_MEMORY | dict(os.environ),
             )
         except OSError:
             ours.close()
@@ -163,6 +154,24 @@ def start_parser(memory: int, *modules: str) -> Started:
     return process, ours
 
 
-def end_process(process: subprocess.Popen[bytes]) -> None:
+def fork_parser(memory: int) -> Started:
+    """It has what this process has imported. That must have no other thread, and no store open."""
+    ours, theirs = socket.socketpair()
+    ours.setblocking(False)
+    parent, pid = os.getpid(), os.fork()
+    if pid == 0:
+        try:
+            os.setsid()
+            for stream, target in enumerate((theirs.fileno(), theirs.fileno(), os.open(os.devnull, os.O_WRONLY))):
+                os.dup2(target, stream)
+            os.closerange(3, 1024)
+            parser_process.main(str(parent), str(memory))
+        finally:
+            os._exit(0)
+    theirs.close()
+    return Forked(pid), ours
+
+
+def end_process(process: subprocess.Popen[bytes] | Forked) -> None:
     process.kill()
     process.wait()

@@ -18,6 +18,7 @@ from spidey_project.processors.sitemap_files import sitemap_files
 from spidey_project.readers.documents import Sign
 from spidey_project.reports.baseline.naming import Site
 from spidey_project.reports.baseline.notices import NOTICE
+from spidey_project.reports.census import omissions_of
 
 _SITEMAP_ENDINGS = (".xml", ".txt", ".gz")
 
@@ -167,8 +168,11 @@ class _Evidence:
         if self._may_hide_pages:
             return False
         origins = self._site.origins or set(map(origin_of, self._config.url))
-        linked = set(map(without_fragment, self._all_links))
-        for url in linked.union(self._config.url, map(without_fragment, self._redirects.values())):
+        left_out = [each.url for each in omissions_of(self._config, self._view)]
+        left_out += (
+            url for name in (UNSAFE_LINKS, IGNORED_LINKS) for _, urls in self._view.lines(name) for url in urls
+        )
+        for url in {*map(without_fragment, left_out), *(job.url for job, _ in self._view.visits())}:
             name = self._name(url)
             if origin_of(url) in origins and not name.startswith("/../") and not self._is_settled(name):
                 return False
