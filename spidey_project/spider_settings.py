@@ -57,8 +57,8 @@ _DEFAULTS: dict[str, Any] = {
         "scrapy.extensions.logstats.LogStats": 0,
         "scrapy.extensions.closespider.CloseSpider": 0,
         "scrapy.extensions.memusage.MemoryUsage": 0,
-        "spidey_project.extensions.deadline.DeadlineExtension": 0,
-        "spidey_project.extensions.progress.ProgressExtension": 0,
+        "spidey_project.extensions.one_crawl.DeadlineExtension": 0,
+        "spidey_project.extensions.one_crawl.ProgressExtension": 0,
     },
 }
 

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from scripts.local_cluster import INSTALL_HINT, ReplicaSet, find_mongod
 from spidey_project.cli import main
 from spidey_project.readers.capped import pool
+from tests import forking
 from tests.site import Site
 from tests.support import Finished, Spidey, need, program
 
@@ -24,6 +25,15 @@ for name in list(os.environ):
         "CONFIG_PATH",
     ):
         del os.environ[name]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def programs(tmp_path_factory):
+    """A folder with `spidey` and `scrapy`. These, and the same commands from Python, start without their imports."""
+    folder = tmp_path_factory.mktemp("bin")
+    with forking.fork_server(folder), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("subprocess.Popen", forking.Popen)
+        yield folder
 
 
 @pytest.fixture

@@ -1,4 +1,6 @@
-"""Small pages that take an HTML parser gigabytes, or minutes."""
+"""Small pages that take hundreds of megabytes, or minutes, to read."""
 
-MEMORY_HOG = "".join(f"<p><font color=#{number:06}>x</p>" for number in range(6000))
-TIME_HOG = "<li><dd>x" * 50_000
+# Each of the nested links has all of the text, at four bytes a character.
+MEMORY_HOG = "<div class=menu>" + "<a href=#><object>" * 250 + "😀" + "x" * 500_000
+# Each of the nested menus is weighed against all of its nested links.
+TIME_HOG = "<div class=menu>" * 200 + "<h1>x</h1>" + "<a href><object>" * 150 + "b " * 40_000

@@ -16,17 +16,18 @@ import pytest
 
 from scripts.local_cluster import free_port
 from spidey_project.cli import main
+from tests.forking import NO_ROOTS
 
 ROOT = Path(__file__).parent.parent
 SPIDEY = [sys.executable, "-m", "spidey_project"]
+# In a new interpreter, with a hash seed and a memory of its own.
+FRESH_SPIDEY = [sys.executable, "-s", "-m", "spidey_project"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
 MANUALS = {
     "postgresql-doc-15": "/usr/share/doc/postgresql-doc-15/html",
     "python3.11-doc": "/usr/share/doc/python3.11/html",
 }
 
-# No test reaches a public site, and loading the system's certificates is a tenth of a process's start.
-_NO_ROOTS = {"SSL_CERT_FILE": os.devnull}
 _SITES = MANUALS | {"apache2-doc": "/usr/share/doc/apache2-doc/manual", "git-doc": "/usr/share/doc/git-doc"}
 
 
@@ -152,7 +153,7 @@ class Spidey:
     def start(self, *arguments, program=SPIDEY, env=None, **popen):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         command = [*program, *map(str, arguments)]
-        variables = environment(**_NO_ROOTS | (env or {}))
+        variables = environment(**NO_ROOTS | (env or {}))
         process = subprocess.Popen(command, cwd=self.folder, env=variables, **streams | popen)
         self.started.append(process)
         return process

@@ -1,8 +1,9 @@
 """What Spidey knows of particular sites, tools and services. Each entry says who does what, and so why it is here."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable
 from typing import NamedTuple
+from urllib.parse import unquote
 
 # Links
 
@@ -57,6 +58,12 @@ WIKI_TOOL = re.compile(
     r"|/lib/exe/(detail|mediamanager)\.php|/_detail/"
 )
 
+# Proxies
+
+# Squid marks its own refusals with a header, and these name themselves as the server.
+PROXY_ERROR_HEADER = "x-squid-error"
+PROXY_SERVERS = ("tinyproxy", "privoxy")
+
 # Bot walls: the answers that sites keep for robots. A visitor gets the page, at worst after a challenge.
 
 _ANY_STATUS = range(1000)
@@ -96,3 +103,28 @@ WALLS = (
 
 # Anubis's cookie's name can be changed, and older versions set none. A page that only tells of it has no such tag.
 ANUBIS_TAG = re.compile(rb"""<script [^<>]{0,200}(id="anubis_challenge"|/\.within\.website/x/cmd/anubis/)""")
+
+
+# docsify: each route is a Markdown file, and some files are looked for in several folders.
+
+
+def real_failures(failed: Iterable[str], loaded: Collection[str], *, has_fallbacks: bool) -> list[str]:
+    """Leave out a `_sidebar.md` and its like, or a translation, that was then found in another folder."""
+    found = set(map(_file_name, loaded))
+
+    def was_found_elsewhere(name: str) -> bool:
+        return name in found and (has_fallbacks or name.startswith("_"))
+
+    return [url for url in failed if not was_found_elsewhere(_file_name(url))]
+
+
+def is_file_of_route(url: str, page_url: str) -> bool:
+    route = unquote(page_url.partition("#")[2].partition("?")[0])
+    if not route:
+        return False
+    file = f"{route}README.md" if route.endswith("/") else f"{route.removesuffix('.md')}.md"
+    return unquote(url.partition("?")[0]).endswith(file)
+
+
+def _file_name(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[2]

@@ -16,16 +16,18 @@ from spidey_project.options.inputs import build_config, given_options, listed_ur
 from spidey_project.options.settings import setting
 from spidey_project.options.stop_words import with_stop_words
 from spidey_project.processors.registry import load_processors
+from spidey_project.readers.capped.pool import started_early
 from spidey_project.reports.text import print_error
 from spidey_project.store import store_url
 
 
 def worker(arguments: Namespace) -> int:
-    from spidey_project.engine.launch import run_to_end
-    from spidey_project.spiders.worker import WorkerSpider
-
     options = options_of(arguments) | {"idle_exit": arguments.idle_exit}
-    return run_to_end(WorkerSpider, settings_of(arguments), **options).exit_code
+    with started_early(1, "spidey_project.readers.html"):
+        from spidey_project.engine.launch import run_to_end
+        from spidey_project.spiders.worker import WorkerSpider
+
+        return run_to_end(WorkerSpider, settings_of(arguments), **options).exit_code
 
 
 def submit(arguments: Namespace) -> int:

@@ -64,9 +64,8 @@ def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> in
     """Each way of crawling is imported only when it is needed: that is most of a small crawl's time."""
     check_settings(settings)
     parsers = int(settings.get("SPIDEY_PARSERS", default_processes()))
-    has_folder = any(path.endswith("/") for path in config.path)
     modules = ["spidey_project.readers.html", *(["spidey_project.engine.folder_reading"] if config.path else [])]
-    with started_early(parsers if has_folder else 1, *modules), Stores() as stores:
+    with started_early(max(1, parsers), *modules), Stores() as stores:
         run = open_run(stores, config, settings)
         if not (config.url or has_scrapy_settings(settings)):
             from spidey_project.engine.disk_session import check_files

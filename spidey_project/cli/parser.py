@@ -5,8 +5,7 @@ from collections.abc import Mapping
 
 from spidey_project.base.version import VERSION
 from spidey_project.cli.arguments import Parser, checked
-from spidey_project.cli.feeds_flags import add_feed_commands
-from spidey_project.cli.search_flags import add_search
+from spidey_project.cli.news_flags import add_feed_commands, add_search
 from spidey_project.options import values
 from spidey_project.options.config import AUDIT_DEFAULTS, CHECK_DEFAULTS, MIRROR_DEFAULTS, OPTIONS
 

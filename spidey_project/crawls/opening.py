@@ -9,13 +9,13 @@ from spidey_project.base.errors import OutputError, SpideyError, StoreError, Usa
 from spidey_project.base.files import user_path
 from spidey_project.base.own_files import locked
 from spidey_project.crawls.credentials import Credentials, load_credentials
-from spidey_project.crawls.proxies import proxy_terms
 from spidey_project.crawls.report_folder import ReportFolder
 from spidey_project.crawls.runs import (
     Run,
     Stores,
     find_crawl,
     new_crawl,
+    proxy_terms,
     start_here,
     stored_config,
     with_fixed_options,

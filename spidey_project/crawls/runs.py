@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 import time
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,8 +15,8 @@ from spidey_project.base.files import check_writable, remove_leftovers, user_pat
 from spidey_project.base.net.urls import host_of
 from spidey_project.crawls.credentials import Credentials
 from spidey_project.crawls.machine import has_died_here
-from spidey_project.crawls.proxies import require_proxy
 from spidey_project.options.config import OPTIONS, SpideyConfig
+from spidey_project.options.settings import UserSettings, bypasses_proxy, uses_proxy
 from spidey_project.plan.jobs import OWNER, Crawl, Frontier, Owner, Status
 from spidey_project.plan.rounds import Hindsight
 from spidey_project.processors.base import StoredCrawl
@@ -26,6 +27,9 @@ from spidey_project.processors.results import Results
 from spidey_project.store import open_store
 from spidey_project.store.base import Store
 from spidey_project.store.view import CrawlView
+
+# It stands among the variables if the start URLs do go through the proxy.
+_NO_BYPASS = "no_proxy"
 
 
 @dataclass
@@ -237,3 +241,22 @@ def reclaim_from_dead(store: Store) -> None:
     for worker in dead:
         store.jobs.release(worker.id)
         store.workers.remove(worker.id)
+
+
+def proxy_terms(start_urls: Iterable[str], settings: UserSettings) -> list[str]:
+    """Name the variables that send this process's requests through a proxy."""
+    if not uses_proxy(settings):
+        return []
+    from urllib.request import getproxies
+
+    terms = [f"{scheme}_proxy" for scheme in ("http", "https") if scheme in getproxies()]
+    return terms if any(map(bypasses_proxy, start_urls)) else [*terms, _NO_BYPASS]
+
+
+def require_proxy(crawl: Crawl, terms: Sequence[str]) -> None:
+    """Raise UsageError if going on under `terms` would send directly what has gone through a proxy."""
+    lost = [name for name in crawl.owner.proxy_terms if name not in terms]
+    if lost:
+        variables = " and ".join(name for name in lost if name != _NO_BYPASS)
+        advice = f"set {variables} again" if variables else "take its site out of no_proxy"
+        raise UsageError(f"crawl {crawl.id} began behind a proxy, and would now go direct; {advice}")

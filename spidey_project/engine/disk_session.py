@@ -6,7 +6,7 @@ At the first URL that needs the network it leaves the rest to Scrapy, which goes
 import asyncio
 
 from spidey_project.base.errors import ExitCode, SpideyError, describe
-from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.urls import is_file
 from spidey_project.crawls.runs import Run
 from spidey_project.download.shortages import most_transfers
 from spidey_project.engine.assignment import Assignment

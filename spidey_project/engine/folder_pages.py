@@ -5,8 +5,8 @@ import os
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 
 from spidey_project.base.errors import Cause
-from spidey_project.base.net.file_urls import path_of
 from spidey_project.base.net.responses import Answer, ContentType
+from spidey_project.base.net.urls import path_of
 from spidey_project.engine.folder_reading import Values, read_files
 from spidey_project.engine.page import PageWork
 from spidey_project.folders.disk import type_of

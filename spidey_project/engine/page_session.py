@@ -16,8 +16,8 @@ from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
 from spidey_project.base.errors import Cause, OutputError
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import Answer, is_success
+from spidey_project.base.net.urls import is_file
 from spidey_project.crawls.runs import Stores
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.halt import Halted

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cache
 
 from spidey_project.base.errors import ExitCode, StoreError
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import Headers
+from spidey_project.base.net.urls import is_file
 from spidey_project.crawls.runs import Run
 from spidey_project.options.config import OPTIONS
 from spidey_project.plan.jobs import OWN_VALUES, Job, Outcome, Status

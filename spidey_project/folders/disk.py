@@ -8,9 +8,8 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from spidey_project.base.errors import Cause, FetchError, shortage_in, too_large
-from spidey_project.base.net.file_urls import is_file, path_of, url_of
 from spidey_project.base.net.responses import REDIRECT_STATUSES, Answer, ContentType, Headers
-from spidey_project.base.net.urls import without_fragment
+from spidey_project.base.net.urls import is_file, path_of, url_of, without_fragment
 from spidey_project.folders.git import tracked_names
 from spidey_project.folders.hosting import Hosting
 from spidey_project.options.config import SpideyConfig

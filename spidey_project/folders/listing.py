@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spidey_project.base.errors import UsageError
-from spidey_project.base.net.file_urls import path_of, url_of
+from spidey_project.base.net.urls import path_of, url_of
 from spidey_project.folders import git
 from spidey_project.folders.rule_files import rule_files
 from spidey_project.options.config import SpideyConfig

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spidey_project.base.errors import SpideyError
-from spidey_project.base.net.file_urls import path_of, url_of
+from spidey_project.base.net.urls import path_of, url_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.readers.host_rules import RULE_TYPES, Rule, RuleFile, read_rules
 

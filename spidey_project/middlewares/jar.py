@@ -6,7 +6,7 @@ from scrapy.http import Response
 
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, terms_of, visit_of
-from spidey_project.middlewares.needs import only_if
+from spidey_project.spiders.spidey import only_if
 
 # It tells the planner that a loop of redirects is worth walking again, and is itself never sent.
 _STAND_IN = "in-the-jar=; Max-Age=0"

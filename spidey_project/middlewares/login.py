@@ -14,8 +14,8 @@ from spidey_project.download.login.witnesses import Witnesses
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import is_html_page
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.middlewares.needs import only_if
 from spidey_project.options.config import SpideyConfig
+from spidey_project.spiders.spidey import only_if
 
 # In `meta`: the page is being asked for again, since it seemed to have met the end of a session.
 _IS_SECOND_TRY = "spidey_after_login"

@@ -16,8 +16,8 @@ from spidey_project.download.outage import Outage
 from spidey_project.download.policy import FetchPolicy, Health
 from spidey_project.download.responses import headers_of
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.middlewares.needs import only_if
 from spidey_project.middlewares.politeness import IS_URGENT
+from spidey_project.spiders.spidey import only_if
 
 # In `meta`: when this try began, and how many of the page's tries have met an outage.
 _BEGAN = "spidey_try_began"

@@ -8,6 +8,7 @@ from scrapy.downloadermiddlewares import httpproxy
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from spidey_project.base import quirks
 from spidey_project.base.errors import Cause, FetchError
 from spidey_project.base.net.responses import Headers, wall_of
 from spidey_project.base.net.urls import origin_of
@@ -73,6 +74,6 @@ class ProxyRefusalMiddleware:
 
 
 def _is_signed_by_proxy(headers: Headers) -> bool:
-    if "x-squid-error" in headers or "error=" in headers.get("proxy-status", ""):
+    if quirks.PROXY_ERROR_HEADER in headers or "error=" in headers.get("proxy-status", ""):
         return True
-    return headers.get("server", "").lower().startswith(("tinyproxy", "privoxy"))
+    return headers.get("server", "").lower().startswith(quirks.PROXY_SERVERS)

@@ -13,9 +13,9 @@ from spidey_project.download.browser.resources import Resources
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import headers_of, is_html_page
 from spidey_project.download.visit import Purpose, Visit, visit_of
-from spidey_project.middlewares.needs import only_if
 from spidey_project.options.settings import setting
 from spidey_project.spider_settings import user_settings
+from spidey_project.spiders.spidey import only_if
 
 if TYPE_CHECKING:
     from spidey_project.download.browser.chromium import Chromium

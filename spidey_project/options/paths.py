@@ -8,8 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from spidey_project.base.errors import UsageError
 from spidey_project.base.files import user_path
-from spidey_project.base.net.file_urls import path_of, url_of
-from spidey_project.base.net.urls import WEB_SCHEMES, origin_of
+from spidey_project.base.net.urls import WEB_SCHEMES, origin_of, path_of, url_of
 from spidey_project.options import values
 from spidey_project.options.config import SpideyConfig
 

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from spidey_project.base.net.file_urls import is_file, url_of
-from spidey_project.base.net.urls import origin_of
+from spidey_project.base.net.urls import is_file, origin_of, url_of
 from spidey_project.base.quirks import GITHUB_PAGES
 from spidey_project.options.config import SpideyConfig
 from spidey_project.readers.host_rules import RULE_TYPES

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from spidey_project.base.errors import Cause
-from spidey_project.base.net.file_urls import is_file
-from spidey_project.base.net.urls import WEB_SCHEMES, authority_of
+from spidey_project.base.net.urls import WEB_SCHEMES, authority_of, is_file
 from spidey_project.plan import sitemaps
 from spidey_project.plan.folders import Folders
 from spidey_project.plan.jobs import (
@@ -15,16 +14,17 @@ from spidey_project.plan.jobs import (
     MAX_HOPS,
     SITEMAPS,
     STRAYS,
+    WITH_COOKIES,
     Job,
+    Page,
     Stage,
     State,
     place_of,
     slot_of,
 )
-from spidey_project.plan.ledger import Mention
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.ledger import Ledger, Mention
+from spidey_project.plan.outcomes import destination
 from spidey_project.plan.rounds import Round
-from spidey_project.plan.second_looks import cookie_looks
 from spidey_project.plan.sitemaps import MOST_SITEMAP_LEVELS
 
 SCOUTS_PER_HOST = 5
@@ -147,3 +147,31 @@ def _externals(round: Round) -> Iterator[list[Mention]]:
                 yield [outcome.redirect_to], job.place, job.depth
 
     return round.unseen(pages(), is_external)
+
+
+def cookie_looks(ledger: Ledger, end: int) -> Iterator[Mention]:
+    """Give a failing URL again for each redirect that leads there with cookies which it was fetched without."""
+    sources = [page for page in ledger.pages(0, end, State.REDIRECTED) if _brings_cookies(page)]
+    if not sources:
+        return
+    targets = {outcome.redirect_to for _, outcome in sources}
+    parents: dict[str, int | None] = {}
+    redirects: dict[str, str] = {}
+    failing = set()
+    for job, outcome in ledger.pages(0, end):
+        if job.url in targets:
+            parents[job.url] = job.parent
+        # A loop's second walk takes the place of its first.
+        redirects.pop(job.url, None)
+        if outcome.location:
+            redirects[job.url] = outcome.location
+        elif (outcome.status or 0) >= 400:
+            failing.add(job.url)
+    for job, outcome in sources:
+        target = outcome.redirect_to
+        if parents.get(target, job.place) != job.place and destination(target, redirects) in failing:
+            yield Mention(f"{target}{WITH_COOKIES}{job.place}", job.place, job.depth, job.cookies + outcome.cookies)
+
+
+def _brings_cookies(page: Page) -> bool:
+    return bool(page.job.cookies or page.outcome.cookies) and not (page.job.mark or page.job.again)

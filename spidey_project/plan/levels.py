@@ -9,8 +9,7 @@ from functools import cache, cached_property, partial
 from itertools import compress, groupby
 from operator import not_
 
-from spidey_project.base.net.file_urls import is_file
-from spidey_project.base.net.urls import WEB_SCHEMES, authority_of, host_of
+from spidey_project.base.net.urls import WEB_SCHEMES, authority_of, host_of, is_file
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan import last_levels, sitemaps
 from spidey_project.plan.caution import Probing
@@ -28,7 +27,7 @@ from spidey_project.plan.jobs import (
     step_of,
 )
 from spidey_project.plan.ledger import Ledger, Mention, page_at
-from spidey_project.plan.redirects import loops
+from spidey_project.plan.outcomes import loops
 from spidey_project.plan.rounds import Hindsight, Round
 from spidey_project.plan.scope import Skip
 from spidey_project.plan.traps import TrapGuard

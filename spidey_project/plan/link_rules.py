@@ -6,8 +6,7 @@ from functools import lru_cache, partial
 from itertools import filterfalse
 
 from spidey_project.base.memo import Memo
-from spidey_project.base.net.file_urls import is_file
-from spidey_project.base.net.urls import origin_of, remapped, without_fragment, without_params
+from spidey_project.base.net.urls import is_file, origin_of, remapped, without_fragment, without_params
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders, Mount, is_github_page, is_markdown
 from spidey_project.readers.documents import Document, Reference, References, joined

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.urls import is_file
 from spidey_project.plan.addresses import Address
 from spidey_project.plan.jobs import Page
 from spidey_project.plan.ledger import Ledger

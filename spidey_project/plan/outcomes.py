@@ -1,12 +1,12 @@
-"""From a response to what is stored for it."""
+"""From a response to what is stored for it, and where its redirects end."""
 
 import hashlib
+from collections.abc import Iterator, Mapping
 
 from spidey_project.base.errors import Cause, FetchError
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import Answer, Headers, is_success, wall_of
-from spidey_project.base.net.urls import resolve
-from spidey_project.plan.jobs import Cookie, Outcome, Page, State
+from spidey_project.base.net.urls import is_file, resolve, without_fragment
+from spidey_project.plan.jobs import MAX_HOPS, Cookie, Outcome, Page, State
 
 _WALLED = "a bot wall: "
 # With this header a folder says which kind of its host's rules gave a redirect. That is stored as the detail.
@@ -57,3 +57,24 @@ def cache_key(url: str, user_agent: str | None, header_digest: str | None, *, wi
     """A page is served from the cache only to a request that would have been the same."""
     variant = f"{user_agent or ''}\n{header_digest or ''}\n{with_cookies:d}\n{url}"
     return hashlib.sha256(variant.encode()).digest()[:16]
+
+
+def destination(url: str, redirects: Mapping[str, str]) -> str | None:
+    """Where `url` ends up, or None if it loops or takes more than MAX_HOPS."""
+    for _ in range(MAX_HOPS + 1):
+        if url not in redirects:
+            return url
+        url = without_fragment(redirects[url])
+    return None
+
+
+def loops(redirects: Mapping[str, str]) -> Iterator[list[str]]:
+    visited: set[str] = set()
+    for url in redirects:
+        path: list[str] = []
+        while url in redirects and url not in visited:
+            visited.add(url)
+            path.append(url)
+            url = redirects[url]
+        if url in path:
+            yield path[path.index(url) :]

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import REDIRECT_STATUSES, Answer, ContentType, is_success
-from spidey_project.base.net.urls import remapped
+from spidey_project.base.net.urls import is_file, remapped
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import BARE_FOLDER, README_HEADER, Folders
 from spidey_project.plan.jobs import Job, Outcome

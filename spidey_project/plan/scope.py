@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.urls import (
     MAX_URL_LENGTH,
     authority_of,
     host_of,
     ip_address,
+    is_file,
     is_private_host,
     is_within,
     origin_of,

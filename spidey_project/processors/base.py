@@ -13,7 +13,7 @@ from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import BODIES, PIECES, Page
 from spidey_project.processors.findings import Finding
 from spidey_project.processors.monoids import Monoid
-from spidey_project.processors.sitemap_coverage import SitemapCoverage, sitemap_coverage
+from spidey_project.processors.sitemaps import SitemapCoverage, sitemap_coverage
 from spidey_project.readers.documents import Part
 from spidey_project.store.bodies import read_pieces
 from spidey_project.store.packing import decompress

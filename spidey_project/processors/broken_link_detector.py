@@ -1,10 +1,9 @@
 """`broken-link-detector`: the URLs that answered 404."""
 
 from spidey_project.base.net.responses import ContentType, HttpResponse
-from spidey_project.plan.redirects import destination
-from spidey_project.processors.accepting import is_accepted
+from spidey_project.plan.outcomes import destination
 from spidey_project.processors.base import Processor, StoredCrawl
-from spidey_project.processors.findings import BROKEN, Finding, Referrer, Verdict
+from spidey_project.processors.findings import BROKEN, Finding, Referrer, Verdict, is_accepted
 from spidey_project.processors.monoids import list_monoid
 from spidey_project.store.view import CrawlView
 

@@ -5,11 +5,19 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from spidey_project.base.errors import IN_DOUBT, NETWORK_CAUSES, Cause
+from spidey_project.base.net.urls import authority_of, host_of, is_within
+from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Outcome, State
 from spidey_project.plan.outcomes import is_walled
 
 BROKEN = "broken"
 UNVERIFIED = "unverified"
+# Failures that say nothing about the link.
+_KINDS_OF_OUR_OWN: dict[str | None, str] = {
+    Cause.NOT_CACHED: "not-cached",
+    Cause.PROXY: "network-down",
+    Cause.SHORTAGE: "not-checked",
+}
 
 
 class Verdict(NamedTuple):
@@ -27,14 +35,6 @@ OUTSIDE_BASE = Verdict(BROKEN, "outside-base")
 PRIVATE_ADDRESS = Verdict(BROKEN, "private-address")
 NOT_READ = Verdict(UNVERIFIED, "not-read")
 HOST_UNRESPONSIVE = Verdict(UNVERIFIED, "host-unresponsive")
-
-
-# Failures that say nothing about the link.
-_KINDS_OF_OUR_OWN: dict[str | None, str] = {
-    Cause.NOT_CACHED: "not-cached",
-    Cause.PROXY: "network-down",
-    Cause.SHORTAGE: "not-checked",
-}
 
 
 def judge(outcome: Outcome) -> Verdict | None:
@@ -136,3 +136,14 @@ def sift(lists: Iterable[list[Finding]]) -> list[Finding]:
             else:
                 kept[key] = finding
     return list(kept.values())
+
+
+def is_accepted(url: str, verdict: Verdict, config: SpideyConfig) -> bool:
+    """Whether `accept` covers the status that `url` answered with. A host stands for its subdomains too."""
+    if verdict.error and (verdict.status or 0) < 400:
+        return False
+    for rule in config.accept:
+        status, _, site = rule.partition("@")
+        if int(status) == verdict.status and (site in ("", authority_of(url)) or is_within(host_of(url), site)):
+            return True
+    return False

@@ -6,28 +6,29 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from operator import or_
 from typing import Any, Self
+from urllib.parse import unquote
 
-from spidey_project.base.net.file_urls import is_file, path_of
 from spidey_project.base.net.responses import ContentType, HttpResponse
-from spidey_project.base.net.urls import without_fragment
+from spidey_project.base.net.urls import is_file, path_of, without_fragment
 from spidey_project.options.config import LINK_CHECKER, SpideyConfig
 from spidey_project.plan.folders import BARE_FOLDER, is_markdown
-from spidey_project.plan.jobs import ANCHORS
+from spidey_project.plan.jobs import ANCHORS, State
+from spidey_project.plan.outcomes import destination
 from spidey_project.plan.sitemaps import named_sitemaps
 from spidey_project.processors import findings
-from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl
-from spidey_project.processors.expected_redirects import unmet_expectations
-from spidey_project.processors.findings import Finding, Referrer
+from spidey_project.processors.findings import BROKEN, UNVERIFIED, Finding, Referrer, Verdict, is_accepted
 from spidey_project.processors.link_judge import Fault, Judge, PageLinks
 from spidey_project.processors.monoids import Monoid
-from spidey_project.processors.sitemap_files import sitemap_files
+from spidey_project.processors.sitemaps import sitemap_files
 from spidey_project.readers.documents import Part, References, document_of
 
 # By the URL that each is reported under.
 Findings = dict[str, Finding]
 # This many links and anchors take about 50 MB.
 _MOST_KEPT = 250_000
+_WRONG = Verdict(BROKEN, "wrong-redirect")
+_NOT_CHECKED = Verdict(UNVERIFIED, "not-checked")
 
 
 def _merge(values: Iterable[Findings]) -> Findings:
@@ -185,3 +186,30 @@ def _external_pages(crawl: StoredCrawl) -> Iterator[PageLinks]:
 
 def _pages(values: Iterable[list[Any]]) -> Iterator[PageLinks]:
     return map(PageLinks.from_stored, chain.from_iterable(values))
+
+
+def unmet_expectations(crawl: StoredCrawl, judge: Judge) -> Iterator[Finding]:
+    """Give a finding for each old URL that does not lead to a working page at its new one."""
+    expected = crawl.config.expected_redirects
+    if not expected:
+        return
+    redirects = crawl.view.redirects()
+    statuses = {job.url: outcome.status for job, outcome in crawl.view.visits() if outcome.state is not State.READY}
+    for old, new in expected.items():
+        end = destination(old, redirects)
+        verdict = judge.target(old)
+        if end is None:
+            verdict, what = _WRONG, "redirects in a loop"
+        elif end not in statuses and not crawl.complete:
+            continue
+        elif old not in statuses:
+            verdict, what = _NOT_CHECKED, "was not requested"
+        elif unquote(end) == unquote(new):
+            what = "does, but that page fails"
+        elif verdict and verdict.verdict == UNVERIFIED and (end == old or statuses.get(end) is None):
+            what = f"could not be followed beyond {end}"
+        else:
+            verdict = _WRONG._replace(status=statuses.get(end), error=verdict.error if verdict else None)
+            what = "does not redirect" if end == old else f"ends at {end}"
+        if verdict:
+            yield Finding(old, verdict, [Referrer(old, f"should end at {new} and {what}")])

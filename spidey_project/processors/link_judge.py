@@ -9,19 +9,17 @@ from urllib.parse import unquote
 
 from spidey_project.base.errors import Cause
 from spidey_project.base.memo import Memo
-from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.responses import is_success
 from spidey_project.base.net.routes import anchor_in_route, as_written, is_route, page_of_link
-from spidey_project.base.net.urls import authority_of, host_of, is_private_host, without_fragment
+from spidey_project.base.net.urls import authority_of, host_of, is_file, is_private_host, without_fragment
 from spidey_project.base.quirks import SOURCE_LINES, USER_CONTENT
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.folders import BARE_FOLDER, is_markdown
-from spidey_project.plan.jobs import MAX_HOPS, WITH_COOKIES, State, place_of
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.folders import BARE_FOLDER, Folders, is_markdown
+from spidey_project.plan.jobs import MAX_HOPS, STRAYS, WITH_COOKIES, State, place_of
+from spidey_project.plan.outcomes import destination
 from spidey_project.plan.scope import Scope
 from spidey_project.processors import findings
-from spidey_project.processors.accepting import is_accepted
-from spidey_project.processors.findings import Verdict
-from spidey_project.processors.strays import unchecked_strays
+from spidey_project.processors.findings import Verdict, is_accepted
 from spidey_project.readers.documents import References
 from spidey_project.store.view import CrawlView
 
@@ -233,3 +231,16 @@ def _verdicts(config: SpideyConfig, view: CrawlView) -> dict[str, Verdict]:
         for url in unanswered:
             verdicts[url] = verdicts[url]._replace(verdict=findings.UNVERIFIED, kind="network-down")
     return verdicts
+
+
+def unchecked_strays(config: SpideyConfig, view: CrawlView) -> dict[str, bool]:
+    """Tell of each whether the folder has the page that it seems to mean."""
+    if config.check_external or not config.base_url:
+        return {}
+    folders, scope, redirects = Folders(config), Scope(config, view.crawl.frontier), view.redirects()
+    strays = {}
+    for url in dict.fromkeys(url for _, urls in view.lines(STRAYS) for url in urls):
+        if not scope.excludes(url):
+            page = view.visit(destination(folders.meant_by(url), redirects) or "")
+            strays[url] = bool(page and is_success(page.outcome.status) and page.outcome.content_type != BARE_FOLDER)
+    return strays

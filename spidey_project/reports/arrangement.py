@@ -1,6 +1,6 @@
 """Findings arranged so that the first things that people read are the edits that mend the most."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from spidey_project.base.wording import counted
 from spidey_project.plan.folders import is_markdown
+from spidey_project.processors.base import Notice
 from spidey_project.processors.findings import Finding, Referrer
+from spidey_project.reports.text import address, with_addresses
 
 START_URLS = "Start URLs"
 # A link on this many pages is told once, and not under each of them.
@@ -146,3 +148,27 @@ def by_page(findings: Iterable[Finding]) -> list[PageToEdit]:
 
 def _line(place: Place) -> int:
     return place.referrer.line or 0
+
+
+class NoticeGroup(NamedTuple):
+    kind: str
+    # Those with the most URLs come first.
+    notices: list[Notice]
+
+    @property
+    def in_words(self) -> str:
+        """One line that gives the first notice and counts the others."""
+        _, urls, message = self.notices[0]
+        line = with_addresses(message)
+        if urls and urls[0] not in message.split():
+            line += f" ({'first: ' if len(urls) > 1 else ''}{address(urls[0])})"
+        if len(self.notices) > 1:
+            line += f"; {len(self.notices) - 1:,} more of this kind"
+        return line
+
+
+def grouped(notices: Iterable[Notice]) -> list[NoticeGroup]:
+    by_kind = defaultdict(list)
+    for notice in notices:
+        by_kind[notice.kind].append(notice)
+    return [NoticeGroup(kind, sorted(each, key=lambda notice: -len(notice.urls))) for kind, each in by_kind.items()]

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from spidey_project.base.errors import Cause, install_advice
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import ContentType, is_success
-from spidey_project.base.net.urls import MAX_URL_LENGTH, WEB_SCHEMES, without_fragment
+from spidey_project.base.net.urls import MAX_URL_LENGTH, WEB_SCHEMES, is_file, without_fragment
 from spidey_project.base.wording import counted
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS, Folders, is_markdown

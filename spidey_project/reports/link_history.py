@@ -7,11 +7,9 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from spidey_project.base.net.file_urls import is_file, path_of
-from spidey_project.base.net.urls import authority_of, without_fragment
+from spidey_project.base.net.urls import authority_of, is_file, path_of, without_fragment
 from spidey_project.plan.jobs import AS_SITEMAP, Outcome, State
-from spidey_project.plan.outcomes import is_page
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.outcomes import destination, is_page
 from spidey_project.processors.findings import NOT_READ, Finding, judge
 from spidey_project.processors.registry import BUILTIN
 from spidey_project.reports.model import Report

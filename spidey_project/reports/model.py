@@ -10,14 +10,13 @@ from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.options.baseline_file import BaselineFile
 from spidey_project.options.config import SpideyConfig
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.outcomes import destination
 from spidey_project.processors.base import Summary
 from spidey_project.processors.findings import NOT_READ, Finding
 from spidey_project.processors.results import Results
-from spidey_project.processors.sitemap_coverage import SitemapCoverage
-from spidey_project.reports.arrangement import Arrangement, Spread
+from spidey_project.processors.sitemaps import SitemapCoverage
+from spidey_project.reports.arrangement import Arrangement, NoticeGroup, Spread, grouped
 from spidey_project.reports.census import Census, take_census
-from spidey_project.reports.notices import NoticeGroup, grouped
 from spidey_project.reports.starts import crawl_error, start_problems
 
 Changes = dict[str, dict[str, list[str]]]

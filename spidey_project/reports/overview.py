@@ -1,9 +1,10 @@
 """What the web page shows of a complete crawl, kept in the store so that it needs no fold."""
 
 from collections import Counter
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from spidey_project.crawls.pruning import overview_key
+from spidey_project.crawls.pruning import headline_key, overview_key
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.plan.jobs import Job, Outcome, Page
@@ -11,12 +12,13 @@ from spidey_project.processors.base import Notice, StoredCrawl, Summary
 from spidey_project.processors.findings import Finding, Referrer, Verdict
 from spidey_project.processors.results import Results
 from spidey_project.reports.census import Census
-from spidey_project.reports.headline import save_headline
 from spidey_project.reports.model import Acceptance, Comparison, Report
+from spidey_project.store.base import Store
 from spidey_project.store.packing import pack, unpack
 
-# An overview only saves time, so one of another format is passed over and the crawl is folded again.
+# Overviews and headlines only save time, so one of another format is passed over and made again.
 _FORMAT = 2
+_HEADLINE_FORMAT = 1
 
 
 def save_overview(report: Report) -> None:
@@ -68,3 +70,36 @@ def _census(stored: dict[str, Any]) -> Census:
         stored["long_url"],
         endings=stored.get("endings", []),
     )
+
+
+@dataclass(frozen=True)
+class Headline:
+    pages: int
+    # None if the crawl looked for no broken link.
+    broken: int | None
+    notices: int
+    warnings: int
+    is_all_clear: bool
+    error: str | None
+    # The links that were broken, and that this run could not see.
+    unseen: int = 0
+
+    @classmethod
+    def of(cls, report: Report) -> "Headline":
+        broken = len(report.broken) if report.checks_links else None
+        is_all_clear = broken == 0 and report.is_thorough
+        pages = report.census.kinds["html"]
+        notices, warnings, unseen = len(report.notices), len(report.warnings), report.comparison.unseen
+        return cls(pages, broken, notices, warnings, is_all_clear and not unseen, report.error, unseen)
+
+
+def save_headline(report: Report) -> None:
+    report.view.store.notes.put(headline_key(report.crawl.id), pack([_HEADLINE_FORMAT, asdict(Headline.of(report))]))
+
+
+def load_headline(store: Store, crawl_id: str) -> Headline | None:
+    note = store.notes.get(headline_key(crawl_id))
+    if note is None:
+        return None
+    version, fields = unpack(note)
+    return Headline(**fields) if version == _HEADLINE_FORMAT else None

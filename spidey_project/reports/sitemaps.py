@@ -9,7 +9,7 @@ from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import State
 from spidey_project.plan.scope import Scope
 from spidey_project.plan.sitemaps import MOST_SITEMAP_LEVELS, may_read, named_sitemaps
-from spidey_project.processors.sitemap_files import SitemapFile, sitemap_files
+from spidey_project.processors.sitemaps import SitemapFile, sitemap_files
 from spidey_project.readers.sitemap import ROBOTS_TXT
 from spidey_project.reports.starts import problem_of
 from spidey_project.store.view import CrawlView

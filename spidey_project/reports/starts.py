@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import FORWARDS_TO, MAX_HOPS, SIGNS, Outcome, Page, State, place_of
-from spidey_project.plan.outcomes import is_page, is_walled
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.outcomes import destination, is_page, is_walled
 from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
 

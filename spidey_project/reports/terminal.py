@@ -10,7 +10,7 @@ from spidey_project.base.files import give_up_output
 from spidey_project.base.wording import counted, short_path
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.plan.jobs import State, Status
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.outcomes import destination
 from spidey_project.reports.arrangement import Arrangement
 from spidey_project.reports.console import BOLD, GREEN, RED, YELLOW, paint
 from spidey_project.reports.listing import list_findings

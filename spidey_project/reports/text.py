@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from urllib.parse import unquote
 
-from spidey_project.base.net.file_urls import is_file, path_of
+from spidey_project.base.net.urls import is_file, path_of
 from spidey_project.base.wording import printable as printable
 from spidey_project.processors.findings import Finding, Referrer
 

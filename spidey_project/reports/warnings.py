@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from itertools import islice
 
 from spidey_project.base.errors import install_advice
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import ContentType
-from spidey_project.base.net.urls import MAX_URL_LENGTH
+from spidey_project.base.net.urls import MAX_URL_LENGTH, is_file
 from spidey_project.base.wording import counted
 from spidey_project.crawls.warnings import CrawlWarning, noted_warnings
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.caution import shape_of
 from spidey_project.plan.jobs import FORWARDS_TO, SIGNS
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.outcomes import destination
 from spidey_project.plan.scope import Scope
 from spidey_project.plan.traps import Trap
-from spidey_project.processors.strays import unchecked_strays
+from spidey_project.processors.link_judge import unchecked_strays
 from spidey_project.readers.documents import Part, Sign
 from spidey_project.readers.registry import readable_parts
 from spidey_project.reports.model import Report

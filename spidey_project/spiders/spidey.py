@@ -1,9 +1,11 @@
 """`scrapy crawl spidey`: one crawl, from its start to its reports. It is also the base of users' spiders."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from spidey_project.base.errors import SpideyError
@@ -14,7 +16,7 @@ from spidey_project.items import PageItem
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import State
-from spidey_project.spiders.base import BaseSpider
+from spidey_project.spiders.base import BaseSpider, session_of
 
 
 class SpideySpider(BaseSpider):
@@ -59,3 +61,10 @@ class SpideySpider(BaseSpider):
     def _own_options(self) -> dict[str, Any]:
         domains = getattr(self, "allowed_domains", None)
         return {"allowed_domain": domains, **self.options} if domains else dict(self.options)
+
+
+def only_if(crawler: Crawler, is_needed: Callable[[Run], object]) -> None:
+    """Raise NotConfigured if the process runs one crawl, which does not need it. A worker may be given any."""
+    session = session_of(crawler)
+    if isinstance(session, CrawlSession) and not is_needed(session.run):
+        raise NotConfigured

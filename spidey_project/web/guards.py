@@ -2,6 +2,8 @@
 
 import base64
 import secrets
+import threading
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,7 +13,6 @@ from fastapi import Request, Response
 
 from spidey_project.base.net.urls import host_of, ip_address
 from spidey_project.web.rendering import problem, render
-from spidey_project.web.sessions import Sessions
 
 COOKIE = "spidey_session"
 _OPEN_PATHS = ("/login", "/logout", "/static/")
@@ -24,11 +25,36 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+LIFETIME_SECONDS = 30 * 86400
+_MOST_SESSIONS = 1000
 
 
 def is_loopback(host: str) -> bool:
     address = ip_address(host)
     return address.is_loopback if address else host == "localhost"
+
+
+class Sessions:
+    """They are kept in memory, so a restart signs everyone out."""
+
+    def __init__(self) -> None:
+        self._ends: dict[str, float] = {}
+        self._lock = threading.Lock()
+
+    def begin(self) -> str:
+        value = secrets.token_urlsafe()
+        with self._lock:
+            self._ends[value] = time.time() + LIFETIME_SECONDS
+            if len(self._ends) > _MOST_SESSIONS:
+                del self._ends[next(iter(self._ends))]
+        return value
+
+    def has(self, value: str) -> bool:
+        return self._ends.get(value, 0) > time.time()
+
+    def end(self, value: str) -> None:
+        with self._lock:
+            self._ends.pop(value, None)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from spidey_project.crawls.runs import stored_config
 from spidey_project.crawls.status import live_workers, why_waiting
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Crawl, Status
-from spidey_project.reports.headline import Headline
+from spidey_project.reports.overview import Headline
 from spidey_project.reports.starts import crawl_error
 from spidey_project.store.view import CrawlView
 from spidey_project.web.presets import Preset, preset_of

@@ -11,9 +11,8 @@ from spidey_project.crawls.runs import Run, find_crawl, stored_config
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.processors.registry import BUILTIN, load_processors
-from spidey_project.reports.headline import Headline, load_headline, save_headline
 from spidey_project.reports.model import Report
-from spidey_project.reports.overview import load_overview
+from spidey_project.reports.overview import Headline, load_headline, load_overview, save_headline
 from spidey_project.reports.publish import assemble, publish, record
 from spidey_project.store.base import Store
 from spidey_project.web.finding_list import FindingList

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spidey_project import SpideyConfig, UsageError, crawl_sync
-from spidey_project.base.net.file_urls import path_of
-from spidey_project.base.net.urls import resolve
+from spidey_project.base.net.urls import path_of, resolve
 from spidey_project.options.paths import is_path
 from spidey_project.plan.folders import Folders
 from tests.site import page, redirect

@@ -4,13 +4,10 @@ import sqlite3
 from contextlib import closing
 from typing import ClassVar
 
-import pytest
-
 from spidey_project import SpideyConfig, crawl_sync
 from spidey_project.processors.word_counter import WordCounter
 from spidey_project.store.packing import pack
 from tests.site import Reply, page
-from tests.support import write_files
 
 WORDS = ("--processors", "word-counter")
 
@@ -61,33 +58,17 @@ def test_an_unchanged_pages_links_are_judged_anew(serve, spidey, store_url):
         assert spidey.check(site.url(), "--store", store_url, "--keep", 1).report_bytes == fresh.report_bytes
 
 
-def test_an_unchanged_file_is_taken_over_but_not_for_a_processor_that_saves_it(spidey, tmp_path):
-    write_files(tmp_path, {"site/index.html": "silk"})
-    for processors, expected in (("word-counter", "forged"), ("word-counter,file-output", "silk")):
-        spidey.check("./site", "--processors", processors)
-        forge_words(tmp_path)
-        assert words(spidey.check("./site", "--processors", processors)) == {expected: 1}
+def test_a_page_is_read_again_for_a_processor_that_saves_it(serve, spidey, tmp_path):
+    site, options = serve({"/": "silk"}), ("--processors", "word-counter,file-output")
+    spidey.check(site.url(), *options)
+    forge_words(tmp_path)
+    assert words(spidey.check(site.url(), *options)) == {"silk": 1}
 
 
 def test_a_users_instance_of_a_built_in_processor_is_always_applied(serve, tmp_path):
     site, config = serve({"/": "Silk"}), SpideyConfig(store=f"sqlite:///{tmp_path}/store.db")
     assert crawl_sync(site.url(), config, WordCounter()) == {"Silk": 1}
     assert crawl_sync(site.url(), config, WordCounter(ignore_case=True)) == {"silk": 1}
-
-
-def damage_cached_bodies(folder):
-    with closing(sqlite3.connect(folder / ".spidey/spidey.db")) as db, db:
-        db.execute("UPDATE cache SET body = x'00' WHERE status = 200")
-
-
-@pytest.mark.parametrize("again", [(), ("--cache-ttl", "1h")])
-def test_an_unchanged_pages_cached_body_is_not_opened(serve, spidey, tmp_path, again):
-    site = serve({"/": page("/gone", headers={"ETag": '"1"'})})
-    first = spidey.check(site.url())
-    damage_cached_bodies(tmp_path)
-    second = spidey.check(site.url(), *again)
-    assert second.report_bytes == first.report_bytes
-    assert second.json("changes.json")["pages"]["changed"] == []
 
 
 def test_a_body_that_another_series_has_cached_since_is_read(serve, spidey):

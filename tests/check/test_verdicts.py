@@ -5,6 +5,7 @@ import zlib
 import pytest
 from scrapy.exceptions import IgnoreRequest
 
+from tests.pages import MEMORY_HOG
 from tests.site import Raw, Reply, in_turn, page, redirect
 
 AT_ONCE = {"Retry-After": "0"}
@@ -69,7 +70,7 @@ def test_a_passing_failure_is_no_finding(serve, spidey):
 
 @pytest.mark.capped
 def test_a_page_that_was_not_read_is_unverified_unless_its_status_decides(serve, spidey):
-    routes = {"/large": "x" * 700_000, "/deep": "<div>" * 100_000, "/gone": Reply("x" * 700_000, 404)}
+    routes = {"/large": "x" * 700_000, "/deep": MEMORY_HOG, "/gone": Reply("x" * 700_000, 404)}
     site = serve({"/": page("/large#x", "/deep", "/gone"), **routes})
     run = spidey.check(site.url(), "--max-size", 600_000)
     assert [(each["verdict"], each["kind"], each["status"], each["error"]) for each in run.findings] == [

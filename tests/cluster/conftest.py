@@ -6,7 +6,7 @@ import pytest
 from spidey_project.store import open_store
 from tests.reference import random_site, routes_for
 from tests.site import page
-from tests.support import Client, wait_until
+from tests.support import FRESH_SPIDEY, SPIDEY, Client, wait_until
 
 EVERYTHING = ("--max-depth", "inf", "--processors", "word-counter,link-checker,file-output")
 
@@ -27,7 +27,10 @@ class Cluster:
     def workers(self, count, *options, lease=30):
         """Returns once they have joined."""
         command = ("worker", "--store", self.url, "-s", f"SPIDEY_LEASE_SECONDS={lease}", *options)
-        started = [self.spidey.start(*command) for _ in range(count)]
+        # The third has a hash seed of its own, on which no result may depend.
+        started = [
+            self.spidey.start(*command, program=FRESH_SPIDEY if number == 2 else SPIDEY) for number in range(count)
+        ]
         store = open_store(self.url)
         wait_until(lambda: {each.pid for each in started} <= {worker.pid for worker in store.workers.all(live=True)})
         store.close()

@@ -41,7 +41,6 @@ def test_a_bad_body_fails_its_own_page_and_no_other(serve, spidey):
         "/cut-chunks": ("truncated", Raw([HEAD, b"Transfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n"])),
         "/not-http": ("bad-response", Raw([b"SSH-2.0\r\n\r\n"])),
         "/not-gzip": ("bad-response", encoded("gzip", TEXT)),
-        "/nested": ("too-deep", "<div>" * 100_000),
         "/bad-location": ("invalid-redirect", Reply(status=302, headers={"Location": "http://[oops"})),
     }
     for coding, compress in CODINGS.items():

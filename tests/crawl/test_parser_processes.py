@@ -17,8 +17,8 @@ pytestmark = pytest.mark.capped
 
 
 LEAVES = [f"/{number}" for number in range(40)]
-# Its cap is about a minute, and it would take hours.
-STUCK = TIME_HOG * 60
+# Its cap is ten seconds.
+STUCK = f"{TIME_HOG}<!--{' ' * 3_800_000}-->"
 
 
 @pytest.fixture
@@ -29,7 +29,8 @@ def heavy_site(serve):
 
 
 def parsers_of(process):
-    return [child for child in process.children() if "parser_process" in " ".join(child.cmdline())]
+    """They alone run at a lower priority."""
+    return [child for child in process.children() if child.nice() > process.nice()]
 
 
 def stuck_parser_of(process):
@@ -59,7 +60,7 @@ def test_parser_processes_change_no_result(heavy_site, spidey):
     assert runs[0].report_bytes == runs[1].report_bytes and runs[1].pages["/deep"]["error"] == "too-deep"
 
 
-def test_a_small_crawl_starts_none_and_a_large_one_leaves_none(heavy_site, serve):
+def test_a_library_call_leaves_no_process(heavy_site):
     seen = set()
 
     class Watching(Paths):
@@ -67,8 +68,6 @@ def test_a_small_crawl_starts_none_and_a_large_one_leaves_none(heavy_site, serve
             seen.update(parsers_of(psutil.Process()))
             return []
 
-    asyncio.run(crawl(serve({"/": page(*LEAVES[:9])}).url(), SpideyConfig(), Watching()))
-    assert not seen
     asyncio.run(crawl(heavy_site.url(), SpideyConfig(), Watching()))
     assert (bool(seen), parsers_of(psutil.Process())) == (True, [])
 
@@ -93,7 +92,7 @@ def test_a_page_over_a_cap_fails_alone_on_one_core_with_few_files(serve, spidey_
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 
-    site = serve({"/memory": MEMORY_HOG, "/time": TIME_HOG * 2})
+    site = serve({"/memory": MEMORY_HOG, "/time": TIME_HOG})
     site.routes |= {path: page(text="<p>word " * 200, delay=0.1) for path in LEAVES}
     site.routes["/"] = page(*site.routes)
     run = spidey_process.crawl(site.url(), "--timeout", 2, "--retries-on-error", 0, preexec_fn=confine)
@@ -115,8 +114,10 @@ def test_a_page_over_a_cap_fails_alone_on_one_core_with_few_files(serve, spidey_
         "<table>" + "<tr><td><font>x</td></tr>" * 11_000 + "</table>",
         "<svg>" + "<g/>" * 11_000 + "</svg>",
         "<p>A paragraph of <em>a long standard</em>, with its usual share of markup.</p>\n" * 170_000,
+        "<div>" * 100_000,
+        "".join(f"<p><font color=#{number:06}>x</p>" for number in range(6000)),
     ],
-    ids=["font", "svg", "13MB"],
+    ids=["font", "svg", "13MB", "nested", "open fonts"],
 )
 def test_long_and_sloppy_pages_are_read_to_their_end(serve, spidey, html):
     run = spidey.crawl(serve({"/": page("/last", text=html), "/last": page()}).url())

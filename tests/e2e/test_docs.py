@@ -20,14 +20,14 @@ RUNNERS = {"sh": ["bash", "-e", "-c"], "python": [sys.executable, "-c"]}
 @pytest.mark.parametrize(
     "doc", [doc for doc in PAGES if re.search(r"^```(sh|python)$", doc.read_text(), re.M)], ids=lambda doc: doc.name
 )
-def test_examples_run(doc, serve, tmp_path):
+def test_examples_run(doc, serve, programs, tmp_path):
     site = serve(
         {"/": page("/docs/", text="<title>Home</title>A spider spins silk."), "/docs/": page("/", text="Docs")}
     )
     site.routes["/rss"] = rss({"title": "Spiders spin silk", "link": "/docs/", "content": "A spider spins silk."})
     if doc.name == "README.md":
         write_files(tmp_path, {"site/index.html": "Home", "README.md": "[Home](site/)"})
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = os.pathsep.join(map(str, (programs, Path(sys.executable).parent, os.environ["PATH"])))
     env = environment(PATH=path, SCRAPY_SETTINGS_MODULE="spidey_project.settings")
     for language, title, text in BLOCK.findall(doc.read_text().replace("https://site.test/", site.url())):
         if title:

@@ -20,9 +20,9 @@ def poll(spidey, *urls):
 
 def test_an_entry_over_a_cap_is_stripped_of_its_tags_and_the_others_are_parsed(serve, spidey):
     good = {"title": "good", "link": "/good", "content": "<p>One<p>Two<script>hidden</script>"}
-    site = serve({"/rss": rss({"title": "bad", "link": "/bad", "content": MEMORY_HOG}, good)})
+    site = serve({"/rss": rss({"title": "bad", "link": "/bad", "content": "<p>" * 700_000 + "x"}, good)})
     _, contents = poll(spidey, site.url("/rss"))
-    assert contents == {"good": "One\n\nTwo", "bad": " ".join("x" * 6000)}
+    assert contents == {"good": "One\n\nTwo", "bad": "x"}
 
 
 def test_an_article_over_a_cap_fails_alone(serve, spidey):

@@ -21,6 +21,7 @@ _TWO_SCHEMES = re.compile(r"https?:/*https?(:/|//)", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"[^/:]+:\d+(?:[/?#]|$)")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _C0_AND_SPACE = "".join(map(chr, range(0x21)))
+FILE_SCHEME = "file://"
 
 
 class ExactUrl(str):
@@ -185,3 +186,17 @@ def hide_password(url: str) -> str:
     """Also in the options of a connection string."""
     url = re.sub(r"((?:^|://)[^/:@]*:)(?!//).*@", r"\1***@", url)
     return re.sub(r"(?i)([?&](?:\w*password|authMechanismProperties)=)[^&]*", r"\1***", url)
+
+
+def is_file(url: str) -> bool:
+    return url.startswith(FILE_SCHEME)
+
+
+def url_of(path: str) -> str:
+    """Give the one URL of an absolute path."""
+    return FILE_SCHEME + quote(path, safe="/!$&'()*+,:;=@", errors="surrogateescape")
+
+
+def path_of(url: str) -> str:
+    path = url.removeprefix(FILE_SCHEME).partition("#")[0].partition("?")[0]
+    return unquote(path, errors="surrogateescape")

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from playwright.async_api import Page
 from scrapy.http import Response
 
+from spidey_project.base import quirks
 from spidey_project.base.errors import Cause, FetchError, too_large
-from spidey_project.download.browser import docsify
 from spidey_project.download.browser.resources import Answer, Resources
 from spidey_project.download.browser.routing import Routing
 from spidey_project.download.responses import RenderedResponse, header_pairs
@@ -86,8 +86,8 @@ def _response(url: str, served: Response, snapshot: dict[str, Any], routing: Rou
     status, body = served.status, snapshot["html"].encode()
     failed = sorted(routing.failed)
     if snapshot["isDocsify"]:
-        failed = docsify.real_failures(failed, routing.loaded, has_fallbacks=snapshot["hasFallbacks"])
-        if any(routing.failed[each].status == 404 and docsify.is_file_of_route(each, url) for each in failed):
+        failed = quirks.real_failures(failed, routing.loaded, has_fallbacks=snapshot["hasFallbacks"])
+        if any(routing.failed[each].status == 404 and quirks.is_file_of_route(each, url) for each in failed):
             # So that the links to it, which are what needs the edit, are findings.
             status = 404
     headers = served.headers.copy()

@@ -7,11 +7,10 @@ from dataclasses import replace
 from spidey_project.news.feeds import pruning, updates
 from spidey_project.news.feeds.config import Feed
 from spidey_project.news.feeds.copies import corrected_copies
-from spidey_project.news.feeds.former import FormerReading
 from spidey_project.news.feeds.identity import distinct_items, repeats_among
 from spidey_project.news.feeds.items import Item
 from spidey_project.news.feeds.revisions import Sizes
-from spidey_project.news.feeds.upgrading import read_again
+from spidey_project.news.feeds.upgrading import FormerReading, read_again
 from spidey_project.store.base import Entries, Store
 from spidey_project.store.entries import address_of
 

@@ -14,11 +14,11 @@ from spidey_project.news.feeds.capped_parsing import FEED_CAP, parse_capped
 from spidey_project.news.feeds.client import Announce, Client, conditions, require_success
 from spidey_project.news.feeds.config import Feed
 from spidey_project.news.feeds.discovery import find_feeds
-from spidey_project.news.feeds.former import FormerReading, former_readings
 from spidey_project.news.feeds.health import FeedState
 from spidey_project.news.feeds.items import Item, NotAFeedError
 from spidey_project.news.feeds.revisions import Sizes
 from spidey_project.news.feeds.updates import Changes
+from spidey_project.news.feeds.upgrading import FormerReading, former_readings
 from spidey_project.news.search.language import detect_language
 from spidey_project.readers.capped.pool import Pool
 from spidey_project.store.base import Store

@@ -12,10 +12,9 @@ from spidey_project.base.net.urls import resolve, site_of
 from spidey_project.base.wording import counted, short_path
 from spidey_project.options.config import MIRROR, SpideyConfig
 from spidey_project.plan.scope import Scope
-from spidey_project.processors.accepting import is_accepted
 from spidey_project.processors.base import Processor, StoredCrawl, Summary
 from spidey_project.processors.broken_link_detector import referrers_of
-from spidey_project.processors.findings import Finding, judge
+from spidey_project.processors.findings import Finding, is_accepted, judge
 from spidey_project.processors.mirror.folder import Folder
 from spidey_project.processors.mirror.layout import INDEX, Answer, Layout, relative_link
 from spidey_project.processors.monoids import Monoid, list_monoid

@@ -2,7 +2,7 @@
 
 import re
 
-from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.urls import is_file
 from spidey_project.processors.site_audit.redirects import Answers
 from spidey_project.processors.site_audit.survey import Standing
 

@@ -7,7 +7,7 @@ from spidey_project.base.wording import counted
 from spidey_project.processors.base import Notice
 from spidey_project.processors.site_audit.indexing import Indexing
 from spidey_project.processors.site_audit.survey import Survey, Trait
-from spidey_project.processors.sitemap_coverage import SitemapCoverage
+from spidey_project.processors.sitemaps import SitemapCoverage
 
 
 def content_notices(survey: Survey, indexing: Indexing) -> Iterator[Notice]:

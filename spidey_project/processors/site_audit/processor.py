@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spidey_project.base.files import write_atomically
-from spidey_project.base.net.file_urls import is_file
 from spidey_project.base.net.responses import ContentType, HttpResponse
-from spidey_project.base.net.urls import origin_of
+from spidey_project.base.net.urls import is_file, origin_of
 from spidey_project.base.spreadsheets import csv_file
 from spidey_project.base.wording import counted
 from spidey_project.options.config import SITE_AUDIT, SpideyConfig

@@ -1,11 +1,13 @@
 """The rows of pages.csv, links.csv and redirects.csv. Those of pages and links stream from the store."""
 
+from array import array
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from spidey_project.base.net.file_urls import is_file
+from spidey_project.base.net.urls import is_file
 from spidey_project.plan.folders import Folders
+from spidey_project.plan.outcomes import destination
 from spidey_project.processors.base import CrawledPage, StoredCrawl
-from spidey_project.processors.site_audit.depths import click_depths
 from spidey_project.processors.site_audit.indexing import Indexing, without_index_file
 from spidey_project.processors.site_audit.redirects import Answers, Chain
 from spidey_project.processors.site_audit.survey import PageFacts, targets_of
@@ -15,6 +17,7 @@ Rows = Iterator[Sequence[object]]
 _PAGE_COLUMNS = (
     "url,status,content_type,bytes,depth,title,description,h1,canonical,indexable,language,words,inlinks,outlinks"
 )
+_HOMES = ("index.html", "index.htm", "README.md")
 
 
 class Tables:
@@ -78,3 +81,22 @@ def _paired(pages: Iterable[CrawledPage], facts: Iterator[PageFacts]) -> Iterato
                 if each.url == page.url:
                     break
         yield page, early.pop(page.url, PageFacts(page.url))
+
+
+def click_depths(crawl: StoredCrawl) -> dict[str, int]:
+    """A page that no link leads to has none."""
+    view, redirects = crawl.view, crawl.view.redirects()
+    places = {job.url: job.place for job, _ in view.own_pages()}
+    ends = {url: places.get(destination(url, redirects) or "", place) for url, place in places.items()}
+    # A large site has millions of links.
+    links = {place: array("q", (ends[url] for url in urls if url in ends)) for place, urls in view.links()}
+    starts = [*crawl.config.starts, *(folder + name for folder in crawl.config.path for name in _HOMES)]
+    depths = {ends[url]: 0 for url in starts if url in ends}
+    waiting = deque(depths)
+    while waiting:
+        place = waiting.popleft()
+        for target in links.get(place, ()):
+            if target not in depths:
+                depths[target] = depths[place] + 1
+                waiting.append(target)
+    return {url: depths[end] for url, end in ends.items() if end in depths}

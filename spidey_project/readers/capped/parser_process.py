@@ -9,7 +9,6 @@ import struct
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,8 +28,7 @@ Answer = tuple[object, SpideyError | None]
 OUT_OF_MEMORY = 3
 
 
-def main(parent: str, memory: str, *modules: str) -> None:
-    """`modules` are loaded at once, where the first call would have to wait for them."""
+def main(parent: str, memory: str) -> None:
     tune_collector()
     if sys.platform == "linux":
         die_with(int(parent))
@@ -42,9 +40,6 @@ def main(parent: str, memory: str, *modules: str) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     # The crawling process has the work that can't be shared, so it goes first.
     os.nice(10)
-    for module in modules:
-        import_module(module)
-    tune_collector()
     with open(0, "rb", buffering=1 << 18) as calls, open(1, "wb") as answers:
         try:
             while head := calls.read(CALL_HEAD.size):
@@ -74,14 +69,14 @@ def _serve(head: bytes, calls: BinaryIO, answers: BinaryIO) -> None:
     function, arguments = pickle.loads(calls.read(call_size))
     body = calls.read(body_size)
     signal.setitimer(signal.ITIMER_PROF, seconds)
-    answer = pickle.dumps(_answer(function, body, arguments), pickle.HIGHEST_PROTOCOL)
+    answer = pickle.dumps(answer_to(function, body, arguments), pickle.HIGHEST_PROTOCOL)
     signal.setitimer(signal.ITIMER_PROF, 0)
     answers.write(ANSWER_HEAD.pack(len(answer)))
     answers.write(answer)
     answers.flush()
 
 
-def _answer(function: Callable[..., object], body: bytes, arguments: tuple[object, ...]) -> Answer:
+def answer_to(function: Callable[..., object], body: bytes, arguments: tuple[object, ...]) -> Answer:
     try:
         return function(body, *arguments), None
     except MemoryError:

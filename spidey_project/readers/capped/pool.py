@@ -16,6 +16,7 @@ from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from spidey_project.base.errors import Cause, FetchError, SpideyError
+from spidey_project.readers.capped import parser_process
 from spidey_project.readers.capped.parser_process import OUT_OF_MEMORY
 from spidey_project.readers.capped.processes import Call, ParserProcess, Started, end_process, fork_parser, start_parser
 
@@ -61,16 +62,12 @@ _early: list[Started] = []
 
 @contextmanager
 def started_early(count: int, *modules: str) -> Iterator[None]:
-    """Start shared processes for the next pool, with `modules` loaded.
-
-    One loads them while this process loads its own. Several are copies of this one, so that the loading is done once.
-    """
-    is_forked = count > 1 and sys.platform == "linux" and threading.active_count() == 1
-    for module in modules if is_forked else ():
-        import_module(module)
-    with suppress(OSError):
-        while len(_early) < count and _can_cap():
-            _early.append(fork_parser(_SHARED_MEMORY) if is_forked else start_parser(_SHARED_MEMORY, *modules))
+    """Start shared processes for the next pool as copies of this one, so that `modules` are loaded only once."""
+    if _can_cap() and sys.platform == "linux" and threading.active_count() == 1:
+        for module in modules:
+            import_module(module)
+        with suppress(OSError):
+            _early.extend(fork_parser(_SHARED_MEMORY) for _ in range(count))
     try:
         yield
     finally:
@@ -107,14 +104,16 @@ class Pool:
             # Not a cancelled future: Scrapy would wait for ever for a callback that raised CancelledError.
             raise SpideyError("the parsers are closed")
         loop = asyncio.get_running_loop()
-        if not _can_cap():
-            return asyncio.ensure_future(loop.run_in_executor(None, function, body, *arguments))
         size = len(body) if size is None else size
         seconds = cap.seconds + cap.seconds_per_megabyte * min(size / _MB, 30)
         memory = min(_SHARED_MEMORY + cap.memory_per_byte * size, _MOST_MEMORY)
         call = Call(pickle.dumps((function, arguments)), body, size, seconds, memory, loop.create_future())
         self._work_seen += call.work
-        self._submit(call)
+        if _can_cap():
+            self._submit(call)
+        else:
+            in_thread = loop.run_in_executor(None, parser_process.answer_to, function, body, arguments)
+            in_thread.add_done_callback(lambda done: call.answer(*done.result()))
         return call.result
 
     async def close(self) -> None:

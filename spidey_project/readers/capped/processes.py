@@ -62,8 +62,7 @@ class Call:
     def message(self, seconds: float) -> tuple[bytes, bytes]:
         return CALL_HEAD.pack(seconds, len(self.pickled), len(self.body)) + self.pickled, self.body
 
-    def answer(self, data: bytes | bytearray) -> None:
-        value, error = pickle.loads(data)
+    def answer(self, value: object, error: Exception | None) -> None:
         if error:
             self.fail(error)
         elif not self.result.done():
@@ -111,7 +110,7 @@ class ParserProcess(asyncio.Protocol):
             end = ANSWER_HEAD.size + ANSWER_HEAD.unpack_from(self._received)[0]
             if len(self._received) < end:
                 return
-            self._waiting[0].answer(self._received[ANSWER_HEAD.size : end])
+            self._waiting[0].answer(*pickle.loads(self._received[ANSWER_HEAD.size : end]))
             self.backlog -= self._waiting.popleft().work
             del self._received[:end]
 
@@ -133,8 +132,8 @@ def python_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-S", "-c", bootstrap, str(os.getpid()), *arguments]
 
 
-def start_parser(memory: int, *modules: str) -> Started:
-    command = python_command("spidey_project.readers.capped.parser_process", str(memory), *modules)
+def start_parser(memory: int) -> Started:
+    command = python_command("spidey_project.readers.capped.parser_process", str(memory))
     ours, theirs = socket.socketpair()
     with theirs:
         try:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
-from spidey_project.base.net.file_urls import FILE_SCHEME, is_file, url_of
-from spidey_project.base.net.urls import origin_of
+from spidey_project.base.net.urls import FILE_SCHEME, is_file, origin_of, url_of
 from spidey_project.options.baseline_file import NO_PAGE, PAGE, Entry
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.scope import trusted_origins

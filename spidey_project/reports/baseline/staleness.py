@@ -5,16 +5,14 @@ from collections.abc import Collection
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from spidey_project.base.net.file_urls import FILE_SCHEME, path_of
 from spidey_project.base.net.responses import ContentType
-from spidey_project.base.net.urls import origin_of, without_fragment
+from spidey_project.base.net.urls import FILE_SCHEME, origin_of, path_of, without_fragment
 from spidey_project.options.baseline_file import ANY_PAGE, NO_PAGE, Entry
 from spidey_project.options.config import SITE_AUDIT
 from spidey_project.plan.jobs import IGNORED_LINKS, LINKS, SIGNS, UNSAFE_LINKS, Outcome, Page, State
-from spidey_project.plan.outcomes import is_page
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.outcomes import destination, is_page
 from spidey_project.processors.results import Results
-from spidey_project.processors.sitemap_files import sitemap_files
+from spidey_project.processors.sitemaps import sitemap_files
 from spidey_project.readers.documents import Sign
 from spidey_project.reports.baseline.naming import Site
 from spidey_project.reports.baseline.notices import NOTICE

@@ -7,8 +7,7 @@ from typing import Any
 
 from spidey_project.base.errors import SpideyError, describe
 from spidey_project.plan.jobs import Page, State
-from spidey_project.plan.outcomes import is_spelling
-from spidey_project.plan.redirects import destination
+from spidey_project.plan.outcomes import destination, is_spelling
 from spidey_project.reports.model import Report
 
 FORMAT = 1

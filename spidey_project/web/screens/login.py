@@ -4,9 +4,8 @@ import re
 
 from fastapi import APIRouter, Request, Response
 
-from spidey_project.web.guards import COOKIE, Guard
+from spidey_project.web.guards import COOKIE, LIFETIME_SECONDS, Guard
 from spidey_project.web.rendering import Form, render, see_other
-from spidey_project.web.sessions import LIFETIME_SECONDS
 
 router = APIRouter()
 
