@@ -19,8 +19,8 @@ _SLOW = ("Crawlee", "stock Scrapy")
 _ALIKE = ("bare loop", *_SLOW)
 _RATIOS = (
     ("crawl", "bare loop"),
-    ("check", "crawl"),
-    ("re-check", "check"),
+    ("check", "bare loop"),
+    ("re-check", "bare loop"),
     ("folder check", "lychee"),
     ("stock Scrapy", "crawl"),
     ("Crawlee", "crawl"),

@@ -16,7 +16,7 @@ from spidey_project.news.search.query import Filters
 from spidey_project.news.search.service import Search, open_index
 from spidey_project.store import open_store
 from spidey_project.store.entries import Entry
-from tests.feeds.documents import prose, rss
+from tests.news.feeds.documents import prose, rss
 from tests.support import SPIDEY, environment, nginx, wait_until
 
 POLL = [*SPIDEY, "feeds", "poll", "--config", "feeds.json"]

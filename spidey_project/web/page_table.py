@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from spidey_project.base.net.urls import without_fragment
+from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import Outcome, Page, State
+from spidey_project.processors.link_judge import PageLinks
 from spidey_project.reports.census import kind_of
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import address, searchable
@@ -89,10 +92,12 @@ class PageTable:
         """Fill in the sources, and give how many URLs each page links to."""
         by_place = {page.job.place: number for number, page in enumerate(pages)}
         outlinks: Counter[int] = Counter()
-        for place, links in report.view.links():
+        for place, links in _links_by_place(report):
             if place in by_place:
-                outlinks[by_place[place]] = len(links)
-                self._add_source(by_place[place], links)
+                number = by_place[place]
+                others = [url for url in links if url != pages[number].job.url]
+                outlinks[number] = len(others)
+                self._add_source(number, others)
         for number, page in enumerate(pages):
             if page.outcome.location:
                 self._add_source(number, [page.outcome.redirect_to])
@@ -120,6 +125,15 @@ class PageTable:
         """Give the pages that link or redirect to `url`."""
         if url in self._numbers:
             yield from map(self._rows.__getitem__, self._sources[self._numbers[url]][offset:])
+
+
+def _links_by_place(report: Report) -> Iterator[tuple[int, list[str]]]:
+    """Give the links that were checked, as pages.csv counts them. A plain crawl has only those that it followed."""
+    if not report.checks_links:
+        yield from report.view.links()
+    for place, value in report.view.values(LINK_CHECKER):
+        for page in map(PageLinks.from_stored, value):
+            yield place, list(dict.fromkeys(map(without_fragment, page.references.targets)))
 
 
 def _group_of(page: Page) -> str:

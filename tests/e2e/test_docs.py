@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.feeds.documents import rss
+from tests.news.feeds.documents import rss
 from tests.site import page
 from tests.support import ROOT, environment, write_files
 

@@ -1,9 +1,11 @@
 import gzip
 import json
+import random
 
 from benchmarks.measuring import measure, spidey_crawl
-from tests.processors import CUSTOM
+from tests.own_processors import CUSTOM
 from tests.site import Reply, page
+from tests.support import FRESH_SPIDEY
 
 
 def test_sixteen_bodies_that_expand_to_99_mb_stay_under_a_gigabyte(serve, tmp_path):
@@ -14,3 +16,13 @@ def test_sixteen_bodies_that_expand_to_99_mb_stay_under_a_gigabyte(serve, tmp_pa
     assert json.loads((tmp_path / "out/report.json").read_text())["results"]["paths"] == ["/", *routes]
     # The lower bound shows that the bodies were loaded at all.
     assert 150 < measured.megabytes < 1000
+
+
+def test_a_mirror_neither_loads_a_large_file_nor_stores_it_twice(serve, tmp_path):
+    film = random.Random(1).randbytes(150_000_000)
+    site = serve({"/": page("/film.mp4"), "/film.mp4": Reply(film, content_type="video/mp4")})
+    command = [*FRESH_SPIDEY, "mirror", site.url(), "copy", "--max-size", "200MB"]
+    for _ in range(2):
+        assert measure(command, tmp_path, sample_seconds=0.02).megabytes < 280
+        assert (tmp_path / "copy/film.mp4").read_bytes() == film
+        assert sum(path.stat().st_size for path in (tmp_path / ".spidey").glob("*.db*")) < 1.2 * len(film)

@@ -4,7 +4,7 @@ import random
 import shlex
 import subprocess
 
-from tests.feeds.documents import rss
+from tests.news.feeds.documents import rss
 from tests.site import page
 from tests.support import SPIDEY, environment
 

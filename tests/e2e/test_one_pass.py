@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from tests.audit.sites import FILES
-from tests.cluster.conftest import Cluster
-from tests.mirror.copies import records, tree
+from tests.engine.cluster.conftest import Cluster
+from tests.processors.mirror.copies import records, tree
+from tests.processors.site_audit.sites import FILES
 from tests.site import Reply, page, redirect
 from tests.support import Spidey, wait_until
 

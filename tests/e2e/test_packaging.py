@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from scripts.local_cluster import free_port
-from tests.feeds.documents import rss
+from tests.news.feeds.documents import rss
 from tests.site import Reply, page
 from tests.support import ROOT, program, server_process, wait_until
 
@@ -92,7 +92,7 @@ class Scrapyd:
 
 @pytest.fixture
 def scrapyd(source, python, tmp_path):
-    shutil.copy(ROOT / "tests/project/own_spiders.py", source / "spidey_project/spiders")
+    shutil.copy(ROOT / "tests/spiders/own_spiders.py", source / "spidey_project/spiders")
     run(python, "setup.py", "bdist_egg", cwd=source)
     port, home = free_port(), tmp_path / "scrapyd"
     home.mkdir()

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from tests.feeds.documents import rss
+from tests.news.feeds.documents import rss
 from tests.site import page
 from tests.support import wait_until
 from tests.web.visiting import finished

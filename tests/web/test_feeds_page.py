@@ -1,4 +1,4 @@
-from tests.feeds.documents import rss
+from tests.news.feeds.documents import rss
 from tests.site import Reply
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from playwright.sync_api import expect
 
-from tests.feeds.documents import rss
+from tests.news.feeds.documents import rss
 from tests.support import wait_until
 from tests.web.visiting import button, download, finished, link
 

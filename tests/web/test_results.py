@@ -1,12 +1,13 @@
 """A run's findings, pages, sources and files, in a browser."""
 
+import csv
 import io
 import re
 from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
-from tests.audit.sites import FILES
+from tests.processors.site_audit.sites import FILES
 from tests.site import Reply, page, redirect
 from tests.web.visiting import button, download, finished, link, start
 
@@ -125,3 +126,13 @@ def test_every_file_can_be_downloaded(tab, server, serve, spidey_process, tmp_pa
     (tmp_path / "known.txt").write_bytes(files[prefix + "baseline.txt"])
     assert spidey_process.check(site.url(), "--baseline", "known.txt").code == 0
     assert server.get("/crawls/c/files/spidey.db").status_code == 404
+
+
+def test_the_table_counts_links_as_pages_csv_does(tab, server, serve):
+    site = serve({"/": page("/", "/a", "/a#top", "/gone", text="<link rel=made href=/me>"), "/a": page("/")})
+    path = finished(server, url=site.url(), **CHECK | {"processors": "link-checker,site-audit"})
+    tab.goto(server.origin + path)
+    row = next(csv.DictReader(io.StringIO(download(tab, "pages.csv")[1].decode("utf-8-sig"))))
+    assert (row["inlinks"], row["outlinks"]) == ("1", "2")
+    link(tab, "Pages").click()
+    expect(tab.locator("tbody tr").first.locator("td")).to_have_text(["200", "text/html", "0", "1", "2", "1"])

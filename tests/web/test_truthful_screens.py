@@ -5,7 +5,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.feeds.documents import article, prose, rss
+from tests.news.feeds.documents import article, prose, rss
 from tests.site import Reply, page
 from tests.support import program, wait_until
 from tests.web.visiting import LINK_CHECK, button, crawls, finished, link, start
