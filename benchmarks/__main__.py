@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import auditing, cluster, comparing, crawling, feeds, memory, mirror, web
+from benchmarks import auditing, cluster, comparing, crawling, feeds, memory, mirror, sources, suggesting, web
 
 BENCHMARKS = {
     each.__name__: each
@@ -20,6 +20,9 @@ BENCHMARKS = {
         feeds.feeds,
         feeds.search,
         web.web,
+        suggesting.suggestions,
+        suggesting.advice,
+        sources.sources,
     )
 }
 

@@ -22,12 +22,18 @@ if sys.platform != "win32":
 _OPEN_FILES = Path("/proc/self/fd")
 
 
-def write_atomically(path: Path, chunks: Iterable[bytes], *, durable: bool = False) -> None:
-    """Raises OutputError. `durable` also waits for the disk, to outlast a power cut."""
+def write_atomically(
+    path: Path, chunks: Iterable[bytes], *, durable: bool = False, like: os.stat_result | None = None
+) -> None:
+    """Raises OutputError. `durable` waits for the disk, to outlast a power cut. `like` gives a mode and an owner."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         _remove_leftovers_once(path.parent)
         with _hidden_until_written(path) as file:
+            if like and sys.platform != "win32":
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), like.st_uid, like.st_gid)
+                os.fchmod(file.fileno(), like.st_mode)
             file.writelines(chunks)
             file.flush()
             if durable:

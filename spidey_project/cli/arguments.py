@@ -4,11 +4,13 @@ import argparse
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import Any, NoReturn, TextIO
 
 from spidey_project.base.errors import UsageError, unknown
 from spidey_project.options import values
 from spidey_project.options.config import OPTIONS
+from spidey_project.options.inputs import OWN_CONFIG, check_own_config
 from spidey_project.options.settings import added_to_project, module_settings
 
 # The option that opens each group in `--help`.
@@ -164,6 +166,16 @@ def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
     if urls:
         given["url"] = urls
     return given
+
+
+def with_own_config(given: dict[str, Any], arguments: argparse.Namespace, tell: TextIO | None = None) -> dict[str, Any]:
+    """Take spidey.toml where no `config` is given, and say so."""
+    if given.get("config") is not None or not Path(OWN_CONFIG).is_file():
+        return given
+    check_own_config(given)
+    if not arguments.quiet:
+        print(f"Options from {OWN_CONFIG}", file=tell, flush=True)
+    return given | {"config": OWN_CONFIG}
 
 
 def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:

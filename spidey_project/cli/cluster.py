@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spidey_project.base.errors import ExitCode, UsageError
-from spidey_project.cli.arguments import options_of, settings_of
+from spidey_project.cli.arguments import options_of, settings_of, with_own_config
 from spidey_project.cli.stored import opened_store
 from spidey_project.crawls import control
 from spidey_project.crawls.runs import Stores
@@ -32,6 +32,7 @@ def worker(arguments: Namespace) -> int:
 
 def submit(arguments: Namespace) -> int:
     settings, given = settings_of(arguments), options_of(arguments)
+    given = with_own_config(given, arguments, sys.stderr)
     is_console = given.get("url") == ["-"]
     options = given_options(given | {"url": None} if is_console else given, settings)
     config = SpideyConfig(**options) if is_console else build_config(options)

@@ -1,13 +1,15 @@
 """`crawl`, `check` and `resume`."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from spidey_project.base.errors import UsageError
-from spidey_project.cli.arguments import options_of, settings_of
+from spidey_project.base.errors import SpideyError, UsageError, describe
+from spidey_project.cli.arguments import options_of, settings_of, with_own_config
 from spidey_project.crawls.opening import open_run
-from spidey_project.crawls.runs import Stores, find_crawl, stored_config
+from spidey_project.crawls.runs import Run, Stores, find_crawl, stored_config
 from spidey_project.options.config import AUDIT_DEFAULTS, MIRROR_DEFAULTS, SITE_AUDIT, SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.paths import is_path, looks_like_url
@@ -22,6 +24,10 @@ def crawl(arguments: Namespace) -> int:
     settings = settings_of(arguments)
     if arguments.export:
         settings["FEEDS"] = _feeds(Path(arguments.export))
+    return run_here(config_of(arguments, settings), settings, quiet=arguments.quiet)
+
+
+def config_of(arguments: Namespace, settings: UserSettings, *, tell: TextIO | None = None) -> SpideyConfig:
     given = options_of(arguments)
     if arguments.takes_paths:
         given = _with_paths_apart(given)
@@ -29,10 +35,10 @@ def crawl(arguments: Namespace) -> int:
         if word.startswith((".", "/")) and not word.startswith("//"):
             raise UsageError(f"{word} is no URL; to read it from disk, give --path {word}, or use spidey check")
     _refuse_bare_words(given.get("url", []))
-    config = build_config({**arguments.defaults, **given_options(given, settings)})
+    config = build_config({**arguments.defaults, **given_options(with_own_config(given, arguments, tell), settings)})
     if arguments.defaults is AUDIT_DEFAULTS and SITE_AUDIT not in config.processors:
         config = config.replace(processors=(*config.processors, SITE_AUDIT))
-    return run_here(config, settings, quiet=arguments.quiet)
+    return config
 
 
 def mirror(arguments: Namespace) -> int:
@@ -46,7 +52,7 @@ def mirror(arguments: Namespace) -> int:
     _refuse_bare_words(words)
     if words:
         given["url"] = words
-    options = {**MIRROR_DEFAULTS, **given_options(given, settings)}
+    options = {**MIRROR_DEFAULTS, **given_options(with_own_config(given, arguments), settings)}
     if not (options.get("mirror_dir") and (options.get("url") or options.get("targets"))):
         raise UsageError("give a URL and then a folder, as in: spidey mirror https://site.test/ copy")
     return run_here(build_config(options), settings, quiet=arguments.quiet)
@@ -61,25 +67,36 @@ def resume(arguments: Namespace) -> int:
 
 
 def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> int:
-    """Each way of crawling is imported only when it is needed: that is most of a small crawl's time."""
+    with opened_run(config, settings) as run:
+        return see_through(run, settings, "quiet" if quiet else "full")
+
+
+@contextmanager
+def opened_run(config: SpideyConfig, settings: UserSettings, *, reports: bool = True) -> Iterator[Run]:
     check_settings(settings)
     parsers = int(settings.get("SPIDEY_PARSERS", default_processes()))
     modules = ["spidey_project.readers.html", *(["spidey_project.engine.folder_reading"] if config.path else [])]
     with started_early(max(1, parsers), *modules), Stores() as stores:
-        run = open_run(stores, config, settings)
-        if not (config.url or has_scrapy_settings(settings)):
-            from spidey_project.engine.disk_session import check_files
+        yield open_run(stores, config, settings, reports=reports)
 
-            exit_code = check_files(run, settings, quiet=quiet)
-            if exit_code is not None:
-                return exit_code
-        from spidey_project.engine.launch import run_to_end
-        from spidey_project.spiders.spidey import SpideySpider
 
-        # A helper has none of this process's components or limits.
-        defaults = {"SPIDEY_CRAWLERS": 1 if has_scrapy_settings(settings) else default_processes()}
-        summary = {"SPIDEY_SUMMARY": "quiet" if quiet else "full"}
-        return run_to_end(SpideySpider, {**defaults, **settings, **summary}, _run=run).exit_code
+def see_through(run: Run, settings: UserSettings, summary: str) -> int:
+    """Each way of crawling is imported only when it is needed: that is most of a small crawl's time."""
+    if not (run.config.url or has_scrapy_settings(settings)):
+        from spidey_project.engine.disk_session import check_files
+
+        exit_code = check_files(run, settings, summary)
+        if exit_code is not None:
+            return exit_code
+    from spidey_project.engine.launch import run_to_end
+    from spidey_project.spiders.spidey import SpideySpider
+
+    # A helper has none of this process's components or limits.
+    defaults = {"SPIDEY_CRAWLERS": 1 if has_scrapy_settings(settings) else default_processes()}
+    session = run_to_end(SpideySpider, {**defaults, **settings, "SPIDEY_SUMMARY": summary}, _run=run)
+    if session.error and summary == "none":
+        raise SpideyError(describe(session.error))
+    return session.exit_code
 
 
 def _refuse_bare_words(words: list[str]) -> None:

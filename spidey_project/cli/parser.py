@@ -11,7 +11,7 @@ from spidey_project.options.config import AUDIT_DEFAULTS, CHECK_DEFAULTS, MIRROR
 
 _CRAWL_OPTIONS = [name for name in OPTIONS if name != "url"]
 _MOST_USED = ("max_depth", "processors", "exclude", "output_dir")
-_MOST_USED_IN_CHECK = ("check_external", "exclude", "base_url", "baseline", "update_baseline", "formats")
+_MOST_USED_IN_CHECK = ("check_external", "exclude", "base_url", "sources", "baseline", "update_baseline", "formats")
 
 
 def build_parser() -> Parser:
@@ -22,6 +22,7 @@ def build_parser() -> Parser:
     )
     spidey.add_argument("--version", action="version", version=f"Spidey {VERSION}")
     _add_crawling(spidey)
+    _add_fix(spidey)
     _add_mirror(spidey)
     add_feed_commands(spidey)
     add_search(spidey)
@@ -44,7 +45,7 @@ def _add_crawl_options(command: Parser, defaults: Mapping[str, object] | None = 
         command.usage = "%(prog)s URL... [options]"
         command.add_argument("urls", nargs="*", metavar="URL", help="where to start")
     command.add_argument("--url", action="append", default=argparse.SUPPRESS, help=argparse.SUPPRESS)
-    command.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win")
+    command.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win (default: spidey.toml)")
     command.add_quiet()
     command.add_option_groups(_CRAWL_OPTIONS, _MOST_USED_IN_CHECK if defaults else _MOST_USED, defaults)
     command.add_settings()
@@ -62,6 +63,16 @@ def _add_crawling(spidey: Parser) -> None:
     for command, defaults in ((crawl, None), (check, CHECK_DEFAULTS), (audit, AUDIT_DEFAULTS)):
         _add_crawl_options(command, defaults)
         command.add_argument("-O", dest="export", metavar="FILE", help="export one item a page, as to pages.jsonl")
+
+
+def _add_fix(spidey: Parser) -> None:
+    fix = spidey.command("fix", "check, and print the edits that mend the broken links, or make them", "fix:fix")
+    fix.add_argument("--write", action="store_true", help="make the sure edits, in place of printing them as a diff")
+    fix.add_argument("--ask", action="store_true", help="as --write, and ask about each edit that is not sure")
+    _add_crawl_options(fix, CHECK_DEFAULTS)
+    fix.usage = (
+        "%(prog)s PATH... [--sources DIR] [--write | --ask] [options]\n       %(prog)s --crawl-id ID [--sources DIR]"
+    )
 
 
 def _add_resume(spidey: Parser) -> None:
@@ -97,9 +108,9 @@ def _add_mirror(spidey: Parser) -> None:
     mirror = spidey.command("mirror", "copy a site into a folder that opens from disk", "crawling:mirror")
     mirror.usage = "%(prog)s URL... DIR [options]"
     mirror.add_argument("urls", nargs="*", metavar="URL... DIR", help="where to start, and the folder for the copy")
-    mirror.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win")
+    mirror.add_argument("--config", metavar="FILE", help="a TOML file of options; flags win (default: spidey.toml)")
     mirror.add_quiet()
-    names = [name for name in _CRAWL_OPTIONS if name not in ("path", "base_url", "root_dir", "staged")]
+    names = [name for name in _CRAWL_OPTIONS if name not in ("path", "base_url", "root_dir", "staged", "sources")]
     mirror.add_option_groups(names, ("no_parent", "allowed_domain", "exclude", "warc"), MIRROR_DEFAULTS)
     mirror.add_settings()
 
@@ -113,7 +124,7 @@ def _add_store_commands(spidey: Parser) -> None:
     report.add_argument("id", metavar="ID", help="the crawl's id")
     report.add_argument("--wait", action="store_true", help="first wait for the workers to finish it")
     report.add_quiet()
-    places = ["output_dir", "target_dir", "mirror_dir", "warc", "formats", "baseline"]
+    places = ["output_dir", "target_dir", "mirror_dir", "warc", "formats", "baseline", "sources"]
     report.add_options(places, dict.fromkeys(places, "as in the crawl"))
     report.add_options(["index"])
 

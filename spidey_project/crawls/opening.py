@@ -21,9 +21,9 @@ from spidey_project.crawls.runs import (
     with_fixed_options,
     with_folders,
 )
-from spidey_project.folders.listing import check_paths
+from spidey_project.folders.listing import check_paths, check_sources
 from spidey_project.options.baseline_file import with_baseline
-from spidey_project.options.config import MIRROR, WARC, SpideyConfig
+from spidey_project.options.config import LINK_CHECKER, MIRROR, WARC, SpideyConfig, parse_option
 from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
 from spidey_project.options.stop_words import with_stop_words
 from spidey_project.plan.jobs import Crawl, Owner, Sharing
@@ -77,6 +77,7 @@ def _open(
     config = with_baseline(config)
     config = with_stop_words(config)
     check_paths(config)
+    check_sources(config.sources)
     custom = setting(settings, "SPIDEY_PROCESSORS")
     # A misspelt name should leave no store behind.
     load_processors(config, custom)
@@ -107,6 +108,9 @@ def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], setti
     """A stored crawl, to be reported and not changed. `given` are the options that say where to."""
     crawl = find_crawl(store, crawl_id)
     config = stored_config(crawl)
+    if given.get("sources") and not config.checks_every_link:
+        raise UsageError(f"sources: crawl {crawl_id} ran without {LINK_CHECKER}, so it does not know its links' places")
+    check_sources(parse_option("sources", given.get("sources")))
     for option, processor in (("mirror_dir", MIRROR), ("warc", WARC)):
         if given.get(option) and processor not in config.processor_names:
             raise UsageError(f"{option}: crawl {crawl_id} ran without {processor}; crawl again, perhaps with --offline")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import secrets
 import time
 from collections.abc import Iterable, Sequence
@@ -15,7 +16,7 @@ from spidey_project.base.files import check_writable, remove_leftovers, user_pat
 from spidey_project.base.net.urls import host_of
 from spidey_project.crawls.credentials import Credentials
 from spidey_project.crawls.machine import has_died_here
-from spidey_project.options.config import OPTIONS, SpideyConfig
+from spidey_project.options.config import LINK_CHECKER, OPTIONS, SpideyConfig
 from spidey_project.options.settings import UserSettings, bypasses_proxy, uses_proxy
 from spidey_project.plan.jobs import OWNER, Crawl, Frontier, Owner, Status
 from spidey_project.plan.rounds import Hindsight
@@ -78,6 +79,10 @@ class Run:
         if self.view().crawl.complete and not view.crawl.complete:
             # Workers finished it during the fold, which may have missed their last pages.
             return self.fold()
+        if results.by_name.get(LINK_CHECKER):
+            from spidey_project.fixes.advice import advise
+
+            advise(results.by_name[LINK_CHECKER], results.crawl)
         return results
 
 
@@ -144,7 +149,8 @@ def with_folders(config: SpideyConfig, store: Store, *, reports: bool = True) ->
 
 def with_absolute_outputs(config: SpideyConfig) -> SpideyConfig:
     given = {name: getattr(config, name) for name in ("mirror_dir", "warc")}
-    return config.replace(**{name: user_path(path).absolute() for name, path in given.items() if path})
+    sources = [os.path.abspath(user_path(path)) for path in config.sources]
+    return config.replace(sources=sources, **{name: user_path(path).absolute() for name, path in given.items() if path})
 
 
 def series_of(config: SpideyConfig, spider: str | None = None) -> str:

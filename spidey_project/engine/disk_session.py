@@ -26,7 +26,7 @@ from spidey_project.reports.publish import leave_word_of, pause, publish, record
 from spidey_project.reports.terminal import print_summary
 
 
-def check_files(run: Run, settings: UserSettings, *, quiet: bool) -> ExitCode | None:
+def check_files(run: Run, settings: UserSettings, summary: str) -> ExitCode | None:
     """Give None if the network is needed for the rest. Raises SpideyError."""
     try:
         with signals_restored():
@@ -35,7 +35,8 @@ def check_files(run: Run, settings: UserSettings, *, quiet: bool) -> ExitCode | 
             return None
         pause(run)
         report = publish(run, run.fold())
-        print_summary(report, quiet=quiet)
+        if summary != "none":
+            print_summary(report, quiet=summary == "quiet")
         record(report)
     except Exception as error:
         leave_word_of(run, error)

@@ -3,10 +3,11 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from spidey_project.base.errors import UsageError
+from spidey_project.base.files import user_path
 from spidey_project.base.net.urls import path_of, url_of
 from spidey_project.folders import git
 from spidey_project.folders.rule_files import rule_files
@@ -45,13 +46,19 @@ def files_to_check(config: SpideyConfig) -> Listing:
         if not given.endswith("/"):
             urls += [] if scope.excludes(given) else [given]
             continue
-        for url in filter(scope.__contains__, sorted(_walk(path_of(given), config))):
+        for url in filter(scope.__contains__, sorted(walk(path_of(given), config))):
             if url.lower().endswith(_OTHER_ENDINGS):
                 passed_over[url[url.rindex(".") :].lower()] += 1
             else:
                 urls.append(url)
         urls += [each.url for each in rule_files(given, config) if not scope.excludes(each.url)]
     return Listing(list(dict.fromkeys(urls)), dict(passed_over))
+
+
+def other_files(config: SpideyConfig) -> Iterator[str]:
+    """List the images and other files that a link could name."""
+    for folder in filter(lambda url: url.endswith("/"), config.path):
+        yield from (url for url in sorted(walk(path_of(folder), config, ("",))) if not url.lower().endswith(_ENDINGS))
 
 
 def check_paths(config: SpideyConfig) -> None:
@@ -67,15 +74,22 @@ def check_paths(config: SpideyConfig) -> None:
                 raise UsageError(f"{shown}: there is no such file or folder{host}")
         elif not os.access(path, os.R_OK | os.X_OK):
             raise UsageError(f"cannot read {shown}: Permission denied")
-        elif not config.staged and all(url.lower().endswith(_OTHER_ENDINGS) for url in _walk(path, config)):
+        elif not config.staged and all(url.lower().endswith(_OTHER_ENDINGS) for url in walk(path, config)):
             raise UsageError(f"{shown} has no HTML, Markdown or CSS file to check")
 
 
-def _walk(top: str, config: SpideyConfig) -> Iterator[str]:
+def check_sources(paths: Iterable[str]) -> None:
+    for path in paths:
+        if not user_path(path).exists():
+            raise UsageError(f"sources: {path}: there is no such file or folder")
+
+
+def walk(top: str, config: SpideyConfig, endings: tuple[str, ...] = ()) -> Iterator[str]:
+    """Give the URL of each file with one of the endings, which by default are those of documents."""
     top = top.rstrip("/")
     tracked = git.tracked_names(top)
     ignored = set() if tracked is None else git.ignored_paths(top)
-    endings = MARKDOWN_ENDINGS if config.staged else _ENDINGS + _OTHER_ENDINGS
+    endings = endings or (MARKDOWN_ENDINGS if config.staged else _ENDINGS + _OTHER_ENDINGS)
     locked: list[OSError] = []
 
     def is_listed(folder: str, name: str) -> bool:

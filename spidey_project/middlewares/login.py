@@ -6,9 +6,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from spidey_project.base.errors import SIGNED_OUT, CrawlError
+from spidey_project.base.net.urls import names_login
 from spidey_project.download.cookies import Jar
 from spidey_project.download.login.signing_in import SigningIn
-from spidey_project.download.login.signs import asks_for_password, forwards_to, may_be_refusal, names_login, shows_text
+from spidey_project.download.login.signs import asks_for_password, forwards_to, may_be_refusal, shows_text
 from spidey_project.download.login.state import Login, SiteSession
 from spidey_project.download.login.witnesses import Witnesses
 from spidey_project.download.policy import FetchPolicy

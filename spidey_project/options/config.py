@@ -11,7 +11,7 @@ from spidey_project.base.net.urls import hide_password
 from spidey_project.base.version import VERSION
 from spidey_project.options import values
 
-FORMATS = ("json", "html", "csv", "junit", "markdown")
+FORMATS = ("json", "html", "csv", "junit", "markdown", "github", "sarif", "gitlab", "redirects")
 LINK_CHECKER = "link-checker"
 SITE_AUDIT = "site-audit"
 MIRROR = "mirror"
@@ -23,6 +23,7 @@ _NEED_LINK_CHECKER = (
     "broken_if_text",
     "expect_redirect",
     "baseline",
+    "sources",
     "fail_on",
 )
 CHECK_DEFAULTS: Mapping[str, object] = {
@@ -160,6 +161,9 @@ class SpideyConfig:
         None, values.text, "FILE", "a CSV of old URLs and where each must end up", stored=False
     )
     expect_redirect: tuple[str, ...] = option((), _url_pairs, "'OLD NEW'", "one row of such a file", **_SHAPES_MANY)
+    sources: tuple[str, ...] = option(
+        (), _paths, "DIR", "the files that the site was made from, to name each link's line there", repeatable=True
+    )
     baseline: str | None = option(None, values.text, "FILE", "accept the findings that this file lists")
     update_baseline: bool = switch(False, "bring the baseline up to date, and exit 0")
     fail_on: str = option(

@@ -16,6 +16,8 @@ from spidey_project.options.paths import with_file_urls
 from spidey_project.options.redirect_file import Expected, expected_in, resolved
 from spidey_project.options.settings import UserSettings, options_in
 
+OWN_CONFIG = "spidey.toml"
+
 
 def given_options(
     arguments: Mapping[str, Any], settings: UserSettings, own: Mapping[str, Any] | None = None
@@ -25,6 +27,19 @@ def given_options(
     if arguments.get("config"):
         options |= _read_config(arguments["config"])
     return options | {name: value for name, value in arguments.items() if name != "config"}
+
+
+def check_own_config(arguments: Mapping[str, Any]) -> None:
+    """A file that nobody named may have come with a clone, or be meant for another site. It must leak no secret."""
+    options = _read_config(OWN_CONFIG)
+    advice = f"to use it all the same, give --config {OWN_CONFIG}; to go without it, --config ''"
+    if any(field.partition("=")[2].startswith("env:") for field in options.get("login_field", ())):
+        raise UsageError(f"{OWN_CONFIG} would send a variable of your environment to a site; {advice}")
+    has_secrets = options.keys() & {"header", "login_field"}
+    sites = set(map(urls.site_of, options.get("url", ())))
+    given = parse_option("url", [url for url in arguments.get("url", ()) if url != "-"])
+    if has_secrets and sites and (arguments.get("targets") or not sites.issuperset(map(urls.site_of, given))):
+        raise UsageError(f"{OWN_CONFIG} has credentials for another site; {advice}")
 
 
 def build_config(options: Mapping[str, Any]) -> SpideyConfig:

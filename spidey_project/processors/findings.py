@@ -1,7 +1,7 @@
 """What a link's outcome means."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from spidey_project.base.errors import IN_DOUBT, NETWORK_CAUSES, Cause
@@ -29,6 +29,7 @@ class Verdict(NamedTuple):
 
 
 REDIRECT_LOOP = Verdict(BROKEN, "redirect-loop")
+MISSING_ANCHOR = Verdict(BROKEN, "missing-anchor", 200)
 INVALID_URL = Verdict(BROKEN, "invalid-url")
 UNDEFINED_REFERENCE = Verdict(BROKEN, "undefined-reference")
 OUTSIDE_BASE = Verdict(BROKEN, "outside-base")
@@ -70,23 +71,51 @@ def _judge_status(status: int) -> Verdict:
     return Verdict(BROKEN, "client-error" if status < 500 else "server-error", status)
 
 
+class Source(NamedTuple):
+    """Where a link stands in the files that the site was made from."""
+
+    # Its path from the current folder.
+    file: str
+    line: int
+    column: int
+    href: str
+
+
 class Referrer(NamedTuple):
     page: str
     text: str = ""
     line: int | None = None
     # For a page on disk, its path from the current folder.
     file: str | None = None
+    href: str | None = None
+    column: int | None = None
+    # What has the link, if it has no text.
+    element: str | None = None
+    source: Source | None = None
 
     @property
-    def source(self) -> str:
-        """What to edit: the file if there is one, or else the page."""
+    def at_source(self) -> "Referrer":
+        """The place to edit: the link as its source has it, if that is known."""
+        return self._replace(**self.source._asdict()) if self.source else self
+
+    @property
+    def name(self) -> str:
         return self.file or self.page
 
     def to_json(self) -> dict[str, Any]:
         data = self._asdict()
         if self.file is None:
             del data["file"]
-        return data
+        return data | {"source": self.source and {"file": self.source.file, "line": self.source.line}}
+
+
+class Suggestion(NamedTuple):
+    """The link that was probably meant."""
+
+    url: str
+    reason: str
+    # One answer fits, and no other comes close.
+    sure: bool
 
 
 @dataclass
@@ -94,6 +123,7 @@ class Finding:
     url: str
     verdict: Verdict
     referrers: list[Referrer] = field(default_factory=list)
+    suggestion: Suggestion | None = None
 
     @property
     def is_broken(self) -> bool:
@@ -121,7 +151,8 @@ class Finding:
 
     def to_json(self) -> dict[str, Any]:
         referrers = [referrer.to_json() for referrer in self.referrers]
-        return {"url": self.url, **self.verdict._asdict(), "referrers": referrers}
+        suggestion = self.suggestion and self.suggestion._asdict()
+        return {"url": self.url, **self.verdict._asdict(), "suggestion": suggestion, "referrers": referrers}
 
 
 def sift(lists: Iterable[list[Finding]]) -> list[Finding]:
@@ -132,7 +163,7 @@ def sift(lists: Iterable[list[Finding]]) -> list[Finding]:
             key = (finding.url, finding.verdict.kind)
             if key in kept:
                 referrers = dict.fromkeys(kept[key].referrers + finding.referrers)
-                kept[key] = Finding(finding.url, kept[key].verdict, list(referrers))
+                kept[key] = replace(kept[key], referrers=list(referrers))
             else:
                 kept[key] = finding
     return list(kept.values())

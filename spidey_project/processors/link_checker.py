@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
 from operator import or_
 from typing import Any, Self
@@ -21,7 +21,7 @@ from spidey_project.processors.findings import BROKEN, UNVERIFIED, Finding, Refe
 from spidey_project.processors.link_judge import Fault, Judge, PageLinks
 from spidey_project.processors.monoids import Monoid
 from spidey_project.processors.sitemaps import sitemap_files
-from spidey_project.readers.documents import Part, References, document_of
+from spidey_project.readers.documents import Part, Reference, References, document_of
 
 # By the URL that each is reported under.
 Findings = dict[str, Finding]
@@ -71,7 +71,8 @@ class LinkChecker(Processor[Any]):
             return []
         has_anchors = self._config.check_anchors and is_page and response.is_success
         anchors = document.anchors if has_anchors else None
-        return [PageLinks(url, document.references, anchors, document.refresh_to, is_soft_404).to_stored()]
+        links = PageLinks(url, document.references, anchors, document.refresh_to, is_soft_404, title=document.title)
+        return [links.to_stored()]
 
     def review_values(self, values: Iterable[list[Any]], crawl: StoredCrawl) -> Iterator[Findings]:
         """Each distinct link is judged once. The pages are read again only if that leaves something to place."""
@@ -130,7 +131,7 @@ class LinkChecker(Processor[Any]):
         return result
 
     def list_links(self, crawl: StoredCrawl) -> Iterator[str]:
-        for page in _pages(value for _, value in crawl.view.values(self.name)):
+        for page in stored_pages(crawl):
             yield from page.references.urls
 
 
@@ -164,7 +165,21 @@ def _place_faults(faults: Mapping[str, Fault], page: str, references: References
     are_bad = map(or_, map(faults.__contains__, references.urls), map(invalid.__contains__, references.numbers))
     for link in references.among(are_bad):
         url, verdict = faults[link.url] if link.valid else _fault_of_invalid(link.url, page)
-        yield {url: Finding(url, verdict, [Referrer(page, link.text, link.line, file)])}
+        yield {url: Finding(url, verdict, [_referrer_of(page, file, link)])}
+
+
+def links_to(urls: Collection[str], verdict: Verdict, crawl: StoredCrawl) -> list[Finding]:
+    """Give each of these URLs that a page links to as a finding, with its places."""
+    found: list[Findings] = []
+    for page in stored_pages(crawl) if urls else ():
+        targets = ((url, without_fragment(url)) for url in page.references.valid_urls)
+        faults = {url: Fault(target, verdict) for url, target in targets if target in urls}
+        found += _place_faults(faults, page.url, page.references)
+    return [finding for finding in _merge(found).values() if finding.verdict == verdict]
+
+
+def _referrer_of(page: str, file: str | None, link: Reference) -> Referrer:
+    return Referrer(page, link.text, link.line, file, link.href or None, link.column, link.element or None)
 
 
 def _fault_of_invalid(link: str, page: str) -> Fault:
@@ -182,6 +197,10 @@ def _external_pages(crawl: StoredCrawl) -> Iterator[PageLinks]:
     if crawl.config.check_external_anchors:
         for _, (url, anchors, refresh_to) in crawl.view.values(ANCHORS):
             yield PageLinks(url, References(), anchors, refresh_to, is_external=True)
+
+
+def stored_pages(crawl: StoredCrawl) -> Iterator[PageLinks]:
+    return _pages(value for _, value in crawl.view.values(LINK_CHECKER))
 
 
 def _pages(values: Iterable[list[Any]]) -> Iterator[PageLinks]:

@@ -26,7 +26,6 @@ from spidey_project.store.view import CrawlView
 # If this many external hosts were tried and none answered, the fault is more likely ours than theirs.
 FEWEST_HOSTS_FOR_NETWORK_DOWN = 5
 _NO_ANSWER = frozenset({Cause.DNS, Cause.REFUSED, Cause.CONNECTION, Cause.TIMEOUT})
-_MISSING_ANCHOR = Verdict(findings.BROKEN, "missing-anchor", 200)
 _SOFT_404 = Verdict(findings.BROKEN, "soft-404", 200)
 _NOT_FOUND = Verdict(findings.BROKEN, "not-found", 404)
 
@@ -44,6 +43,7 @@ class PageLinks(NamedTuple):
     refresh_to: str = ""
     is_soft_404: bool = False
     is_external: bool = False
+    title: str = ""
 
     def to_stored(self) -> list[Any]:
         return [self.url, vars(self.references) | {"rels": ""}, *self[2:]]
@@ -120,7 +120,7 @@ class Judge:
             elif self._renders and is_route(link) and (verdict := self.target(page_of_link(link))):
                 faults[link] = Fault(page_of_link(link), verdict)
             elif link in self._missing:
-                faults[link] = Fault(as_written(link), _MISSING_ANCHOR)
+                faults[link] = Fault(as_written(link), findings.MISSING_ANCHOR)
         return faults
 
     def _of_page(self, url: str, *, in_markdown: bool) -> Verdict | None:

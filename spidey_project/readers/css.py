@@ -44,14 +44,15 @@ def read_css(url: str, body: bytes, content_type: ContentType, parts: Part) -> D
 
 def css_links(css: str) -> Iterator[Reference]:
     """Give each URL as it is written, with its line within `css`."""
-    line, counted_to = 1, 0
+    line, line_start, counted_to = 1, 0, 0
     for position, token in url_tokens(css):
-        line += len(_EDITORS_LINE_END.findall(css, counted_to, position))
+        for line_end in _EDITORS_LINE_END.finditer(css, counted_to, position):
+            line, line_start = line + 1, line_end.end()
         counted_to = position
         href = token.value.strip()
         # A bare fragment names an element of whichever page uses the style.
         if href and not href.startswith("#"):
-            yield Reference(href, "", line)
+            yield Reference(href, "", line, column=position - line_start + 1, element="url()")
 
 
 def url_tokens(css: str) -> Iterator[tuple[int, Any]]:

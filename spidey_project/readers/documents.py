@@ -70,6 +70,11 @@ class Reference(NamedTuple):
     line: int | None
     valid: bool = True
     rel: str = ""
+    href: str = ""
+    # Where its element begins, from 1.
+    column: int | None = None
+    # What has the link, if it has no text.
+    element: str = ""
 
 
 @dataclass
@@ -85,7 +90,11 @@ class References:
     fragments: str = ""
     texts: str = ""
     lines: list[int | None] = field(default_factory=list)
+    # The rest may be missing: `rels` unless it was asked for, and the others before store format 4.
     rels: str = ""
+    hrefs: str = ""
+    columns: list[int | None] = field(default_factory=list)
+    elements: str = ""
 
     @classmethod
     def of(cls, references: Iterable[Sequence[Any]]) -> "References":
@@ -101,6 +110,9 @@ class References:
             texts=_as_lines(each.text for each in rows),
             lines=[each.line for each in rows],
             rels=_as_lines(each.rel for each in rows),
+            hrefs=_as_lines(each.href for each in rows),
+            columns=[each.column for each in rows],
+            elements=_as_lines(each.element for each in rows),
         )
 
     def extend(self, references: Iterable[Reference]) -> None:
@@ -124,10 +136,12 @@ class References:
         return self.among(repeat(True))
 
     def among(self, are_chosen: Iterable[object]) -> Iterator[Reference]:
-        invalid, rels = set(self.invalid), chain(self.rels.split("\n"), repeat(""))
-        rows = zip(self.urls, self.texts.split("\n"), self.lines, self.numbers, rels, strict=False)
-        for url, text, line, number, rel in compress(rows, are_chosen):
-            yield Reference(url, text, line, number not in invalid, rel)
+        invalid = set(self.invalid)
+        rels, hrefs, elements = (chain(each.split("\n"), repeat("")) for each in (self.rels, self.hrefs, self.elements))
+        later = zip(rels, hrefs, chain(self.columns, repeat(None)), elements, strict=False)
+        rows = zip(self.urls, self.texts.split("\n"), self.lines, self.numbers, later, strict=False)
+        for url, text, line, number, rest in compress(rows, are_chosen):
+            yield Reference(url, text, line, number not in invalid, *rest)
 
     def rewrite(self, rewrite: Callable[[str], str]) -> None:
         as_written = {number: self.targets[number] for number in self.invalid}

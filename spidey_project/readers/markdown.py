@@ -11,7 +11,7 @@ from turbohtml import Node
 
 from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import ContentType
-from spidey_project.readers.documents import MDX, Document, Part
+from spidey_project.readers.documents import MDX, Document, Part, References
 from spidey_project.readers.html import read_tree
 from spidey_project.readers.text import source_lines
 from spidey_project.readers.trees import parse
@@ -21,7 +21,7 @@ _DISARMED = re.compile(
     r"<(?=/?(?:base|iframe|link|meta|noembed|noframes|plaintext|script|select|style|template|textarea|title|xmp)\b)",
     re.IGNORECASE,
 )
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*$", re.MULTILINE)
+FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*$", re.MULTILINE)
 # What MDX runs and does not show: imports and exports, comments, and attributes that are expressions.
 _MDX_CODE = re.compile(
     r"^(?:import|export) .*(?:\n[^`\n].*)*|\{/\*(?s:.{0,5000}?)\*/\}|(?<=\s)[\w-]+=\{[^{}]*\}", re.MULTILINE
@@ -33,18 +33,29 @@ _JOINERS = "\u200c\u200d"
 
 
 def read_markdown(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    from spidey_project.readers.markdown_html import Rendering
+    from spidey_project.readers.markdown_html import COLUMN, Rendering
 
     source = "\n".join(source_lines(decode(body, content_type.charset)[0]))
-    text = _FRONT_MATTER.sub(_only_line_ends, source)
+    text = FRONT_MATTER.sub(blanked, source)
     is_mdx = content_type == MDX
-    rendering = Rendering(_as_markdown(text) if is_mdx else text, has_heading_ids=is_mdx)
+    markdown = _as_markdown(text) if is_mdx else text
+    rendering = Rendering(markdown, has_heading_ids=is_mdx)
     html = _DISARMED.sub("&lt;", rendering.html)
     tree = parse(html)
     headings = _heading_anchors(tree)
+    first = tree.select_one("h1")
+    title = " ".join(first.text.split()) if first else ""
+    marks = {node.position: node.attr(COLUMN) or "" for node in tree.select(f"[{COLUMN}]")}
     document = read_tree(url, tree, html, "utf-8", parts)
+    document.title = title
     if Part.REFERENCES in parts:
-        document.references.extend(rendering.undefined_references)
+        references = document.references
+        places = zip(references.lines, references.columns, strict=True)
+        found = (marks.get((line or 0, (column or 0) - 1), "") for line, column in places)
+        references.columns = [int(mark[:9]) if mark.isdecimal() else None for mark in found]
+        references.extend(rendering.undefined_references)
+        if is_mdx:
+            _restore_indents(references, text, markdown)
     if Part.ANCHORS in parts:
         document.anchors = [*(document.anchors or []), *headings]
     if Part.MARKDOWN in parts:
@@ -52,13 +63,20 @@ def read_markdown(url: str, body: bytes, content_type: ContentType, parts: Part)
     return document
 
 
-def _only_line_ends(match: re.Match[str]) -> str:
-    return "\n" * match[0].count("\n")
+def blanked(match: re.Match[str]) -> str:
+    """Give spaces in its place, so that no line or column moves."""
+    return "\n".join(" " * len(line) for line in match[0].split("\n"))
+
+
+def _restore_indents(references: References, mdx: str, markdown: str) -> None:
+    shifts = [len(one) - len(other) for one, other in zip(mdx.split("\n"), markdown.split("\n"), strict=True)]
+    places = zip(references.lines, references.columns, strict=True)
+    references.columns = [column + shifts[line - 1] if line and column else None for line, column in places]
 
 
 def _as_markdown(mdx: str) -> str:
     """In MDX an indent makes no code, and a tag does not keep what follows it from being Markdown."""
-    text = _MDX_INDENT.sub("", _MDX_CODE.sub(_only_line_ends, mdx))
+    text = _MDX_INDENT.sub("", _MDX_CODE.sub(blanked, mdx))
     return _MDX_TAG_LINE.sub("&#32;", text)
 
 

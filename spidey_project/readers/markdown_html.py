@@ -33,6 +33,9 @@ _RAW_LINK = re.compile(r"<(/?)a[\s>]", re.IGNORECASE)
 _NO_LABEL = re.compile(r"[\d\s,–-]*|\^?(\w-\w)+\W?|[A-Z\d_ -]+|\w|\^.*")
 # The parser stops resolving references once they add up to more than the text. Padding raises that bound.
 _MOST_PADDING = 20_000_000
+_START_TAG = re.compile(rb"<[a-zA-Z][\w-]*")
+# Each element that may have a link says in this attribute at which column of its line it began.
+COLUMN = "data-spidey-column"
 
 
 class Rendering:
@@ -43,8 +46,10 @@ class Rendering:
         self._pieces: list[str] = []
         self._line = 1
         self._is_in_link = self._is_in_code = False
-        # The address of each image whose text is being read, with that text.
+        # The attributes of each image whose text is being read, with that text.
         self._images: list[tuple[str, list[str]]] = []
+        # The last position whose column was asked for, and that column.
+        self._counted = (0, 1)
         self._bare_url_end = 0
         self._unresolved: dict[int, Any] = {}
         self._render(
@@ -53,18 +58,17 @@ class Rendering:
         self.html = "".join(self._pieces)
 
     def _render(self, text: str, options: Options) -> None:
-        definitions = pyromark.reference_definitions(text, options=options).values()
-        longest = max((len(each["dest"]) + len(each["title"] or "") for each in definitions), default=0)
-        padded = f"{text}\n\n{' ' * min(longest * text.count(']'), _MOST_PADDING)}"
-        events: Any = pyromark.events_with_range(padded, options=options, broken_link_callback=self._on_unresolved)
+        events: Any = pyromark.events_with_range(
+            padded(text, options), options=options, broken_link_callback=self._on_unresolved
+        )
         for event, span in events:
-            kind, content = _kind_and_content(event)
+            kind, content = kind_and_content(event)
             if kind == "Text":
                 self._text(content, span["start"], span["end"])
             elif kind == "Start":
-                self._start(*_kind_and_content(content), span["start"])
+                self._start(*kind_and_content(content), span["start"])
             elif kind == "End":
-                self._end(*_kind_and_content(content))
+                self._end(*kind_and_content(content))
             else:
                 self._leaf(kind, content, span["start"], span["end"])
         for start, link in sorted(self._unresolved.items()):
@@ -73,11 +77,11 @@ class Rendering:
     def _start(self, tag: str, details: Any, start: int) -> None:
         if tag == "Image":
             self._go_to(start)
-            self._images.append((details["dest_url"], []))
+            self._images.append((f'{self._mark(start)} src="{_on_one_line(details["dest_url"])}"', []))
         elif tag == "Link" and not self._images:
             self._go_to(start)
             scheme = "mailto:" if details["link_type"] == "Email" else ""
-            self._pieces.append(f'<a href="{_on_one_line(scheme + details["dest_url"])}">')
+            self._pieces.append(f'<a {self._mark(start)} href="{_on_one_line(scheme + details["dest_url"])}">')
             self._is_in_link = True
         elif tag == "Heading":
             own_id = f' id="{_on_one_line(details["id"])}"' if details["id"] else ""
@@ -88,9 +92,9 @@ class Rendering:
 
     def _end(self, tag: str, details: Any) -> None:
         if tag == "Image":
-            address, texts = self._images.pop()
+            attributes, texts = self._images.pop()
             if not self._images:
-                self._pieces.append(f'<img src="{_on_one_line(address)}" alt="{"".join(texts)}">')
+                self._pieces.append(f'<img {attributes} alt="{"".join(texts)}">')
         elif tag == "Link" and not self._images:
             self._pieces.append("</a>")
             self._is_in_link = False
@@ -102,7 +106,10 @@ class Rendering:
     def _leaf(self, kind: str, content: Any, start: int, end: int) -> None:
         if kind in ("Html", "InlineHtml") and not self._images:
             self._go_to(start)
-            self._pieces.append(content)
+            marked = _START_TAG.sub(
+                lambda tag: tag[0] + f" {self._mark(start + tag.start())}".encode(), content.encode()
+            )
+            self._pieces.append(marked.decode())
             self._line += content.count("\n")
             if kind == "InlineHtml" and (tag := _RAW_LINK.match(content)):
                 self._is_in_link = not tag[1]
@@ -111,7 +118,8 @@ class Rendering:
         ):
             # To GitHub, dollar signs that touch a word are prices, and what lies between them is Markdown.
             self._go_to(start)
-            self._pieces.append(Rendering(content.replace("\n", " ")).html.removeprefix("<hr>"))
+            inner = Rendering(content.replace("\n", " ")).html.removeprefix("<hr>")
+            self._pieces.append(inner.replace(f" {COLUMN}=", f" {self._mark(start)} data-inner="))
         elif kind in ("Code", "InlineMath", "DisplayMath"):
             self._show(content)
         elif kind in ("SoftBreak", "HardBreak"):
@@ -125,13 +133,11 @@ class Rendering:
         self._show(text)
 
     def _bare_url(self, start: int) -> None:
-        """It is taken from the source, since the parser reads a `__name__` in it as emphasis."""
-        match = _BARE_URL.match(self._source[start : start + _LONGEST_BARE_URL].decode(errors="ignore"))
-        url = _without_trailing(match[0].partition("](")[0] if match else "")
+        url = bare_url(self._source, start)
         self._bare_url_end = start + len(url.encode())
         self._go_to(start)
         address = _on_one_line(re.sub(r"&#?\w+;", lambda entity: unescape(entity[0]), _ESCAPE.sub(r"\1", url)))
-        self._pieces.append(f'<a href="{address}" title="{address}"></a>')
+        self._pieces.append(f'<a {self._mark(start)} href="{address}" title="{address}"></a>')
 
     def _show(self, text: str) -> None:
         pieces = self._images[-1][1] if self._images else self._pieces
@@ -146,6 +152,17 @@ class Rendering:
     def _line_at(self, position: int) -> int:
         return bisect_left(self._line_ends, position) + 1
 
+    def _mark(self, position: int) -> str:
+        return f'{COLUMN}="{self._column_at(position)}"'
+
+    def _column_at(self, position: int) -> int:
+        """It goes on from the last one, since a line may have thousands of links."""
+        line = self._line_at(position)
+        line_start = self._line_ends[line - 2] + 1 if line > 1 else 0
+        start, column = self._counted if line_start <= self._counted[0] <= position else (line_start, 1)
+        self._counted = position, column + len(self._source[start:position].decode(errors="ignore"))
+        return self._counted[1]
+
     def _on_unresolved(self, link: Any) -> None:
         if link["link_type"] != "Shortcut":
             self._unresolved[link["span"]["start"]] = link
@@ -157,10 +174,23 @@ class Rendering:
         is_index = before.isascii() and (before.isalnum() or before in ("]", ")"))
         if not (is_index or (_NO_LABEL.fullmatch(text) and _NO_LABEL.fullmatch(label))):
             shown = " ".join(text.split())[:200]
-            self.undefined_references.append(Reference(f"[{label}]", shown, self._line_at(start), valid=False))
+            link, line, column = f"[{label}]", self._line_at(start), self._column_at(start)
+            self.undefined_references.append(Reference(link, shown, line, valid=False, href=link, column=column))
 
 
-def _kind_and_content(event: Any) -> tuple[str, Any]:
+def padded(text: str, options: Options) -> str:
+    definitions = pyromark.reference_definitions(text, options=options).values()
+    longest = max((len(each["dest"]) + len(each["title"] or "") for each in definitions), default=0)
+    return f"{text}\n\n{' ' * min(longest * text.count(']'), _MOST_PADDING)}"
+
+
+def bare_url(source: bytes, start: int) -> str:
+    """It is taken from the source, since the parser reads a `__name__` in it as emphasis."""
+    match = _BARE_URL.match(source[start : start + _LONGEST_BARE_URL].decode(errors="ignore"))
+    return _without_trailing(match[0].partition("](")[0] if match else "")
+
+
+def kind_and_content(event: Any) -> tuple[str, Any]:
     if isinstance(event, str):
         return event, None
     [(kind, content)] = event.items()

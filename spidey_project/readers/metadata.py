@@ -38,9 +38,10 @@ def read_head(document: Document, tree: Tree, resolver: Resolver, parts: Part) -
             document.refresh_to = document.refresh_to or url
             if is_soon(meta.attr("content") or "") and not meta.closest("noscript"):
                 document.forwards_to = document.forwards_to or url
-    if parts & Part.HEAD:
+    if parts & (Part.HEAD | Part.REFERENCES):
         title = tree.select_one("title:not(svg *)")
         document.title = tidy(paragraphs(title.text).replace(SOFT_HYPHEN, "")) if title else ""
+    if parts & Part.HEAD:
         document.language = tidy(tree.root.attr("lang") or tree.root.attr("xml:lang")) if tree.root else ""
         hrefs = [link.attr("href") or "" for link in tree.select("link[rel~=canonical i][href]")]
         document.markup = with_canonicals(document.markup, hrefs, resolver)

@@ -29,16 +29,22 @@ def references_of(tree: Tree, written: Written, pages: dict[str, str | None], ba
         for href, head in zip(hrefs, heads, strict=True)
     ]
     lines = [node.source_line for node in nodes]
+    columns = [None if (column := node.source_col) is None else column + 1 for node in nodes]
     for place in compress(count(), lines_down):
         lines[place] = (lines[place] or 0) + lines_down[place]
+        columns[place] = None
+    texts = roles.link_texts(tree, nodes)
     return References(
         targets=[pages[head] or "" for head in numbers],
         invalid=sorted(numbers[href] for href in mistakes if href in numbers),
         numbers=list(map(numbers.__getitem__, heads)),
         fragments=as_fragments(fragments),
-        texts="\n".join(roles.link_texts(tree, nodes)),
+        texts="\n".join(texts),
         lines=lines,
         rels="\n".join(" ".join((node.attr("rel") or "").split()) for node in nodes) if Part.MARKUP in parts else "",
+        hrefs="\n".join([href.replace("\n", " ") for href in hrefs]),
+        columns=columns,
+        elements="\n".join(["" if text else roles.element_of(node) for text, node in zip(texts, nodes, strict=True)]),
     )
 
 

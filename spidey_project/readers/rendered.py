@@ -58,15 +58,16 @@ def _is_within_route(reference: Reference, route: str, document: Document) -> bo
 
 def _with_source_lines(rendered: list[Reference], served: list[Reference]) -> list[Reference]:
     """A link has the line of its like in the source. If it could be any of several, it has none."""
-    lines: dict[int, int | None] = {}
+    likes: dict[int, Reference] = {}
     for likeness in (_url, _url_and_text):
         sources = _places(served, likeness)
         for key, places in _places(rendered, likeness).items():
             is_certain = len(sources[key]) == len(places) == 1
             # Links that differ in nothing but their lines can't be mistaken for each other.
             if is_certain or (likeness is _url_and_text and len(sources[key]) <= len(places)):
-                lines |= {place: served[source].line for place, source in zip(places, sources[key], strict=False)}
-    return [each._replace(line=lines.get(place)) for place, each in enumerate(rendered)]
+                likes |= {place: served[source] for place, source in zip(places, sources[key], strict=False)}
+    found = (likes.get(place, Reference("", "", None)) for place in range(len(rendered)))
+    return [each._replace(line=like.line, column=like.column) for each, like in zip(rendered, found, strict=True)]
 
 
 def _places(references: Iterable[Reference], likeness: Callable[[Reference], Hashable]) -> dict[Hashable, list[int]]:

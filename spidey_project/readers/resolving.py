@@ -103,5 +103,5 @@ def resolved(links: Iterable[Reference], base: str) -> list[Reference]:
     for link in dict.fromkeys(links):
         url = _resolved(base, "utf-8", link.url)
         if url or is_invalid(link.url, base, doubts_schemes=True):
-            found.append(link._replace(url=url or link.url.strip(), valid=url is not None))
+            found.append(link._replace(url=url or link.url.strip(), valid=url is not None, href=link.url))
     return found

@@ -58,6 +58,17 @@ def relations_of(node: Element) -> set[str]:
     return set((node.attr("rel") or "").lower().replace(",", " ").split())
 
 
+def element_of(node: Element) -> str:
+    """Name what has a link: `img`, `link stylesheet`, `og:image`."""
+    if node.tag == "meta":
+        name = node.attr("property") or node.attr("name") or "meta refresh"
+    elif node.tag == "link":
+        name = f"link {node.attr('rel') or ''}"
+    else:
+        return node.tag
+    return " ".join(name.lower().split())[:_LONGEST_TEXT]
+
+
 def link_texts(tree: Tree, nodes: Sequence[Element]) -> list[str]:
     """Give what a visitor reads or hears for each. The tree must have no scripts or styles left."""
     for block in {block for link in tree.select(f"a:has({_SET_APART})") for block in link.select(_SET_APART)}:

@@ -1,8 +1,9 @@
 """Findings arranged so that the first things that people read are the edits that mend the most."""
 
+import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,8 +25,28 @@ _SURELY_TEMPLATE_PLACES = 1000
 
 
 class Place(NamedTuple):
+    """One line to edit for one link, however many links of however many pages it makes."""
+
     finding: Finding
+    # The first of them, as its source has it.
     referrer: Referrer
+    times: int = 1
+    pages: int = 1
+
+    @property
+    def in_words(self) -> str:
+        """Say how often, if that is more than once."""
+        if self.pages > 1:
+            return f"on {counted(self.pages, 'page')}"
+        return f"{self.times:,} times" if self.times > 1 else ""
+
+
+def places_of(finding: Finding) -> list[Place]:
+    alike = defaultdict(list)
+    for referrer in finding.referrers or [Referrer(START_URLS)]:
+        edited = referrer.at_source
+        alike[edited.name, edited.line, edited.href].append(edited)
+    return [Place(finding, each[0], len(each), len({place.page for place in each})) for each in alike.values()]
 
 
 class Spread(NamedTuple):
@@ -53,7 +74,10 @@ class Spread(NamedTuple):
         text = counted(places, "place" if has_places else "page")
         if self.is_wide and has_places:
             text += f" on {counted(self.pages, 'page')}"
-        if self.is_templated:
+        lines = {each.source[:2] if each.source else None for each in self.finding.referrers}
+        if places > len(lines) and None not in lines:
+            text += f", from {counted(len(lines), 'line')} of the sources"
+        elif self.is_templated:
             text += ", probably in a shared template"
         return text
 
@@ -109,10 +133,19 @@ class Arrangement:
 
     @classmethod
     def of(cls, findings: Iterable[Finding], site_pages: int) -> "Arrangement":
-        spreads = [Spread.of(finding, site_pages) for finding in findings]
-        widespread = [spread for spread in spreads if spread.is_wide]
+        widespread, others = [], []
+        for finding in findings:
+            # A place whose source is known goes under that file.
+            unsourced = [each for each in finding.referrers if not each.source]
+            spread = Spread.of(replace(finding, referrers=unsourced), site_pages)
+            if not spread.is_wide:
+                others.append(finding)
+                continue
+            widespread.append(spread)
+            if sourced := [each for each in finding.referrers if each.source]:
+                others.append(replace(finding, referrers=sourced))
         widespread.sort(key=lambda spread: (not spread.finding.is_broken, -len(spread.finding.referrers)))
-        return cls(widespread, by_page(spread.finding for spread in spreads if not spread.is_wide))
+        return cls(widespread, by_page(others))
 
     @cached_property
     def crowded_pages(self) -> list[PageToEdit]:
@@ -138,16 +171,24 @@ def _is_templated(finding: Finding, site_pages: int) -> bool:
 def by_page(findings: Iterable[Finding]) -> list[PageToEdit]:
     pages: dict[str, PageToEdit] = {}
     for finding in findings:
-        for referrer in finding.referrers or [Referrer(START_URLS)]:
-            page = pages.setdefault(referrer.source, PageToEdit(referrer.source))
-            page.places.append(Place(finding, referrer))
+        for place in places_of(finding):
+            pages.setdefault(place.referrer.name, PageToEdit(place.referrer.name)).places.append(place)
     for page in pages.values():
         page.places.sort(key=_line)
     return sorted(pages.values(), key=lambda page: (-page.broken_links, -page.links))
 
 
-def _line(place: Place) -> int:
-    return place.referrer.line or 0
+def fingerprints(places: Iterable[Place]) -> Iterator[str]:
+    """Give a name for each that is the same in any checkout, and when lines are added above it."""
+    seen: Counter[str] = Counter()
+    for place in places:
+        name = f"{place.referrer.name} {place.referrer.href or address(place.finding.url)} {place.finding.verdict.kind}"
+        seen[name] += 1
+        yield hashlib.sha256(f"{name} {seen[name]}".encode(errors="replace")).hexdigest()[:32]
+
+
+def _line(place: Place) -> tuple[int, int]:
+    return place.referrer.line or 0, place.referrer.column or 0
 
 
 class NoticeGroup(NamedTuple):

@@ -15,6 +15,7 @@ from spidey_project.crawls.runs import stored_config
 from spidey_project.plan.jobs import Crawl
 from spidey_project.plan.outcomes import is_page
 from spidey_project.processors.broken_link_detector import referrers_of
+from spidey_project.processors.findings import Suggestion
 from spidey_project.reports.link_history import LinkHistory, is_conclusive
 from spidey_project.reports.model import Comparison, Report
 from spidey_project.store.base import Store
@@ -143,8 +144,11 @@ class _Differ:
             "fixed": links.fixed,
         }
         changed["new_places"] = self._with_new_places(changed["still_broken"])
+        pages = self._pages()
+        memory["moves"] = self._moves(pages["removed"])
         comparison = Comparison(
-            changes={"links": changed, "pages": self._pages()},
+            changes={"links": changed, "pages": pages},
+            moves=memory["moves"],
             streaks={url: link.streak for url, link in links.broken.items()},
             has_history=bool(self._of_site),
             known_warnings=self._of_site.get("warnings", []),
@@ -153,6 +157,17 @@ class _Differ:
             unseen=links.unseen,
         )
         return comparison, memory
+
+    def _moves(self, removed: list[str]) -> dict[str, Suggestion]:
+        """Those that were found before are kept, since the run that showed them will be pruned."""
+        known = {url: Suggestion(*move) for url, move in self._of_site.get("moves", {}).items()}
+        lost = [each.url for each in self.report.broken if each.verdict.kind == "not-found"]
+        lost += [url for url in removed if url not in self.report.census.redirects]
+        if not (self.trusted and self.report.config.checks_every_link and (lost or known)):
+            return known
+        from spidey_project.fixes.moves import find_moves
+
+        return find_moves(list(dict.fromkeys(lost)), self.report.results.crawl, self.baseline, known)
 
     def _with_new_places(self, urls: list[str]) -> list[str]:
         """List those of the links that were broken before, and that a further page has now."""

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from spidey_project.base.wording import counted
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.reports.arrangement import Arrangement, PageToEdit, Place, Spread
-from spidey_project.reports.console import BOLD, RED, YELLOW, paint
-from spidey_project.reports.text import position_of, printable, target_of
+from spidey_project.reports.console import BOLD, GREEN, RED, YELLOW, paint
+from spidey_project.reports.text import advice_of, label_of, line_of, position_of, printable, target_of
 
 # With more places than this, only the worst are listed.
 _MOST_PLACES = 200
 _WORST_LINKS = 20
 _WORST_PAGES = 20
 _PLACES_A_PAGE = 5
+_LONGEST_HREF = 200
 
 
 def list_findings(arrangement: Arrangement) -> Iterator[str]:
@@ -34,9 +35,9 @@ def _spread_line(spread: Spread) -> str:
     first = spread.finding.referrers[0]
     fault = f"{_fault(spread.finding, first)} {paint(f'in {spread.in_words}', BOLD)}"
     if first.file:
-        return f"{printable(position_of(first))}: {fault}"
-    line = f", line {first.line}" if first.line else ""
-    return f"{fault}; first on {printable(first.page)}{line}"
+        return f"{printable(position_of(first))}: {fault}{_remarks(spread.finding, first)}"
+    line = f", line {line_of(first)}" if first.line else ""
+    return f"{fault}; first on {printable(first.page)}{line}{_remarks(spread.finding, first)}"
 
 
 def _page_lines(page: PageToEdit, most: int) -> Iterator[str]:
@@ -51,14 +52,25 @@ def _page_lines(page: PageToEdit, most: int) -> Iterator[str]:
 
 
 def _place_line(place: Place) -> str:
-    finding, referrer = place
+    finding, referrer = place.finding, place.referrer
+    fault = f"{_fault(finding, referrer)} {place.in_words}".rstrip() + _remarks(finding, referrer)
     if referrer.file:
-        return f"{printable(position_of(referrer))}: {_fault(finding, referrer)}"
-    where = f"line {referrer.line}: " if referrer.line else ""
-    return f"  {where}{_fault(finding, referrer)}"
+        return f"{printable(position_of(referrer))}: {fault}"
+    where = f"line {line_of(referrer)}: " if referrer.line else ""
+    return f"  {where}{fault}"
 
 
 def _fault(finding: Finding, referrer: Referrer) -> str:
     verdict = paint(finding.verdict.verdict, RED if finding.is_broken else YELLOW)
-    label = f' "{printable(referrer.text)}"' if referrer.text else ""
-    return f"{printable(target_of(finding))}{label} - {verdict} ({printable(finding.reason)})"
+    label = f' "{referrer.text}"' if referrer.text else f" {label_of(referrer)}".rstrip()
+    return f"{printable(target_of(finding) + label)} - {verdict} ({printable(finding.reason)})"
+
+
+def _remarks(finding: Finding, referrer: Referrer) -> str:
+    """Add the link as it is written, unless that is plain to see, and what it should be."""
+    text = ""
+    if referrer.href and not target_of(finding).endswith(referrer.href):
+        text += f"; written {printable(referrer.href[:_LONGEST_HREF])}"
+    if finding.suggestion:
+        text += f"; {paint(printable(advice_of(finding)), GREEN if finding.suggestion.sure else YELLOW)}"
+    return text

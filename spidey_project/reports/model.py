@@ -12,7 +12,7 @@ from spidey_project.options.baseline_file import BaselineFile
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.outcomes import destination
 from spidey_project.processors.base import Summary
-from spidey_project.processors.findings import NOT_READ, Finding
+from spidey_project.processors.findings import NOT_READ, Finding, Suggestion
 from spidey_project.processors.results import Results
 from spidey_project.processors.sitemaps import SitemapCoverage
 from spidey_project.reports.arrangement import Arrangement, NoticeGroup, Spread, grouped
@@ -38,6 +38,8 @@ class Comparison:
     told: list[str] | None = None
     # How many links that were broken this run could neither see nor show to be fixed.
     unseen: int = 0
+    # The Suggestion for each URL that an earlier run or git shows to have moved.
+    moves: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -107,6 +109,10 @@ class Report:
     @property
     def changes(self) -> Changes:
         return self.comparison.changes
+
+    @property
+    def moves(self) -> dict[str, Suggestion]:
+        return {url: Suggestion(*move) for url, move in self.comparison.moves.items()}
 
     @property
     def has_history(self) -> bool:

@@ -9,7 +9,7 @@ from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.plan.jobs import Job, Outcome, Page
 from spidey_project.processors.base import Notice, StoredCrawl, Summary
-from spidey_project.processors.findings import Finding, Referrer, Verdict
+from spidey_project.processors.findings import Finding, Referrer, Source, Suggestion, Verdict
 from spidey_project.processors.results import Results
 from spidey_project.reports.census import Census
 from spidey_project.reports.model import Acceptance, Comparison, Report
@@ -25,7 +25,7 @@ def save_overview(report: Report) -> None:
     overview = {
         "census": vars(report.census),
         "checks_links": report.checks_links,
-        "findings": [(each.url, each.verdict, each.referrers) for each in report.findings],
+        "findings": [(each.url, each.verdict, each.referrers, each.suggestion) for each in report.findings],
         "notices": report.notices,
         "summaries": report.summaries,
         "acceptance": vars(report.acceptance),
@@ -44,10 +44,7 @@ def load_overview(run: Run) -> Report | None:
         return None
     report = Report(run, Results(StoredCrawl(run.config, run.view()), {}, {}))
     report.checks_links = overview["checks_links"]
-    report.findings = [
-        Finding(url, Verdict(*verdict), [Referrer(*each) for each in referrers])
-        for url, verdict, referrers in overview["findings"]
-    ]
+    report.findings = [_finding(*each) for each in overview["findings"]]
     report.notices = [Notice(*each) for each in overview.get("notices", [])]
     report.summaries = [Summary(*each) for each in overview["summaries"]]
     report.acceptance = Acceptance(**overview.get("acceptance", {}))
@@ -55,6 +52,12 @@ def load_overview(run: Run) -> Report | None:
     report.warnings = [CrawlWarning(*each) for each in overview["warnings"]]
     report.census = _census(overview["census"])
     return report
+
+
+def _finding(url: str, verdict: list[Any], referrers: list[list[Any]], suggestion: Any = None) -> Finding:
+    places = (Referrer(*each) for each in referrers)
+    with_sources = [each._replace(source=Source(*each.source)) if each.source else each for each in places]
+    return Finding(url, Verdict(*verdict), with_sources, suggestion and Suggestion(*suggestion))
 
 
 def _census(stored: dict[str, Any]) -> Census:

@@ -30,6 +30,10 @@ FILE_NAMES = {
     "csv": "report.csv",
     "junit": "report.junit.xml",
     "markdown": "report.md",
+    "sarif": "report.sarif",
+    "gitlab": "report.gitlab.json",
+    "redirects": "_redirects",
+    "nginx": "redirects.nginx.conf",
 }
 _CHANGES_FILE = "changes.json"
 # The process that has just finished a crawl may be writing the same reports.
@@ -58,7 +62,8 @@ def run_files(report: Report, *, is_timed: bool = True) -> dict[str, bytes]:
     record = _run_record(report)
     if not is_timed:
         record |= dict.fromkeys(("started", "finished", "seconds"))
-    return {_CHANGES_FILE: as_json(report.changes), RUN_FILE: as_json(record)}
+    moved = [{"url": url, "suggestion": move._asdict()} for url, move in report.moves.items()]
+    return {_CHANGES_FILE: as_json({**report.changes, "moved": moved}), RUN_FILE: as_json(record)}
 
 
 def publish(run: Run, results: Results) -> Report:
@@ -79,7 +84,8 @@ def publish(run: Run, results: Results) -> Report:
 
 def _write_folder(path: Path, report: Report, names: list[str]) -> None:
     """`names` are those of the processors' files."""
-    formats = {FILE_NAMES[format]: format for format in ("json", *report.config.formats)}
+    wanted = ("json", *report.config.formats, *(["nginx"] if "redirects" in report.config.formats else []))
+    formats = {FILE_NAMES[format]: format for format in wanted if format in FILE_NAMES}
     folder = ReportFolder(path)
     folder.begin(report.crawl, [*names, *formats, _CHANGES_FILE, RUN_FILE])
     report.results.write_files()

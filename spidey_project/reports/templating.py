@@ -10,7 +10,17 @@ from spidey_project.base.net.urls import WEB_SCHEMES
 from spidey_project.base.version import VERSION
 from spidey_project.base.wording import counted
 from spidey_project.crawls.status import timestamp
-from spidey_project.reports.text import address, position_of, printable, readable, target_of, with_addresses
+from spidey_project.reports.text import (
+    address,
+    advice_of,
+    label_of,
+    line_of,
+    position_of,
+    printable,
+    readable,
+    target_of,
+    with_addresses,
+)
 
 
 def _harmless(value: object) -> object:
@@ -58,6 +68,9 @@ def environment(*packages: str) -> Environment:
         "readable": readable,
         "advice": str,
         "position": position_of,
+        "line": line_of,
+        "label": label_of,
+        "suggested": advice_of,
         "target": target_of,
         "with_addresses": with_addresses,
     }

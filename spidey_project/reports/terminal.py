@@ -21,6 +21,8 @@ from spidey_project.store import store_flag
 logger = logging.getLogger(__name__)
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# GitHub's runners obey `::command` at the start of a line, and `##[command]` anywhere.
+_WORKFLOW_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)")
 _MOST_STALE = 20
 _MOST_EXAMPLES = 5
 
@@ -29,7 +31,11 @@ def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], 
     lines = _quiet_summary(report) if quiet else _summary(report)
     try:
         for line in () if report.crawl.complete and report.error else lines:
-            print(line)
+            print(_WORKFLOW_COMMAND.sub(r"\g<0> ", line))
+        if "github" in report.config.formats:
+            from spidey_project.reports.formats.github import render
+
+            sys.stdout.writelines(render(report))
         sys.stdout.flush()
     except BrokenPipeError:
         pass
@@ -86,10 +92,19 @@ def _summary(report: Report) -> Iterator[str]:
     yield from _baseline(report)
     if report.checks_links:
         yield _verdict(report)
+        yield from _how_to_fix(report)
     if census.skipped_in_words:
         yield census.skipped_in_words
     if report.config.output_dir:
         yield f"Reports: {short_path(report.config.output_dir)}"
+
+
+def _how_to_fix(report: Report) -> Iterator[str]:
+    config = report.config
+    sure = sum(bool(each.suggestion and each.suggestion.sure) or each.url in report.moves for each in report.broken)
+    if sure and report.crawl.complete and (config.path or config.sources):
+        command = f"spidey fix --crawl-id {report.crawl.id}{store_flag(config.store)}"
+        yield f"{sure:,} of them can be mended; to see the edits: {command}"
 
 
 def _warnings(warnings: list[CrawlWarning]) -> Iterator[str]:

@@ -6,12 +6,11 @@ import sys
 from contextlib import suppress
 from urllib.parse import unquote
 
-from spidey_project.base.net.urls import is_file, path_of
+from spidey_project.base.net.urls import is_file, path_of, readable_escapes
 from spidey_project.base.wording import printable as printable
 from spidey_project.processors.findings import Finding, Referrer
 
 _FILE_URL = re.compile(r"file://\S+")
-_ESCAPED_LETTERS = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
 _PUNYCODE = re.compile("(?:(?<=//)|(?<=[.]))xn--[a-z0-9-]+")
 
 
@@ -35,16 +34,12 @@ def address(url: str) -> str:
 def readable(text: str) -> str:
     """Give a URL, or a sentence with some, as an address bar shows it. Spaces and signs stay escaped."""
 
-    def unescaped(escapes: re.Match[str]) -> str:
-        letters = unquote(escapes[0])
-        return letters if letters.isprintable() and "\ufffd" not in letters else escapes[0]
-
     def in_unicode(label: re.Match[str]) -> str:
         with suppress(UnicodeError):
             return label[0].encode().decode("idna")
         return label[0]
 
-    return _PUNYCODE.sub(in_unicode, _ESCAPED_LETTERS.sub(unescaped, text))
+    return _PUNYCODE.sub(in_unicode, readable_escapes(text))
 
 
 def searchable(text: str) -> str:
@@ -63,5 +58,29 @@ def target_of(finding: Finding) -> str:
 
 
 def position_of(referrer: Referrer) -> str:
-    """Give `file:line`, which editors and CI jump to."""
-    return f"{referrer.source}:{referrer.line}" if referrer.line else referrer.source
+    """Give `file:line:column`, which editors and CI jump to."""
+    return ":".join(filter(None, (referrer.name, line_of(referrer))))
+
+
+def line_of(referrer: Referrer) -> str:
+    return ":".join(str(number) for number in (referrer.line, referrer.column) if number) if referrer.line else ""
+
+
+def label_of(referrer: Referrer) -> str:
+    """Give the link's text, or else its element."""
+    return referrer.text or (f"<{referrer.element}>" if referrer.element else "")
+
+
+def advice_of(finding: Finding) -> str:
+    """For example, `should be guide.html (a typo)`."""
+    if not finding.suggestion:
+        return ""
+    url, reason, is_sure = finding.suggestion
+    return f"{'should be' if is_sure else 'perhaps'} {address(url)} ({reason})"
+
+
+def message_of(finding: Finding, referrer: Referrer) -> str:
+    """Say all that is known of a place, for a reader who is shown its line."""
+    label = f' "{referrer.text}"' if referrer.text else f" {label_of(referrer)}".rstrip()
+    advice = f"; {advice_of(finding)}" if finding.suggestion else ""
+    return f"{referrer.href or target_of(finding)}{label} is {finding.verdict.verdict} ({finding.reason}){advice}"

@@ -24,7 +24,13 @@ router = APIRouter(prefix="/api")
 
 Json = dict[str, Any]
 Limit = Annotated[int, Query(ge=0, le=1000)]
-_MEDIA_TYPES = {"json": "application/json", "html": "text/html", "csv": "text/csv", "junit": "application/xml"}
+_MEDIA_TYPES = {
+    "json": "application/json",
+    "html": "text/html",
+    "csv": "text/csv",
+    "junit": "application/xml",
+    "markdown": "text/markdown",
+}
 _OPTIONS_SCHEMA = {
     "required": ["url"],
     "properties": {name: {"description": spec.help} for name, spec in OPTIONS.items() if name not in SERVER_OPTIONS},
@@ -88,12 +94,12 @@ def resume_crawl(crawl_id: str, service: Served) -> Json:
 
 @router.get("/crawls/{crawl_id}/report")
 def get_report(crawl_id: str, service: Served, format: str = "json") -> StreamingResponse:
-    """report.json as it stands, or the report in the format `html`, `csv`, `junit` or `markdown`."""
+    """report.json as it stands, or the report in the format `html`, `csv`, `junit`, `markdown` or another."""
     if format not in FILE_NAMES:
         raise HTTPException(422, f"format: choose from {', '.join(FILE_NAMES)}")
     batches = batched(render(service.reporter.full_report(service.crawl(crawl_id)), format))
     download = {"Content-Disposition": f'attachment; filename="{FILE_NAMES[format]}"'}
-    return StreamingResponse(batches, headers=download, media_type=_MEDIA_TYPES.get(format, "text/markdown"))
+    return StreamingResponse(batches, headers=download, media_type=_MEDIA_TYPES.get(format, "text/plain"))
 
 
 @router.get("/feeds")

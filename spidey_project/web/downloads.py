@@ -52,7 +52,8 @@ class Download(NamedTuple):
 def downloads_of(report: Report) -> list[str]:
     """List the files that can be had of a crawl. What was read from disk or behind a login is not among them."""
     config, crawl = report.config, report.crawl
-    names = [*_FORMATS, *_RUN_FILES]
+    # Those for a pull request belong to a checkout.
+    names = [name for name, format in _FORMATS.items() if format not in ("sarif", "gitlab")] + list(_RUN_FILES)
     if config.checks_every_link and crawl.complete and not report.error:
         names.append(BASELINE)
     is_private = bool(config.path) or crawl.has_credentials

@@ -87,4 +87,4 @@ def _text_of(finding: Finding) -> str:
 
 
 def _place_text(place: Referrer) -> str:
-    return searchable(f"{place.source} {place.text}")
+    return searchable(f"{place.name} {place.source.file if place.source else ''} {place.text} {place.href or ''}")

@@ -27,6 +27,7 @@ SERVER_OPTIONS = (
     "targets",
     "path",
     "root_dir",
+    "sources",
     "store",
     "cache",
     "index",

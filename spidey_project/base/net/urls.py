@@ -19,6 +19,10 @@ _TOP = re.compile(r"[a-zA-Z]+://[^/]*/")
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _TWO_SCHEMES = re.compile(r"https?:/*https?(:/|//)", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"[^/:]+:\d+(?:[/?#]|$)")
+_ESCAPED_LETTERS = re.compile("(?:%[89A-Fa-f][0-9A-Fa-f])+")
+_LOGIN_WORD = re.compile(
+    r"log[-_]?[io]n|sign[-_]?[io]n|anmeld|connexion|\b(o?auth2?|sso|saml|sessions?)\b", re.IGNORECASE
+)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _C0_AND_SPACE = "".join(map(chr, range(0x21)))
 FILE_SCHEME = "file://"
@@ -52,6 +56,16 @@ def _encode_query(href: str, encoding: str) -> str:
     rest, hash_sign, fragment = href.partition("#")
     path, question_mark, query = rest.partition("?")
     return f"{path}{question_mark}{_NON_ASCII.sub(escape, query)}{hash_sign}{fragment}"
+
+
+def readable_escapes(text: str) -> str:
+    """The text with its escaped letters as letters. Spaces and signs stay escaped."""
+
+    def unescaped(escapes: re.Match[str]) -> str:
+        letters = unquote(escapes[0])
+        return letters if letters.isprintable() and "\ufffd" not in letters else escapes[0]
+
+    return _ESCAPED_LETTERS.sub(unescaped, text)
 
 
 def without_fragment(url: str) -> str:
@@ -168,6 +182,10 @@ def is_private(address: str) -> bool:
 def is_private_host(host: str) -> bool:
     """Whether a host is private by its very name."""
     return is_within(host.rstrip("."), "localhost") or is_private(host)
+
+
+def names_login(url: str) -> bool:
+    return _LOGIN_WORD.search(url.partition("://")[2].partition("?")[0]) is not None or "=login" in url
 
 
 def split_login(url: str) -> tuple[str, bytes]:

@@ -6,14 +6,12 @@ from html import unescape
 from scrapy.http import HtmlResponse, Response
 from scrapy.utils.response import get_meta_refresh
 
+from spidey_project.base.net.urls import names_login
 from spidey_project.download.responses import redirect_target
 from spidey_project.readers import metadata
 from spidey_project.readers.trees import parse
 
 _PASSWORD_FIELD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
-_LOGIN_WORD = re.compile(
-    r"log[-_]?[io]n|sign[-_]?[io]n|anmeld|connexion|\b(o?auth2?|sso|saml|sessions?)\b", re.IGNORECASE
-)
 _LARGEST_STUB = 4096
 _TAG = re.compile(r"<[^<>]*+>")
 
@@ -31,10 +29,6 @@ def shows_text(response: Response, pattern: str | None) -> bool:
 def asks_for_password(response: Response) -> bool:
     may_ask = isinstance(response, HtmlResponse) and _PASSWORD_FIELD.search(response.body)
     return bool(may_ask) and metadata.asks_for_password(parse(response.text))
-
-
-def names_login(url: str) -> bool:
-    return _LOGIN_WORD.search(url.partition("://")[2].partition("?")[0]) is not None or "=login" in url
 
 
 def may_be_refusal(status: int) -> bool:

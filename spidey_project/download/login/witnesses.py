@@ -6,8 +6,8 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
 from spidey_project.base.errors import FetchError
-from spidey_project.base.net.urls import origin_of
-from spidey_project.download.login.signs import asks_for_password, forwards_to, may_be_refusal, names_login, shows_text
+from spidey_project.base.net.urls import names_login, origin_of
+from spidey_project.download.login.signs import asks_for_password, forwards_to, may_be_refusal, shows_text
 from spidey_project.download.login.state import Login, SiteSession
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.download.responses import is_html_page, redirect_target

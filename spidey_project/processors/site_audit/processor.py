@@ -15,9 +15,10 @@ from spidey_project.base.wording import counted
 from spidey_project.options.config import SITE_AUDIT, SpideyConfig
 from spidey_project.plan.folders import Folders
 from spidey_project.processors.base import Notice, Processor, StoredCrawl, Summary
+from spidey_project.processors.findings import Suggestion
 from spidey_project.processors.site_audit import notices
 from spidey_project.processors.site_audit.indexing import Indexing, without_index_file
-from spidey_project.processors.site_audit.redirects import Answers, Chain, redirect_notices
+from spidey_project.processors.site_audit.redirects import Answers, Chain, redirect_notices, suggestion_for
 from spidey_project.processors.site_audit.sitemap import sitemap_contents
 from spidey_project.processors.site_audit.survey import (
     SURVEYS,
@@ -39,6 +40,12 @@ class Audit(NamedTuple):
     inlinks: Counter[str]
     answers: Answers
     chains: list[Chain]
+
+    @property
+    def replacements(self) -> dict[str, Suggestion]:
+        """What to link to in place of each URL that redirects for good."""
+        found = {chain.urls[0]: suggestion_for(chain, self.answers) for chain in self.chains}
+        return {url: suggestion for url, suggestion in found.items() if suggestion}
 
 
 class SiteAudit(Processor[Any]):
@@ -94,7 +101,11 @@ class SiteAudit(Processor[Any]):
         return Audit(found, indexing, folded.inlinks, answers, chains)
 
     def encode_result(self, result: Audit) -> list[dict[str, Any]]:
-        return [notice._asdict() for notice in result.notices]
+        replacements = {url: suggestion._asdict() for url, suggestion in result.replacements.items()}
+        return [
+            notice._asdict() | ({"suggestion": replacements.get(notice.urls[0])} if "redirect" in notice.kind else {})
+            for notice in result.notices
+        ]
 
     def list_notices(self, result: Audit, crawl: StoredCrawl) -> list[Notice]:
         return result.notices

@@ -4,14 +4,23 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spidey_project.base.net.urls import host_of, origin_of
+from spidey_project.base.net.responses import is_success
+from spidey_project.base.net.urls import host_of, names_login, origin_of
 from spidey_project.base.wording import counted
 from spidey_project.plan.outcomes import is_spelling
 from spidey_project.processors.base import Notice, StoredCrawl
+from spidey_project.processors.findings import Suggestion
 from spidey_project.processors.site_audit.survey import Survey, Trait
 
 _PERMANENT = (301, 308)
 _HOME_PATH = re.compile(r"/((index|default|home)(\.\w+)?/?)?", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[/?&=]|\.html?\b")
+# A part of a URL that picks a language or a version, or asks for one.
+_CHOICE = re.compile(
+    r"(ar|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|id|it|ja|ko|nb|nl|pl|pt|ro|ru|sv|th|tr|uk|vi|zh)([-_][a-z]{2,4})?(\..+)?"
+    r"|v?\d+(\.(\d+|x))+|v\d+|\d{1,2}|latest|stable|current|dev"
+    r"|(choose|select|pick)?[-_]?(lang|languages?|locales?|versions?|regions?|country)[-_]?(chooser|selector|select|picker)?"
+)
 # It keeps the work linear where many links lead into one long chain. A crawl follows no more than this either.
 _MOST_HOPS = 20
 
@@ -90,7 +99,28 @@ def redirect_notices(
         elif linking and answers.hops[start].status in _PERMANENT:
             pages = counted(len(linking), "page")
             message = f"replace {start} with {_replacement(each, answers)} on {pages}"
+            if not suggestion_for(each, answers):
+                message = f"{start} on {pages} redirects for good to a login, a home page, or one language or version"
             yield Notice("permanent-redirect", [start, *linking], message)
+
+
+def suggestion_for(found: Chain, answers: Answers) -> Suggestion | None:
+    """Give the end of a permanent redirect, unless that is where any visitor is sent, or only some."""
+    start = found.urls[0]
+    if (
+        found.is_endless
+        or answers.hops[start].status not in _PERMANENT
+        or not is_success(answers.status_of(found.urls[-1]))
+    ):
+        return None
+    end = _replacement(found, answers)
+    gained = set(_SEPARATOR.split(end.lower().partition("://")[2])) - set(
+        _SEPARATOR.split(start.lower().partition("://")[2])
+    )
+    is_gate = any(map(_CHOICE.fullmatch, gained)) or (names_login(end) and not names_login(start))
+    if is_gate or _falls_back_on_home(found, answers, answers.hops[start].is_own):
+        return None
+    return Suggestion(end, "a permanent redirect", sure=True)
 
 
 def _falls_back_on_home(found: Chain, answers: Answers, is_own: bool) -> bool:

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from spidey_project.processors.findings import Referrer
-from spidey_project.reports.arrangement import START_URLS
+from spidey_project.reports.arrangement import START_URLS, places_of
 from spidey_project.reports.model import Report
 from spidey_project.reports.templating import environment
-from spidey_project.reports.text import printable, readable, target_of
+from spidey_project.reports.text import advice_of, label_of, printable, readable, target_of
 
 
 def render(report: Report) -> Iterator[str]:
@@ -22,10 +21,17 @@ def _data(report: Report) -> dict[str, Any]:
     findings = []
     for finding in report.findings_by_urgency:
         spread = report.spread_of(finding)
-        words = (target_of(finding), finding.verdict.verdict, finding.verdict.kind, finding.reason, spread.in_words)
-        places = [
-            (numbers[each.source], numbers[each.text], each.line or 0)
-            for each in finding.referrers or [Referrer(START_URLS)]
-        ]
+        verdict = finding.verdict
+        words = (target_of(finding), verdict.verdict, verdict.kind, finding.reason, spread.in_words, advice_of(finding))
+        places = []
+        for place in places_of(finding):
+            referrer = place.referrer
+            texts = (referrer.name, label_of(referrer), referrer.href or "", place.in_words)
+            places.append([*(numbers[text] for text in texts), referrer.line or 0, referrer.column or 0])
         findings.append([*(numbers[word] for word in words), int(report.is_new(finding)), places])
-    return {"startUrls": START_URLS, "texts": [printable(readable(text)) for text in numbers], "findings": findings}
+    return {
+        "startUrls": START_URLS,
+        "hasSources": bool(report.config.sources),
+        "texts": [printable(readable(text)) for text in numbers],
+        "findings": findings,
+    }

@@ -5,8 +5,9 @@ from html import escape
 
 from spidey_project.base.net.responses import is_success
 from spidey_project.processors.findings import Finding
+from spidey_project.reports.arrangement import places_of
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import address, printable, target_of
+from spidey_project.reports.text import address, advice_of, label_of, position_of, printable, target_of
 
 
 def render(report: Report) -> Iterator[str]:
@@ -52,8 +53,12 @@ def _remarks(report: Report) -> Iterator[str]:
 
 
 def _case(finding: Finding, tag: str) -> str:
-    places = [f"{each.source}:{each.line or ''} {each.text}" for each in finding.referrers]
-    outcome = _outcome(tag, finding.reason, *places)
+    places = places_of(finding) if finding.referrers else []
+    parts = (
+        (position_of(each.referrer), label_of(each.referrer), each.referrer.href, each.in_words) for each in places
+    )
+    lines = (" ".join(filter(None, each)) for each in parts)
+    outcome = _outcome(tag, finding.reason, *filter(None, [advice_of(finding), *lines]))
     return f'<testcase classname="links" name="{_xml(target_of(finding))}">{outcome}</testcase>\n'
 
 

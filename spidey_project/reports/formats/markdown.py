@@ -9,7 +9,7 @@ from spidey_project.base.wording import counted
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.reports.arrangement import PageToEdit, Spread
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import address, position_of, printable, target_of
+from spidey_project.reports.text import address, advice_of, label_of, line_of, position_of, printable, target_of
 
 _PLAIN_URL = re.compile(r"https?://(?:[a-zA-Z0-9./:?=%#+,;-]|(?<=[a-zA-Z0-9])_)+(?<=[a-zA-Z0-9/])")
 _BRACKETABLE_URL = re.compile(r"https?://[\w./:?=%#+,;&@~!$*()'-]+", re.ASCII)
@@ -75,11 +75,13 @@ def _opening(report: Report) -> Iterator[str]:
 
 
 def _widespread(spreads: list[Spread]) -> Iterator[_Piece]:
-    heading = "\n## Links on many pages\n\n| link | text | verdict | why | in | first on |\n|---|---|---|---|---|---|\n"
+    heading = "\n## Links on many pages\n\n" + _head(
+        "link", "text", "verdict", "why", "in", "first on", "written", "fix"
+    )
     for spread in spreads:
         first = spread.finding.referrers[0]
         where = _text(position_of(first)) if first.file else _url(first.page)
-        row = _row(*_fault(spread.finding, first), spread.in_words, where)
+        row = _row(*_fault(spread.finding, first), spread.in_words, where, *_remedy(spread.finding, first))
         yield _Piece(heading + row, len(spread.finding.referrers))
         heading = ""
 
@@ -91,9 +93,11 @@ def _pages(pages: list[PageToEdit], share: int) -> Iterator[_Piece]:
             heading += f"{page.in_words}.\n\n"
         if len(page.places) > share:
             heading += f"Only {share} of its {len(page.places):,} places are listed.\n\n"
-        heading += "| line | link | text | verdict | why |\n|---|---|---|---|---|\n"
-        for finding, referrer in page.worst(share):
-            yield _Piece(heading + _row(str(referrer.line or ""), *_fault(finding, referrer)), 1)
+        heading += _head("line", "link", "text", "verdict", "why", "written", "fix")
+        for place in page.worst(share):
+            finding, referrer = place.finding, place.referrer
+            line = ", ".join(filter(None, (line_of(referrer), place.in_words)))
+            yield _Piece(heading + _row(line, *_fault(finding, referrer), *_remedy(finding, referrer)), place.times)
             heading = ""
 
 
@@ -123,7 +127,15 @@ def _size(pieces: list[_Piece]) -> int:
 
 
 def _fault(finding: Finding, referrer: Referrer) -> list[str]:
-    return [_url(target_of(finding)), _text(referrer.text), finding.verdict.verdict, _text(finding.reason)]
+    return [_url(target_of(finding)), _text(label_of(referrer)), finding.verdict.verdict, _text(finding.reason)]
+
+
+def _remedy(finding: Finding, referrer: Referrer) -> list[str]:
+    return [_text(referrer.href or ""), _text(advice_of(finding))]
+
+
+def _head(*names: str) -> str:
+    return _row(*names) + "|---" * len(names) + "|\n"
 
 
 def _row(*cells: str) -> str:

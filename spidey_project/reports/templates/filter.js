@@ -5,10 +5,13 @@ const [controls, filter, view, kind, shown, list, note, more] =
   ["controls", "filter", "view", "kind", "shown", "findings", "note", "more"].map(id => document.getElementById(id));
 
 const places = DATA.findings.flatMap(row => {
-  const [url, verdict, kind, reason, spread] = row.slice(0, 5).map(number => DATA.texts[number]);
-  const [isNew, own] = row.slice(5);
-  const finding = { url, verdict, reason, spread, isNew, size: own.length, kinds: [verdict, kind, isNew && "new"] };
-  return own.map(([page, text, line]) => ({ finding, page: DATA.texts[page], text: DATA.texts[text], line }));
+  const [url, verdict, kind, reason, spread, advice] = row.slice(0, 6).map(number => DATA.texts[number]);
+  const [isNew, own] = row.slice(6);
+  const finding = { url, verdict, reason, spread, advice, isNew, size: own.length, kinds: [verdict, kind, isNew && "new"] };
+  return own.map(place => {
+    const [page, text, href, often] = place.slice(0, 4).map(number => DATA.texts[number]);
+    return { finding, page, text, href, often, line: place[4], column: place[5] };
+  });
 });
 
 const number = count => count.toLocaleString("en");
@@ -23,13 +26,17 @@ function element(tag, properties, ...children) {
 
 const span = (className, text) => element("span", { className }, text);
 const link = url => isWeb(url) ? element("a", { href: url, rel: "noreferrer" }, url) : element("code", {}, url);
-const lineOf = place => place.line && span("muted", `line\u00a0${place.line}`);
+const numbersOf = place => place.column ? `${place.line}:${place.column}` : place.line;
+const lineOf = place => place.line && span("muted", `line\u00a0${numbersOf(place)}`);
 const textOf = place => place.text && element("q", {}, place.text);
+const remarks = place => [
+  textOf(place), place.href && element("code", { className: "written" }, place.href), place.often && span("muted", place.often),
+];
 const position = place =>
-  isWeb(place.page) || !place.line ? [link(place.page), lineOf(place)] : [link(`${place.page}:${place.line}`)];
+  isWeb(place.page) || !place.line ? [link(place.page), lineOf(place)] : [link(`${place.page}:${numbersOf(place)}`)];
 const fault = finding => [
   span(`tag ${finding.verdict}`, finding.verdict), link(finding.url), span("muted reason", finding.reason),
-  finding.isNew && span("tag", "new"),
+  finding.isNew && span("tag", "new"), finding.advice && span("suggestion", finding.advice),
 ];
 
 // Fills `parent` with the first items, and makes `button` add the next.
@@ -58,15 +65,15 @@ function linkRow([finding, own]) {
   const part = own.length < finding.size ? `${number(own.length)} of ` : "";
   const body = own[0].page === DATA.startUrls
     ? element("p", { className: "muted" }, "A start URL.")
-    : folded(`Linked from ${part}${finding.spread}`, own, place => [...position(place), textOf(place)]);
+    : folded(`Linked from ${part}${finding.spread}`, own, place => [...position(place), ...remarks(place)]);
   return element("li", {}, element("p", {}, ...fault(finding)), body);
 }
 
 function pageRow([page, own]) {
   const links = new Set(own.map(place => place.finding)).size;
   const summary = counted(links, "bad link") + (own.length > links ? `, in ${counted(own.length, "place")}` : "");
-  own.sort((a, b) => a.line - b.line);
-  const body = folded(summary, own, place => [lineOf(place), ...fault(place.finding), textOf(place)]);
+  own.sort((a, b) => a.line - b.line || a.column - b.column);
+  const body = folded(summary, own, place => [lineOf(place), ...remarks(place), ...fault(place.finding)]);
   return element("li", {}, element("p", {}, link(page)), body);
 }
 
@@ -92,10 +99,10 @@ function searchable(text) {
 }
 
 function isMatch(place, wanted) {
-  const { finding, page, line, text } = place;
+  const { finding, page, line, text, href } = place;
   if (kind.value && !finding.kinds.includes(kind.value)) return false;
   if (!wanted) return true;
-  place.words ??= searchable([finding.url, finding.verdict, finding.reason, `${page}:${line}`, text].join("\n"));
+  place.words ??= searchable([finding.url, finding.verdict, finding.reason, `${page}:${line}`, text, href].join("\n"));
   return place.words.includes(wanted);
 }
 
@@ -112,5 +119,6 @@ function update() {
 }
 
 for (const control of [filter, view, kind]) control.addEventListener("input", update);
+if (DATA.hasSources) view.value = "page";
 controls.hidden = false;
 update();

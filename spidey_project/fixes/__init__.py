@@ -1,0 +1,1 @@
+"""From a finding to its fix: the link that was meant, the line of the source, and the edit."""

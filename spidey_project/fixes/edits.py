@@ -1,0 +1,98 @@
+"""The edits that mend links, as a diff or in place."""
+
+import difflib
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+from spidey_project.base.files import write_atomically
+from spidey_project.fixes.respelling import respelt
+from spidey_project.fixes.site import Site
+from spidey_project.fixes.sources.files import SourceFile
+from spidey_project.fixes.sources.matching import Located, Sources
+from spidey_project.folders import git
+from spidey_project.processors.base import StoredCrawl
+from spidey_project.processors.findings import Finding, Referrer
+
+_NEEDS_QUOTES = re.compile(rb'[\x00-\x1f"\\]')
+
+
+class Edit(NamedTuple):
+    found: Located
+    new: str
+
+
+class Editor:
+    def __init__(self, crawl: StoredCrawl) -> None:
+        self._site = Site(crawl)
+        self._checked = crawl.view.crawl.created
+        self.sources = Sources(self._site)
+
+    def edits(self, findings: Iterable[Finding]) -> dict[Referrer, Edit]:
+        """Give the edit that takes each place to its finding's suggestion, where its source is known."""
+        edits = {}
+        for finding in findings:
+            located = self.sources.locate([finding]) if finding.suggestion else {}
+            for place in finding.referrers:
+                found = located.get(place._replace(source=None))
+                if found and finding.suggestion:
+                    edits[place] = Edit(
+                        found, respelt(found, finding, finding.suggestion.url, self._site, self.sources)
+                    )
+        # One link of a template may be broken in two ways, and then no edit is right for both.
+        news: dict[tuple[str, int], set[str]] = {}
+        for edit in edits.values():
+            news.setdefault(edit.found.spot, set()).add(edit.new)
+        return {
+            place: edit for place, edit in edits.items() if news[edit.found.spot] == {edit.new} != {edit.found.written}
+        }
+
+    def has_changed(self, file: SourceFile) -> bool:
+        """Whether it is not what was checked. A new clone makes every file look new, so git is asked too."""
+        try:
+            path = Path(file.path)
+            is_newer = self._checked < path.stat().st_mtime <= time.time()
+            return path.read_bytes() != file.data or (is_newer and not git.is_unchanged_since(path, self._checked))
+        except OSError:
+            return True
+
+
+def by_file(edits: Iterable[Edit]) -> dict[Path, list[Edit]]:
+    """A symbolic link stands for its file, and each place in a file is edited once."""
+    found: dict[Path, dict[int, Edit]] = {}
+    for edit in edits:
+        found.setdefault(edit.found.file.real_path, {})[edit.found.link.start] = edit
+    return {path: [each[start] for start in sorted(each)] for path, each in sorted(found.items())}
+
+
+def edited(edits: list[Edit]) -> bytes:
+    """Give the bytes of the edits' one file, of which only the links change."""
+    file = edits[0].found.file
+    offsets = file.source.byte_offsets([at for edit in edits for at in (edit.found.link.start, edit.found.link.end)])
+    pieces, position = [], 0
+    for found, new in edits:
+        pieces += [file.data[position : offsets[found.link.start]], new.encode(file.source.encoding, "surrogateescape")]
+        position = offsets[found.link.end]
+    return b"".join([*pieces, file.data[position:]])
+
+
+def diff(path: Path, edits: list[Edit]) -> Iterator[bytes]:
+    old, new = (BytesIO(data).readlines() for data in (edits[0].found.file.data, edited(edits)))
+    old_name, new_name = (_as_git_names(side + os.fsencode(os.path.relpath(path))) for side in (b"a/", b"b/"))
+    for line in difflib.diff_bytes(difflib.unified_diff, old, new, old_name, new_name):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+def _as_git_names(name: bytes) -> bytes:
+    if _NEEDS_QUOTES.search(name):
+        return b'"' + _NEEDS_QUOTES.sub(lambda sign: b"\\%03o" % sign[0][0], name) + b'"'
+    return name + b"\t" if b" " in name else name
+
+
+def write(path: Path, edits: list[Edit]) -> None:
+    """Raises OutputError."""
+    write_atomically(path, [edited(edits)], like=path.stat())

@@ -1,0 +1,83 @@
+"""What the rest of a site says about its broken links, gathered in one pass over its pages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from spidey_project.base.net.urls import without_fragment
+from spidey_project.fixes.names import plain
+from spidey_project.fixes.site import Site
+from spidey_project.processors.findings import MISSING_ANCHOR, Finding
+from spidey_project.processors.link_judge import PageLinks
+
+# What stands between a page's own title and the name of its site.
+_TITLE_SEPARATOR = re.compile(r" [-–—|·»•:]+ ")
+# A text that leads to more pages than this, such as "next", says nothing of any.
+_MOST_MEANINGS = 3
+
+
+def fragments_of(finding: Finding) -> set[str]:
+    hrefs = (finding.url, *(each.href or "" for each in finding.referrers))
+    return {unquote(href.partition("#")[2]) for href in hrefs} - {""}
+
+
+class Evidence:
+    def __init__(self, site: Site, findings: list[Finding], pages: Iterable[PageLinks]) -> None:
+        # Of the pages that lack an anchor.
+        self.anchors: dict[str, list[str]] = {}
+        # The pages that have each anchor that a broken link names.
+        self.holders: defaultdict[str, list[str]] = defaultdict(list)
+        # The pages with each title that is a broken link's text, as `plain` gives it.
+        self.titled: defaultdict[str, list[str]] = defaultdict(list)
+        self.titles: dict[str, str] = {}
+        # The links that work, and have each text that a broken link has.
+        self._meanings: defaultdict[str, set[str]] = defaultdict(set)
+        self._linked: set[str] = set()
+        self._site = site
+        self._broken = {finding.url for finding in findings}
+        self._texts = {each.text for finding in findings for each in finding.referrers} - {""}
+        self._wanted_titles = set(map(plain, self._texts)) - {""}
+        self._fragments = {name for finding in findings for name in fragments_of(finding)}
+        lacking = (finding.url for finding in findings if finding.verdict == MISSING_ANCHOR)
+        self._lacking = {site.end_of(without_fragment(url)) for url in lacking}
+        for page in pages:
+            self._read(page)
+        self._linked |= {site.end_of(url) for url in self._linked & site.redirects.keys()}
+
+    def is_linked(self, url: str) -> bool:
+        """Whether another page has a link to it that works."""
+        return url in self._linked
+
+    def meanings_of(self, text: str) -> set[str]:
+        """Give where the working links with this text lead, unless it is a text for any link."""
+        found = self._meanings.get(text, set())
+        return found if self.is_telling(text) else set()
+
+    def is_telling(self, text: str) -> bool:
+        return bool(plain(text)) and len(self._meanings.get(text, ())) <= _MOST_MEANINGS
+
+    def _read(self, page: PageLinks) -> None:
+        if page.is_soft_404 or page.url not in self._site.pages:
+            return
+        if page.url in self._lacking:
+            self.anchors[page.url] = page.anchors or []
+        for name in self._fragments.intersection(page.anchors or ()):
+            self.holders[name].append(page.url)
+        self.titles[page.url] = page.title
+        for title in dict.fromkeys(map(plain, (page.title, _TITLE_SEPARATOR.split(page.title)[0]))):
+            if title in self._wanted_titles:
+                self.titled[title].append(page.url)
+        is_new = page.url not in self._linked
+        self._linked.update(page.references.targets)
+        if is_new:
+            self._linked.discard(page.url)
+        self._read_texts(page)
+
+    def _read_texts(self, page: PageLinks) -> None:
+        texts = page.references.texts.split("\n")
+        wanted = {text for text in self._texts.intersection(texts) if len(self._meanings[text]) <= _MOST_MEANINGS}
+        for text, url in zip(texts, page.references.urls, strict=False) if wanted else ():
+            target, hash_sign, fragment = url.partition("#")
+            if text in wanted and self._broken.isdisjoint((url, target)):
+                self._meanings[text].add(self._site.end_of(target) + hash_sign + unquote(fragment))

@@ -1,0 +1,102 @@
+"""The anchor that a link to a missing one was meant to name."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, unquote
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+from Stemmer import Stemmer
+
+from spidey_project.fixes.evidence import Evidence
+from spidey_project.fixes.meant_pages import choose
+from spidey_project.fixes.names import numbers_in, plain, words_of
+from spidey_project.fixes.site import Site
+from spidey_project.processors.findings import Finding, Suggestion
+
+_SHORTEST_SURE_NAME = 6
+# Of 100. Below it, two ids have little in common.
+_LEAST_LIKENESS = 55
+_MOST_OTHER_WORDS = 2
+_DIGITS = re.compile(r"\d+")
+_SAFE = "!$&'()*+,/:;=?@[]^{|}"
+
+
+class LostAnchor:
+    def __init__(self, finding: Finding, site: Site, evidence: Evidence) -> None:
+        self._url, _, fragment = finding.url.partition("#")
+        self._name = unquote(fragment)
+        self._page = site.end_of(self._url)
+        self._evidence = evidence
+        self._anchors = list(dict.fromkeys(evidence.anchors.get(self._page, ())))
+        self._texts = list(dict.fromkeys(each.text for each in finding.referrers))
+
+    def suggestion(self) -> Suggestion | None:
+        respelt = [name for name in self._anchors if plain(name) == plain(self._name) != ""]
+        same_signs = [name for name in respelt if name.lower() == self._name.lower()]
+        if respelt:
+            reason = "letter case" if same_signs else "other punctuation"
+            return choose([self._here(name, reason, is_sure=True) for name in same_signs or respelt])
+        moved = list(self._moved())
+        if any(each.sure for each in moved):
+            return choose([*moved, *self._mistyped()])
+        return choose([*self._mistyped(), *self._reworded(), *moved])
+
+    def _moved(self) -> Iterator[Suggestion]:
+        holders = self._evidence.holders.get(self._name, [])
+        if len(holders) == 1:
+            # Any page may have had a section "examples", or an `id3`.
+            is_distinct = sum(word.isalpha() for word in words_of(self._name)) > 1 or len(self._name) > 12
+            # The notes of each release have the same sections.
+            is_twin = _DIGITS.sub("", holders[0]) == _DIGITS.sub("", self._page)
+            yield Suggestion(
+                _link(holders[0], self._name), "the same anchor on another page", is_distinct and not is_twin
+            )
+
+    def _mistyped(self) -> Iterator[Suggestion]:
+        near = process.extract(self._name, self._alike(), scorer=OSA.distance, score_cutoff=1)
+        backed = [name for name, _, _ in near if self._is_backed(name)]
+        is_spelt_so = any(plain(self._name) in map(plain, (text, *text.split())) for text in self._texts)
+        for name, _, _ in near:
+            is_likely = len(near) == 1 and len(self._name) >= _SHORTEST_SURE_NAME and len(self._texts) == 1
+            yield self._here(
+                name, "a typo", is_sure=(backed == [name] or is_likely) and not (is_spelt_so and "." in name)
+            )
+
+    def _reworded(self) -> Iterator[Suggestion]:
+        for name in self._anchors:
+            if plain(name) and plain(name) in map(plain, self._texts):
+                yield self._here(name, "its heading is the link's text", is_sure=len(words_of(name)) > 1)
+        near = process.extract(self._name, self._alike(), scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS, limit=20)
+        # An id with a dot names code, and no heading.
+        own = _stems(self._name) if "." not in self._name else set()
+        stems = {name: _stems(name) for name, _, _ in near}
+        longer = [name for name in stems if own and own <= stems[name]]
+        shorter = [name for name in stems if stems[name] and stems[name] < own]
+        for name in longer or shorter or stems:
+            # A shorter id that others extend is that of the section around the lost one.
+            is_alone = name in shorter and sum(stems[name] <= each for each in stems.values()) == 1
+            is_reworded = len(stems[name] ^ own) <= _MOST_OTHER_WORDS and (name in longer or is_alone)
+            # An id in capitals was not made of a heading, and does not change with it.
+            yield self._here(name, "the nearest heading", is_sure=is_reworded and not name.isupper())
+
+    def _alike(self) -> list[str]:
+        numbers = numbers_in(self._name)
+        return [name for name in self._anchors if numbers_in(name) == numbers]
+
+    def _is_backed(self, name: str) -> bool:
+        """Whether a link's text names the anchor, or leads there elsewhere."""
+        link = f"{self._page}#{name}"
+        return any(plain(text) == plain(name) or link in self._evidence.meanings_of(text) for text in self._texts)
+
+    def _here(self, name: str, reason: str, *, is_sure: bool) -> Suggestion:
+        return Suggestion(_link(self._url, name), reason, is_sure)
+
+
+def _stems(name: str) -> set[str]:
+    """They stay when "Installing" becomes "Installation"."""
+    return set(Stemmer("english").stemWords(words_of(name)))
+
+
+def _link(url: str, anchor: str) -> str:
+    return f"{url}#{quote(anchor, safe=_SAFE, errors='replace')}"

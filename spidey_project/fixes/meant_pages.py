@@ -1,0 +1,201 @@
+"""The page or file that a link to nothing was meant to name.
+
+A deleted page has neighbours too, so likeness alone is never sure. The link's anchors, its text, and whether
+anything else links to the neighbour, tell a slip or a move from a deletion.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from rapidfuzz.distance import OSA
+
+from spidey_project.base.net.urls import WEB_SCHEMES, without_fragment
+from spidey_project.fixes.evidence import Evidence, fragments_of
+from spidey_project.fixes.names import (
+    SOURCE_ENDINGS,
+    ancestors_of,
+    below,
+    ending_of,
+    folder_of,
+    is_index,
+    loose_route_of,
+    path_in,
+    plain,
+    route_of,
+    words_of,
+)
+from spidey_project.fixes.site import Site
+from spidey_project.processors.findings import Finding, Suggestion
+
+# Any section of a site may have had a page of such a name.
+_COMMON_NAMES = frozenset(
+    """about api changelog config configuration examples faq functions glossary install installation intro
+    introduction license overview reference summary tutorial usage""".split()  # noqa: SIM905
+)
+# One slip turns many a shorter name into another.
+_SHORTEST_SURE_NAME = 6
+_SHORTEST_NAME_FOR_TWO_SLIPS = 10
+# Pages of one kind, such as release notes, share many of their anchors.
+_NEARLY_ALL = 0.9
+# A template repeats one link, so a few of its places show all that there is to see.
+_MOST_PLACES = 20
+
+
+def choose(found: list[Suggestion]) -> Suggestion | None:
+    """Give the first sure answer, or else the first. It stays sure only if no other page is sure too."""
+    sure = [each for each in found if each.sure]
+    if sure:
+        return sure[0]._replace(sure=len({each.url for each in sure}) == 1)
+    return found[0] if found else None
+
+
+class LostPage:
+    def __init__(self, finding: Finding, site: Site, evidence: Evidence) -> None:
+        self._finding = finding
+        self._site = site
+        self._evidence = evidence
+        self._url = without_fragment(finding.url)
+        self._route = route_of(self._url)
+        self._name = loose_route_of(self._url).rpartition("/")[2]
+        self._fragments = fragments_of(finding)
+        self._texts = [
+            text for text in dict.fromkeys(each.text for each in finding.referrers) if evidence.is_telling(text)
+        ]
+
+    def suggestion(self) -> Suggestion | None:
+        if self._site.at(self._route):
+            return choose(
+                [*self._respelt(), *(each for each in self._misplaced() if each.sure and self._speaks_for(each.url))]
+            )
+        return choose([*self._misplaced(), *self._mistyped(), *self._moved(), *self._renamed()])
+
+    def _respelt(self) -> Iterator[Suggestion]:
+        found = self._site.at(self._route)
+        same_case = [url for url in found if route_of(url) == self._route]
+        same_path = [url for url in found if unquote(url).lower() == unquote(path_in(self._url)).lower()]
+        for url in same_case or same_path or found:
+            # With another query, it is another record.
+            if path_in(url) != path_in(self._url) and "?" not in url:
+                is_case = url in same_path or (
+                    route_of(url) != self._route and route_of(url).lower() == self._route.lower()
+                )
+                yield Suggestion(url, "letter case" if is_case else "another ending", sure=True)
+
+    def _readings(self) -> dict[str, int]:
+        """Give the routes that the links name with more or fewer `../`, and how many names each was written with."""
+        readings: dict[str, int] = {}
+        for place in self._finding.referrers[:_MOST_PLACES]:
+            path = path_in(place.href or "").strip()
+            names = [name for name in route_of(path).split("/") if name not in ("", ".", "..")]
+            if names and not path.lower().startswith((*WEB_SCHEMES, "//")):
+                readings |= {
+                    below(folder, "/".join(names)): len(names) for folder in ancestors_of(folder_of(place.page))
+                }
+        readings.pop(self._route, None)
+        return readings
+
+    def _misplaced(self) -> Iterator[Suggestion]:
+        for route, names in self._readings().items():
+            for url in self._site.at(route):
+                is_alike = ending_of(self._url) in (ending_of(url), "", *SOURCE_ENDINGS)
+                is_distinct = names > 1 or (is_alike and self._name not in _COMMON_NAMES)
+                is_sure = not self._speaks_against(url) and (is_distinct or self._has_its_anchors(url))
+                yield Suggestion(url, "too many or too few ../", is_sure)
+
+    def _mistyped(self) -> Iterator[Suggestion]:
+        near = dict(self._site.near(self._route)) | self._near_by_ending()
+        for route in self._as_in_source():
+            near = dict(self._site.near(route)) | near
+        ranked = [url for url in sorted(near, key=near.__getitem__) if not self._speaks_against(url)]
+        backed = [url for url in ranked if self._speaks_for(url)]
+        for url in ranked:
+            slips, is_alone = near[url], len(ranked) == 1 or near[ranked[1]] > near[url]
+            if slips > 1 and len(self._name) < _SHORTEST_NAME_FOR_TWO_SLIPS and url not in backed:
+                continue
+            is_likely = is_alone and slips == 1 and not backed and self._is_typed_once(url)
+            is_sure = (backed == [url] and (slips == 1 or len(self._name) >= _SHORTEST_NAME_FOR_TWO_SLIPS)) or is_likely
+            yield Suggestion(url, "a typo", is_sure and not self._is_spelt_so(url))
+
+    def _near_by_ending(self) -> dict[str, int]:
+        """Give the page whose ending alone was mistyped, as in `guide.hmtl`."""
+        stem, _, ending = self._route.rpartition(".")
+        is_slip = "/" not in ending and any(OSA.distance(ending.lower(), each) == 1 for each in ("html", "png", "jpg"))
+        return dict.fromkeys(self._site.at(stem) + self._site.at(f"{stem}.png"), 1) if is_slip else {}
+
+    def _as_in_source(self) -> Iterator[str]:
+        """A generator that makes `guide/` of guide.md leaves a link that it can't resolve one folder too deep."""
+        for place in self._finding.referrers[:_MOST_PLACES]:
+            path = path_in(place.href or "")
+            if is_index(place.page) and path and not path.startswith("/") and ":" not in path:
+                yield below(folder_of(place.page), f"../{route_of(path)}")
+
+    def _moved(self) -> Iterator[Suggestion]:
+        found = self._site.named(self._name)
+        left = [url for url in found if not self._speaks_against(url)]
+        # The links to a page that has moved are those that are broken.
+        orphans = [url for url in left if not self._evidence.is_linked(url)]
+        for url in left:
+            is_only = len(found) == 1 and self._name not in _COMMON_NAMES
+            is_backed = self._speaks_for(url) or not self._site.pages[url]
+            is_sure = (
+                (orphans == [url] and (len(found) == 1 or is_backed))
+                or (is_only and is_backed)
+                or self._has_its_anchors(url)
+            )
+            yield Suggestion(url, "the same name elsewhere", is_sure)
+
+    def _renamed(self) -> Iterator[Suggestion]:
+        for text in self._texts:
+            titled = self._evidence.titled.get(plain(text), [])
+            if len({route_of(url) for url in titled}) == 1 and not self._speaks_against(url := titled[0]):
+                is_sure = len(words_of(text)) > 1 or not self._evidence.is_linked(url) or self._has_its_anchors(url)
+                yield Suggestion(url, "its title is the link's text", is_sure and self._site.pages[url])
+        holders = Counter(url for name in sorted(self._fragments) for url in self._evidence.holders.get(name, ()))
+        for url, _ in holders.most_common(1):
+            if self._has_its_anchors(url):
+                is_sure = len(self._fragments) > 2 or not self._evidence.is_linked(url)
+                yield Suggestion(url, "it has the link's anchors", is_sure)
+
+    def _share_of_anchors(self, url: str) -> float:
+        return sum(url in self._evidence.holders.get(name, ()) for name in self._fragments) / len(self._fragments)
+
+    def _has_its_anchors(self, url: str) -> bool:
+        """Whether it has nearly all of the links' anchors, and one that no other page has."""
+        is_unique = any(self._evidence.holders.get(name) == [url] for name in self._fragments)
+        return is_unique and self._share_of_anchors(url) >= _NEARLY_ALL
+
+    def _speaks_against(self, url: str) -> bool:
+        if all(place.page == url for place in self._finding.referrers) and not self._fragments:
+            # Hardly any link is meant to lead to its own page.
+            return not self._speaks_for(url)
+        checks_anchors = self._site.config.check_anchors and self._site.pages[url]
+        return bool(checks_anchors and self._fragments) and self._share_of_anchors(url) < 0.5
+
+    def _speaks_for(self, url: str) -> bool:
+        if self._fragments and self._has_its_anchors(url):
+            return True
+        if any(url in self._evidence.titled.get(plain(text), ()) for text in self._texts):
+            return True
+        name = route_of(url).rpartition("/")[2]
+        agreeing = sum(
+            url in map(without_fragment, self._evidence.meanings_of(text))
+            or (plain(name) != plain(self._name) and _names(text, name))
+            for text in self._texts
+        )
+        return agreeing > len(self._texts) / 2
+
+    def _is_typed_once(self, url: str) -> bool:
+        """A slip is made in one place, or in a template. A page that was deleted has links from all over."""
+        is_long = len(self._name) >= _SHORTEST_SURE_NAME or route_of(url).lower().endswith(f"/{self._name}")
+        return is_long and len({place.text for place in self._finding.referrers}) <= 1
+
+    def _is_spelt_so(self, url: str) -> bool:
+        """Whether a link's text has the name as the link does, and so it is no typo."""
+        name = route_of(url).rpartition("/")[2].lower()
+        return name != self._name and any(_names(text, self._name) and "/" not in text for text in self._texts)
+
+
+def _names(text: str, name: str) -> bool:
+    words = " ".join(words_of(name))
+    return bool(words) and f" {words} " in f" {' '.join(words_of(text))} "

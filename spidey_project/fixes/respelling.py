@@ -1,0 +1,126 @@
+"""A suggestion, written as its link was: relative or absolute, `.md` or `.html`."""
+
+import os
+import posixpath
+import re
+from itertools import takewhile
+from operator import eq
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from spidey_project.base.net.urls import WEB_SCHEMES, is_file, readable_escapes, top_of
+from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, is_index, path_in, route_of
+from spidey_project.fixes.site import Site
+from spidey_project.fixes.sources.matching import Located, Sources
+from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
+from spidey_project.processors.findings import Finding
+
+# The `#` of a character reference begins no fragment.
+_PARTS = re.compile(r"((?:&#|[^?#])*)((?:&#|[^#])*)(.*)", re.DOTALL)
+# Whatever could end a link, or be read as markup, in any kind of source.
+_UNSAFE = re.compile(r"""[\s"'`<>()\\{}\[\]|]|&(?=#?\w+;)""")
+_PATH_SIGNS = "/!$*+,;=@~"
+
+
+def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sources) -> str:
+    """Give what is to stand in place of the link, so that it leads to `url`."""
+    parts = _PARTS.fullmatch(found.written)
+    assert parts
+    path, query, fragment = parts.groups()
+    target, hash_sign, anchor = url.partition("#")
+    old, new = site.folders.public_url(finding.url.partition("#")[0]), site.folders.public_url(target)
+    if hash_sign:
+        fragment = _escaped(f"#{anchor}", found)
+    if "?" in new or "?" in old:
+        query = _escaped(new.removeprefix(path_in(new)), found)
+    if finding.is_invalid or top_of(old) != top_of(new):
+        path = _escaped(path_in(new), found)
+    elif path_in(old) != path_in(new):
+        path = _to_source_file(found, target, site, sources) or _to_page(
+            found, path, old, _in_its_style(new, target, found)
+        )
+    return path + query + fragment
+
+
+def _to_source_file(found: Located, target: str, site: Site, sources: Sources) -> str | None:
+    """Where links name source files, and a generator turns them into URLs, name the target's."""
+    written, folder = unquote(path_in(found.link.href)), Path(found.file.path).parent
+    if found.file.is_page or written.startswith(WEB_SCHEMES):
+        return None
+    if not site.pages.get(target):
+        beside = posixpath.join(posixpath.dirname(written), unquote(target.rpartition("/")[2]))
+        return _quoted(beside, found) if found.base is not None and os.path.isfile(folder / beside) else None
+    files = sources.files_of(target)
+    if len(files) != 1 or not _names_sources(found):
+        return None
+    if found.base is None or not found.file.path.lower().endswith(SOURCE_ENDINGS):
+        return None
+    path = Path(os.path.relpath(files[0].path, folder)).as_posix()
+    # If the link names that file already, this generator does not turn it into a URL.
+    return None if posixpath.normpath(written) == path else _quoted(_with_dot(path, written), found)
+
+
+def _names_sources(found: Located) -> bool:
+    ending = ending_of(found.link.href)
+    if ending in SOURCE_ENDINGS:
+        return True
+    is_habit = any(ending_of(link.href) in MARKDOWN_ENDINGS and ":" not in link.href for link in found.file.links)
+    return is_habit and ending not in ("", *HTML_ENDINGS)
+
+
+def _in_its_style(new: str, target: str, found: Located) -> str:
+    """A file may be named as a folder, with its ending or without."""
+    written, new = path_in(found.link.href), path_in(new)
+    if is_file(target) and not ending_of(written.rstrip("/")) and new.lower().endswith(HTML_ENDINGS):
+        if is_index(new):
+            return new.rpartition("/")[0] + "/"
+        return (
+            new if found.file.path.lower().endswith(MARKDOWN_ENDINGS) and found.file.is_page else new.rpartition(".")[0]
+        )
+    if is_file(target) and is_index(new) and ending_of(written) not in HTML_ENDINGS and new.endswith(HTML_ENDINGS):
+        return new.rpartition("/")[0] + "/"
+    return new
+
+
+def _to_page(found: Located, path: str, old: str, new: str) -> str:
+    written = path_in(found.link.href)
+    if found.base is None or written.startswith(("/", *WEB_SCHEMES)):
+        return _with_other_end(found, path, old, new)
+    top = top_of(new)
+    relative = posixpath.relpath(f"/{unquote(new.removeprefix(top))}", f"/{f'{found.base}/'.removeprefix(top)}")
+    has_slash = new.endswith("/") and (written.endswith("/") or ending_of(written) != "" or relative.endswith("."))
+    return _quoted(_with_dot(relative, written) + "/" * has_slash, found)
+
+
+def _with_other_end(found: Located, path: str, old: str, new: str) -> str:
+    """Replace only the names that differ. What a template or a server puts before them stays."""
+    ending = ending_of(path)
+    if ending in SOURCE_ENDINGS and found.link.is_rooted:
+        # A navigation file or a shortcode names the source.
+        old, new = route_of(old), route_of(new)
+        path, new = path.removesuffix(ending), new + ending
+    start = top_of(path) or path[: len(path) - len(path.lstrip("/"))]
+    olds, news = unquote(path_in(old)).rstrip("/").split("/"), unquote(new).split("/")
+    shared = sum(takewhile(bool, map(eq, olds, news)))
+    names = [name for name in path.removeprefix(start).split("/") if name]
+    kept = len(names) - (len(olds) - shared)
+    climb = [".."] * -kept if not start else []
+    if kept < 0 and start:
+        # The link has fewer names than its URL, so it is not the whole path.
+        return start + _quoted(unquote(new.removeprefix(top_of(new))), found)
+    return start + "/".join([*names[: max(0, kept)], *climb, *(_quoted(name, found) for name in news[shared:])])
+
+
+def _with_dot(path: str, written: str) -> str:
+    return f"./{path}" if written.startswith("./") and not path.startswith(".") else path
+
+
+def _quoted(path: str, found: Located) -> str:
+    return _escaped(quote(path, safe=_PATH_SIGNS, errors="surrogateescape"), found)
+
+
+def _escaped(link: str, found: Located) -> str:
+    """Letters beyond ASCII stay readable where the author writes them so, and the file's encoding has them."""
+    if "%" not in found.written and found.file.source.encoding.startswith("utf"):
+        link = readable_escapes(link)
+    return _UNSAFE.sub(lambda sign: quote(sign[0], safe=""), link)

@@ -1,0 +1,158 @@
+"""The files that a site was made from, and which page each becomes."""
+
+import os
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from spidey_project.base.net.responses import ContentType
+from spidey_project.base.net.urls import path_of, top_of
+from spidey_project.fixes.names import SOURCE_ENDINGS, is_index, route_of
+from spidey_project.fixes.sources.markdown import markdown_links
+from spidey_project.fixes.sources.markup import SourceLink, navigation_links, template_links
+from spidey_project.fixes.sources.rst import rst_links
+from spidey_project.folders.listing import walk
+from spidey_project.options.config import SpideyConfig
+from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
+from spidey_project.readers.source_bytes import Source
+from spidey_project.readers.spans import Role, css_spans, html_spans
+from spidey_project.readers.trees import parse
+
+_PAGES = (*SOURCE_ENDINGS, *HTML_ENDINGS, ".css")
+_TEMPLATES = (".astro", ".erb", ".hbs", ".j2", ".jinja", ".jinja2", ".jsx", ".liquid", ".njk", ".tmpl", ".tsx", ".vue")
+_NAVIGATION = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mts", "conf.py")
+# A larger one holds data, or a script's bundle.
+_LARGEST_NAVIGATION = 1_000_000
+_LARGEST_FILE = 20_000_000
+# Where generators put what they build. A folder of such a name is one if it has an index.html.
+_BUILD_FOLDER = re.compile(r".*?/(?:_?site|public|_?build(?:/html|/dirhtml)?|dist|out)(?=/)")
+# Hugo and MkDocs keep a translation beside its original, as guide.de.md.
+_TRANSLATION = re.compile(r"\.([a-z]{2}(?:-[a-zA-Z]{2,4})?)(?=\.md$)")
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+class SourceFile:
+    """It is read when it is first needed. One that can't be read has no links."""
+
+    def __init__(self, path: str, *, is_page: bool = False) -> None:
+        self.path = path
+        # Whether it is what was checked, and not what a generator reads.
+        self.is_page = is_page
+
+    @cached_property
+    def name(self) -> str:
+        return os.path.relpath(self.path)
+
+    @cached_property
+    def real_path(self) -> Path:
+        return Path(self.path).resolve()
+
+    @cached_property
+    def data(self) -> bytes:
+        most = _LARGEST_NAVIGATION if self.path.endswith(_NAVIGATION) else _LARGEST_FILE
+        try:
+            return Path(self.path).read_bytes() if Path(self.path).stat().st_size <= most else b""
+        except OSError:
+            return b""
+
+    @cached_property
+    def source(self) -> Source:
+        return Source(self.data, ContentType.parse("text/css" if self.path.endswith(".css") else "text/html"))
+
+    @cached_property
+    def links(self) -> list[SourceLink]:
+        return sorted(
+            self._scan(self.source.text, Path(self.path).suffix.lower()), key=lambda link: link.used_at or link.start
+        )
+
+    def _scan(self, text: str, ending: str) -> Iterable[SourceLink]:
+        if ending in MARKDOWN_ENDINGS:
+            return markdown_links(text, is_mdx=ending == ".mdx", is_built=not self.is_page)
+        if ending == ".rst":
+            return rst_links(text)
+        if ending == ".css":
+            return (SourceLink(span.href, span.start, span.end) for span in css_spans(text))
+        if self.is_page:
+            spans = html_spans(text, parse(self.source.readable, with_spans=True))
+            return (SourceLink(span.href, span.start, span.end) for span in spans if span.role <= Role.QUOTED_LINK)
+        return navigation_links(text) if self.path.endswith(_NAVIGATION) else template_links(text)
+
+    @property
+    def is_template(self) -> bool:
+        return self.path.lower().endswith(HTML_ENDINGS) and (b"{{" in self.data or b"{%" in self.data)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        text = self.source.text
+        return [int(text.startswith("\ufeff")), *(end.end() for end in _LINE_END.finditer(text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """Give the line and the column, both from 1."""
+        line = max(1, bisect_right(self._line_starts, offset))
+        return line, offset - self._line_starts[line - 1] + 1
+
+
+def source_paths(config: SpideyConfig) -> Iterator[tuple[str, str]]:
+    """Give each file's path, and its path within the folder that was given."""
+    checked = [path_of(url) for url in config.path if url.endswith("/")]
+    for given in config.sources:
+        if Path(given).is_file():
+            yield given, f"/{Path(given).name}"
+        built = tuple(folder for folder in checked if folder.startswith(f"{given}/") and folder != f"{given}/")
+        for path in sorted(map(path_of, walk(given, config.replace(staged=False), _PAGES + _TEMPLATES + _NAVIGATION))):
+            within = path.removeprefix(given.rstrip("/"))
+            build = _BUILD_FOLDER.match(within)
+            is_built = build and Path(f"{given}{build[0]}/index.html").exists()
+            if not (is_built or path.startswith(built) or "/site-packages/" in within):
+                yield path, within
+
+
+def pair_up(files: dict[str, str], pages: Iterable[str]) -> dict[str, list[str]]:
+    """Give the files that each page's route may be made from. `files` are as `source_paths` gives them.
+
+    A file and a page belong together if neither has another whose path ends more like its own.
+    """
+    routes = {route: _names_in(route.removeprefix(top_of(f"{route}/")[:-1])) for route in sorted(map(route_of, pages))}
+    documents = {path: within for path, within in files.items() if path.lower().endswith(_PAGES)}
+    names = {path: _names_of_file(within) for path, within in documents.items()}
+    pages_of, files_of = _best_matches(names, routes), _best_matches(routes, names)
+    pairs = {route: [path for path in paths if route in pages_of[path]] for route, paths in files_of.items()}
+    # The home page has no name of its own. Its file is the topmost index that is no other page's.
+    home = min(routes, key=len, default="")
+    taken = {path for paths in pairs.values() for path in paths}
+    indexes = [path for path in documents if path not in taken and is_index(path)]
+    if indexes and not pairs.get(home):
+        proper = [path for path in indexes if "readme" not in Path(path).name.lower()] or indexes
+        depth = min(len(names[path]) for path in proper)
+        pairs[home] = [path for path in proper if len(names[path]) == depth]
+    return pairs
+
+
+def _names_in(route: str) -> tuple[str, ...]:
+    return tuple(name for name in route.lower().replace(" ", "-").split("/") if name)
+
+
+def _names_of_file(within: str) -> tuple[str, ...]:
+    language = _TRANSLATION.search(within)
+    if language and language[1] != "js":
+        within = f"/{language[1]}{_TRANSLATION.sub('', within)}"
+    return _names_in(route_of(within.replace("%", "%25").replace("#", "%23").replace("?", "%3F")))
+
+
+def _best_matches(ones: dict[str, tuple[str, ...]], others: dict[str, tuple[str, ...]]) -> dict[str, list[str]]:
+    """Give for each the shortest of the others that share the longest end with it."""
+    shortest: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+    for key in sorted(others, key=lambda key: len(others[key])):
+        names = others[key]
+        for start in range(len(names)):
+            found = shortest[names[start:]]
+            if not found or len(others[found[0]]) == len(names):
+                found.append(key)
+    best = {}
+    for key, names in ones.items():
+        ends = (names[start:] for start in range(len(names)))
+        best[key] = next((shortest[end] for end in ends if end in shortest), [])
+    return best

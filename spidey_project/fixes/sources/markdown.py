@@ -1,0 +1,112 @@
+"""The links of Markdown and MDX, with where each address stands. Code has none."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Any
+
+import pyromark
+from pyromark import Options
+
+from spidey_project.fixes.sources.markup import SourceLink, attribute_links, follows_expression, unwrapped
+from spidey_project.readers.markdown import FRONT_MATTER, blanked
+from spidey_project.readers.markdown_html import bare_url, kind_and_content, padded
+
+_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
+# What is indented below an admonition, a tab or a definition is no code. So each is read as a list item.
+_CONTAINER = re.compile(r"^( *)(?:(?:!!!|===)[ +!]|\?\?\?[ +]|:   )(?=.*\S)", re.MULTILINE)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_ADDRESS = rb"\s*+(?:<(?P<angled>[^<>\n]*+)>|(?P<plain>(?:\\.|[^\s()\\]|\((?:\\.|[^\s()\\])*+\))*+))"
+_INLINE = re.compile(rb"\]\(" + _ADDRESS)
+_DEFINED = re.compile(rb"\]:" + _ADDRESS)
+_SCHEME = re.compile(rb"(?<![a-zA-Z0-9])https?://", re.IGNORECASE)
+_CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
+
+
+def markdown_links(source: str, *, is_mdx: bool = False, is_built: bool = True) -> Iterator[SourceLink]:
+    """A generator reads a file that `is_built`, and GitHub any other."""
+    body = source.removeprefix("\ufeff")
+    # Neither a BOM nor a CR may move a position.
+    text = "\n" * (len(source) - len(body)) + FRONT_MATTER.sub(blanked, body.replace("\r\n", " \n"))
+    if is_built:
+        text = _CONTAINER.sub(r"\1-   ", unwrapped(text))
+    for link in _Scan(text, is_mdx=is_mdx, is_built=is_built).links():
+        yield link._replace(is_rooted=is_built and follows_expression(source, link.start))
+
+
+class _Scan:
+    """The parser counts bytes, and the links that come out count characters."""
+
+    def __init__(self, text: str, *, is_mdx: bool, is_built: bool) -> None:
+        self._text = text
+        self._data = text.encode(errors="replace")
+        self._is_mdx = is_mdx
+        self._reads_html_blocks = is_mdx or is_built
+        self._continuations = [match.start() for match in _CONTINUATION_BYTE.finditer(self._data)]
+        self._definitions = {
+            " ".join(label.casefold().split()): each["span"]
+            for label, each in pyromark.reference_definitions(text, options=_OPTIONS).items()
+        }
+
+    def links(self) -> Iterator[SourceLink]:
+        # The details, the start and the texts of each link that has begun.
+        open_links: list[tuple[Any, int, list[str]]] = []
+        content_end, code = 0, ""
+        events: Any = pyromark.events_with_range(padded(self._text, _OPTIONS), options=_OPTIONS)
+        for event, span in events:
+            kind, content = kind_and_content(event)
+            tag, details = kind_and_content(content) if kind in ("Start", "End") else ("", None)
+            if tag in ("Link", "Image") and kind == "Start":
+                open_links.append((details, span["start"], []))
+            elif tag in ("Link", "Image"):
+                yield from self._link(*open_links.pop(), content_end, span["end"])
+            elif tag == "CodeBlock":
+                code = kind_and_content(details)[0] if kind == "Start" else ""
+            elif kind == "InlineHtml":
+                yield from self._html(span["start"], span["end"])
+            elif (tag, kind) == ("HtmlBlock", "Start"):
+                yield from self._html(span["start"], span["end"], has_markdown=self._reads_html_blocks)
+            elif kind == "Text" and code == "Indented" and self._is_mdx:
+                yield from self._html(span["start"], span["end"], has_markdown=True)
+            elif kind == "Text" and not (code or open_links):
+                yield from self._bare_urls(span["start"], span["end"])
+            for _, _, texts in open_links if kind in ("Text", "Code") else ():
+                texts.append(content)
+            content_end = span["start"] if kind == "Start" else span["end"]
+
+    def _link(self, details: Any, start: int, texts: list[str], content_end: int, end: int) -> Iterator[SourceLink]:
+        span = None
+        if details["link_type"] == "Autolink":
+            span = start + 1, end - 1
+        elif details["link_type"] == "Inline":
+            span = _address_in(_INLINE.search(self._data, content_end, end))
+        elif defined := self._definitions.get(" ".join(details["id"].casefold().split())):
+            span = _address_in(_DEFINED.search(self._data, defined["start"], defined["end"]))
+        if span:
+            begins, ends, used_at = map(self._character, (*span, start))
+            yield SourceLink(details["dest_url"], begins, ends, "".join(texts), used_at)
+
+    def _html(self, start: int, end: int, *, has_markdown: bool = False) -> Iterator[SourceLink]:
+        begins = self._character(start)
+        html = _COMMENT.sub(blanked, self._text[begins : self._character(end)])
+        yield from (_moved(link, begins) for link in attribute_links(html, 0, len(html)))
+        for line in re.finditer(r"(?m)^[ \t]*(?:<[^<>\n]*>[ \t]*)*+([^\n]*\]\([^\n]*)", html) if has_markdown else ():
+            inner = _Scan(line[1], is_mdx=False, is_built=False).links()
+            yield from (_moved(link, begins + line.start(1)) for link in inner if link.used_at is not None)
+
+    def _bare_urls(self, start: int, end: int) -> Iterator[SourceLink]:
+        for scheme in _SCHEME.finditer(self._data, start, end):
+            url, begins = bare_url(self._data, scheme.start()), self._character(scheme.start())
+            yield SourceLink(url, begins, begins + len(url), url)
+
+    def _character(self, offset: int) -> int:
+        return offset - bisect_left(self._continuations, offset)
+
+
+def _address_in(match: re.Match[bytes] | None) -> tuple[int, int] | None:
+    return match.span(match.lastgroup or "") if match else None
+
+
+def _moved(link: SourceLink, offset: int) -> SourceLink:
+    used_at = None if link.used_at is None else link.used_at + offset
+    return link._replace(start=link.start + offset, end=link.end + offset, used_at=used_at)

@@ -1,0 +1,219 @@
+"""Which link of which source file made a link of a page. Where two could have, the answer is none."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from spidey_project.base.net.urls import WEB_SCHEMES, is_file, path_of
+from spidey_project.fixes.names import ancestors_of, below, folder_of, is_index, path_in, plain, route_of
+from spidey_project.fixes.site import Site
+from spidey_project.fixes.sources.files import SourceFile, pair_up, source_paths
+from spidey_project.fixes.sources.markup import SourceLink
+from spidey_project.processors.findings import Finding, Referrer, Source
+
+# A referrer's text is cut at this length.
+_LONGEST_TEXT = 200
+
+
+class Located(NamedTuple):
+    file: SourceFile
+    link: SourceLink
+    # The route that the link starts from, or None if that is the top of the site.
+    base: str | None
+
+    @property
+    def written(self) -> str:
+        return self.file.source.text[self.link.start : self.link.end]
+
+    @property
+    def source(self) -> Source:
+        return Source(self.file.name, *self.file.position(self.link.start), self.written)
+
+    @property
+    def spot(self) -> tuple[str, int]:
+        return self.file.path, self.link.start
+
+
+class _Built(NamedTuple):
+    """The places of one page that have one link. Its URLs are the public ones."""
+
+    page: str
+    href: str
+    url: str
+    places: list[Referrer]
+
+
+class Sources:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._within = dict(source_paths(site.config))
+        self._files = {path: SourceFile(path) for path in self._within}
+        self._pages: dict[str, SourceFile] = {}
+        self._by_key: dict[str, dict[tuple[str, str], list[SourceLink]]] = {}
+
+    def locate(self, findings: Iterable[Finding]) -> dict[Referrer, Located]:
+        found: dict[Referrer, Located] = {}
+        for built in self._built_links(findings):
+            files = self.files_of(built.places[0].page)
+            found.update(
+                self._in_page(built, files[0]) if files and files[0].is_page else self._in_sources(built, files)
+            )
+        return found
+
+    def files_of(self, page: str) -> list[SourceFile]:
+        """Give what a page was made from. It is its own source if it lies among the sources, or there are none."""
+        path = path_of(page)
+        if is_file(page) and (path in self._files or not self._site.config.sources):
+            return [self._pages.setdefault(path, SourceFile(path, is_page=True))]
+        return [self._files[each] for each in self._pairs.get(route_of(page), ())]
+
+    @cached_property
+    def _pairs(self) -> dict[str, list[str]]:
+        pages = (url for url, is_page in self._site.pages.items() if is_page or path_in(url).endswith(".css"))
+        return pair_up(self._within, pages)
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        return {path: route for route, paths in self._pairs.items() for path in paths}
+
+    @cached_property
+    def _shared(self) -> dict[tuple[str, str], list[tuple[SourceFile, SourceLink]]]:
+        """The links of templates, navigation files, and files that others include."""
+        found = defaultdict(list)
+        for file in self._files.values():
+            for link in file.links if file.path not in self._owners or file.is_template else ():
+                found[_key(link.href)].append((file, link))
+        return found
+
+    def _built_links(self, findings: Iterable[Finding]) -> Iterator[_Built]:
+        public = self._site.folders.public_url
+        for finding in findings:
+            alike = defaultdict(list)
+            for place in finding.referrers:
+                if place.href:
+                    alike[place.page, place.href.strip()].append(place._replace(source=None))
+            yield from (_Built(public(page), href, public(finding.url), each) for (page, href), each in alike.items())
+
+    def _links_like(self, built: _Built, file: SourceFile) -> Iterator[SourceLink]:
+        """Narrow a file's links down quickly, since it may have thousands."""
+        name = f"{file.is_page} {file.path}"
+        if name not in self._by_key:
+            self._by_key[name] = defaultdict(list)
+            for link in file.links:
+                self._by_key[name][_key(link.href)].append(link)
+        found = (link for key in _keys(built) for link in self._by_key[name].get(key, ()))
+        return iter(sorted(found, key=lambda link: link.used_at or link.start))
+
+    def _in_page(self, built: _Built, file: SourceFile) -> Iterator[tuple[Referrer, Located]]:
+        links = (link for link in self._links_like(built, file) if _is_same(link.href, built.href))
+        base = None if built.href.startswith("/") else folder_of(built.page)
+        for place in sorted(built.places, key=_position):
+            link = next((each for each in links if file.position(each.used_at or each.start) >= _position(place)), None)
+            if link:
+                yield place, Located(file, link, base)
+
+    def _in_sources(self, built: _Built, files: list[SourceFile]) -> Iterator[tuple[Referrer, Located]]:
+        own = [found for file in files for link in self._links_like(built, file) if (found := _made(built, file, link))]
+        by_text = defaultdict(list)
+        for place in built.places:
+            by_text[place.text].append(place)
+        left = []
+        for text, places in by_text.items():
+            alike = [each for each in own if each.link.text is not None and _has_text(each.link, text)]
+            pairs = _one_to_one(places, [each for each in alike if _is_same(each.link.href, built.href)])
+            pairs = pairs or _one_to_one(places, alike)
+            yield from pairs
+            own = [each for each in own if each not in alike]
+            left += [] if alike else places
+        yield from self._in_other_files(built, left, own) if left else ()
+
+    def _in_other_files(
+        self, built: _Built, places: list[Referrer], own: list[Located]
+    ) -> Iterator[tuple[Referrer, Located]]:
+        """`own` are the links of the page's own file whose texts are not known, or were changed by the generator."""
+        candidates = (each for key in _keys(built) for each in self._shared.get(key, ()))
+        shared = [found for file, link in candidates if (found := _made(built, file, link, is_shared=True))]
+        shared = [each for each in shared if each not in own]
+        left = []
+        for place in places:
+            fitting = [each for each in shared if _has_text(each.link, place.text)]
+            fitting = [each for each in fitting if each.link.text is not None] or fitting
+            if not fitting:
+                left.append(place)
+            elif len({each.spot for each in fitting}) == 1 and (fitting[0].link.text is not None or not own):
+                yield place, fitting[0]
+        if own:
+            yield from _one_to_one(left, own)
+        elif left:
+            yield from self._in_summaries(built, left)
+
+    def _in_summaries(self, built: _Built, places: list[Referrer]) -> Iterator[tuple[Referrer, Located]]:
+        """A section's page may show the beginnings of the pages below it."""
+        files = self._below.get(route_of(places[0].page), ()) if is_index(built.page) else ()
+        links = [(file, link) for file in files for link in self._links_like(built, file)]
+        for place in places:
+            found = [each for each in links if _is_same(each[1].href, built.href) and each[1].text == place.text != ""]
+            if len(found) == 1 and built.href.startswith(("/", *WEB_SCHEMES)):
+                yield place, Located(*found[0], None)
+
+    @cached_property
+    def _below(self) -> dict[str, list[SourceFile]]:
+        found = defaultdict(list)
+        for path, route in self._owners.items():
+            for folder in ancestors_of(route)[1:]:
+                found[folder].append(self._files[path])
+        return found
+
+
+def _one_to_one(places: list[Referrer], links: list[Located]) -> list[tuple[Referrer, Located]]:
+    """Pair them in order if there are as many of each, and they can't be from two files."""
+    if len(links) == 1 and links[0].link.is_reused:
+        return [(place, links[0]) for place in places]
+    if len(places) == len(links) and len({each.file for each in links}) == 1:
+        return list(zip(sorted(places, key=_position), links, strict=True))
+    return []
+
+
+def _made(built: _Built, file: SourceFile, link: SourceLink, *, is_shared: bool = False) -> Located | None:
+    """Give it if a generator would make the built link of it."""
+    route, wanted = route_of(link.href), route_of(built.url)
+    is_rooted = link.is_rooted or link.href.startswith(("/", *WEB_SCHEMES))
+    if _is_same(link.href, built.href):
+        return Located(file, link, None if is_rooted else folder_of(built.page))
+    if link.href.startswith(WEB_SCHEMES):
+        return Located(file, link, None) if route == wanted else None
+    if not path_in(link.href):
+        return Located(file, link, folder_of(built.page)) if wanted == route_of(built.page) else None
+    beside_file = route_of(built.page) if is_index(file.path) else route_of(built.page).rpartition("/")[0]
+    for base in () if link.href.startswith("/") else (beside_file, folder_of(built.page)):
+        if below(base, route) == wanted:
+            return Located(file, link, None if is_rooted else base)
+    ends_alike = wanted.endswith(f"/{route.lstrip('/')}") or (not route and "#" in link.href)
+    return Located(file, link, None) if (is_rooted or is_shared) and ends_alike else None
+
+
+def _key(href: str) -> tuple[str, str]:
+    """Give the last name and the fragment, which no generator changes."""
+    return route_of(href.strip()).rpartition("/")[2].strip("."), unquote(href.strip().partition("#")[2])
+
+
+def _keys(built: _Built) -> set[tuple[str, str]]:
+    """A link to an index or to its own page has no name."""
+    name, fragment = _key(built.href)
+    return {(name, fragment), ("", fragment), (_key(built.url)[0], fragment)}
+
+
+def _is_same(one: str, other: str) -> bool:
+    return unquote(one.strip()) == unquote(other)
+
+
+def _has_text(link: SourceLink, text: str) -> bool:
+    if link.text is None:
+        return link.around is None or plain(text) in plain(link.around)
+    return plain(link.text).startswith(plain(text)) if len(text) == _LONGEST_TEXT else plain(link.text) == plain(text)
+
+
+def _position(place: Referrer) -> tuple[int, int]:
+    return place.line or 0, place.column or 0

@@ -1,0 +1,51 @@
+"""The links of reStructuredText, with where each address stands. Code and comments have none.
+
+A `:doc:` or a `:ref:` that Sphinx can't resolve makes no link, so it never is a broken one.
+"""
+
+import re
+from collections.abc import Iterator
+
+from spidey_project.fixes.sources.markup import SourceLink, attribute_links
+from spidey_project.readers.markdown import blanked
+
+_CODE_DIRECTIVES = (
+    "code|code-block|code-tab|doctest|ipython|math|productionlist|sourcecode|testcode|testoutput|testsetup"
+)
+_OPENS_CODE = re.compile(rf"\.\. (?:{_CODE_DIRECTIVES}) ?::.*|(?!\.\. ).*::")
+_OPENS_COMMENT = re.compile(r"\.\.(?: (?![_\[|])(?!.*::).*)?")
+_BULLET = re.compile(r"\s*(?:(?:[-*+]|\d+\.|#\.) +)?")
+_LITERAL = re.compile(r"``(?:[^`]|`(?!`)){1,1000}``")
+_LINK = re.compile(
+    r"""(?<![\w:`])`(?P<text>[^`<]*+)<(?P<embedded>[^`<>]++)>`_
+      | ^[ \t]*(?:\.\.[ ]_(?P<name>[^:\n]+):|__)(?:[ \t]+|[ \t]*\r?\n[ \t]+)(?P<target>[^\s]+)[ \t]*\r?$
+      | (?:(?<=[ ])(?:image|figure)::|:target:)[ \t]+(?P<image>[^\s]+)
+      | (?<![\w"'=])(?P<bare>https?://[^\s<>`"]*[\w/=])""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def rst_links(source: str) -> Iterator[SourceLink]:
+    text = _LITERAL.sub(blanked, "\n".join(_without_code(source.split("\n"))))
+    for match in _LINK.finditer(text):
+        kind = match.lastgroup or ""
+        href = "".join(match[kind].split())
+        shown = {"embedded": (match["text"] or "").strip() or href, "target": match["name"], "bare": href}.get(kind)
+        # Such a link may be used again by its text, and a figure links to its own image.
+        yield SourceLink(href, *match.span(kind), shown, is_reused=kind != "bare")
+    # Those of raw HTML.
+    yield from attribute_links(text, 0, len(text))
+
+
+def _without_code(lines: list[str]) -> Iterator[str]:
+    # What is indented further than this is left out.
+    opened_at: int | None = None
+    for line in lines:
+        content = line.strip()
+        if opened_at is not None and (not content or len(line) - len(line.lstrip()) > opened_at):
+            yield " " * len(line)
+            continue
+        is_comment = _OPENS_COMMENT.fullmatch(content) is not None
+        bullet = _BULLET.match(line)
+        opened_at = bullet.end() if bullet and (is_comment or _OPENS_CODE.fullmatch(content)) else None
+        yield " " * len(line) if is_comment else line

@@ -1,0 +1,31 @@
+"""_redirects: the sure moves, in the form that Netlify and Cloudflare Pages read."""
+
+from collections.abc import Iterator
+from urllib.parse import quote, unquote
+
+from spidey_project.base.net.urls import is_file, top_of
+from spidey_project.plan.folders import Folders, is_markdown
+from spidey_project.reports.model import Report
+
+
+def render(report: Report) -> Iterator[str]:
+    yield "# Pages that have moved, as Spidey found them.\n"
+    yield from (f"{old} {new} 301\n" for old, new in sure_moves(report).items())
+
+
+def sure_moves(report: Report) -> dict[str, str]:
+    """Give each new path by its old one. They have no sign that a host's rules would give a meaning."""
+    lost = (each for each in report.broken if each.verdict.kind in ("not-found", "soft-404"))
+    suggestions = {each.url: each.suggestion for each in lost if each.suggestion} | report.moves
+    folders, moves = Folders(report.config), {}
+    for url, (target, _, is_sure) in suggestions.items():
+        # These rules look at the path alone.
+        if is_sure and top_of(url) == top_of(target) and "?" not in url + target and not is_markdown(target):
+            moves[_path(url, folders)] = _path(target, folders)
+    return dict(sorted(moves.items()))
+
+
+def _path(url: str, folders: Folders) -> str:
+    if is_file(url):
+        url = folders.mount_of(url).served_url(url).removesuffix("index.html")
+    return quote(unquote(url.removeprefix(top_of(url)[:-1]), errors="surrogateescape"), errors="surrogateescape")
