@@ -98,7 +98,8 @@ def _round_trip(folder, texts, links, rng):
     sure = {each["url"] for each in before if each["suggestion"] and each["suggestion"]["sure"]}
     fix = [*SPIDEY, "fix", *_OPTIONS]
     subprocess.run([*fix, "--write"], cwd=folder, env=environment(), capture_output=True, check=False)
-    after = [each for each in _findings(folder) if each["url"] not in known]
+    unsure = {each["url"] for each in before} - sure
+    after = [each for each in _findings(folder) if each["url"] not in known | unsure]
     again = subprocess.run(fix, cwd=folder, env=environment(), capture_output=True, check=False).stdout
     if os.environ.get("SHOW"):
         print(
@@ -110,7 +111,7 @@ def _round_trip(folder, texts, links, rng):
 
 
 def sources():
-    print("| project | places | right line | none | wrong | mendable links | sure | left after the fix | second fix |")
+    print("| project | places | right line | none | wrong | mendable links | sure | still broken | second fix |")
     print("|---|---|---|---|---|---|---|---|---|")
     for project in filter(None, os.environ.get("PROJECTS", "").split(":")):
         with scratch() as parent:

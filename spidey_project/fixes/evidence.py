@@ -19,7 +19,9 @@ _MOST_MEANINGS = 3
 
 def fragments_of(finding: Finding) -> set[str]:
     hrefs = (finding.url, *(each.href or "" for each in finding.referrers))
-    return {unquote(href.partition("#")[2]) for href in hrefs} - {""}
+    names = {unquote(href.partition("#")[2]).partition(":~:")[0] for href in hrefs}
+    # Any page has a top, and a route is for a script.
+    return {name for name in names if name.lower() not in ("", "top") and name[0] not in "!/"}
 
 
 class Evidence:

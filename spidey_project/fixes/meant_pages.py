@@ -29,10 +29,7 @@ from spidey_project.fixes.site import Site
 from spidey_project.processors.findings import Finding, Suggestion
 
 # Any section of a site may have had a page of such a name.
-_COMMON_NAMES = frozenset(
-    """about api changelog config configuration examples faq functions glossary install installation intro
-    introduction license overview reference summary tutorial usage""".split()  # noqa: SIM905
-)
+_COMMON_NAMES = frozenset({"changelog", "examples", "functions", "intro", "introduction", "overview", "summary"})
 # One slip turns many a shorter name into another.
 _SHORTEST_SURE_NAME = 6
 _SHORTEST_NAME_FOR_TWO_SLIPS = 10
@@ -137,7 +134,7 @@ class LostPage:
         orphans = [url for url in left if not self._evidence.is_linked(url)]
         for url in left:
             is_only = len(found) == 1 and self._name not in _COMMON_NAMES
-            is_backed = self._speaks_for(url) or not self._site.pages[url]
+            is_backed = self._speaks_for(url) or not self._site.pages[url] or len(self._texts) <= 1
             is_sure = (
                 (orphans == [url] and (len(found) == 1 or is_backed))
                 or (is_only and is_backed)

@@ -31,6 +31,9 @@ _LARGEST_FILE = 20_000_000
 _BUILD_FOLDER = re.compile(r".*?/(?:_?site|public|_?build(?:/html|/dirhtml)?|dist|out)(?=/)")
 # Hugo and MkDocs keep a translation beside its original, as guide.de.md.
 _TRANSLATION = re.compile(r"\.([a-z]{2}(?:-[a-zA-Z]{2,4})?)(?=\.md$)")
+_INCLUDE = re.compile(
+    r"""(?:include|readfile|8<-*|\{!)[^\n/.]{0,20}?[\s"'=]([\w./-]+\.(?:mdx?|rst))\b""", re.IGNORECASE
+)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -79,6 +82,11 @@ class SourceFile:
             spans = html_spans(text, parse(self.source.readable, with_spans=True))
             return (SourceLink(span.href, span.start, span.end) for span in spans if span.role <= Role.QUOTED_LINK)
         return navigation_links(text) if self.path.endswith(_NAVIGATION) else template_links(text)
+
+    @cached_property
+    def includes(self) -> list[str]:
+        """The ends of the paths of the files whose text it takes in."""
+        return [path.lstrip("./") for path in _INCLUDE.findall(self.source.text)]
 
     @property
     def is_template(self) -> bool:

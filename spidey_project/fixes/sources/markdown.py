@@ -8,7 +8,13 @@ from typing import Any
 import pyromark
 from pyromark import Options
 
-from spidey_project.fixes.sources.markup import SourceLink, attribute_links, follows_expression, unwrapped
+from spidey_project.fixes.sources.markup import (
+    SourceLink,
+    attribute_links,
+    follows_expression,
+    unwrapped,
+    with_line_feeds,
+)
 from spidey_project.readers.markdown import FRONT_MATTER, blanked
 from spidey_project.readers.markdown_html import bare_url, kind_and_content, padded
 
@@ -26,8 +32,8 @@ _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 def markdown_links(source: str, *, is_mdx: bool = False, is_built: bool = True) -> Iterator[SourceLink]:
     """A generator reads a file that `is_built`, and GitHub any other."""
     body = source.removeprefix("\ufeff")
-    # Neither a BOM nor a CR may move a position.
-    text = "\n" * (len(source) - len(body)) + FRONT_MATTER.sub(blanked, body.replace("\r\n", " \n"))
+    # A BOM keeps its place.
+    text = "\n" * (len(source) - len(body)) + FRONT_MATTER.sub(blanked, with_line_feeds(body))
     if is_built:
         text = _CONTAINER.sub(r"\1-   ", unwrapped(text))
     for link in _Scan(text, is_mdx=is_mdx, is_built=is_built).links():
@@ -62,8 +68,9 @@ class _Scan:
                 yield from self._link(*open_links.pop(), content_end, span["end"])
             elif tag == "CodeBlock":
                 code = kind_and_content(details)[0] if kind == "Start" else ""
-            elif kind == "InlineHtml":
-                yield from self._html(span["start"], span["end"])
+            elif kind == "InlineHtml" and not content.startswith("<!--"):
+                # Its text lies beyond it.
+                yield from attribute_links(self._text, *map(self._character, (span["start"], span["end"])))
             elif (tag, kind) == ("HtmlBlock", "Start"):
                 yield from self._html(span["start"], span["end"], has_markdown=self._reads_html_blocks)
             elif kind == "Text" and code == "Indented" and self._is_mdx:
@@ -86,7 +93,7 @@ class _Scan:
             begins, ends, used_at = map(self._character, (*span, start))
             yield SourceLink(details["dest_url"], begins, ends, "".join(texts), used_at)
 
-    def _html(self, start: int, end: int, *, has_markdown: bool = False) -> Iterator[SourceLink]:
+    def _html(self, start: int, end: int, *, has_markdown: bool) -> Iterator[SourceLink]:
         begins = self._character(start)
         html = _COMMENT.sub(blanked, self._text[begins : self._character(end)])
         yield from (_moved(link, begins) for link in attribute_links(html, 0, len(html)))

@@ -43,8 +43,13 @@ class SourceLink(NamedTuple):
     is_rooted: bool = False
     # It is written once for any number of links.
     is_reused: bool = False
-    # In a navigation file, what stands around it, and so holds its text.
-    around: str | None = None
+    # In a navigation file, its own line and then the lines around it. They hold its text.
+    around: tuple[str, ...] = ()
+
+
+def with_line_feeds(source: str) -> str:
+    """End each line in one way. No position moves."""
+    return source.replace("\r\n", " \n").replace("\r", "\n")
 
 
 def unwrapped(source: str) -> str:
@@ -94,5 +99,7 @@ def navigation_links(source: str) -> Iterator[SourceLink]:
     """Any value may be one. It counts only if a page has a link that it would make."""
     for match in _VALUE.finditer(_COMMENT_LINE.sub(blanked, source)):
         start, end = match.span("quoted" if match["quoted"] else "bare")
-        around = source[max(0, start - _LABEL_WITHIN) : start] + " " + source[end : end + _LABEL_WITHIN]
+        before, after = source[max(0, start - _LABEL_WITHIN) : start], source[end : end + _LABEL_WITHIN]
+        line = before.rpartition("\n")[2] + " " + after.partition("\n")[0]
+        around = line, f"{before} {after}"
         yield SourceLink(source[start:end], start, end, is_rooted=True, is_reused=True, around=around)

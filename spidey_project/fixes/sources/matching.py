@@ -1,7 +1,9 @@
 """Which link of which source file made a link of a page. Where two could have, the answer is none."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -15,6 +17,18 @@ from spidey_project.processors.findings import Finding, Referrer, Source
 
 # A referrer's text is cut at this length.
 _LONGEST_TEXT = 200
+
+
+class _Fit(IntEnum):
+    """How well the text of a source's link fits that of a page's."""
+
+    NONE = 0
+    # The link has no text, as few entries of a navigation do.
+    UNLIKELY = 1
+    POSSIBLE = 2
+    NEAR = 3
+    ON_ITS_LINE = 4
+    SAME = 5
 
 
 class Located(NamedTuple):
@@ -87,6 +101,16 @@ class Sources:
                 found[_key(link.href)].append((file, link))
         return found
 
+    def _named(self, name: str) -> list[SourceFile]:
+        return [file for file in self._by_name.get(name.rpartition("/")[2], ()) if file.path.endswith(f"/{name}")]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[SourceFile]]:
+        found = defaultdict(list)
+        for path, file in self._files.items():
+            found[path.rpartition("/")[2]].append(file)
+        return found
+
     def _built_links(self, findings: Iterable[Finding]) -> Iterator[_Built]:
         public = self._site.folders.public_url
         for finding in findings:
@@ -121,29 +145,32 @@ class Sources:
             by_text[place.text].append(place)
         left = []
         for text, places in by_text.items():
-            alike = [each for each in own if each.link.text is not None and _has_text(each.link, text)]
+            alike = [each for each in own if _fit(each.link, text) is _Fit.SAME]
             pairs = _one_to_one(places, [each for each in alike if _is_same(each.link.href, built.href)])
             pairs = pairs or _one_to_one(places, alike)
             yield from pairs
             own = [each for each in own if each not in alike]
             left += [] if alike else places
-        yield from self._in_other_files(built, left, own) if left else ()
+        yield from self._in_other_files(built, files, left, own) if left else ()
 
     def _in_other_files(
-        self, built: _Built, places: list[Referrer], own: list[Located]
+        self, built: _Built, files: list[SourceFile], places: list[Referrer], own: list[Located]
     ) -> Iterator[tuple[Referrer, Located]]:
         """`own` are the links of the page's own file whose texts are not known, or were changed by the generator."""
-        candidates = (each for key in _keys(built) for each in self._shared.get(key, ()))
+        candidates = [each for key in _keys(built) for each in self._shared.get(key, ())]
+        included = (other for file in files for name in file.includes for other in self._named(name))
+        candidates += [(file, link) for file in included for link in self._links_like(built, file)]
         shared = [found for file, link in candidates if (found := _made(built, file, link, is_shared=True))]
         shared = [each for each in shared if each not in own]
         left = []
         for place in places:
-            fitting = [each for each in shared if _has_text(each.link, place.text)]
-            fitting = [each for each in fitting if each.link.text is not None] or fitting
-            if not fitting:
+            fits = [_fit(each.link, place.text) for each in shared]
+            best = max(fits, default=_Fit.NONE)
+            fitting = {each.spot: each for each, fit in zip(shared, fits, strict=True) if fit == best}
+            if best is _Fit.NONE or (own and best <= _Fit.POSSIBLE):
                 left.append(place)
-            elif len({each.spot for each in fitting}) == 1 and (fitting[0].link.text is not None or not own):
-                yield place, fitting[0]
+            elif len(fitting) == 1:
+                yield place, fitting.popitem()[1]
         if own:
             yield from _one_to_one(left, own)
         elif left:
@@ -182,6 +209,10 @@ def _made(built: _Built, file: SourceFile, link: SourceLink, *, is_shared: bool 
     is_rooted = link.is_rooted or link.href.startswith(("/", *WEB_SCHEMES))
     if _is_same(link.href, built.href):
         return Located(file, link, None if is_rooted else folder_of(built.page))
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), link.href))
+    if file.path.endswith(".rst") and link.text is None and beside.endswith(f"/{unquote(built.href)}"):
+        # Sphinx gives an image that it can't find by its path from the top of the sources.
+        return Located(file, link, folder_of(built.page))
     if link.href.startswith(WEB_SCHEMES):
         return Located(file, link, None) if route == wanted else None
     if not path_in(link.href):
@@ -209,10 +240,19 @@ def _is_same(one: str, other: str) -> bool:
     return unquote(one.strip()) == unquote(other)
 
 
-def _has_text(link: SourceLink, text: str) -> bool:
-    if link.text is None:
-        return link.around is None or plain(text) in plain(link.around)
-    return plain(link.text).startswith(plain(text)) if len(text) == _LONGEST_TEXT else plain(link.text) == plain(text)
+def _fit(link: SourceLink, text: str) -> _Fit:
+    shown = plain(text)
+    if link.text is not None:
+        is_same = plain(link.text).startswith(shown) if len(text) == _LONGEST_TEXT else plain(link.text) == shown
+        return _Fit.SAME if is_same else _Fit.NONE
+    if not (link.around and shown):
+        return _Fit.UNLIKELY if link.around else _Fit.POSSIBLE
+    line, lines = map(plain, link.around)
+    if line == shown:
+        return _Fit.SAME
+    if shown in line:
+        return _Fit.ON_ITS_LINE
+    return _Fit.NEAR if shown in lines else _Fit.NONE
 
 
 def _position(place: Referrer) -> tuple[int, int]:

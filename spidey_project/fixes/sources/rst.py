@@ -6,7 +6,7 @@ A `:doc:` or a `:ref:` that Sphinx can't resolve makes no link, so it never is a
 import re
 from collections.abc import Iterator
 
-from spidey_project.fixes.sources.markup import SourceLink, attribute_links
+from spidey_project.fixes.sources.markup import SourceLink, attribute_links, with_line_feeds
 from spidey_project.readers.markdown import blanked
 
 _CODE_DIRECTIVES = (
@@ -18,7 +18,7 @@ _BULLET = re.compile(r"\s*(?:(?:[-*+]|\d+\.|#\.) +)?")
 _LITERAL = re.compile(r"``(?:[^`]|`(?!`)){1,1000}``")
 _LINK = re.compile(
     r"""(?<![\w:`])`(?P<text>[^`<]*+)<(?P<embedded>[^`<>]++)>`_
-      | ^[ \t]*(?:\.\.[ ]_(?P<name>[^:\n]+):|__)(?:[ \t]+|[ \t]*\r?\n[ \t]+)(?P<target>[^\s]+)[ \t]*\r?$
+      | ^[ \t]*(?:\.\.[ ]_[^:\n]+:|__)(?:[ \t]+|[ \t]*\n[ \t]+)(?P<target>[^\s]+)[ \t]*$
       | (?:(?<=[ ])(?:image|figure)::|:target:)[ \t]+(?P<image>[^\s]+)
       | (?<![\w"'=])(?P<bare>https?://[^\s<>`"]*[\w/=])""",
     re.MULTILINE | re.VERBOSE,
@@ -26,11 +26,11 @@ _LINK = re.compile(
 
 
 def rst_links(source: str) -> Iterator[SourceLink]:
-    text = _LITERAL.sub(blanked, "\n".join(_without_code(source.split("\n"))))
+    text = _LITERAL.sub(blanked, "\n".join(_without_code(with_line_feeds(source).split("\n"))))
     for match in _LINK.finditer(text):
         kind = match.lastgroup or ""
         href = "".join(match[kind].split())
-        shown = {"embedded": (match["text"] or "").strip() or href, "target": match["name"], "bare": href}.get(kind)
+        shown = {"embedded": (match["text"] or "").strip() or href, "bare": href}.get(kind)
         # Such a link may be used again by its text, and a figure links to its own image.
         yield SourceLink(href, *match.span(kind), shown, is_reused=kind != "bare")
     # Those of raw HTML.

@@ -1,0 +1,148 @@
+"""`spidey fix` changes the links' own bytes, and nothing else."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spidey_project.fixes.sources.markdown import markdown_links
+from tests.site import page
+from tests.support import write_files
+
+TARGETS = {"site/index.html": "Home", "site/guide/install.html": "<p id=on-linux>", "site/manual/index.html": ""}
+
+
+def fix(spidey, *options):
+    return spidey("fix", "./site", "--no-check-external", *options)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("Install.html?a=1&amp;b=2#on-linux", "install.html?a=1&amp;b=2#on-linux"),
+        ("./instal.html", "./install.html"),
+        ("instal", "install"),
+        ("/guide/instal.html", "/guide/install.html"),
+        ("https://site.test/guide/instal.html", "https://site.test/guide/install.html"),
+        ("../manaul/", "../manual/"),
+        ("../manaul/index.html", "../manual/index.html"),
+        ("manual/", "../manual/"),
+        ("install.html#On-Linux", "install.html#on-linux"),
+        ("htps://shop.test/a?b#c", "https://shop.test/a?b#c"),
+        ("www.shop.test/a#c", "https://www.shop.test/a#c"),
+    ],
+)
+def test_a_link_keeps_its_style(spidey, wrong, right):
+    text = '<!-- <a href="{0}"> --><pre>&lt;a href="{0}"></pre><a href="{1}">x</a>'
+    write_files(spidey.folder, TARGETS | {"site/guide/a.html": text.format(wrong, wrong)})
+    assert fix(spidey, "--write", "--base-url", "https://site.test/").code == 0
+    assert (spidey.folder / "site/guide/a.html").read_text() == text.format(wrong, right)
+    again = fix(spidey, "--base-url", "https://site.test/")
+    assert (again.code, again.out, again.err) == (0, "", "Nothing to mend.\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_the_diff_and_the_write_keep_every_other_byte(spidey_process, encoding, line_end):
+    text = "# Café\n\n```\n[a](Guide.md)\n```\nVoilà [a]({0}) [b][c]\n\n[c]: <{0}> 'é'".replace("\n", line_end)
+    names = ['my "file".md', "a b.md"]
+    for how in ("apply", "write"):
+        write_files(
+            spidey_process.folder, {"guide.md": ""} | dict.fromkeys(names, text.format("Guide.md").encode(encoding))
+        )
+        (spidey_process.folder / names[0]).chmod(0o750)
+        process = spidey_process.start("fix", ".", *["--write"] * (how == "write"), text=False)
+        diff = process.communicate()[0]
+        assert process.returncode == (0 if how == "write" else 3)
+        if how == "apply":
+            subprocess.run(["git", "apply"], input=diff, cwd=spidey_process.folder, check=True)
+        for name in names:
+            assert (spidey_process.folder / name).read_bytes() == text.format("guide.md").encode(encoding)
+    assert (spidey_process.folder / names[0]).stat().st_mode & 0o777 == 0o750
+
+
+def test_sources_are_mended_as_their_generator_reads_them_and_the_build_is_left_alone(spidey):
+    built = '<a href="instal.md#top">a</a><a href="../../#Set-Up">b</a><img src="../img/Cat.png">'
+    built += '<a href="../../Faq.md">FAQ</a>'
+    files = {"site/index.html": "<p id=set-up>", "site/guide/a/index.html": built, "site/guide/install/index.html": ""}
+    files |= {"site/faq/index.html": "", "site/img/cat.png": "", "docs/img/cat.png": "", "docs/faq.md": ""}
+    files |= {"docs/index.md": "", "docs/guide/install.md": "", "mkdocs.yml": "nav:\n- FAQ: Faq.md\n"}
+    files["docs/guide/a.md"] = "[a](instal.md#top) [b](../index.md#Set-Up) ![](../img/Cat.png)"
+    write_files(spidey.folder, files)
+    assert fix(spidey, "--sources", ".", "--write").code == 0
+    assert (
+        spidey.folder / "docs/guide/a.md"
+    ).read_text() == "[a](install.md#top) [b](../index.md#set-up) ![](../img/cat.png)"
+    assert (spidey.folder / "mkdocs.yml").read_text() == "nav:\n- FAQ: faq.md\n"
+    assert (spidey.folder / "site/guide/a/index.html").read_text() == built
+
+
+def test_a_stored_crawl_mends_all_but_a_file_that_has_changed(serve, spidey):
+    link = '<a href="/Features/">x</a>'
+    site = serve({"/": page("/a/", "/b/", "/features/"), "/a/": link, "/b/": link, "/features/": ""})
+    write_files(spidey.folder, {"docs/a.md": "[x](/Features/)", "docs/b.md": "[x](/Features/)"})
+    spidey.check(site.url(), "--crawl-id", "c")
+    write_files(spidey.folder, {"docs/b.md": "New. [x](/Features/)"})
+    site.hits.clear()
+    run = spidey("fix", "--crawl-id", "c", "--sources", "docs", "--write")
+    assert (run.code, site.hits) == (3, []) and "Skipped docs/b.md" in run.err
+    assert [(spidey.folder / "docs" / name).read_text() for name in ("a.md", "b.md")] == [
+        "[x](/features/)",
+        "New. [x](/Features/)",
+    ]
+    spidey("fix", "--crawl-id", "c").assert_one_line(2, "--sources")
+
+
+def test_ask_goes_through_the_unsure_ones(spidey_process):
+    write_files(spidey_process.folder, {"README.md": "[a](fqa.md) [b](aip.md)", "faq.md": "", "api.md": ""})
+    spidey_process("fix", ".", "--ask").assert_one_line(2, "terminal")
+    assert spidey_process("fix", ".").out == ""
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"what?\ny\n\n")
+    run = spidey_process("fix", ".", "--ask", stdin=terminal)
+    os.close(keyboard), os.close(terminal)
+    assert run.code == 3 and "README.md:1:5: fqa.md -> faq.md" in run.err
+    assert (spidey_process.folder / "README.md").read_text() == "[a](faq.md) [b](aip.md)"
+
+
+def test_spidey_toml_is_read_and_leaks_nothing(serve, spidey):
+    write_files(spidey.folder, TARGETS | {"spidey.toml": 'path = "site"'})
+    assert spidey.check().out.startswith("Options from spidey.toml\n3 HTML pages")
+    assert spidey("fix").err == "Options from spidey.toml\nNothing to mend.\n"
+    spidey("check", "--config", "").assert_one_line(2, "url")
+    site = serve({"/": "Home"})
+    for secret in ('url = "https://other.test/"\nheader = "A: secret"', 'login_field = "a=env:HOME"'):
+        write_files(spidey.folder, {"spidey.toml": secret})
+        spidey("check", site.url()).assert_one_line(2, "--config spidey.toml")
+    assert site.hits == []
+
+
+PIECES = [
+    "é😀 ",
+    "\n",
+    "\r\n",
+    "\n\n",
+    "`",
+    "```",
+    "> ",
+    "- ",
+    "[a](x.md)",
+    "![](y.png)",
+    "[b][r]",
+    "\n\n[r]: z.md\n",
+    "<a href=w>",
+    "!!! a\n    ",
+    "{{ a }}",
+    "[",
+    "](",
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.booleans())
+def test_a_links_span_holds_its_address(text, is_mdx):
+    for link in markdown_links(text, is_mdx=is_mdx):
+        assert text[link.start : link.end] == link.href

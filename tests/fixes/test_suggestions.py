@@ -1,0 +1,120 @@
+"""The link that was meant, and no sure answer where a page was only deleted."""
+
+import subprocess
+
+import pytest
+
+from tests.site import Reply, page, redirect
+from tests.support import write_files
+
+SITE = {
+    "site/index.html": '<a href="guide/install.html">Set it up</a> <a href="api/">API</a><a href=release-15.html>',
+    "site/guide/install.html": "<title>Installing the server - Silk</title><p id=setting-up><p id=on-linux>",
+    "site/guide/cmath.html": '<title>cmath</title><a href="install.html">back</a>',
+    "site/api/index.html": '<h2 id="rate-limits"></h2><a href="../guide/cmath.html">cmath</a>',
+    "site/release-15.html": "",
+    "site/archive/pricing.html": "",
+    "site/img/logo.png": "",
+}
+
+
+def suggested(run, top=""):
+    """The suggestion for each finding, by its first link."""
+    return {
+        finding["referrers"][0]["href"]: finding["suggestion"]
+        and (finding["suggestion"]["url"].removeprefix(top), finding["suggestion"]["sure"])
+        for finding in run.findings
+    }
+
+
+def check(spidey, links):
+    write_files(
+        spidey.folder, SITE | {"site/guide/page.html": "".join(f'<a href="{href}">{text}</a>' for href, text in links)}
+    )
+    return suggested(spidey.check("./site", "--no-check-external"), f"{spidey.folder.as_uri()}/site/")
+
+
+def test_each_kind_of_fault_gets_its_link(spidey):
+    faults = {
+        ("Install.html", "here"): "guide/install.html",
+        ("instal.html", "there"): "guide/install.html",
+        ("install.md", "a"): "guide/install.html",
+        ("install.hmtl", "b"): "guide/install.html",
+        ("../giude/install.html", "c"): "guide/install.html",
+        ("../install.html", "Set it up"): "guide/install.html",
+        ("guide/install.html", "d"): "guide/install.html",
+        ("setup.html", "Installing the server"): "guide/install.html",
+        ("../pricing.html", "prices"): "archive/pricing.html",
+        ("../img/Logo.PNG", "e"): "img/logo.png",
+        ("../img/logo.jpg", "f"): "img/logo.png",
+        ("www.shop.test/a#b", "g"): "https://www.shop.test/a",
+        ("htps://shop.test/a#b", "h"): "https://shop.test/a#b",
+        ("httsp://shop.test/", "i"): "https://shop.test/",
+        ("http//shop.test/", "j"): "http://shop.test/",
+        ("install.html#On_Linux", "k"): "guide/install.html#on-linux",
+        ("install.html#on-linxu", "l"): "guide/install.html#on-linux",
+        ("install.html#set-up", "m"): "guide/install.html#setting-up",
+        ("install.html#rate-limits", "n"): "api/index.html#rate-limits",
+    }
+    assert check(spidey, faults) == {href: (url, True) for (href, _), url in faults.items()}
+
+
+def test_a_deleted_page_gets_no_sure_suggestion(spidey):
+    deleted = [
+        ("math.html", "math"),
+        ("../release-16.html", "16"),
+        ("index.html", "The guide"),
+        ("../api/install.html#on-mars", "Install"),
+        ("uninstall.html", "Removing it"),
+        ("install.html#history", "History"),
+    ]
+    found = check(spidey, deleted)
+    assert len(found) == len(deleted) and [href for href, each in found.items() if each and each[1]] == []
+
+
+def test_two_answers_that_fit_are_not_sure(spidey):
+    write_files(spidey.folder, {"site/guide/instals.html": ""})
+    assert check(spidey, [("instal.html", "here")])["instal.html"][1] is False
+
+
+def test_a_served_site_gets_the_same_from_its_store(serve, spidey):
+    site = serve({"/": page("/features/", "/Features", "/faetures/#x"), "/features/": "<p id=x>"})
+    run = spidey.check(site.url(), "--crawl-id", "c")
+    assert set(suggested(run, site.origin).values()) == {("/features/", True)}
+    assert f"should be {site.url('/features/')} (a typo)" in run.out
+    assert spidey.reporting("report", "c").report_bytes == run.report_bytes
+
+
+def test_an_earlier_run_tells_of_a_move_in_changes_json_alone_and_it_is_not_forgotten(serve, spidey):
+    site = serve({"/": page("/old", "/list"), "/old": "<p>Silk is strong.", "/list": page()})
+    spidey.check(site.url(), "--keep", 1)
+    site.routes |= {"/list": page("/new"), "/new": site.routes.pop("/old")}
+    move = {"url": site.url("/new"), "reason": "the same content in an earlier run", "sure": True}
+    for _ in range(3):
+        run = spidey.check(site.url(), "--keep", 1, "--formats", "redirects")
+        assert run.json("changes.json")["moved"] == [{"url": site.url("/old"), "suggestion": move}]
+        assert run.findings[0]["suggestion"] is None
+        assert (run.folder / "_redirects").read_text().splitlines()[1:] == ["/old /new 301"]
+
+
+def test_git_tells_of_a_rename(spidey):
+    write_files(spidey.folder, {"README.md": "[x](docs/one.md#top)\n", "docs/one.md": "Silk is strong.\n"})
+    commit = "git -c user.name=t -c user.email=t@site.test commit -qm x"
+    steps = f"git init -q; git add .; {commit}; git mv docs/one.md docs/two.md; {commit}; git mv docs/two.md six.md"
+    subprocess.run(steps, shell=True, check=True, cwd=spidey.folder)
+    assert spidey("fix", ".", "--write").code == 0
+    assert (spidey.folder / "README.md").read_text() == "[x](six.md#top)\n"
+
+
+@pytest.mark.parametrize(
+    ("end", "is_suggested"),
+    [("/new", True), ("/", False), ("/login?next=/old", False), ("/de/old", False), ("/3.11/old", False)],
+)
+def test_a_permanent_redirect_is_replaced_unless_it_ends_at_a_gate(serve, spidey, end, is_suggested):
+    site = serve({end: Reply("<title>End</title>"), "/": page("/old#top"), "/old": redirect(end)})
+    write_files(spidey.folder, {"docs/index.md": "[](/old#top)"})
+    run = spidey.reporting("audit", site.url(), "--crawl-id", "c")
+    [notice] = [each for each in run.report["results"]["site-audit"] if "redirect" in each["kind"]]
+    assert (notice["suggestion"] or {}).get("url") == (site.url(end) if is_suggested else None)
+    assert spidey("fix", "--crawl-id", "c", "--sources", "docs", "--write").code == 0
+    assert (spidey.folder / "docs/index.md").read_text() == f"[]({end if is_suggested else '/old'}#top)"
