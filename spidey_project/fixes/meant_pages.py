@@ -35,6 +35,7 @@ _SHORTEST_SURE_NAME = 6
 _SHORTEST_NAME_FOR_TWO_SLIPS = 10
 # Pages of one kind, such as release notes, share many of their anchors.
 _NEARLY_ALL = 0.9
+_MANY_TEXTS = 3
 # A template repeats one link, so a few of its places show all that there is to see.
 _MOST_PLACES = 20
 
@@ -65,7 +66,8 @@ class LostPage:
             return choose(
                 [*self._respelt(), *(each for each in self._misplaced() if each.sure and self._speaks_for(each.url))]
             )
-        return choose([*self._misplaced(), *self._mistyped(), *self._moved(), *self._renamed()])
+        found = [*self._misplaced(), *self._mistyped(), *self._moved(), *self._renamed()]
+        return choose([each._replace(sure=each.sure and not self._is_another_page(each.url)) for each in found])
 
     def _respelt(self) -> Iterator[Suggestion]:
         found = self._site.at(self._route)
@@ -174,13 +176,22 @@ class LostPage:
             return True
         if any(url in self._evidence.titled.get(plain(text), ()) for text in self._texts):
             return True
+        return self._share_of_texts(url) > 0.5
+
+    def _is_another_page(self, url: str) -> bool:
+        """Whether the site links to both in many ways, and mostly in different ones. Then the lost one had a twin."""
+        is_established = len(self._texts) >= _MANY_TEXTS and self._evidence.is_linked(url)
+        return is_established and not self._has_its_anchors(url) and self._share_of_texts(url) <= 0.5
+
+    def _share_of_texts(self, url: str) -> float:
+        """Give how many of the links' texts name the URL, or lead to it elsewhere."""
         name = route_of(url).rpartition("/")[2]
         agreeing = sum(
             url in map(without_fragment, self._evidence.meanings_of(text))
             or (plain(name) != plain(self._name) and _names(text, name))
             for text in self._texts
         )
-        return agreeing > len(self._texts) / 2
+        return agreeing / max(1, len(self._texts))
 
     def _is_typed_once(self, url: str) -> bool:
         """A slip is made in one place, or in a template. A page that was deleted has links from all over."""

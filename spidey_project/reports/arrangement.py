@@ -108,8 +108,10 @@ class PageToEdit:
     def links_in_words(self) -> str:
         """For example, `424 bad links, in 6,956 places`. A link is a URL, however often it stands on the page."""
         text = counted(self.links, "bad link")
-        if self.links < len(self.places):
-            text += f", in {counted(len(self.places), 'place')}"
+        # A line of the sources is one place, however many pages it makes.
+        places = sum(1 if place.referrer.source else place.times for place in self.places)
+        if self.links < places:
+            text += f", in {counted(places, 'place')}"
         return text
 
     def worst(self, most: int) -> list[Place]:

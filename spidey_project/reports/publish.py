@@ -62,7 +62,7 @@ def run_files(report: Report, *, is_timed: bool = True) -> dict[str, bytes]:
     record = _run_record(report)
     if not is_timed:
         record |= dict.fromkeys(("started", "finished", "seconds"))
-    moved = [{"url": url, "suggestion": move._asdict()} for url, move in report.moves.items()]
+    moved = {url: move._asdict() for url, move in sorted(report.moves.items())}
     return {_CHANGES_FILE: as_json({**report.changes, "moved": moved}), RUN_FILE: as_json(record)}
 
 

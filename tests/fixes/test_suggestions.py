@@ -92,7 +92,7 @@ def test_an_earlier_run_tells_of_a_move_in_changes_json_alone_and_it_is_not_forg
     move = {"url": site.url("/new"), "reason": "the same content in an earlier run", "sure": True}
     for _ in range(3):
         run = spidey.check(site.url(), "--keep", 1, "--formats", "redirects")
-        assert run.json("changes.json")["moved"] == [{"url": site.url("/old"), "suggestion": move}]
+        assert run.json("changes.json")["moved"] == {site.url("/old"): move}
         assert run.findings[0]["suggestion"] is None
         assert (run.folder / "_redirects").read_text().splitlines()[1:] == ["/old /new 301"]
 

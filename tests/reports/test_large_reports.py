@@ -109,7 +109,7 @@ def test_every_report_shows_a_file_in_place_of_its_url(planted, tmp_path):
         assert "docs/my page.md" in text
         assert top not in text
     rows = (run.folder / "report.csv").read_text().splitlines()
-    assert rows[1] == f"{top}/docs/no%20such.md#x,broken,not-found,,docs/my page.md,there,7"
+    assert rows[1] == f"{top}/docs/no%20such.md#x,broken,not-found,,docs/my page.md,there,7,,,,,,,,"
 
 
 def test_a_baseline_takes_any_processors_findings(planted):

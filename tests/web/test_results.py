@@ -26,7 +26,7 @@ def test_findings_are_grouped_and_filtered(tab, server, serve):
 
     tab.get_by_label("Filter").fill("GUIDE29")
     tab.keyboard.press("Enter")
-    expect(findings.locator("li")).to_have_text([f"{site.url('/guide29')} line 2 the old guide"])
+    expect(findings.locator("li")).to_have_text([f"{site.url('/guide29')} line 2:1 the old guide /gone"])
     tab.get_by_label("Filter").fill("")
     tab.get_by_label("Kind").select_option("unverified")
     button(tab, "Apply").click()
@@ -88,12 +88,12 @@ def test_a_line_opens_the_whole_source_there_as_text(tab, server, serve):
     site = serve({"/": source, "/a.css": style})
     path = finished(server, url=site.url(), **CHECK)
     tab.goto(server.origin + path)
-    link(tab, "line 2").click()
+    link(tab, "line 2:17").click()
     expect(tab.locator(".source :target")).to_contain_text("lost.png")
 
     tab.go_back()
     expect(tab.get_by_text("<img src=x onerror=alert(3)>")).to_be_visible()
-    link(tab, "line 12003").click()
+    link(tab, "line 12003:34").click()
     expect(tab.locator(".source :target")).to_contain_text('href="/gone"')
     expect(tab.locator(".source :target")).to_be_in_viewport()
     expect(tab.locator("#L1")).to_contain_text(markup)
