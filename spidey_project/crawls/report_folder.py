@@ -23,7 +23,7 @@ _OPENINGS = {
     r"changes\.json": rb'\{\n "links": \{',
     r"report\.html": rb"(?s:.*)<title>Spidey report: ",
     r"report\.md": rb"# Spidey report: ",
-    r"report\.csv": rb"url,verdict,kind,status,page,text,line\r",
+    r"report\.csv": rb"url,verdict,kind,status,page,text,line[,\r]",
     r"report\.junit\.xml": rb'.*\n<testsuites name="spidey" ',
     r"pages\.jsonl": rb'\{"url": .*"title": |\Z',
     r"pages\.csv": rb"...url,status,content_type,bytes,depth,",

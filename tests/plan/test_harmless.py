@@ -115,7 +115,7 @@ def test_a_parameter_can_be_ignored(serve, spidey, command):
     site = serve({"/": page("/a?sid=1&n=2#x", "/a?n=2&utm_source=b", "/gone?sid=3"), "/a?n=2": "<p id=x>"})
     run = spidey.reporting(command, site.url("/?sid=0"), "--ignore-param", "sid", "--ignore-param", "utm_*")
     assert sorted(site.paths) == ["/", "/a?n=2", "/gone"]
-    assert f"{site.url('/gone')} - broken" in run.out
+    assert re.search(f"{site.url('/gone')}( <a>)? - broken", run.out)
     assert "1 broken link" in run.out
 
 

@@ -42,9 +42,10 @@ def test_both_spellings_of_an_international_name_are_one_page(serve, spidey, nam
 def test_a_malformed_href_is_reported_and_costs_no_other_link(serve, spidey):
     site = serve({"/": '\n<a href="http://[oops">typo</a><a href="/good">good</a>', "/good": "ok"})
     [finding] = spidey.check(site.url()).findings
-    referrers = [{"page": site.url(), "text": "typo", "line": 2}]
+    place = {"column": 1, "element": None, "source": None}
+    referrers = [{"page": site.url(), "text": "typo", "line": 2, "href": "http://[oops", **place}]
     expected = {"verdict": "broken", "kind": "invalid-url", "status": None, "error": None, "referrers": referrers}
-    assert finding == {"url": "http://[oops", **expected}
+    assert finding == {"url": "http://[oops", "suggestion": None, **expected}
     assert site.paths == ["/", "/good"]
 
 

@@ -8,7 +8,8 @@ def places(spidey, site):
 def test_one_request_one_finding_and_every_referrer(serve, spidey):
     routes = {f"/{n}": "\n" * n + f'<a href="/gone">from {n}</a>' for n in (1, 2, 3)}
     site = serve({"/": page(*routes), **routes})
-    referrers = [{"page": site.url(f"/{n}"), "text": f"from {n}", "line": n + 1} for n in (1, 2, 3)]
+    alike = {"href": "/gone", "column": 1, "element": None, "source": None}
+    referrers = [{"page": site.url(f"/{n}"), "text": f"from {n}", "line": n + 1, **alike} for n in (1, 2, 3)]
     assert spidey.check(site.url()).findings == [
         {
             "url": site.url("/gone"),
@@ -16,6 +17,7 @@ def test_one_request_one_finding_and_every_referrer(serve, spidey):
             "kind": "not-found",
             "status": 404,
             "error": None,
+            "suggestion": None,
             "referrers": referrers,
         }
     ]

@@ -96,9 +96,8 @@ def test_links_in_pdfs(serve, spidey):
     site = serve({"/": page("a.pdf", "damaged.pdf"), "/damaged.pdf": Reply("%PDF", content_type="application/pdf")})
     site.routes["/a.pdf"] = pdf(site.url("/gone"), site.url(), "mailto:a@site.test")
     run = spidey.check(site.url())
-    assert [each["referrers"] for each in run.findings] == [
-        [{"page": site.url("/a.pdf"), "text": "page 1", "line": None}]
-    ]
+    [[place]] = [each["referrers"] for each in run.findings]
+    assert (place["page"], place["text"], place["line"]) == (site.url("/a.pdf"), "page 1", None)
     assert run.skipped == {"unread": 1}
 
 

@@ -73,7 +73,7 @@ def test_a_new_link_to_a_known_bad_url_fails(site, spidey, fail_on):
     site.routes["/b"] = page("gone")
     run = spidey.check(*command, *KNOWN)
     assert (run.code, counts(run)) == (3, (1, 3))
-    assert run.out.splitlines() == [site.url("/b"), f"  line 1: {site.url('/gone')} - broken (not-found, 404)"]
+    assert run.out.splitlines() == [site.url("/b"), f"  line 1:1: {site.url('/gone')} <a> - broken (not-found, 404)"]
 
 
 def test_it_matches_under_another_host_port_and_folder_and_at_other_lines(site, serve, spidey):

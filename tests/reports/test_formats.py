@@ -43,13 +43,13 @@ def test_no_report_holds_a_control_code(run):
 
 def test_the_terminal_groups_findings_by_the_page_to_edit(run):
     lines, url = run.out.splitlines(), run.site.url
-    assert lines[:2] == [url(), f'  line 1: {url("/gone")} "{MARKUP}" - broken (not-found, 404)']
-    assert lines[lines.index(url("/a")) + 2] == f"  line 1: {url('/403')} - unverified (forbidden, 403)"
+    assert lines[:2] == [url(), f'  line 1:1: {url("/gone")} "{MARKUP}" - broken (not-found, 404)']
+    assert lines[lines.index(url("/a")) + 2] == f"  line 1:30: {url('/403')} <a> - unverified (forbidden, 403)"
     assert "3 broken links, 1 unverified" in lines
 
 
 def test_a_link_that_is_everywhere_does_not_crowd_out_the_others(serve, spidey):
-    site = serve({"/": page(*["/common"] * 300, "/a"), "/a": page("/rare")})
+    site = serve({"/": page("/a", text='<a href="/common"></a>\n' * 300), "/a": page("/rare")})
     out = spidey.check(site.url()).out
     assert (out.count("/common"), out.count("/rare")) == (5, 1)
     assert "and 295 more places" in out
@@ -59,7 +59,8 @@ def test_csv_has_a_row_for_each_place_and_no_formula(run):
     with (run.folder / "report.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == sum(len(finding["referrers"]) for finding in run.findings)
-    assert list(rows[0].values()) == [run.site.url("/gone"), "broken", "not-found", "404", run.site.url(), MARKUP, "1"]
+    first = [run.site.url("/gone"), "broken", "not-found", "404", run.site.url(), MARKUP, "1", "1", "/gone"]
+    assert list(rows[0].values()) == first + [""] * 6
     assert [row["text"] for row in rows[2:6]] == [f"'{formula}" for formula in FORMULAS]
 
 

@@ -52,7 +52,7 @@ def test_a_link_in_a_template_is_one_line_and_comes_first(serve, spidey):
     site = serve({"/": page("/rare", *paths)} | dict.fromkeys(paths, '<a href="/legal">Legal</a>' * 2))
     run = spidey.check(site.url(), *FORMATS)
     spread = "24 places on 12 pages, probably in a shared template"
-    first = f'{site.url("/legal")} "Legal" - broken (not-found, 404) in {spread}; first on {site.url("/0")}, line 1'
+    first = f'{site.url("/legal")} "Legal" - broken (not-found, 404) in {spread}; first on {site.url("/0")}, line 1:1'
     assert run.out.splitlines()[:2] == [first, site.url()]
     assert run.out.count("/legal") == 1
     [row] = [line for line in (run.folder / "report.md").read_text().splitlines() if "/legal" in line]
