@@ -146,18 +146,8 @@ def _judge(site, findings, counts):
         is_right = bool(right) and url.rstrip("/") == (right if "#" in url else right.partition("#")[0]).rstrip("/")
         counts[kind].update(planted=1, sure=suggestion["sure"], right=suggestion["sure"] and is_right)
         counts[kind].update(unsure=is_right and not suggestion["sure"])
-        if (os.environ.get("SHOW") and suggestion["sure"] != is_right) or (
-            os.environ.get("SHOW") and right and not is_right
-        ):
-            print(
-                kind,
-                key,
-                right,
-                url,
-                suggestion.get("reason"),
-                suggestion["sure"],
-                {each["text"] for each in finding["referrers"][:4]},
-            )
+        if os.environ.get("SHOW") and suggestion["sure"] and not is_right:
+            print(kind, key, right, suggestion)
 
 
 def suggestions():

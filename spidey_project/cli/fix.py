@@ -78,7 +78,10 @@ def _require_files(config: SpideyConfig) -> None:
 
 def _mend(report: Report, *, writes: bool, asks: bool) -> int:
     editor, moves = Editor(report.results.crawl), report.moves
-    broken = [replace(each, suggestion=moves.get(each.url, each.suggestion)) for each in report.broken]
+    broken = [
+        replace(each, suggestion=moves.get(each.url) or each.suggestion or editor.among_sources(each))
+        for each in report.broken
+    ]
     findings = [each for each in broken + _redirected(report) if each.suggestion]
     possible = editor.edits(findings)
     chosen: dict[Referrer, Edit] = {}
@@ -93,10 +96,10 @@ def _mend(report: Report, *, writes: bool, asks: bool) -> int:
     files = editing.by_file(chosen.values())
     skipped = _changed_files(editor, findings, files)
     done = {path: each for path, each in files.items() if path not in skipped and _put(path, each, writes=writes)}
-    mended = {place for place, edit in chosen.items() if edit.found.file.real_path in done}
+    mended = {place for place, edit in chosen.items() if edit.is_enough and edit.found.file.real_path in done}
     left = [replace(each, referrers=[place for place in each.referrers if place not in mended]) for each in broken]
     left = [each for each, whole in zip(left, broken, strict=True) if each.referrers or not whole.referrers]
-    _summarize(report, done, left, possible.keys() - chosen.keys(), writes=writes)
+    _summarize(report, done, left, possible, writes=writes)
     return ExitCode.FINDINGS if (left if writes else broken) or report.unread else ExitCode.COMPLETE
 
 
@@ -154,17 +157,20 @@ def _put(path: Path, edits: list[Edit], *, writes: bool) -> bool:
 
 
 def _summarize(
-    report: Report, done: dict[Path, list[Edit]], left: list[Finding], unsure: set[Referrer], *, writes: bool
+    report: Report, done: dict[Path, list[Edit]], left: list[Finding], possible: dict[Referrer, Edit], *, writes: bool
 ) -> None:
     for line in list_findings(Arrangement.of(left, report.census.kinds["html"])):
         print(line, file=sys.stderr)
-    edits = f"{counted(sum(map(len, done.values())), 'link')} in {counted(len(done), 'file')}"
+    edits = f"{counted(sum(map(len, done.values())), 'edit')} in {counted(len(done), 'file')}"
     if done:
-        _say(f"Mended {edits}." if writes else f"{edits} can be mended; --write does it.")
+        _say(f"Made {edits}." if writes else f"{edits}; --write makes them.")
     if done and writes and report.config.sources:
         _say("Build the site again to see them pass.")
     if left:
-        askable = sum(not unsure.isdisjoint(each.referrers) for each in left)
+        suggested = [(each.suggestion.sure, possible.keys() >= set(each.referrers)) for each in left if each.suggestion]
+        if unplaced := suggested.count((True, False)):
+            _say(f"For {counted(unplaced, 'sure suggestion')}, the line to edit was not found in the sources.")
+        askable = suggested.count((False, True))
         hint = f"; --ask goes through the {askable:,} with a suggestion" if askable else ""
         _say(f"{counted(len(left), 'broken link')} left{hint}.")
     elif not done:

@@ -8,15 +8,21 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
+
+from rapidfuzz.distance import OSA
 
 from spidey_project.base.files import write_atomically
+from spidey_project.base.net.urls import url_of
+from spidey_project.fixes.names import SOURCE_ENDINGS, numbers_in, path_in
 from spidey_project.fixes.respelling import respelt
 from spidey_project.fixes.site import Site
 from spidey_project.fixes.sources.files import SourceFile
 from spidey_project.fixes.sources.matching import Located, Sources
+from spidey_project.fixes.suggesting import lacking_anchors, with_fragment
 from spidey_project.folders import git
 from spidey_project.processors.base import StoredCrawl
-from spidey_project.processors.findings import Finding, Referrer
+from spidey_project.processors.findings import Finding, Referrer, Suggestion
 
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f"\\]')
 
@@ -24,25 +30,43 @@ _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f"\\]')
 class Edit(NamedTuple):
     found: Located
     new: str
+    # False if its anchor is broken too, and stays so.
+    is_enough: bool = True
 
 
 class Editor:
     def __init__(self, crawl: StoredCrawl) -> None:
         self._site = Site(crawl)
+        self._crawl = crawl
         self._checked = crawl.view.crawl.created
-        self.sources = Sources(self._site)
+        self.sources = Sources(self._site, for_edits=True)
 
-    def edits(self, findings: Iterable[Finding]) -> dict[Referrer, Edit]:
+    def among_sources(self, finding: Finding) -> Suggestion | None:
+        """A generator may copy only the images that are linked, so the right one is not in the site."""
+        for found in self.sources.locate([finding]).values() if finding.verdict.kind == "not-found" else ():
+            path = Path(found.file.path).parent / unquote(path_in(found.link.href))
+            if found.file.names_files and not found.file.is_page and os.path.isdir(path.parent):
+                names = [each.name for each in path.parent.iterdir() if numbers_in(each.name) == numbers_in(path.name)]
+                near = [name for name in names if OSA.distance(name.lower(), path.name.lower()) <= 1]
+                if len(near) == 1 and near != [path.name]:
+                    url = url_of(os.path.normpath(path.with_name(near[0])))
+                    return Suggestion(url, "a file among the sources", sure=path.suffix not in SOURCE_ENDINGS)
+        return None
+
+    def edits(self, findings: list[Finding]) -> dict[Referrer, Edit]:
         """Give the edit that takes each place to its finding's suggestion, where its source is known."""
         edits = {}
+        lacking = lacking_anchors(findings, self._site, self._crawl)
         for finding in findings:
-            located = self.sources.locate([finding]) if finding.suggestion else {}
+            located = self.sources.locate([finding])
             for place in finding.referrers:
                 found = located.get(place._replace(source=None))
                 if found and finding.suggestion:
-                    edits[place] = Edit(
-                        found, respelt(found, finding, finding.suggestion.url, self._site, self.sources)
-                    )
+                    link = with_fragment(finding, place) or ""
+                    anchor = lacking.get(link)
+                    url = anchor.url if anchor and anchor.sure else finding.suggestion.url
+                    is_enough = link not in lacking or url != finding.suggestion.url
+                    edits[place] = Edit(found, respelt(found, finding, url, self._site, self.sources), is_enough)
         # One link of a template may be broken in two ways, and then no edit is right for both.
         news: dict[tuple[str, int], set[str]] = {}
         for edit in edits.values():
@@ -65,7 +89,10 @@ def by_file(edits: Iterable[Edit]) -> dict[Path, list[Edit]]:
     """A symbolic link stands for its file, and each place in a file is edited once."""
     found: dict[Path, dict[int, Edit]] = {}
     for edit in edits:
-        found.setdefault(edit.found.file.real_path, {})[edit.found.link.start] = edit
+        own = found.setdefault(edit.found.file.real_path, {})
+        if edit.found.link.start not in own:
+            links = edit.found.file.alike_in_tag(edit.found.link)
+            own |= {link.start: edit._replace(found=edit.found._replace(link=link)) for link in links}
     return {path: [each[start] for start in sorted(each)] for path, each in sorted(found.items())}
 
 
@@ -74,7 +101,7 @@ def edited(edits: list[Edit]) -> bytes:
     file = edits[0].found.file
     offsets = file.source.byte_offsets([at for edit in edits for at in (edit.found.link.start, edit.found.link.end)])
     pieces, position = [], 0
-    for found, new in edits:
+    for found, new, _ in edits:
         pieces += [file.data[position : offsets[found.link.start]], new.encode(file.source.encoding, "surrogateescape")]
         position = offsets[found.link.end]
     return b"".join([*pieces, file.data[position:]])

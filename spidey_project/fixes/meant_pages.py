@@ -4,6 +4,7 @@ A deleted page has neighbours too, so likeness alone is never sure. The link's a
 anything else links to the neighbour, tell a slip or a move from a deletion.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import unquote
@@ -31,11 +32,12 @@ from spidey_project.processors.findings import Finding, Suggestion
 # Any section of a site may have had a page of such a name.
 _COMMON_NAMES = frozenset({"changelog", "examples", "functions", "intro", "introduction", "overview", "summary"})
 # One slip turns many a shorter name into another.
-_SHORTEST_SURE_NAME = 6
+_SHORTEST_SURE_NAME = 5
 _SHORTEST_NAME_FOR_TWO_SLIPS = 10
 # Pages of one kind, such as release notes, share many of their anchors.
 _NEARLY_ALL = 0.9
 _MANY_TEXTS = 3
+_EDITION = re.compile(r"/(v?\d+(\.[\dx]+)*|[a-z]{2}([-_][a-zA-Z]{2})?)/")
 # A template repeats one link, so a few of its places show all that there is to see.
 _MOST_PLACES = 20
 
@@ -62,12 +64,12 @@ class LostPage:
         ]
 
     def suggestion(self) -> Suggestion | None:
-        if self._site.at(self._route):
-            return choose(
-                [*self._respelt(), *(each for each in self._misplaced() if each.sure and self._speaks_for(each.url))]
-            )
+        respelt = [each for each in self._respelt() if not self._is_own_page(each.url)]
+        if respelt:
+            return choose(respelt + [each for each in self._misplaced() if each.sure and self._speaks_for(each.url)])
         found = [*self._misplaced(), *self._mistyped(), *self._moved(), *self._renamed()]
-        return choose([each._replace(sure=each.sure and not self._is_another_page(each.url)) for each in found])
+        others = [each for each in found if route_of(each.url) != self._route]
+        return choose([each._replace(sure=each.sure and not self._is_another_page(each.url)) for each in others])
 
     def _respelt(self) -> Iterator[Suggestion]:
         found = self._site.at(self._route)
@@ -76,10 +78,12 @@ class LostPage:
         for url in same_case or same_path or found:
             # With another query, it is another record.
             if path_in(url) != path_in(self._url) and "?" not in url:
-                is_case = url in same_path or (
-                    route_of(url) != self._route and route_of(url).lower() == self._route.lower()
-                )
-                yield Suggestion(url, "letter case" if is_case else "another ending", sure=True)
+                yield Suggestion(url, "letter case" if url in same_path else "another ending", sure=True)
+
+    def _is_own_page(self, url: str) -> bool:
+        """A generator leaves an `index.md` that it can't resolve, and that then lies within the page that has it."""
+        is_index_file = is_index(self._url) and ending_of(self._url) in SOURCE_ENDINGS
+        return is_index_file and any(place.page == url for place in self._finding.referrers)
 
     def _readings(self) -> dict[str, int]:
         """Give the routes that the links name with more or fewer `../`, and how many names each was written with."""
@@ -87,7 +91,7 @@ class LostPage:
         for place in self._finding.referrers[:_MOST_PLACES]:
             path = path_in(place.href or "").strip()
             names = [name for name in route_of(path).split("/") if name not in ("", ".", "..")]
-            if names and not path.lower().startswith((*WEB_SCHEMES, "//")):
+            if (names or ending_of(path) in SOURCE_ENDINGS) and not path.lower().startswith((*WEB_SCHEMES, "//")):
                 readings |= {
                     below(folder, "/".join(names)): len(names) for folder in ancestors_of(folder_of(place.page))
                 }
@@ -97,6 +101,8 @@ class LostPage:
     def _misplaced(self) -> Iterator[Suggestion]:
         for route, names in self._readings().items():
             for url in self._site.at(route):
+                if not names and self._is_own_page(url):
+                    continue
                 is_alike = ending_of(self._url) in (ending_of(url), "", *SOURCE_ENDINGS)
                 is_distinct = names > 1 or (is_alike and self._name not in _COMMON_NAMES)
                 is_sure = not self._speaks_against(url) and (is_distinct or self._has_its_anchors(url))
@@ -179,7 +185,9 @@ class LostPage:
         return self._share_of_texts(url) > 0.5
 
     def _is_another_page(self, url: str) -> bool:
-        """Whether the site links to both in many ways, and mostly in different ones. Then the lost one had a twin."""
+        """Whether the lost page had it for a twin: in another version or language, or with other links to it."""
+        if _EDITION.sub("/", route_of(url)) == _EDITION.sub("/", self._route) and _EDITION.search(self._route):
+            return _EDITION.search(route_of(url)) is not None
         is_established = len(self._texts) >= _MANY_TEXTS and self._evidence.is_linked(url)
         return is_established and not self._has_its_anchors(url) and self._share_of_texts(url) <= 0.5
 
@@ -195,8 +203,11 @@ class LostPage:
 
     def _is_typed_once(self, url: str) -> bool:
         """A slip is made in one place, or in a template. A page that was deleted has links from all over."""
-        is_long = len(self._name) >= _SHORTEST_SURE_NAME or route_of(url).lower().endswith(f"/{self._name}")
-        return is_long and len({place.text for place in self._finding.referrers}) <= 1
+        name = loose_route_of(url).rpartition("/")[2]
+        if len(name.removesuffix(".image")) < _SHORTEST_SURE_NAME and name != self._name:
+            return False
+        is_swap = name != self._name and sorted(name) == sorted(self._name)
+        return is_swap or len({place.text for place in self._finding.referrers}) <= 1
 
     def _is_spelt_so(self, url: str) -> bool:
         """Whether a link's text has the name as the link does, and so it is no typo."""

@@ -8,9 +8,10 @@ from operator import eq
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from spidey_project.base.net.urls import WEB_SCHEMES, is_file, readable_escapes, top_of
+from spidey_project.base.net.urls import WEB_SCHEMES, is_file, path_of, readable_escapes, top_of
 from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, is_index, path_in, route_of
 from spidey_project.fixes.site import Site
+from spidey_project.fixes.sources.files import SourceFile
 from spidey_project.fixes.sources.matching import Located, Sources
 from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
 from spidey_project.processors.findings import Finding
@@ -33,7 +34,10 @@ def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sou
         fragment = _escaped(f"#{anchor}", found)
     if "?" in new or "?" in old:
         query = _escaped(new.removeprefix(path_in(new)), found)
-    if finding.is_invalid or top_of(old) != top_of(new):
+    if is_file(target) and not found.file.is_page and sources.has(path_of(target)) and target not in site.pages:
+        # Only the sources have it, beside what the link names.
+        path = posixpath.join(posixpath.dirname(path), _quoted(Path(path_of(target)).name, found))
+    elif finding.is_invalid or top_of(old) != top_of(new):
         path = _escaped(path_in(new), found)
     elif path_in(old) != path_in(new):
         path = _to_source_file(found, target, site, sources) or _to_page(
@@ -45,27 +49,30 @@ def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sou
 def _to_source_file(found: Located, target: str, site: Site, sources: Sources) -> str | None:
     """Where links name source files, and a generator turns them into URLs, name the target's."""
     written, folder = unquote(path_in(found.link.href)), Path(found.file.path).parent
-    if found.file.is_page or written.startswith(WEB_SCHEMES):
+    if found.file.is_page or found.base is None or not found.file.path.lower().endswith(SOURCE_ENDINGS):
         return None
-    if not site.pages.get(target):
-        beside = posixpath.join(posixpath.dirname(written), unquote(target.rpartition("/")[2]))
-        return _quoted(beside, found) if found.base is not None and os.path.isfile(folder / beside) else None
-    files = sources.files_of(target)
-    if len(files) != 1 or not _names_sources(found):
-        return None
-    if found.base is None or not found.file.path.lower().endswith(SOURCE_ENDINGS):
+    if site.pages.get(target):
+        files = sources.files_of(target) if _names_sources(found) else []
+    else:
+        files = _files_of_asset(unquote(path_in(target)), sources) if found.file.names_files else []
+    if len(files) != 1:
         return None
     path = Path(os.path.relpath(files[0].path, folder)).as_posix()
     # If the link names that file already, this generator does not turn it into a URL.
     return None if posixpath.normpath(written) == path else _quoted(_with_dot(path, written), found)
 
 
+def _files_of_asset(url: str, sources: Sources) -> list[SourceFile]:
+    """Give the files whose paths end most like it."""
+    names = url.split("/")
+    ends = ("/".join(names[start:]) for start in range(len(names)))
+    return next(filter(None, map(sources.named, ends)), [])
+
+
 def _names_sources(found: Located) -> bool:
     ending = ending_of(found.link.href)
-    if ending in SOURCE_ENDINGS:
-        return True
-    is_habit = any(ending_of(link.href) in MARKDOWN_ENDINGS and ":" not in link.href for link in found.file.links)
-    return is_habit and ending not in ("", *HTML_ENDINGS)
+    is_mistyped = ending not in ("", *HTML_ENDINGS) and found.file.names_files and not found.file.path.endswith(".rst")
+    return ending in SOURCE_ENDINGS or is_mistyped
 
 
 def _in_its_style(new: str, target: str, found: Located) -> str:

@@ -1,6 +1,7 @@
 """A suggestion for each broken link, from nothing but the crawl."""
 
 import re
+from collections import defaultdict
 from contextlib import suppress
 from difflib import get_close_matches
 
@@ -8,11 +9,13 @@ from spidey_project.base.net.urls import remapped, resolve, site_of, without_fra
 from spidey_project.fixes.evidence import Evidence
 from spidey_project.fixes.meant_anchors import LostAnchor
 from spidey_project.fixes.meant_pages import LostPage
-from spidey_project.fixes.names import route_of
+from spidey_project.fixes.names import ending_of, route_of
 from spidey_project.fixes.site import Site
+from spidey_project.folders.disk import TYPES
 from spidey_project.processors.base import StoredCrawl
-from spidey_project.processors.findings import MISSING_ANCHOR, OUTSIDE_BASE, Finding, Suggestion
+from spidey_project.processors.findings import MISSING_ANCHOR, OUTSIDE_BASE, Finding, Referrer, Suggestion
 from spidey_project.processors.link_checker import stored_pages
+from spidey_project.processors.link_judge import Judge
 
 _HOST = r"(?:[\w-]+\.)+[a-z]{2,}|localhost|[\d.]{7,15}"
 _BAD_SCHEME = re.compile(rf"(?:https?:/+)?([a-z]{{2,7}})(?:[:;]/*|//)((?:{_HOST})(?:[:/?#].*)?)", re.IGNORECASE)
@@ -35,6 +38,29 @@ def add_suggestions(findings: list[Finding], site: Site, crawl: StoredCrawl) -> 
             finding.suggestion = kind(finding, site, evidence).suggestion()
 
 
+def lacking_anchors(findings: list[Finding], site: Site, crawl: StoredCrawl) -> dict[str, Suggestion | None]:
+    """A link may have a wrong anchor too. Give the suggestion for each that the suggested pages lack."""
+    links = defaultdict(list)
+    for finding in findings if site.config.check_anchors else ():
+        for place in finding.referrers if finding.suggestion and "#" not in finding.suggestion.url else ():
+            if link := with_fragment(finding, place):
+                links[link].append(place)
+    if not links:
+        return {}
+    judge = Judge(site.config, crawl.view)
+    judge.find_missing_anchors(links, lambda: stored_pages(crawl))
+    faults = judge.faults_among(links, in_markdown=False).items()
+    lacking = [Finding(link, MISSING_ANCHOR, links[link]) for link, fault in faults if fault.verdict == MISSING_ANCHOR]
+    add_suggestions(lacking, site, crawl)
+    return {finding.url: finding.suggestion for finding in lacking}
+
+
+def with_fragment(finding: Finding, place: Referrer) -> str | None:
+    """Give the suggested page with the place's own fragment, if it has one."""
+    fragment = (place.href or "").partition("#")[2]
+    return f"{finding.suggestion.url}#{fragment}" if finding.suggestion and fragment else None
+
+
 def _is_lost(finding: Finding, site: Site) -> bool:
     """Nothing is known of another site's pages."""
     is_own = site.end_of(without_fragment(finding.url)) in site.scope
@@ -55,7 +81,7 @@ def _with_scheme(finding: Finding, site: Site) -> Suggestion | None:
     if not finding.is_invalid:
         # Each of its places has a fragment of its own.
         href = without_fragment(href)
-    if _EMAIL.fullmatch(href) and href.lower().endswith(_HOST_ENDINGS):
+    if _EMAIL.fullmatch(href) and ending_of(href) not in TYPES:
         return Suggestion(f"mailto:{href}", "no scheme", sure=True)
     if (match := _BAD_SCHEME.fullmatch(href)) and get_close_matches(match[1].lower(), ("http", "https")):
         url = f"{'https' if 's' in match[1].lower() else 'http'}://{match[2]}"

@@ -30,7 +30,10 @@ def ignored_paths(folder: str) -> set[str]:
 
 
 def renames(folder: str) -> dict[str, str]:
-    """Give each file's new path by its old one, both from `folder`, for the latest commits and what is staged."""
+    """Give each file's new path by its old one, both from `folder`, for the latest commits and what is staged.
+
+    That of a deleted file is empty.
+    """
     listing = ("-M", "--name-status", "-z", "--relative", "--no-ext-diff", "--no-textconv")
     commits = _git(
         folder, "log", f"-n{_MOST_COMMITS}", "--reverse", "--format=", "--no-show-signature", *listing, "--", "."
@@ -42,6 +45,10 @@ def renames(folder: str) -> dict[str, str]:
         old = next(fields, "")
         if status.strip().startswith("R"):
             found[old] = next(fields, "")
+        elif status.strip() == "D":
+            found[old] = ""
+        elif status.strip() == "A":
+            found.pop(old, None)
     return found
 
 

@@ -161,13 +161,14 @@ class _Differ:
     def _moves(self, removed: list[str]) -> dict[str, Suggestion]:
         """Those that were found before are kept, since the run that showed them will be pruned."""
         known = {url: Suggestion(*move) for url, move in self._of_site.get("moves", {}).items()}
-        lost = [each.url for each in self.report.broken if each.verdict.kind == "not-found"]
-        lost += [url for url in removed if url not in self.report.census.redirects]
+        lost = {url: None for url in removed if url not in self.report.census.redirects} | {
+            each.url: each.suggestion for each in self.report.broken if each.verdict.kind == "not-found"
+        }
         if not (self.trusted and self.report.config.checks_every_link and (lost or known)):
             return known
-        from spidey_project.fixes.moves import find_moves
+        from spidey_project.fixes.history import from_history
 
-        return find_moves(list(dict.fromkeys(lost)), self.report.results.crawl, self.baseline, known)
+        return from_history(lost, self.report.results.crawl, self.baseline, known)
 
     def _with_new_places(self, urls: list[str]) -> list[str]:
         """List those of the links that were broken before, and that a further page has now."""

@@ -38,7 +38,7 @@ class Comparison:
     told: list[str] | None = None
     # How many links that were broken this run could neither see nor show to be fixed.
     unseen: int = 0
-    # The Suggestion for each URL that an earlier run or git shows to have moved.
+    # The Suggestion for each URL that an earlier run or git shows to have moved, or to have been deleted.
     moves: dict[str, Any] = field(default_factory=dict)
 
 

@@ -63,7 +63,7 @@ def run_files(report: Report, *, is_timed: bool = True) -> dict[str, bytes]:
     if not is_timed:
         record |= dict.fromkeys(("started", "finished", "seconds"))
     moved = {url: move._asdict() for url, move in sorted(report.moves.items())}
-    return {_CHANGES_FILE: as_json({**report.changes, "moved": moved}), RUN_FILE: as_json(record)}
+    return {_CHANGES_FILE: as_json({**report.changes, "suggestions": moved}), RUN_FILE: as_json(record)}
 
 
 def publish(run: Run, results: Results) -> Report:

@@ -100,11 +100,11 @@ def _summary(report: Report) -> Iterator[str]:
 
 
 def _how_to_fix(report: Report) -> Iterator[str]:
-    config = report.config
-    sure = sum(bool(each.suggestion and each.suggestion.sure) or each.url in report.moves for each in report.broken)
+    config, moves = report.config, report.moves
+    sure = sum(bool((best := moves.get(each.url, each.suggestion)) and best.sure) for each in report.broken)
     if sure and report.crawl.complete and (config.path or config.sources):
         command = f"spidey fix --crawl-id {report.crawl.id}{store_flag(config.store)}"
-        yield f"{sure:,} of them can be mended; to see the edits: {command}"
+        yield f"The right link is known for {sure:,} of them; to see the edits: {command}"
 
 
 def _warnings(warnings: list[CrawlWarning]) -> Iterator[str]:

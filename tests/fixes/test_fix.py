@@ -31,6 +31,8 @@ def fix(spidey, *options):
         ("../manaul/index.html", "../manual/index.html"),
         ("manual/", "../manual/"),
         ("install.html#On-Linux", "install.html#on-linux"),
+        ("Install.html#on-linxu", "install.html#on-linux"),
+        ("me@site.test", "mailto:me@site.test"),
         ("htps://shop.test/a?b#c", "https://shop.test/a?b#c"),
         ("www.shop.test/a#c", "https://www.shop.test/a#c"),
     ],
@@ -78,6 +80,33 @@ def test_sources_are_mended_as_their_generator_reads_them_and_the_build_is_left_
     ).read_text() == "[a](install.md#top) [b](../index.md#set-up) ![](../img/cat.png)"
     assert (spidey.folder / "mkdocs.yml").read_text() == "nav:\n- FAQ: faq.md\n"
     assert (spidey.folder / "site/guide/a/index.html").read_text() == built
+
+
+def test_one_fix_mends_all_that_it_can(spidey):
+    built = '<a href="index.md">Home</a><img src="img/cat.png"><img src="dgo.png">' + '<a href="/Faq/">FAQ</a>' * 2
+    files = {
+        "site/index.html": "Home",
+        "site/guide/a/index.html": built,
+        "site/img/cat.png": "",
+        "docs/img/cat.png": "",
+    }
+    files |= {"site/faq/index.html": '<a href="/Faq/">FAQ</a><img src="/Img/cat.png" srcset="/Img/cat.png 2x">'}
+    files |= {"mkdocs.yml": "", "docs/index.md": "", "docs/guide/dog.png": ""}
+    texts = {
+        "docs/guide/a.md": (
+            "[Home]({}) ![]({}) ![]({}) [FAQ]({})",
+            "index.md img/cat.png dgo.png /Faq/",
+            "../index.md ../img/cat.png dog.png /faq/",
+        ),
+        "theme/footer.html": ('<a href="{}">FAQ</a>', "/Faq/", "/faq/"),
+        "docs/faq.html": ('<img src="{0}" srcset="{0} 2x">', "/Img/cat.png", "/img/cat.png"),
+    }
+    write_files(spidey.folder, files | {name: text.format(*wrong.split()) for name, (text, wrong, _) in texts.items()})
+    run = fix(spidey, "--sources", ".", "--write")
+    assert {name: (spidey.folder / name).read_text() for name in texts} == {
+        name: text.format(*right.split()) for name, (text, _, right) in texts.items()
+    }
+    assert run.code == 0
 
 
 def test_a_stored_crawl_mends_all_but_a_file_that_has_changed(serve, spidey):

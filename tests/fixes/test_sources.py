@@ -43,6 +43,7 @@ def check(spidey, files, *options):
             '<a href="x.md">a</a><img src="y.png">',
             [2, 3],
         ),
+        ("guide.md", '\n{{< figure src="x.png" >}}', '<img src="x.png">', [2]),
         ("guide.mdx", "import A from 'a'\n\n<Tab>\n\n    [a](x.md)\n\n</Tab>", '<a href="x.md">a</a>', [5]),
         ("guide.rst", "::\n\n  `a <x.html>`_\n\n.. `a <x.html>`_\n\n`a\n<x.html>`_", '<a href="x.html">a</a>', [8]),
         ("guide.rst", "Silk_ and Silk_\n\n.. _Silk: x.html", '<a href="x.html">Silk</a>' * 2, [3, 3]),
@@ -120,3 +121,12 @@ def test_a_place_has_its_href_column_and_element(spidey):
         "f.md": (2, 14, None),
     }
     assert "index.html:2:24: b.png <img> - broken (not-found, 404) 13 times\n" in run.out
+
+
+def test_a_slug_outranks_the_files_name(spidey):
+    files = {f"site/posts/{name}/index.html": '<a href="/x">a</a>' for name in ("beta", "gamma")}
+    files |= {
+        "docs/posts/a.md": "---\nslug: beta\n---\n[a](/x)",
+        "docs/posts/beta.md": "+++\nslug = 'gamma'\n+++\n\n[a](/x)",
+    }
+    assert sources(check(spidey, files)) == ["docs/posts/a.md:4", "docs/posts/beta.md:5"]

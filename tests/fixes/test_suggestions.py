@@ -92,7 +92,7 @@ def test_an_earlier_run_tells_of_a_move_in_changes_json_alone_and_it_is_not_forg
     move = {"url": site.url("/new"), "reason": "the same content in an earlier run", "sure": True}
     for _ in range(3):
         run = spidey.check(site.url(), "--keep", 1, "--formats", "redirects")
-        assert run.json("changes.json")["moved"] == {site.url("/old"): move}
+        assert run.json("changes.json")["suggestions"] == {site.url("/old"): move}
         assert run.findings[0]["suggestion"] is None
         assert (run.folder / "_redirects").read_text().splitlines()[1:] == ["/old /new 301"]
 
@@ -118,3 +118,24 @@ def test_a_permanent_redirect_is_replaced_unless_it_ends_at_a_gate(serve, spidey
     assert (notice["suggestion"] or {}).get("url") == (site.url(end) if is_suggested else None)
     assert spidey("fix", "--crawl-id", "c", "--sources", "docs", "--write").code == 0
     assert (spidey.folder / "docs/index.md").read_text() == f"[]({end if is_suggested else '/old'}#top)"
+
+
+def test_another_version_or_language_is_no_move(spidey):
+    write_files(spidey.folder, {"site/v2/changes.html": "", "site/en/privacy.html": ""})
+    found = check(spidey, [("../v1/changes.html", "Changes"), ("../de/privacy.html", "Datenschutz")])
+    assert [is_sure for _, is_sure in found.values()] == [False, False]
+
+
+@pytest.mark.parametrize("witness", ["git", "an earlier run"])
+def test_history_tells_a_deleted_page_from_its_twin(spidey, witness):
+    write_files(spidey.folder, {"README.md": "[x](client.md)", "client.md": "One", "clients.md": "Many"})
+    if witness == "git":
+        steps = "git init -q; git add .; git -c user.name=t -c user.email=t@site.test commit -qm x; git rm -q client.md"
+        subprocess.run(steps, shell=True, check=True, cwd=spidey.folder)
+    else:
+        spidey.check(".")
+        (spidey.folder / "client.md").unlink()
+    for _ in range(2):
+        run = spidey("fix", ".", "--write")
+        assert run.code == 3 and witness in run.err
+    assert (spidey.folder / "README.md").read_text() == "[x](client.md)"

@@ -20,7 +20,7 @@ def stored_ids(spidey):
 def test_changes_since_the_last_run(serve, spidey):
     site = serve({"/": page("/stays", "/mended", "/unlinked", "/breaks", "/same"), "/breaks": "ok", "/same": "ok"})
     assert spidey.check(site.url()).json("changes.json") == {
-        "moved": {},
+        "suggestions": {},
         "links": {
             "new": [*map(site.url, ("/stays", "/mended", "/unlinked"))],
             "still_broken": [],

@@ -2,9 +2,11 @@
 
 import os
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +24,8 @@ from spidey_project.readers.spans import Role, css_spans, html_spans
 from spidey_project.readers.trees import parse
 
 _PAGES = (*SOURCE_ENDINGS, *HTML_ENDINGS, ".css")
+# What reStructuredText includes, and no page is made of.
+_INCLUDED = (".txt", ".inc")
 _TEMPLATES = (".astro", ".erb", ".hbs", ".j2", ".jinja", ".jinja2", ".jsx", ".liquid", ".njk", ".tmpl", ".tsx", ".vue")
 _NAVIGATION = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mts", "conf.py")
 # A larger one holds data, or a script's bundle.
@@ -32,8 +36,12 @@ _BUILD_FOLDER = re.compile(r".*?/(?:_?site|public|_?build(?:/html|/dirhtml)?|dis
 # Hugo and MkDocs keep a translation beside its original, as guide.de.md.
 _TRANSLATION = re.compile(r"\.([a-z]{2}(?:-[a-zA-Z]{2,4})?)(?=\.md$)")
 _INCLUDE = re.compile(
-    r"""(?:include|readfile|8<-*|\{!)[^\n/.]{0,20}?[\s"'=]([\w./-]+\.(?:mdx?|rst))\b""", re.IGNORECASE
+    r"""(?:include|readfile|8<-*|\{!)[^\n/.]{0,20}?[\s"'=]([\w./-]+\.(?:mdx?|rst|txt|inc))\b""", re.IGNORECASE
 )
+_FILE_LINKING_GENERATORS = ("mkdocs.yml", "mkdocs.yaml", "docusaurus.config.js", "docusaurus.config.ts", "conf.py")
+# A page's front matter may give it another name, or another path.
+_OWN_ADDRESS = re.compile(rb"""^(slug|url|permalink) *[:=] *["']?([^"'\s]+)""", re.MULTILINE)
+_FRONT_MATTER_BYTES = 4000
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -74,7 +82,7 @@ class SourceFile:
     def _scan(self, text: str, ending: str) -> Iterable[SourceLink]:
         if ending in MARKDOWN_ENDINGS:
             return markdown_links(text, is_mdx=ending == ".mdx", is_built=not self.is_page)
-        if ending == ".rst":
+        if ending in (".rst", *_INCLUDED):
             return rst_links(text)
         if ending == ".css":
             return (SourceLink(span.href, span.start, span.end) for span in css_spans(text))
@@ -84,9 +92,34 @@ class SourceFile:
         return navigation_links(text) if self.path.endswith(_NAVIGATION) else template_links(text)
 
     @cached_property
+    def distinct_links(self) -> list[SourceLink]:
+        return [link for link in self.links if self.alike_in_tag(link)[0] is link]
+
+    def alike_in_tag(self, link: SourceLink) -> list[SourceLink]:
+        """A tag that has one link twice, as in `src` and `srcset`, makes one place."""
+        if not self.path.lower().endswith(HTML_ENDINGS):
+            return [link]
+        text = self.source.text
+        span = (text.rfind("<", 0, link.start), text.find(">", link.end))
+        first, last = (bisect_left(self.links, at, key=lambda each: each.start) for at in span)
+        return [each for each in self.links[first:last] if each.href == link.href] or [link]
+
+    @cached_property
     def includes(self) -> list[str]:
         """The ends of the paths of the files whose text it takes in."""
         return [path.lstrip("./") for path in _INCLUDE.findall(self.source.text)]
+
+    @property
+    def may_be_shared(self) -> bool:
+        """Whether its links may be on any page, though none names it."""
+        return self.path.lower().endswith(_PAGES + _TEMPLATES + _NAVIGATION)
+
+    @cached_property
+    def names_files(self) -> bool:
+        """Whether its generator reads a link as the path of a file, and not as a URL. Sphinx does so for images."""
+        folders = Path(self.path).parents
+        is_so_built = any((folder / name).exists() for folder in folders for name in _FILE_LINKING_GENERATORS)
+        return self.path.endswith(".rst") or (is_so_built and self.path.lower().endswith(MARKDOWN_ENDINGS))
 
     @property
     def is_template(self) -> bool:
@@ -110,7 +143,7 @@ def source_paths(config: SpideyConfig) -> Iterator[tuple[str, str]]:
         if Path(given).is_file():
             yield given, f"/{Path(given).name}"
         built = tuple(folder for folder in checked if folder.startswith(f"{given}/") and folder != f"{given}/")
-        for path in sorted(map(path_of, walk(given, config.replace(staged=False), _PAGES + _TEMPLATES + _NAVIGATION))):
+        for path in sorted(map(path_of, walk(given, config.replace(staged=False), ("",)))):
             within = path.removeprefix(given.rstrip("/"))
             build = _BUILD_FOLDER.match(within)
             is_built = build and Path(f"{given}{build[0]}/index.html").exists()
@@ -125,7 +158,7 @@ def pair_up(files: dict[str, str], pages: Iterable[str]) -> dict[str, list[str]]
     """
     routes = {route: _names_in(route.removeprefix(top_of(f"{route}/")[:-1])) for route in sorted(map(route_of, pages))}
     documents = {path: within for path, within in files.items() if path.lower().endswith(_PAGES)}
-    names = {path: _names_of_file(within) for path, within in documents.items()}
+    names = {path: _names_of_file(_stated_address(path, within)) for path, within in documents.items()}
     pages_of, files_of = _best_matches(names, routes), _best_matches(routes, names)
     pairs = {route: [path for path in paths if route in pages_of[path]] for route, paths in files_of.items()}
     # The home page has no name of its own. Its file is the topmost index that is no other page's.
@@ -141,6 +174,19 @@ def pair_up(files: dict[str, str], pages: Iterable[str]) -> dict[str, list[str]]
 
 def _names_in(route: str) -> tuple[str, ...]:
     return tuple(name for name in route.lower().replace(" ", "-").split("/") if name)
+
+
+def _stated_address(path: str, within: str) -> str:
+    head = b""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        head = file.read(_FRONT_MATTER_BYTES).removeprefix(BOM_UTF8)
+    fence = head[:3]
+    stated = _OWN_ADDRESS.search(head[3:].partition(b"\n" + fence)[0]) if fence in (b"---", b"+++") else None
+    if not stated or b"://" in stated[2]:
+        return within
+    address = stated[2].decode(errors="replace")
+    is_name = stated[1] == b"slug" and not address.startswith("/")
+    return f"{route_of(within).rpartition('/')[0]}/{address}" if is_name else address
 
 
 def _names_of_file(within: str) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ from spidey_project.readers.markdown_html import bare_url, kind_and_content, pad
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
 # What is indented below an admonition, a tab or a definition is no code. So each is read as a list item.
 _CONTAINER = re.compile(r"^( *)(?:(?:!!!|===)[ +!]|\?\?\?[ +]|:   )(?=.*\S)", re.MULTILINE)
+_SHORTCODE = re.compile(r"\{\{<(?!/\*)[^{}]*+\}\}")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _ADDRESS = rb"\s*+(?:<(?P<angled>[^<>\n]*+)>|(?P<plain>(?:\\.|[^\s()\\]|\((?:\\.|[^\s()\\])*+\))*+))"
 _INLINE = re.compile(rb"\]\(" + _ADDRESS)
@@ -36,6 +37,9 @@ def markdown_links(source: str, *, is_mdx: bool = False, is_built: bool = True) 
     text = "\n" * (len(source) - len(body)) + FRONT_MATTER.sub(blanked, with_line_feeds(body))
     if is_built:
         text = _CONTAINER.sub(r"\1-   ", unwrapped(text))
+    for shortcode in _SHORTCODE.finditer(text) if is_built else ():
+        yield from attribute_links(text, *shortcode.span())
+    text = _SHORTCODE.sub(blanked, text) if is_built else text
     for link in _Scan(text, is_mdx=is_mdx, is_built=is_built).links():
         yield link._replace(is_rooted=is_built and follows_expression(source, link.start))
 

@@ -60,7 +60,9 @@ class _Built(NamedTuple):
 
 
 class Sources:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, *, for_edits: bool = False) -> None:
+        """Links that are alike get the same edit, so `for_edits` it does not matter which of them made which place."""
+        self._for_edits = for_edits
         self._site = site
         self._within = dict(source_paths(site.config))
         self._files = {path: SourceFile(path) for path in self._within}
@@ -75,6 +77,9 @@ class Sources:
                 self._in_page(built, files[0]) if files and files[0].is_page else self._in_sources(built, files)
             )
         return found
+
+    def has(self, path: str) -> bool:
+        return path in self._files
 
     def files_of(self, page: str) -> list[SourceFile]:
         """Give what a page was made from. It is its own source if it lies among the sources, or there are none."""
@@ -97,11 +102,12 @@ class Sources:
         """The links of templates, navigation files, and files that others include."""
         found = defaultdict(list)
         for file in self._files.values():
-            for link in file.links if file.path not in self._owners or file.is_template else ():
+            is_shared = file.is_template if file.path in self._owners else file.may_be_shared
+            for link in file.distinct_links if is_shared else ():
                 found[_key(link.href)].append((file, link))
         return found
 
-    def _named(self, name: str) -> list[SourceFile]:
+    def named(self, name: str) -> list[SourceFile]:
         return [file for file in self._by_name.get(name.rpartition("/")[2], ()) if file.path.endswith(f"/{name}")]
 
     @cached_property
@@ -125,7 +131,7 @@ class Sources:
         name = f"{file.is_page} {file.path}"
         if name not in self._by_key:
             self._by_key[name] = defaultdict(list)
-            for link in file.links:
+            for link in file.distinct_links:
                 self._by_key[name][_key(link.href)].append(link)
         found = (link for key in _keys(built) for link in self._by_key[name].get(key, ()))
         return iter(sorted(found, key=lambda link: link.used_at or link.start))
@@ -148,9 +154,13 @@ class Sources:
             alike = [each for each in own if _fit(each.link, text) is _Fit.SAME]
             pairs = _one_to_one(places, [each for each in alike if _is_same(each.link.href, built.href)])
             pairs = pairs or _one_to_one(places, alike)
+            if self._for_edits and not pairs and len(alike) < len(places):
+                pairs = list(zip(places, alike, strict=False))
+                left += places[len(alike) :]
+            elif not alike:
+                left += places
             yield from pairs
             own = [each for each in own if each not in alike]
-            left += [] if alike else places
         yield from self._in_other_files(built, files, left, own) if left else ()
 
     def _in_other_files(
@@ -158,7 +168,7 @@ class Sources:
     ) -> Iterator[tuple[Referrer, Located]]:
         """`own` are the links of the page's own file whose texts are not known, or were changed by the generator."""
         candidates = [each for key in _keys(built) for each in self._shared.get(key, ())]
-        included = (other for file in files for name in file.includes for other in self._named(name))
+        included = (other for file in files for name in file.includes for other in self.named(name))
         candidates += [(file, link) for file in included for link in self._links_like(built, file)]
         shared = [found for file, link in candidates if (found := _made(built, file, link, is_shared=True))]
         shared = [each for each in shared if each not in own]

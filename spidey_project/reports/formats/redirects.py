@@ -20,12 +20,17 @@ def sure_moves(report: Report) -> dict[str, str]:
     folders, moves = Folders(report.config), {}
     for url, (target, _, is_sure) in suggestions.items():
         # These rules look at the path alone.
-        if is_sure and top_of(url) == top_of(target) and "?" not in url + target and not is_markdown(target):
+        if is_sure and top_of(url) == top_of(target) and "?" not in url + target and _is_served(url, target, folders):
             moves[_path(url, folders)] = _path(target, folders)
     return dict(sorted(moves.items()))
 
 
+def _is_served(url: str, target: str, folders: Folders) -> bool:
+    return not is_file(url) or (bool(folders.given_folder(url)) and not is_markdown(target))
+
+
 def _path(url: str, folders: Folders) -> str:
     if is_file(url):
-        url = folders.mount_of(url).served_url(url).removesuffix("index.html")
+        # As a page of the site, though its name may be that of Markdown.
+        url = folders.mount_of(f"{url}/").served_url(url).removesuffix("index.html")
     return quote(unquote(url.removeprefix(top_of(url)[:-1]), errors="surrogateescape"), errors="surrogateescape")
