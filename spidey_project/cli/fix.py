@@ -77,12 +77,13 @@ def _require_files(config: SpideyConfig) -> None:
 
 
 def _mend(report: Report, *, writes: bool, asks: bool) -> int:
-    editor, moves = Editor(report.results.crawl), report.moves
+    moves, redirected = report.moves, _redirected(report)
+    editor = Editor(report.results.crawl, report.broken + redirected)
     broken = [
         replace(each, suggestion=moves.get(each.url) or each.suggestion or editor.among_sources(each))
         for each in report.broken
     ]
-    findings = [each for each in broken + _redirected(report) if each.suggestion]
+    findings = [each for each in broken + redirected if each.suggestion]
     possible = editor.edits(findings)
     chosen: dict[Referrer, Edit] = {}
     for finding in findings:

@@ -12,7 +12,7 @@ def advise(findings: list[Finding], crawl: StoredCrawl) -> None:
     if crawl.config.sources:
         from spidey_project.fixes.sources.matching import Sources
 
-        located = Sources(site).locate(findings)
+        located = Sources(site, findings).locate(findings)
         for finding in findings:
             places = ((each, located.get(each)) for each in finding.referrers)
             finding.referrers = [each._replace(source=found.source) if found else each for each, found in places]

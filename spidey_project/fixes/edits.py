@@ -35,11 +35,11 @@ class Edit(NamedTuple):
 
 
 class Editor:
-    def __init__(self, crawl: StoredCrawl) -> None:
+    def __init__(self, crawl: StoredCrawl, findings: list[Finding]) -> None:
         self._site = Site(crawl)
         self._crawl = crawl
         self._checked = crawl.view.crawl.created
-        self.sources = Sources(self._site, for_edits=True)
+        self.sources = Sources(self._site, findings, for_edits=True)
 
     def among_sources(self, finding: Finding) -> Suggestion | None:
         """A generator may copy only the images that are linked, so the right one is not in the site."""

@@ -32,7 +32,6 @@ class Evidence:
         self.holders: defaultdict[str, list[str]] = defaultdict(list)
         # The pages with each title that is a broken link's text, as `plain` gives it.
         self.titled: defaultdict[str, list[str]] = defaultdict(list)
-        self.titles: dict[str, str] = {}
         # The links that work, and have each text that a broken link has.
         self._meanings: defaultdict[str, set[str]] = defaultdict(set)
         self._linked: set[str] = set()
@@ -66,7 +65,6 @@ class Evidence:
             self.anchors[page.url] = page.anchors or []
         for name in self._fragments.intersection(page.anchors or ()):
             self.holders[name].append(page.url)
-        self.titles[page.url] = page.title
         for title in dict.fromkeys(map(plain, (page.title, _TITLE_SEPARATOR.split(page.title)[0]))):
             if title in self._wanted_titles:
                 self.titled[title].append(page.url)

@@ -15,8 +15,9 @@ from spidey_project.fixes.site import Site
 from spidey_project.processors.findings import Finding, Suggestion
 
 _SHORTEST_SURE_NAME = 6
-# Of 100. Below it, two ids have little in common.
+# Of 100. Below the first, two ids have little in common.
 _LEAST_LIKENESS = 55
+_CLOSE = 70
 _MOST_OTHER_WORDS = 2
 _DIGITS = re.compile(r"\d+")
 _SAFE = "!$&'()*+,/:;=?@[]^{|}"
@@ -37,16 +38,15 @@ class LostAnchor:
         if respelt:
             reason = "letter case" if same_signs else "other punctuation"
             return choose([self._here(name, reason, is_sure=True) for name in same_signs or respelt])
-        moved = list(self._moved())
-        if any(each.sure for each in moved):
-            return choose([*moved, *self._mistyped()])
-        return choose([*self._mistyped(), *self._reworded(), *moved])
+        return choose([*self._mistyped(), *self._reworded(), *self._moved()])
 
     def _moved(self) -> Iterator[Suggestion]:
         holders = self._evidence.holders.get(self._name, [])
         if len(holders) == 1:
             # Any page may have had a section "examples", or an `id3`.
             is_distinct = sum(word.isalpha() for word in words_of(self._name)) > 1 or len(self._name) > 12
+            rival = process.extractOne(self._name, self._anchors, scorer=fuzz.ratio, score_cutoff=_CLOSE)
+            is_distinct &= rival is None or "." in self._name
             # The notes of each release have the same sections.
             is_twin = _DIGITS.sub("", holders[0]) == _DIGITS.sub("", self._page)
             yield Suggestion(
@@ -78,7 +78,9 @@ class LostAnchor:
             is_alone = name in shorter and sum(stems[name] <= each for each in stems.values()) == 1
             is_reworded = len(stems[name] ^ own) <= _MOST_OTHER_WORDS and (name in longer or is_alone)
             # An id in capitals was not made of a heading, and does not change with it.
-            yield self._here(name, "the nearest heading", is_sure=is_reworded and not name.isupper())
+            yield self._here(
+                name, "the nearest heading", is_sure=is_reworded and not name.isupper() and "." not in name
+            )
 
     def _alike(self) -> list[str]:
         numbers = numbers_in(self._name)

@@ -20,7 +20,7 @@ from spidey_project.fixes.names import (
     ending_of,
     folder_of,
     is_index,
-    loose_route_of,
+    loosened,
     path_in,
     plain,
     route_of,
@@ -57,7 +57,7 @@ class LostPage:
         self._evidence = evidence
         self._url = without_fragment(finding.url)
         self._route = route_of(self._url)
-        self._name = loose_route_of(self._url).rpartition("/")[2]
+        self._name = loosened(self._route).rpartition("/")[2]
         self._fragments = fragments_of(finding)
         self._texts = [
             text for text in dict.fromkeys(each.text for each in finding.referrers) if evidence.is_telling(text)
@@ -154,7 +154,7 @@ class LostPage:
         for text in self._texts:
             titled = self._evidence.titled.get(plain(text), [])
             if len({route_of(url) for url in titled}) == 1 and not self._speaks_against(url := titled[0]):
-                is_sure = len(words_of(text)) > 1 or not self._evidence.is_linked(url) or self._has_its_anchors(url)
+                is_sure = len(text.split()) > 1 or not self._evidence.is_linked(url) or self._has_its_anchors(url)
                 yield Suggestion(url, "its title is the link's text", is_sure and self._site.pages[url])
         holders = Counter(url for name in sorted(self._fragments) for url in self._evidence.holders.get(name, ()))
         for url, _ in holders.most_common(1):
@@ -203,7 +203,7 @@ class LostPage:
 
     def _is_typed_once(self, url: str) -> bool:
         """A slip is made in one place, or in a template. A page that was deleted has links from all over."""
-        name = loose_route_of(url).rpartition("/")[2]
+        name = loosened(route_of(url)).rpartition("/")[2]
         if len(name.removesuffix(".image")) < _SHORTEST_SURE_NAME and name != self._name:
             return False
         is_swap = name != self._name and sorted(name) == sorted(self._name)

@@ -8,33 +8,45 @@ from spidey_project.base.net.urls import top_of
 
 # What a generator makes pages of.
 SOURCE_ENDINGS = (".md", ".markdown", ".mdx", ".rst")
-_PAGE_ENDING = re.compile(r"\.(x?html?|shtml|php|aspx?|jsp|md|markdown|mdx|rst)$", re.IGNORECASE)
-_IMAGE_ENDING = re.compile(r"\.(png|jpe?g|gif|svg|webp|avif)$", re.IGNORECASE)
-_INDEX = re.compile(r"(^|/)(_?index|readme)$", re.IGNORECASE)
-_AFTER_PATH = re.compile(r"[?#].*", re.DOTALL)
+_PAGE_ENDINGS = {"html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "md", "markdown", "mdx", "rst"}
+_IMAGE_ENDINGS = {"png", "jpg", "jpeg", "gif", "svg", "webp", "avif"}
+_INDEXES = {"index", "_index", "readme"}
 _WORD = re.compile(r"[^\W_]+")
 _NO_DIGIT = re.compile(r"\D+")
 
 
 def path_in(link: str) -> str:
     """Give a link without its query and fragment."""
-    return _AFTER_PATH.sub("", link)
+    return link.partition("#")[0].partition("?")[0]
 
 
 def route_of(link: str) -> str:
     """Give what `guide/`, `guide.html`, `guide/index.html` and `guide.md` have in common."""
-    return _INDEX.sub("", _PAGE_ENDING.sub("", unquote(path_in(link)).rstrip("/")))
+    path = path_in(link)
+    return route_of_path(unquote(path) if "%" in path else path)
 
 
-def loose_route_of(link: str) -> str:
+def route_of_path(path: str) -> str:
+    route = _without_ending(path.rstrip("/"))
+    folder, _, name = route.rpartition("/")
+    return folder if name.lower() in _INDEXES else route
+
+
+def _without_ending(path: str) -> str:
+    stem, dot, ending = path.rpartition(".")
+    return stem if dot and ending.lower() in _PAGE_ENDINGS else path
+
+
+def loosened(route: str) -> str:
     """Give what is also the same in any letter case, and for any type of image."""
-    return _IMAGE_ENDING.sub(".image", route_of(link).lower())
+    stem, dot, ending = route.lower().rpartition(".")
+    return stem + dot + ("image" if dot and ending in _IMAGE_ENDINGS else ending)
 
 
 def is_index(link: str) -> bool:
     """Whether it names the page of a folder."""
     path = path_in(link)
-    return path.endswith("/") or _INDEX.search(_PAGE_ENDING.sub("", path)) is not None
+    return path.endswith("/") or _without_ending(path).rpartition("/")[2].lower() in _INDEXES
 
 
 def ending_of(link: str) -> str:

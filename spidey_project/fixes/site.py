@@ -7,7 +7,7 @@ from functools import cached_property
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from spidey_project.fixes.names import loose_route_of, numbers_in, route_of
+from spidey_project.fixes.names import loosened, numbers_in, route_of
 from spidey_project.folders.listing import other_files
 from spidey_project.plan.folders import BARE_FOLDER, Folders
 from spidey_project.plan.outcomes import destination, is_page
@@ -42,6 +42,10 @@ class Site:
         return dict.fromkeys(other_files(self.config), False) | found
 
     @cached_property
+    def routes(self) -> dict[str, str]:
+        return {url: route_of(url) for url in self.pages}
+
+    @cached_property
     def redirects(self) -> dict[str, str]:
         return self._view.redirects()
 
@@ -50,7 +54,7 @@ class Site:
 
     def at(self, route: str) -> list[str]:
         """Give the URLs that differ from a route in no more than their letter case and their ending."""
-        return self._by_route.get(loose_route_of(route), [])
+        return self._by_route.get(loosened(route), [])
 
     def named(self, name: str) -> list[str]:
         """Give the URLs that have this name, in any folder."""
@@ -58,7 +62,7 @@ class Site:
 
     def near(self, route: str) -> Iterator[tuple[str, int]]:
         """Give the URLs that are a slip or two from a route, in its first part that does not exist, with how many."""
-        folder, _, name = loose_route_of(route).rpartition("/")
+        folder, _, name = loosened(route).rpartition("/")
         rest = ""
         while folder and folder not in self._children:
             rest = f"/{name}{rest}"
@@ -72,8 +76,8 @@ class Site:
     @cached_property
     def _by_route(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for url in self.pages:
-            found[loose_route_of(url)].append(url)
+        for url, route in self.routes.items():
+            found[loosened(route)].append(url)
         return {route: _distinct(urls) for route, urls in found.items() if not route.endswith(_ERROR_PAGE)}
 
     @cached_property

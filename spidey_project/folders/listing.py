@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from spidey_project.base.errors import UsageError
@@ -46,7 +46,7 @@ def files_to_check(config: SpideyConfig) -> Listing:
         if not given.endswith("/"):
             urls += [] if scope.excludes(given) else [given]
             continue
-        for url in filter(scope.__contains__, sorted(walk(path_of(given), config))):
+        for url in filter(scope.__contains__, sorted(_documents(path_of(given), config))):
             if url.lower().endswith(_OTHER_ENDINGS):
                 passed_over[url[url.rindex(".") :].lower()] += 1
             else:
@@ -58,7 +58,7 @@ def files_to_check(config: SpideyConfig) -> Listing:
 def other_files(config: SpideyConfig) -> Iterator[str]:
     """List the images and other files that a link could name."""
     for folder in filter(lambda url: url.endswith("/"), config.path):
-        yield from (url for url in sorted(walk(path_of(folder), config, ("",))) if not url.lower().endswith(_ENDINGS))
+        yield from sorted(map(url_of, walk(path_of(folder), config, lambda name: not name.endswith(_ENDINGS))))
 
 
 def check_paths(config: SpideyConfig) -> None:
@@ -74,7 +74,7 @@ def check_paths(config: SpideyConfig) -> None:
                 raise UsageError(f"{shown}: there is no such file or folder{host}")
         elif not os.access(path, os.R_OK | os.X_OK):
             raise UsageError(f"cannot read {shown}: Permission denied")
-        elif not config.staged and all(url.lower().endswith(_OTHER_ENDINGS) for url in walk(path, config)):
+        elif not config.staged and all(url.lower().endswith(_OTHER_ENDINGS) for url in _documents(path, config)):
             raise UsageError(f"{shown} has no HTML, Markdown or CSS file to check")
 
 
@@ -84,12 +84,16 @@ def check_sources(paths: Iterable[str]) -> None:
             raise UsageError(f"sources: {path}: there is no such file or folder")
 
 
-def walk(top: str, config: SpideyConfig, endings: tuple[str, ...] = ()) -> Iterator[str]:
-    """Give the URL of each file with one of the endings, which by default are those of documents."""
+def _documents(top: str, config: SpideyConfig) -> Iterator[str]:
+    endings = MARKDOWN_ENDINGS if config.staged else _ENDINGS + _OTHER_ENDINGS
+    return map(url_of, walk(top, config, lambda name: name.endswith(endings)))
+
+
+def walk(top: str, config: SpideyConfig, is_wanted: Callable[[str], bool]) -> Iterator[str]:
+    """Give the path of each file whose name, in lower case, is wanted, and of each folder that can't be listed."""
     top = top.rstrip("/")
     tracked = git.tracked_names(top)
     ignored = set() if tracked is None else git.ignored_paths(top)
-    endings = endings or (MARKDOWN_ENDINGS if config.staged else _ENDINGS + _OTHER_ENDINGS)
     locked: list[OSError] = []
 
     def is_listed(folder: str, name: str) -> bool:
@@ -107,9 +111,9 @@ def walk(top: str, config: SpideyConfig, endings: tuple[str, ...] = ()) -> Itera
         subfolders[:] = [name for name in subfolders if is_entered(folder, name)]
         reports = _REPORTS if _BESIDE_REPORTS.issubset(names) else frozenset()
         for name in set(names) - reports:
-            if name.lower().endswith(endings) and is_listed(folder, name) and _may_be_file(f"{folder}/{name}"):
-                yield url_of(f"{folder}/{name}")
-    yield from (url_of(f"{error.filename}/") for error in locked)
+            if is_wanted(name.lower()) and is_listed(folder, name) and _may_be_file(f"{folder}/{name}"):
+                yield f"{folder}/{name}"
+    yield from (f"{error.filename}/" for error in locked)
 
 
 def _may_be_file(path: str) -> bool:

@@ -5,14 +5,15 @@ import re
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+from spidey_project.base.memo import Memo
 from spidey_project.base.net.responses import ContentType
-from spidey_project.base.net.urls import path_of, top_of
-from spidey_project.fixes.names import SOURCE_ENDINGS, is_index, route_of
+from spidey_project.base.net.urls import path_of
+from spidey_project.fixes.names import SOURCE_ENDINGS, is_index, route_of_path
 from spidey_project.fixes.sources.markdown import markdown_links
 from spidey_project.fixes.sources.markup import SourceLink, navigation_links, template_links
 from spidey_project.fixes.sources.rst import rst_links
@@ -48,7 +49,9 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 class SourceFile:
     """It is read when it is first needed. One that can't be read has no links."""
 
-    def __init__(self, path: str, *, is_page: bool = False) -> None:
+    def __init__(self, path: str, is_wanted: Callable[[str], object], *, is_page: bool = False) -> None:
+        """It has only the links whose address `is_wanted`."""
+        self._is_wanted = is_wanted
         self.path = path
         # Whether it is what was checked, and not what a generator reads.
         self.is_page = is_page
@@ -75,13 +78,14 @@ class SourceFile:
 
     @cached_property
     def links(self) -> list[SourceLink]:
+        found = self._scan(self.source.text, f".{self.path.rpartition('.')[2].lower()}")
         return sorted(
-            self._scan(self.source.text, Path(self.path).suffix.lower()), key=lambda link: link.used_at or link.start
+            (link for link in found if self._is_wanted(link.href)), key=lambda link: link.used_at or link.start
         )
 
     def _scan(self, text: str, ending: str) -> Iterable[SourceLink]:
         if ending in MARKDOWN_ENDINGS:
-            return markdown_links(text, is_mdx=ending == ".mdx", is_built=not self.is_page)
+            return markdown_links(text, self._is_wanted, is_mdx=ending == ".mdx", is_built=not self.is_page)
         if ending in (".rst", *_INCLUDED):
             return rst_links(text)
         if ending == ".css":
@@ -142,25 +146,36 @@ def source_paths(config: SpideyConfig) -> Iterator[tuple[str, str]]:
     for given in config.sources:
         if Path(given).is_file():
             yield given, f"/{Path(given).name}"
+        is_left_out = Memo(partial(_is_left_out, given))
         built = tuple(folder for folder in checked if folder.startswith(f"{given}/") and folder != f"{given}/")
-        for path in sorted(map(path_of, walk(given, config.replace(staged=False), ("",)))):
+        for path in sorted(walk(given, config.replace(staged=False), bool)):
             within = path.removeprefix(given.rstrip("/"))
-            build = _BUILD_FOLDER.match(within)
-            is_built = build and Path(f"{given}{build[0]}/index.html").exists()
-            if not (is_built or path.startswith(built) or "/site-packages/" in within):
+            if not (path.endswith("/") or path.startswith(built) or is_left_out[within.rpartition("/")[0]]):
                 yield path, within
 
 
+def _is_left_out(given: str, folder: str) -> bool:
+    build = _BUILD_FOLDER.match(f"{folder}/")
+    return "/site-packages" in folder or bool(build and Path(f"{given}{build[0]}/index.html").exists())
+
+
 def pair_up(files: dict[str, str], pages: Iterable[str]) -> dict[str, list[str]]:
-    """Give the files that each page's route may be made from. `files` are as `source_paths` gives them.
+    """Give the files that each of the pages' routes may be made from. `files` are as `source_paths` gives them.
 
     A file and a page belong together if neither has another whose path ends more like its own.
     """
-    routes = {route: _names_in(route.removeprefix(top_of(f"{route}/")[:-1])) for route in sorted(map(route_of, pages))}
+    routes = {route: _names_in(route.partition("://")[2].partition("/")[2]) for route in sorted(set(pages))}
     documents = {path: within for path, within in files.items() if path.lower().endswith(_PAGES)}
     names = {path: _names_of_file(_stated_address(path, within)) for path, within in documents.items()}
-    pages_of, files_of = _best_matches(names, routes), _best_matches(routes, names)
-    pairs = {route: [path for path in paths if route in pages_of[path]] for route, paths in files_of.items()}
+    pairs: dict[str, list[str]] = {}
+    files_by_name = _by_last_name(names)
+    for name, some_routes in _by_last_name(routes).items():
+        some_files = files_by_name.get(name, {})
+        if len(some_files) <= len(some_routes) == 1:
+            pairs[next(iter(some_routes))] = list(some_files)
+        else:
+            pages_of, files_of = _best_matches(some_files, some_routes), _best_matches(some_routes, some_files)
+            pairs |= {route: [path for path in paths if route in pages_of[path]] for route, paths in files_of.items()}
     # The home page has no name of its own. Its file is the topmost index that is no other page's.
     home = min(routes, key=len, default="")
     taken = {path for paths in pairs.values() for path in paths}
@@ -172,8 +187,16 @@ def pair_up(files: dict[str, str], pages: Iterable[str]) -> dict[str, list[str]]
     return pairs
 
 
+def _by_last_name(paths: dict[str, tuple[str, ...]]) -> dict[str, dict[str, tuple[str, ...]]]:
+    found: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    for key, names in paths.items():
+        if names:
+            found[names[-1]][key] = names
+    return found
+
+
 def _names_in(route: str) -> tuple[str, ...]:
-    return tuple(name for name in route.lower().replace(" ", "-").split("/") if name)
+    return tuple(filter(None, route.lower().replace(" ", "-").split("/")))
 
 
 def _stated_address(path: str, within: str) -> str:
@@ -186,14 +209,14 @@ def _stated_address(path: str, within: str) -> str:
         return within
     address = stated[2].decode(errors="replace")
     is_name = stated[1] == b"slug" and not address.startswith("/")
-    return f"{route_of(within).rpartition('/')[0]}/{address}" if is_name else address
+    return f"{route_of_path(within).rpartition('/')[0]}/{address}" if is_name else address
 
 
 def _names_of_file(within: str) -> tuple[str, ...]:
     language = _TRANSLATION.search(within)
     if language and language[1] != "js":
         within = f"/{language[1]}{_TRANSLATION.sub('', within)}"
-    return _names_in(route_of(within.replace("%", "%25").replace("#", "%23").replace("?", "%3F")))
+    return _names_in(route_of_path(within))
 
 
 def _best_matches(ones: dict[str, tuple[str, ...]], others: dict[str, tuple[str, ...]]) -> dict[str, list[str]]:

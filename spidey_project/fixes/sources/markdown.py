@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyromark
@@ -20,7 +20,7 @@ from spidey_project.readers.markdown_html import bare_url, kind_and_content, pad
 
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
 # What is indented below an admonition, a tab or a definition is no code. So each is read as a list item.
-_CONTAINER = re.compile(r"^( *)(?:(?:!!!|===)[ +!]|\?\?\?[ +]|:   )(?=.*\S)", re.MULTILINE)
+_CONTAINER = re.compile(r"\n( *)(?:(?:!!!|===)[ +!]|\?\?\?[ +]|:   )(?=.*\S)")
 _SHORTCODE = re.compile(r"\{\{<(?!/\*)[^{}]*+\}\}")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _ADDRESS = rb"\s*+(?:<(?P<angled>[^<>\n]*+)>|(?P<plain>(?:\\.|[^\s()\\]|\((?:\\.|[^\s()\\])*+\))*+))"
@@ -30,29 +30,34 @@ _SCHEME = re.compile(rb"(?<![a-zA-Z0-9])https?://", re.IGNORECASE)
 _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")
 
 
-def markdown_links(source: str, *, is_mdx: bool = False, is_built: bool = True) -> Iterator[SourceLink]:
-    """A generator reads a file that `is_built`, and GitHub any other."""
+def markdown_links(
+    source: str, is_wanted: Callable[[str], object] = bool, *, is_mdx: bool = False, is_built: bool = True
+) -> Iterator[SourceLink]:
+    """A generator reads a file that `is_built`, and GitHub any other. Links that are not wanted may be left out."""
     body = source.removeprefix("\ufeff")
     # A BOM keeps its place.
     text = "\n" * (len(source) - len(body)) + FRONT_MATTER.sub(blanked, with_line_feeds(body))
     if is_built:
-        text = _CONTAINER.sub(r"\1-   ", unwrapped(text))
-    for shortcode in _SHORTCODE.finditer(text) if is_built else ():
-        yield from attribute_links(text, *shortcode.span())
-    text = _SHORTCODE.sub(blanked, text) if is_built else text
-    for link in _Scan(text, is_mdx=is_mdx, is_built=is_built).links():
+        text = _CONTAINER.sub(r"\n\1-   ", "\n" + unwrapped(text))[1:]
+        for shortcode in _SHORTCODE.finditer(text):
+            yield from attribute_links(text, *shortcode.span())
+        text = _SHORTCODE.sub(blanked, text)
+    for link in _Scan(text, is_wanted, is_mdx=is_mdx, is_built=is_built).links():
         yield link._replace(is_rooted=is_built and follows_expression(source, link.start))
 
 
 class _Scan:
     """The parser counts bytes, and the links that come out count characters."""
 
-    def __init__(self, text: str, *, is_mdx: bool, is_built: bool) -> None:
+    def __init__(self, text: str, is_wanted: Callable[[str], object], *, is_mdx: bool, is_built: bool) -> None:
+        self._is_wanted = is_wanted
         self._text = text
         self._data = text.encode(errors="replace")
         self._is_mdx = is_mdx
         self._reads_html_blocks = is_mdx or is_built
-        self._continuations = [match.start() for match in _CONTINUATION_BYTE.finditer(self._data)]
+        self._continuations = (
+            [] if text.isascii() else [match.start() for match in _CONTINUATION_BYTE.finditer(self._data)]
+        )
         self._definitions = {
             " ".join(label.casefold().split()): each["span"]
             for label, each in pyromark.reference_definitions(text, options=_OPTIONS).items()
@@ -65,24 +70,30 @@ class _Scan:
         events: Any = pyromark.events_with_range(padded(self._text, _OPTIONS), options=_OPTIONS)
         for event, span in events:
             kind, content = kind_and_content(event)
-            tag, details = kind_and_content(content) if kind in ("Start", "End") else ("", None)
-            if tag in ("Link", "Image") and kind == "Start":
-                open_links.append((details, span["start"], []))
-            elif tag in ("Link", "Image"):
-                yield from self._link(*open_links.pop(), content_end, span["end"])
-            elif tag == "CodeBlock":
-                code = kind_and_content(details)[0] if kind == "Start" else ""
+            if kind == "Start":
+                tag, details = kind_and_content(content)
+                if tag in ("Link", "Image"):
+                    open_links.append((details, span["start"], []))
+                elif tag == "CodeBlock":
+                    code = kind_and_content(details)[0]
+                elif tag == "HtmlBlock":
+                    yield from self._html(span["start"], span["end"], has_markdown=self._reads_html_blocks)
+            elif kind == "End" and content in ("Link", "Image"):
+                details, start, texts = open_links.pop()
+                if self._is_wanted(details["dest_url"]):
+                    yield from self._link(details, start, texts, content_end, span["end"])
+            elif kind == "End":
+                code = ""
             elif kind == "InlineHtml" and not content.startswith("<!--"):
                 # Its text lies beyond it.
                 yield from attribute_links(self._text, *map(self._character, (span["start"], span["end"])))
-            elif (tag, kind) == ("HtmlBlock", "Start"):
-                yield from self._html(span["start"], span["end"], has_markdown=self._reads_html_blocks)
+            elif kind in ("Text", "Code") and open_links:
+                for _, _, texts in open_links:
+                    texts.append(content)
             elif kind == "Text" and code == "Indented" and self._is_mdx:
                 yield from self._html(span["start"], span["end"], has_markdown=True)
-            elif kind == "Text" and not (code or open_links):
+            elif kind == "Text" and not code and "://" in content:
                 yield from self._bare_urls(span["start"], span["end"])
-            for _, _, texts in open_links if kind in ("Text", "Code") else ():
-                texts.append(content)
             content_end = span["start"] if kind == "Start" else span["end"]
 
     def _link(self, details: Any, start: int, texts: list[str], content_end: int, end: int) -> Iterator[SourceLink]:
@@ -102,7 +113,7 @@ class _Scan:
         html = _COMMENT.sub(blanked, self._text[begins : self._character(end)])
         yield from (_moved(link, begins) for link in attribute_links(html, 0, len(html)))
         for line in re.finditer(r"(?m)^[ \t]*(?:<[^<>\n]*>[ \t]*)*+([^\n]*\]\([^\n]*)", html) if has_markdown else ():
-            inner = _Scan(line[1], is_mdx=False, is_built=False).links()
+            inner = _Scan(line[1], self._is_wanted, is_mdx=False, is_built=False).links()
             yield from (_moved(link, begins + line.start(1)) for link in inner if link.used_at is not None)
 
     def _bare_urls(self, start: int, end: int) -> Iterator[SourceLink]:

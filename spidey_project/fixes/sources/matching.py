@@ -4,10 +4,11 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from spidey_project.base.memo import Memo
 from spidey_project.base.net.urls import WEB_SCHEMES, is_file, path_of
 from spidey_project.fixes.names import ancestors_of, below, folder_of, is_index, path_in, plain, route_of
 from spidey_project.fixes.site import Site
@@ -60,13 +61,15 @@ class _Built(NamedTuple):
 
 
 class Sources:
-    def __init__(self, site: Site, *, for_edits: bool = False) -> None:
+    def __init__(self, site: Site, findings: list[Finding], *, for_edits: bool = False) -> None:
         """Links that are alike get the same edit, so `for_edits` it does not matter which of them made which place."""
         self._for_edits = for_edits
         self._site = site
+        keys = {key for built in self._built_links(findings) for key in _keys(built)}
+        self._is_wanted = Memo(lambda href: _key(href) in keys).__getitem__
         self._within = dict(source_paths(site.config))
-        self._files = {path: SourceFile(path) for path in self._within}
-        self._pages: dict[str, SourceFile] = {}
+        self._file = cache(partial(SourceFile, is_wanted=self._is_wanted))
+        self._page = cache(partial(SourceFile, is_wanted=self._is_wanted, is_page=True))
         self._by_key: dict[str, dict[tuple[str, str], list[SourceLink]]] = {}
 
     def locate(self, findings: Iterable[Finding]) -> dict[Referrer, Located]:
@@ -79,18 +82,18 @@ class Sources:
         return found
 
     def has(self, path: str) -> bool:
-        return path in self._files
+        return path in self._within
 
     def files_of(self, page: str) -> list[SourceFile]:
         """Give what a page was made from. It is its own source if it lies among the sources, or there are none."""
         path = path_of(page)
-        if is_file(page) and (path in self._files or not self._site.config.sources):
-            return [self._pages.setdefault(path, SourceFile(path, is_page=True))]
-        return [self._files[each] for each in self._pairs.get(route_of(page), ())]
+        if is_file(page) and (path in self._within or not self._site.config.sources):
+            return [self._page(path)]
+        return [self._file(each) for each in self._pairs.get(route_of(page), ())]
 
     @cached_property
     def _pairs(self) -> dict[str, list[str]]:
-        pages = (url for url, is_page in self._site.pages.items() if is_page or path_in(url).endswith(".css"))
+        pages = (route for url, route in self._site.routes.items() if self._site.pages[url] or route.endswith(".css"))
         return pair_up(self._within, pages)
 
     @cached_property
@@ -101,7 +104,7 @@ class Sources:
     def _shared(self) -> dict[tuple[str, str], list[tuple[SourceFile, SourceLink]]]:
         """The links of templates, navigation files, and files that others include."""
         found = defaultdict(list)
-        for file in self._files.values():
+        for file in map(self._file, self._within):
             is_shared = file.is_template if file.path in self._owners else file.may_be_shared
             for link in file.distinct_links if is_shared else ():
                 found[_key(link.href)].append((file, link))
@@ -113,8 +116,8 @@ class Sources:
     @cached_property
     def _by_name(self) -> dict[str, list[SourceFile]]:
         found = defaultdict(list)
-        for path, file in self._files.items():
-            found[path.rpartition("/")[2]].append(file)
+        for path in self._within:
+            found[path.rpartition("/")[2]].append(self._file(path))
         return found
 
     def _built_links(self, findings: Iterable[Finding]) -> Iterator[_Built]:
@@ -200,7 +203,7 @@ class Sources:
         found = defaultdict(list)
         for path, route in self._owners.items():
             for folder in ancestors_of(route)[1:]:
-                found[folder].append(self._files[path])
+                found[folder].append(self._file(path))
         return found
 
 
