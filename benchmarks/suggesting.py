@@ -15,7 +15,8 @@ from tests.support import SPIDEY, manual
 
 _CHECK = ("--no-check-external", "--fail-on", "never", "--output-dir", "out")
 _HREF = re.compile(r'<a [^>]*?href="([^"]+)"')
-_SEED = int(os.environ.get("SEED", 1))
+_SEED = int(os.environ.get("SEED", 100))
+_ROUNDS = 4
 _OF_EACH_KIND = 12
 _DELETIONS = 40
 
@@ -155,7 +156,7 @@ def suggestions():
     manuals = [manual(name) for name in ("python3.11-doc", "postgresql-doc-15", "git-doc")] + [
         manual("apache2-doc") / "en"
     ]
-    for root in manuals:
+    for root in manuals * _ROUNDS:
         with scratch() as folder:
             shutil.copytree(root, folder / "site", ignore_dangling_symlinks=True)
             site = Manual(folder / "site", rng)

@@ -17,7 +17,7 @@ from spidey_project.processors.findings import Finding, Suggestion
 _SHORTEST_SURE_NAME = 6
 # Of 100. Below the first, two ids have little in common.
 _LEAST_LIKENESS = 55
-_CLOSE = 70
+_CLOSE = 80
 _MOST_OTHER_WORDS = 2
 _DIGITS = re.compile(r"\d+")
 _SAFE = "!$&'()*+,/:;=?@[]^{|}"
@@ -37,8 +37,9 @@ class LostAnchor:
         same_signs = [name for name in respelt if name.lower() == self._name.lower()]
         if respelt:
             reason = "letter case" if same_signs else "other punctuation"
-            return choose([self._here(name, reason, is_sure=True) for name in same_signs or respelt])
-        return choose([*self._mistyped(), *self._reworded(), *self._moved()])
+            here = [self._here(name, reason, is_sure=True) for name in same_signs or respelt]
+            return choose(here if same_signs else [*here, *self._moved()])
+        return choose([*self._moved(), *self._mistyped(), *self._reworded()])
 
     def _moved(self) -> Iterator[Suggestion]:
         holders = self._evidence.holders.get(self._name, [])

@@ -78,7 +78,8 @@ class LostPage:
         for url in same_case or same_path or found:
             # With another query, it is another record.
             if path_in(url) != path_in(self._url) and "?" not in url:
-                yield Suggestion(url, "letter case" if url in same_path else "another ending", sure=True)
+                is_case = url in same_path or (not same_case and not ending_of(self._url))
+                yield Suggestion(url, "letter case" if is_case else "another ending", sure=True)
 
     def _is_own_page(self, url: str) -> bool:
         """A generator leaves an `index.md` that it can't resolve, and that then lies within the page that has it."""

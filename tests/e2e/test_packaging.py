@@ -51,14 +51,14 @@ def python(tmp_path):
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_installed_spidey_crawls(origin, source, python, serve, tmp_path):
     if origin == "wheel":
-        run(python, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, source, cwd=tmp_path)
+        run(python, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, source, cwd=tmp_path)
         package = next(tmp_path.glob("spidey_project-*.whl"))
     else:
         git = [program("git", "apt-get install git"), "-c", "user.name=test", "-c", "user.email=test@site.test"]
         for step in (["init"], ["add", "."], ["commit", "-m", "test"]):
             run(*git, *step, cwd=source)
         package = f"git+{source.as_uri()}"
-    run(python, "-m", "pip", "install", "--no-deps", "--ignore-installed", package, cwd=tmp_path)
+    run(python, "-m", "pip", "install", "--no-deps", "--no-compile", "--ignore-installed", package, cwd=tmp_path)
     shutil.rmtree(source)
     spidey = python.with_name("spidey")
     assert "1 broken link" in run(spidey, "crawl", serve({"/": page("/gone")}).url(), cwd=tmp_path)

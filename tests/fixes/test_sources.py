@@ -47,6 +47,8 @@ def check(spidey, files, *options):
         ("guide.mdx", "import A from 'a'\n\n<Tab>\n\n    [a](x.md)\n\n</Tab>", '<a href="x.md">a</a>', [5]),
         ("guide.rst", "::\n\n  `a <x.html>`_\n\n.. `a <x.html>`_\n\n`a\n<x.html>`_", '<a href="x.html">a</a>', [8]),
         ("guide.rst", "Silk_ and Silk_\n\n.. _Silk: x.html", '<a href="x.html">Silk</a>' * 2, [3, 3]),
+        ("guide.rst", "`c <A_>`_ B_\n\n.. _A: x\n.. _B: x", '<a href="x">c</a><a href="x">B</a>', [3, 4]),
+        ("guide.md", "[a](../x)", '<a href="../x">a</a><a href="../../x">a</a>', [1, None]),
         ("guide/index.rst", "\n.. image:: x.png", '<img src="guide/x.png">', [2]),
         # One of the two came from elsewhere, such as a docstring.
         ("guide.md", "[a](x.md)", '<a href="x.md">a</a>' * 2, [None, None]),

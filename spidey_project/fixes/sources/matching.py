@@ -65,7 +65,11 @@ class Sources:
         """Links that are alike get the same edit, so `for_edits` it does not matter which of them made which place."""
         self._for_edits = for_edits
         self._site = site
-        keys = {key for built in self._built_links(findings) for key in _keys(built)}
+        keys: set[tuple[str, str]] = set()
+        self._hrefs: defaultdict[str, set[str]] = defaultdict(set)
+        for built in self._built_links(findings):
+            keys |= _keys(built)
+            self._hrefs[built.page].add(unquote(built.href))
         self._is_wanted = Memo(lambda href: _key(href) in keys).__getitem__
         self._within = dict(source_paths(site.config))
         self._file = cache(partial(SourceFile, is_wanted=self._is_wanted))
@@ -149,6 +153,9 @@ class Sources:
 
     def _in_sources(self, built: _Built, files: list[SourceFile]) -> Iterator[tuple[Referrer, Located]]:
         own = [found for file in files for link in self._links_like(built, file) if (found := _made(built, file, link))]
+        # One that the page has just as it is written has not been turned into another.
+        hrefs = self._hrefs[built.page]
+        own = [each for each in own if _is_same(each.link.href, built.href) or unquote(each.link.href) not in hrefs]
         by_text = defaultdict(list)
         for place in built.places:
             by_text[place.text].append(place)
@@ -209,7 +216,7 @@ class Sources:
 
 def _one_to_one(places: list[Referrer], links: list[Located]) -> list[tuple[Referrer, Located]]:
     """Pair them in order if there are as many of each, and they can't be from two files."""
-    if len(links) == 1 and links[0].link.is_reused:
+    if len({each.spot for each in links}) == 1 and links[0].link.is_reused:
         return [(place, links[0]) for place in places]
     if len(places) == len(links) and len({each.file for each in links}) == 1:
         return list(zip(sorted(places, key=_position), links, strict=True))

@@ -4,8 +4,10 @@ A `:doc:` or a `:ref:` that Sphinx can't resolve makes no link, so it never is a
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
+from spidey_project.fixes.names import plain
 from spidey_project.fixes.sources.markup import SourceLink, attribute_links, with_line_feeds
 from spidey_project.readers.markdown import blanked
 
@@ -18,7 +20,7 @@ _BULLET = re.compile(r"\s*(?:(?:[-*+]|\d+\.|#\.) +)?")
 _LITERAL = re.compile(r"``(?:[^`]|`(?!`)){1,1000}``")
 _LINK = re.compile(
     r"""(?<![\w:`])`(?P<text>[^`<]*+)<(?P<embedded>[^`<>]++)>`_
-      | ^[ \t]*(?:\.\.[ ]_[^:\n]+:|__)(?:[ \t]+|[ \t]*\n[ \t]+)(?P<target>[^\s]+)[ \t]*$
+      | ^[ \t]*(?:\.\.[ ]_(?P<name>[^:\n]+):|__)(?:[ \t]+|[ \t]*\n[ \t]+)(?P<target>[^\s]+)[ \t]*$
       | (?:(?<=[ ])(?:image|figure)::|:target:)[ \t]+(?P<image>[^\s]+)
       | (?<![\w"'=])(?P<bare>https?://[^\s<>`"]*[\w/=])""",
     re.MULTILINE | re.VERBOSE,
@@ -27,12 +29,22 @@ _LINK = re.compile(
 
 def rst_links(source: str) -> Iterator[SourceLink]:
     text = _LITERAL.sub(blanked, "\n".join(_without_code(with_line_feeds(source).split("\n"))))
-    for match in _LINK.finditer(text):
+    matches = list(_LINK.finditer(text))
+    # The texts of the links that name each target, as in `the text <target_>`_.
+    aliases = defaultdict(list)
+    for match in matches:
+        if (match["embedded"] or "").endswith("_"):
+            aliases[plain(match["embedded"])].append(match["text"])
+    for match in matches:
         kind = match.lastgroup or ""
         href = "".join(match[kind].split())
-        shown = {"embedded": (match["text"] or "").strip() or href, "bare": href}.get(kind)
+        texts: list[str | None] = [None]
+        if match["name"]:
+            texts = [match["name"], *aliases[plain(match["name"])]]
+        elif kind in ("embedded", "bare"):
+            texts = [(match["text"] or "").strip() or href]
         # Such a link may be used again by its text, and a figure links to its own image.
-        yield SourceLink(href, *match.span(kind), shown, is_reused=kind != "bare")
+        yield from (SourceLink(href, *match.span(kind), each, is_reused=kind != "bare") for each in texts)
     # Those of raw HTML.
     yield from attribute_links(text, 0, len(text))
 
