@@ -93,6 +93,8 @@ class References:
     # The rest may be missing: `rels` unless it was asked for, and the others before store format 4.
     rels: str = ""
     hrefs: str = ""
+    # In place of `hrefs`, where each is its target as it is written here, and then its fragment.
+    heads: list[str] = field(default_factory=list)
     columns: list[int | None] = field(default_factory=list)
     elements: str = ""
 
@@ -141,7 +143,12 @@ class References:
         later = zip(rels, hrefs, chain(self.columns, repeat(None)), elements, strict=False)
         rows = zip(self.urls, self.texts.split("\n"), self.lines, self.numbers, later, strict=False)
         for url, text, line, number, rest in compress(rows, are_chosen):
-            yield Reference(url, text, line, number not in invalid, *rest)
+            link = Reference(url, text, line, number not in invalid, *rest)
+            yield link._replace(href=self._href_of(link, number)) if self.heads else link
+
+    def _href_of(self, link: Reference, number: int) -> str:
+        head = self.heads[number]
+        return head + link.url.partition("#")[2] if link.valid and head.endswith("#") else head
 
     def rewrite(self, rewrite: Callable[[str], str]) -> None:
         as_written = {number: self.targets[number] for number in self.invalid}

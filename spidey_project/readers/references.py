@@ -34,15 +34,18 @@ def references_of(tree: Tree, written: Written, pages: dict[str, str | None], ba
         lines[place] = (lines[place] or 0) + lines_down[place]
         columns[place] = None
     texts = roles.link_texts(tree, nodes)
+    resolved = as_fragments(fragments)
+    are_as_written = resolved == "\n".join(fragments)
     return References(
         targets=[pages[head] or "" for head in numbers],
         invalid=sorted(numbers[href] for href in mistakes if href in numbers),
         numbers=list(map(numbers.__getitem__, heads)),
-        fragments=as_fragments(fragments),
+        fragments=resolved,
         texts="\n".join(texts),
         lines=lines,
         rels="\n".join(" ".join((node.attr("rel") or "").split()) for node in nodes) if Part.MARKUP in parts else "",
-        hrefs="\n".join([href.replace("\n", " ") for href in hrefs]),
+        hrefs="" if are_as_written else "\n".join([href.replace("\n", " ") for href in hrefs]),
+        heads=list(numbers) if are_as_written else [],
         columns=columns,
         elements="\n".join(["" if text else roles.element_of(node) for text, node in zip(texts, nodes, strict=True)]),
     )
