@@ -2,13 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: crawl test lint bench cluster egg clean
+.PHONY: crawl test pytest lint bench cluster egg clean
 
 # make crawl URL=https://site.test/ ARGS="--max-depth 2". With no URL it crawls the bundled demo site.
 crawl: $(VENV)/.installed
 	@$(BIN)/spidey $(if $(value URL),crawl '$(subst ','\'',$(value URL))',demo) $(ARGS)
 
-test: lint
+test: lint pytest
+
+pytest: $(VENV)/.installed-dev
 	$(BIN)/pytest -n 4 --dist loadgroup $(ARGS)
 
 lint: $(VENV)/.installed-dev

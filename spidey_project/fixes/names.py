@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from spidey_project.base.net.urls import top_of
@@ -76,11 +77,14 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(unquote(text).casefold())
 
 
+# Each missing anchor is held against all of its page's.
+@lru_cache(maxsize=16_384)
 def plain(text: str) -> str:
     """Give its letters and digits alone."""
     return "".join(words_of(text))
 
 
+@lru_cache(maxsize=16_384)
 def numbers_in(name: str) -> str:
     """`release-15` is no typo of `release-16`, so only names with the same digits are compared."""
     return _NO_DIGIT.sub("", name)

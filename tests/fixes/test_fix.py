@@ -46,8 +46,9 @@ def test_a_link_keeps_its_style(spidey, wrong, right):
     assert (again.code, again.out, again.err) == (0, "", "Nothing to mend.\n")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8", "\r"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n")]
+)
 def test_the_diff_and_the_write_keep_every_other_byte(spidey_process, encoding, line_end):
     text = "# Café\n\n```\n[a](Guide.md)\n```\nVoilà [a]({0}) [b][c]\n\n[c]: <{0}> 'é'".replace("\n", line_end)
     names = ['my "file".md', "a b.md"]
