@@ -97,8 +97,9 @@ class PageWork:
         if not (parts and answer.body):
             return Document()
         header = answer.headers.get("content-type", "")
-        parsing = self._pump.parsers.call(HTML_CAP, read_document, answer.body, self.job.address, header, parts)
-        return await self.assignment.policy.halt.watch(parsing)
+        parse = partial(self._pump.parsers.call, HTML_CAP, read_document, answer.body, self.job.address, header, parts)
+        # A variable for the future would make a cycle with its error, and so keep the body until a collection.
+        return await self.assignment.policy.halt.watch(parse())
 
     def take(self, facts: Facts) -> None:
         self.outcome, (status, headers, body, unloaded), self._document = facts

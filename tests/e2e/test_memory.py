@@ -1,6 +1,10 @@
 import gzip
 import json
 import random
+import time
+from contextlib import suppress
+
+import psutil
 
 from benchmarks.measuring import measure, spidey_crawl
 from tests.own_processors import CUSTOM
@@ -26,3 +30,19 @@ def test_a_mirror_neither_loads_a_large_file_nor_stores_it_twice(serve, tmp_path
         assert measure(command, tmp_path, sample_seconds=0.02).megabytes < 280
         assert (tmp_path / "copy/film.mp4").read_bytes() == film
         assert sum(path.stat().st_size for path in (tmp_path / ".spidey").glob("*.db*")) < 1.2 * len(film)
+
+
+def test_a_page_that_is_too_large_to_parse_lets_go_of_its_body(serve, spidey_process):
+    html = b"<p>" + b"a spider spins its web " * 43
+    bomb = Reply(gzip.compress(html * 99_000, 1), 200, {"Content-Encoding": "gzip"})
+    routes = {f"/{number}": bomb for number in range(8)}
+    process = spidey_process.start("crawl", serve(routes | {"/": page(*routes)}).url(), "--output-dir", "out")
+    sizes = []
+    with suppress(psutil.NoSuchProcess):
+        while process.poll() is None:
+            sizes.append(psutil.Process(process.pid).memory_info().rss)
+            time.sleep(0.05)
+    errors = spidey_process.finish(process, "out").json("run.json")["errors"]
+    assert [each["error"] for each in errors] == ["too-deep"] * 8
+    # Eight bodies that stayed would take 780 MB.
+    assert 100e6 < max(sizes) < 500e6

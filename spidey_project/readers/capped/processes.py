@@ -116,7 +116,10 @@ class ParserProcess(asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         end_process(self.process)
-        self._on_death(self, list(self._waiting))
+        unanswered = list(self._waiting)
+        # This object is in a cycle, which would keep their bodies until a collection.
+        self._waiting.clear()
+        self._on_death(self, unanswered)
 
     async def close(self) -> None:
         end_process(self.process)
