@@ -60,7 +60,7 @@ class Editor:
         for finding in findings:
             located = self.sources.locate([finding])
             for place in finding.referrers:
-                found = located.get(place._replace(source=None))
+                found = located.get(place)
                 if found and finding.suggestion:
                     link = with_fragment(finding, place) or ""
                     anchor = lacking.get(link)

@@ -17,7 +17,7 @@ _ACTION_TEXT = re.compile(
     re.IGNORECASE,
 )
 _SET_APART = "br,p,div,h1,h2,h3,h4,h5,h6,li,dd,dt,td,th,figcaption,header,footer,section"
-_LONGEST_TEXT = 200
+LONGEST_TEXT = 200
 
 
 def is_for_visitors(href: str, link: Element) -> bool:
@@ -66,7 +66,7 @@ def element_of(node: Element) -> str:
         name = f"link {node.attr('rel') or ''}"
     else:
         return node.tag
-    return " ".join(name.lower().split())[:_LONGEST_TEXT]
+    return " ".join(name.lower().split())[:LONGEST_TEXT]
 
 
 def link_texts(tree: Tree, nodes: Sequence[Element]) -> list[str]:
@@ -75,7 +75,7 @@ def link_texts(tree: Tree, nodes: Sequence[Element]) -> list[str]:
         block.insert_before(Text(" "))
         block.insert_after(Text(" "))
     texts = map(" ".join, map(str.split, [node.text if node.tag == "a" else "" for node in nodes]))
-    return [(text or " ".join(_label(node).split()))[:_LONGEST_TEXT] for text, node in zip(texts, nodes, strict=True)]
+    return [(text or " ".join(_label(node).split()))[:LONGEST_TEXT] for text, node in zip(texts, nodes, strict=True)]
 
 
 def _label(node: Element) -> str:

@@ -6,7 +6,7 @@ from spidey_project.base.wording import counted
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.reports.arrangement import Arrangement, PageToEdit, Place, Spread
 from spidey_project.reports.console import BOLD, GREEN, RED, YELLOW, paint
-from spidey_project.reports.text import advice_of, label_of, line_of, position_of, printable, target_of
+from spidey_project.reports.text import advice_of, labelled, line_of, position_of, printable, target_of
 
 # With more places than this, only the worst are listed.
 _MOST_PLACES = 200
@@ -62,8 +62,7 @@ def _place_line(place: Place) -> str:
 
 def _fault(finding: Finding, referrer: Referrer) -> str:
     verdict = paint(finding.verdict.verdict, RED if finding.is_broken else YELLOW)
-    label = f' "{referrer.text}"' if referrer.text else f" {label_of(referrer)}".rstrip()
-    return f"{printable(target_of(finding) + label)} - {verdict} ({printable(finding.reason)})"
+    return f"{printable(labelled(target_of(finding), referrer))} - {verdict} ({printable(finding.reason)})"
 
 
 def _remarks(finding: Finding, referrer: Referrer) -> str:

@@ -71,6 +71,11 @@ def label_of(referrer: Referrer) -> str:
     return referrer.text or (f"<{referrer.element}>" if referrer.element else "")
 
 
+def labelled(link: str, referrer: Referrer) -> str:
+    label = f'"{referrer.text}"' if referrer.text else label_of(referrer)
+    return f"{link} {label}" if label else link
+
+
 def advice_of(finding: Finding) -> str:
     """For example, `should be guide.html (a typo)`."""
     if not finding.suggestion:
@@ -81,6 +86,6 @@ def advice_of(finding: Finding) -> str:
 
 def message_of(finding: Finding, referrer: Referrer) -> str:
     """Say all that is known of a place, for a reader who is shown its line."""
-    label = f' "{referrer.text}"' if referrer.text else f" {label_of(referrer)}".rstrip()
     advice = f"; {advice_of(finding)}" if finding.suggestion else ""
-    return f"{referrer.href or target_of(finding)}{label} is {finding.verdict.verdict} ({finding.reason}){advice}"
+    link = labelled(referrer.href or target_of(finding), referrer)
+    return f"{link} is {finding.verdict.verdict} ({finding.reason}){advice}"

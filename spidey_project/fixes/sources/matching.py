@@ -15,9 +15,7 @@ from spidey_project.fixes.site import Site
 from spidey_project.fixes.sources.files import SourceFile, pair_up, source_paths
 from spidey_project.fixes.sources.markup import SourceLink
 from spidey_project.processors.findings import Finding, Referrer, Source
-
-# A referrer's text is cut at this length.
-_LONGEST_TEXT = 200
+from spidey_project.readers.roles import LONGEST_TEXT
 
 
 class _Fit(IntEnum):
@@ -74,7 +72,7 @@ class Sources:
         self._within = dict(source_paths(site.config))
         self._file = cache(partial(SourceFile, is_wanted=self._is_wanted))
         self._page = cache(partial(SourceFile, is_wanted=self._is_wanted, is_page=True))
-        self._by_key: dict[str, dict[tuple[str, str], list[SourceLink]]] = {}
+        self._by_key: dict[SourceFile, dict[tuple[str, str], list[SourceLink]]] = {}
 
     def locate(self, findings: Iterable[Finding]) -> dict[Referrer, Located]:
         found: dict[Referrer, Located] = {}
@@ -130,18 +128,17 @@ class Sources:
             alike = defaultdict(list)
             for place in finding.referrers:
                 if place.href:
-                    alike[place.page, place.href.strip()].append(place._replace(source=None))
+                    alike[place.page, place.href.strip()].append(place)
             yield from (_Built(public(page), href, public(finding.url), each) for (page, href), each in alike.items())
 
-    def _links_like(self, built: _Built, file: SourceFile) -> Iterator[SourceLink]:
+    def _links_like(self, built: _Built, file: SourceFile) -> list[SourceLink]:
         """Narrow a file's links down quickly, since it may have thousands."""
-        name = f"{file.is_page} {file.path}"
-        if name not in self._by_key:
-            self._by_key[name] = defaultdict(list)
+        if file not in self._by_key:
+            self._by_key[file] = defaultdict(list)
             for link in file.distinct_links:
-                self._by_key[name][_key(link.href)].append(link)
-        found = (link for key in _keys(built) for link in self._by_key[name].get(key, ()))
-        return iter(sorted(found, key=lambda link: link.used_at or link.start))
+                self._by_key[file][_key(link.href)].append(link)
+        found = (link for key in _keys(built) for link in self._by_key[file].get(key, ()))
+        return sorted(found, key=lambda link: link.used_at or link.start)
 
     def _in_page(self, built: _Built, file: SourceFile) -> Iterator[tuple[Referrer, Located]]:
         links = (link for link in self._links_like(built, file) if _is_same(link.href, built.href))
@@ -263,7 +260,7 @@ def _is_same(one: str, other: str) -> bool:
 def _fit(link: SourceLink, text: str) -> _Fit:
     shown = plain(text)
     if link.text is not None:
-        is_same = plain(link.text).startswith(shown) if len(text) == _LONGEST_TEXT else plain(link.text) == shown
+        is_same = plain(link.text).startswith(shown) if len(text) == LONGEST_TEXT else plain(link.text) == shown
         return _Fit.SAME if is_same else _Fit.NONE
     if not (link.around and shown):
         return _Fit.UNLIKELY if link.around else _Fit.POSSIBLE
