@@ -115,7 +115,7 @@ def sources():
     print("|---|---|---|---|---|---|---|---|---|")
     for project in filter(None, os.environ.get("PROJECTS", "").split(":")):
         with scratch() as parent:
-            folder, rng = shutil.copytree(project, parent / "project"), random.Random(os.environ.get("SEED", 1))
+            folder, rng = shutil.copytree(project, parent / "project"), random.Random(os.environ.get("SEED", "31"))
             paths = (path for path in sorted(Path(folder).rglob("*")) if path.suffix in _ENDINGS and path.is_file())
             texts = {str(path.relative_to(folder)): path.read_text() for path in paths}
             links = {

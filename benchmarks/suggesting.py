@@ -15,7 +15,7 @@ from tests.support import SPIDEY, manual
 
 _CHECK = ("--no-check-external", "--fail-on", "never", "--output-dir", "out")
 _HREF = re.compile(r'<a [^>]*?href="([^"]+)"')
-_SEED = int(os.environ.get("SEED", 100))
+_SEED = int(os.environ.get("SEED", 2026))
 _ROUNDS = 4
 _OF_EACH_KIND = 12
 _DELETIONS = 40
@@ -192,7 +192,7 @@ def advice():
             "with sources too": [*SPIDEY, "check", "./site", "--sources", "docs"],
         }
         seconds = defaultdict(list)
-        for _ in range(3):
+        for _ in range(5):
             for name, command in commands.items():
                 shutil.rmtree(folder / ".spidey", ignore_errors=True)
                 seconds[name].append(measure([*command, *_CHECK], folder).seconds)

@@ -24,7 +24,7 @@ from spidey_project.reports.listing import list_findings
 from spidey_project.reports.model import Report
 from spidey_project.reports.publish import assemble
 from spidey_project.reports.text import print_error
-from spidey_project.store import open_store, store_url
+from spidey_project.store import open_store, store_flag, store_url
 
 _REDIRECTED = Verdict("redirected", "permanent-redirect")
 _MOST_SHOWN = 5
@@ -44,9 +44,8 @@ def fix(arguments: Namespace) -> int:
         if report.error:
             raise SpideyError(report.error)
         if not report.crawl.complete:
-            print_error(
-                f"crawl {run.crawl.id} is not finished, so nothing is sure; to go on: spidey resume {run.crawl.id}"
-            )
+            command = f"spidey resume {run.crawl.id}{store_flag(given['store'])}"
+            print_error(f"crawl {run.crawl.id} is not finished, so nothing is sure; to go on: {command}")
             return ExitCode.PAUSED
         return _mend(report, writes=arguments.write or arguments.ask, asks=arguments.ask)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from urllib.parse import unquote
 
 from spidey_project.base.net.urls import without_fragment
-from spidey_project.fixes.names import plain
+from spidey_project.fixes.names import name_of, plain
 from spidey_project.fixes.site import Site
 from spidey_project.processors.findings import MISSING_ANCHOR, Finding
 from spidey_project.processors.link_judge import PageLinks
@@ -32,6 +32,9 @@ class Evidence:
         self.holders: defaultdict[str, list[str]] = defaultdict(list)
         # The pages with each title that is a broken link's text, as `plain` gives it.
         self.titled: defaultdict[str, list[str]] = defaultdict(list)
+        # The pages that link to each URL that has a broken link's name.
+        self.linkers: defaultdict[str, set[str]] = defaultdict(set)
+        self._namesakes = {url for finding in findings for url in site.named(name_of(finding.url))}
         # The links that work, and have each text that a broken link has.
         self._meanings: defaultdict[str, set[str]] = defaultdict(set)
         self._linked: set[str] = set()
@@ -68,6 +71,8 @@ class Evidence:
         for title in dict.fromkeys(map(plain, (page.title, _TITLE_SEPARATOR.split(page.title)[0]))):
             if title in self._wanted_titles:
                 self.titled[title].append(page.url)
+        for url in self._namesakes.intersection(page.references.targets):
+            self.linkers[url].add(page.url)
         is_new = page.url not in self._linked
         self._linked.update(page.references.targets)
         if is_new:

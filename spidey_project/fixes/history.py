@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from spidey_project.base.net.urls import path_of
+from spidey_project.fixes.meant_pages import BY_LIKENESS
 from spidey_project.fixes.names import route_of
 from spidey_project.fixes.site import Site
 from spidey_project.folders import git
@@ -16,8 +17,6 @@ from spidey_project.store.view import CrawlView
 
 # The URLs that lead nowhere now, each with what the crawl alone suggests.
 Lost = Mapping[str, Suggestion | None]
-# Any other suggestion only spells the same name in another way.
-_GUESSES = ("a typo", "the same name elsewhere", "its title is the link's text", "too many or too few ../")
 
 
 def from_history(
@@ -38,7 +37,7 @@ def from_history(
 
 
 def _doubted(suggestion: Suggestion | None, why: str) -> Suggestion | None:
-    is_guess = suggestion and suggestion.sure and suggestion.reason in _GUESSES
+    is_guess = suggestion and suggestion.sure and suggestion.reason in BY_LIKENESS
     return (
         Suggestion(suggestion.url, f"{suggestion.reason}, but {why}", sure=False) if suggestion and is_guess else None
     )

@@ -58,30 +58,26 @@ class LostAnchor:
         near = process.extract(self._name, self._alike(), scorer=OSA.distance, score_cutoff=1)
         backed = [name for name, _, _ in near if self._is_backed(name)]
         is_spelt_so = any(plain(self._name) in map(plain, (text, *text.split())) for text in self._texts)
+        # Ids in capitals are of one pattern, and often a letter apart.
+        is_likely = len(near) == len(self._texts) == 1 and len(self._name) >= _SHORTEST_SURE_NAME
+        is_likely &= not self._name.isupper()
         for name, _, _ in near:
-            is_likely = len(near) == 1 and len(self._name) >= _SHORTEST_SURE_NAME and len(self._texts) == 1
-            yield self._here(
-                name, "a typo", is_sure=(backed == [name] or is_likely) and not (is_spelt_so and "." in name)
-            )
+            is_sure = (backed == [name] or is_likely) and not (is_spelt_so and "." in name)
+            yield self._here(name, "a typo", is_sure=is_sure)
 
     def _reworded(self) -> Iterator[Suggestion]:
         for name in self._anchors:
             if plain(name) and plain(name) in map(plain, self._texts):
                 yield self._here(name, "its heading is the link's text", is_sure=len(words_of(name)) > 1)
         near = process.extract(self._name, self._alike(), scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS, limit=20)
-        # An id with a dot names code, and no heading.
-        own = _stems(self._name) if "." not in self._name else set()
+        # An id with a dot names code, and one in capitals was not made of a heading and does not change with it.
+        own = _stems(self._name) if "." not in self._name else []
         stems = {name: _stems(name) for name, _, _ in near}
-        longer = [name for name in stems if own and own <= stems[name]]
-        shorter = [name for name in stems if stems[name] and stems[name] < own]
+        longer = [name for name in stems if own and set(own) <= set(stems[name])]
+        shorter = [name for name in stems if stems[name] and set(stems[name]) < set(own)]
         for name in longer or shorter or stems:
-            # A shorter id that others extend is that of the section around the lost one.
-            is_alone = name in shorter and sum(stems[name] <= each for each in stems.values()) == 1
-            is_reworded = len(stems[name] ^ own) <= _MOST_OTHER_WORDS and (name in longer or is_alone)
-            # An id in capitals was not made of a heading, and does not change with it.
-            yield self._here(
-                name, "the nearest heading", is_sure=is_reworded and not name.isupper() and "." not in name
-            )
+            is_sure = len(longer) == 1 and _is_extended(own, stems[name]) and not name.isupper() and "." not in name
+            yield self._here(name, "the nearest heading", is_sure=is_sure)
 
     def _alike(self) -> list[str]:
         numbers = numbers_in(self._name)
@@ -96,9 +92,15 @@ class LostAnchor:
         return Suggestion(_link(self._url, name), reason, is_sure)
 
 
-def _stems(name: str) -> set[str]:
+def _stems(name: str) -> list[str]:
     """They stay when "Installing" becomes "Installation"."""
-    return set(Stemmer("english").stemWords(words_of(name)))
+    return list(Stemmer("english").stemWords(words_of(name)))
+
+
+def _is_extended(old: list[str], new: list[str]) -> bool:
+    """Whether it only has a word or two more, around the same ones. One between them makes another subject."""
+    added = len(new) - len(old)
+    return added <= _MOST_OTHER_WORDS and any(new[start : start + len(old)] == old for start in range(added + 1))
 
 
 def _link(url: str, anchor: str) -> str:

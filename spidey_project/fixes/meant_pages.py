@@ -20,7 +20,7 @@ from spidey_project.fixes.names import (
     ending_of,
     folder_of,
     is_index,
-    loosened,
+    name_of,
     path_in,
     plain,
     route_of,
@@ -41,6 +41,13 @@ _EDITION = re.compile(r"/(v?\d+(\.[\dx]+)*|[a-z]{2}([-_][a-zA-Z]{2})?)/")
 # A template repeats one link, so a few of its places show all that there is to see.
 _MOST_PLACES = 20
 
+_MISPLACED = "too many or too few ../"
+_TYPO = "a typo"
+_SAME_NAME = "the same name elsewhere"
+_SAME_TITLE = "its title is the link's text"
+# The reasons that a twin of a deleted page would give too. Any other only spells the same name in another way.
+BY_LIKENESS = (_MISPLACED, _TYPO, _SAME_NAME, _SAME_TITLE)
+
 
 def choose(found: list[Suggestion]) -> Suggestion | None:
     """Give the first sure answer, or else the first. It stays sure only if no other page is sure too."""
@@ -57,7 +64,7 @@ class LostPage:
         self._evidence = evidence
         self._url = without_fragment(finding.url)
         self._route = route_of(self._url)
-        self._name = loosened(self._route).rpartition("/")[2]
+        self._name = name_of(self._url)
         self._fragments = fragments_of(finding)
         self._texts = [
             text for text in dict.fromkeys(each.text for each in finding.referrers) if evidence.is_telling(text)
@@ -107,7 +114,7 @@ class LostPage:
                 is_alike = ending_of(self._url) in (ending_of(url), "", *SOURCE_ENDINGS)
                 is_distinct = names > 1 or (is_alike and self._name not in _COMMON_NAMES)
                 is_sure = not self._speaks_against(url) and (is_distinct or self._has_its_anchors(url))
-                yield Suggestion(url, "too many or too few ../", is_sure)
+                yield Suggestion(url, _MISPLACED, is_sure)
 
     def _mistyped(self) -> Iterator[Suggestion]:
         near = dict(self._site.near(self._route)) | self._near_by_ending()
@@ -121,7 +128,7 @@ class LostPage:
                 continue
             is_likely = is_alone and slips == 1 and not backed and self._is_typed_once(url)
             is_sure = (backed == [url] and (slips == 1 or len(self._name) >= _SHORTEST_NAME_FOR_TWO_SLIPS)) or is_likely
-            yield Suggestion(url, "a typo", is_sure and not self._is_spelt_so(url))
+            yield Suggestion(url, _TYPO, is_sure and not self._is_spelt_so(url))
 
     def _near_by_ending(self) -> dict[str, int]:
         """Give the page whose ending alone was mistyped, as in `guide.hmtl`."""
@@ -144,19 +151,25 @@ class LostPage:
         for url in left:
             is_only = len(found) == 1 and self._name not in _COMMON_NAMES
             is_backed = self._speaks_for(url) or not self._site.pages[url] or len(self._texts) <= 1
-            is_sure = (
-                (orphans == [url] and (len(found) == 1 or is_backed))
-                or (is_only and is_backed)
-                or self._has_its_anchors(url)
-            )
-            yield Suggestion(url, "the same name elsewhere", is_sure)
+            is_sure = (is_only and is_backed) or (orphans == [url] and (is_backed or len(self._texts) < _MANY_TEXTS))
+            is_sure = (is_sure and not self._is_listed_beside(url)) or self._has_its_anchors(url)
+            yield Suggestion(url, _SAME_NAME, is_sure)
+
+    def _is_listed_beside(self, url: str) -> bool:
+        """Whether a page links to both, as to twins. A navigation that has the new link is on all the pages."""
+        pages = {place.page for place in self._finding.referrers}
+        return 0 < len(pages & self._evidence.linkers.get(url, set())) < len(pages)
 
     def _renamed(self) -> Iterator[Suggestion]:
         for text in self._texts:
             titled = self._evidence.titled.get(plain(text), [])
             if len({route_of(url) for url in titled}) == 1 and not self._speaks_against(url := titled[0]):
-                is_sure = len(text.split()) > 1 or not self._evidence.is_linked(url) or self._has_its_anchors(url)
-                yield Suggestion(url, "its title is the link's text", is_sure and self._site.pages[url])
+                # Another section may well have a page of that title.
+                is_distinct = (
+                    len(text.split()) > 1 and route_of(url).rpartition("/")[0] == self._route.rpartition("/")[0]
+                )
+                is_sure = is_distinct or not self._evidence.is_linked(url) or self._has_its_anchors(url)
+                yield Suggestion(url, _SAME_TITLE, is_sure and self._site.pages[url])
         holders = Counter(url for name in sorted(self._fragments) for url in self._evidence.holders.get(name, ()))
         for url, _ in holders.most_common(1):
             if self._has_its_anchors(url):
@@ -204,7 +217,7 @@ class LostPage:
 
     def _is_typed_once(self, url: str) -> bool:
         """A slip is made in one place, or in a template. A page that was deleted has links from all over."""
-        name = loosened(route_of(url)).rpartition("/")[2]
+        name = name_of(url)
         if len(name.removesuffix(".image")) < _SHORTEST_SURE_NAME and name != self._name:
             return False
         is_swap = name != self._name and sorted(name) == sorted(self._name)

@@ -44,6 +44,10 @@ def loosened(route: str) -> str:
     return stem + dot + ("image" if dot and ending in _IMAGE_ENDINGS else ending)
 
 
+def name_of(link: str) -> str:
+    return loosened(route_of(link)).rpartition("/")[2]
+
+
 def is_index(link: str) -> bool:
     """Whether it names the page of a folder."""
     path = path_in(link)

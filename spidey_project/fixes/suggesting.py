@@ -23,7 +23,6 @@ _NO_SCHEME = re.compile(rf"({_HOST})(?::\d+)?(?:[/?#].*)?", re.IGNORECASE)
 _EMAIL = re.compile(r"[\w.+-]+@(?:[\w-]+\.)+[a-z]{2,}", re.IGNORECASE)
 # No file ends in these, whereas many a country's domain is also a type of file.
 _HOST_ENDINGS = (".com", ".org", ".net", ".edu", ".gov", ".io", ".dev")
-_LOST_KINDS = ("not-found", "soft-404")
 
 
 def add_suggestions(findings: list[Finding], site: Site, crawl: StoredCrawl) -> None:
@@ -64,7 +63,7 @@ def with_fragment(finding: Finding, place: Referrer) -> str | None:
 def _is_lost(finding: Finding, site: Site) -> bool:
     """Nothing is known of another site's pages."""
     is_own = site.end_of(without_fragment(finding.url)) in site.scope
-    return is_own and (finding.verdict == MISSING_ANCHOR or finding.verdict.kind in _LOST_KINDS)
+    return is_own and (finding.verdict == MISSING_ANCHOR or finding.is_missing)
 
 
 def _within_base(finding: Finding, site: Site) -> Suggestion | None:
@@ -75,7 +74,7 @@ def _within_base(finding: Finding, site: Site) -> Suggestion | None:
 
 def _with_scheme(finding: Finding, site: Site) -> Suggestion | None:
     """Mend a link whose scheme is mistyped or missing."""
-    if not (finding.is_invalid or finding.verdict.kind in _LOST_KINDS):
+    if not (finding.is_invalid or finding.is_missing):
         return None
     href = (finding.referrers[0].href or "").strip()
     if not finding.is_invalid:

@@ -130,6 +130,11 @@ class Finding:
         return self.verdict.verdict == BROKEN
 
     @property
+    def is_missing(self) -> bool:
+        """Whether the site has no such page, and so it may have moved."""
+        return self.verdict.kind in ("not-found", "soft-404")
+
+    @property
     def is_invalid(self) -> bool:
         """Whether `url` may be the link's text as it was written, and no address."""
         return self.verdict.kind in (INVALID_URL.kind, UNDEFINED_REFERENCE.kind)

@@ -5,6 +5,7 @@ It nests no list or quote, so that no depth of those is too much for the HTML pa
 
 import re
 from bisect import bisect_left
+from collections.abc import Mapping
 from html import escape, unescape
 from typing import Any
 
@@ -179,9 +180,14 @@ class Rendering:
 
 
 def padded(text: str, options: Options) -> str:
-    definitions = pyromark.reference_definitions(text, options=options).values()
+    definitions = definitions_in(text, options).values()
     longest = max((len(each["dest"]) + len(each["title"] or "") for each in definitions), default=0)
     return f"{text}\n\n{' ' * min(longest * text.count(']'), _MOST_PADDING)}"
+
+
+def definitions_in(text: str, options: Options) -> Mapping[str, Any]:
+    """Finding them takes a whole parse, and most files have none."""
+    return pyromark.reference_definitions(text, options=options) if "]:" in text else {}
 
 
 def bare_url(source: bytes, start: int) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spidey_project.processors.base import Notice
 from spidey_project.processors.findings import Finding, Referrer
-from spidey_project.reports.arrangement import PageToEdit, Spread, by_page
+from spidey_project.reports.arrangement import PageToEdit, Place, Spread, by_page
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import searchable
 
@@ -22,7 +22,8 @@ class Wanted(NamedTuple):
 class Match(NamedTuple):
     spread: Spread
     # Those of its places that the filter leaves.
-    places: list[Referrer]
+    places: list[Place]
+    is_whole: bool
 
 
 class FindingList:
@@ -40,7 +41,10 @@ class FindingList:
         self._spreads = [report.spread_of(finding) for finding in report.findings_by_urgency]
         self._pages = by_page(report.findings)
         self._own_texts = {id(finding): _text_of(finding) for finding in report.findings}
-        self._place_texts = {id(each): list(map(_place_text, each.referrers)) for each in report.findings}
+        self._places = {id(each): _once_per_source(each) for each in report.findings}
+        self._place_texts = {
+            key: [_place_text(each.referrer) for each in places] for key, places in self._places.items()
+        }
         # The report keeps these for the page.
         _ = report.arrangement.crowded_pages, report.notice_groups
 
@@ -49,7 +53,7 @@ class FindingList:
             if self._is_of_kind(spread.finding, wanted):
                 places = self.places(spread.finding, wanted.text)
                 if places or self._mentions(spread.finding, wanted.text):
-                    yield Match(spread, places)
+                    yield Match(spread, places, len(places) == len(self._places[id(spread.finding)]))
 
     def by_page(self, wanted: Wanted) -> Iterator[PageToEdit]:
         kept = {id(each.spread.finding) for each in self.by_link(wanted)}
@@ -63,14 +67,14 @@ class FindingList:
             if places:
                 yield PageToEdit(page.name, places)
 
-    def places(self, finding: Finding, text: str) -> list[Referrer]:
+    def places(self, finding: Finding, text: str) -> list[Place]:
         """Give the places that match, and after them the others if the link itself does."""
+        every, texts = self._places[id(finding)], self._place_texts[id(finding)]
         if not text:
-            return finding.referrers
-        texts = self._place_texts[id(finding)]
-        places = [place for place, own in zip(finding.referrers, texts, strict=True) if text in own]
+            return every
+        places = [place for place, own in zip(every, texts, strict=True) if text in own]
         if self._mentions(finding, text):
-            places += [place for place, own in zip(finding.referrers, texts, strict=True) if text not in own]
+            places += [place for place, own in zip(every, texts, strict=True) if text not in own]
         return places
 
     def _mentions(self, finding: Finding, text: str) -> bool:
@@ -80,6 +84,14 @@ class FindingList:
         if wanted.is_new and not self.report.is_new(finding):
             return False
         return wanted.kind in ("", finding.verdict.verdict, finding.verdict.kind)
+
+
+def _once_per_source(finding: Finding) -> list[Place]:
+    """A template's link is one place to edit. The first page that has it stands for the others."""
+    alike = defaultdict(list)
+    for number, referrer in enumerate(finding.referrers):
+        alike[referrer.source or number].append(referrer)
+    return [Place(finding, each[0], len(each), len({place.page for place in each})) for each in alike.values()]
 
 
 def _text_of(finding: Finding) -> str:

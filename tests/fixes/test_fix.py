@@ -176,3 +176,9 @@ PIECES = [
 def test_a_links_span_holds_its_address(text, is_mdx):
     for link in markdown_links(text, is_mdx=is_mdx):
         assert text[link.start : link.end] == link.href
+
+
+@pytest.mark.parametrize("before", ['{{< new-in "0.9" >}} ', "{{ page.title }} ", "{{% badge %}}"])
+def test_a_line_that_begins_with_an_expression_is_no_code(before):
+    text = f"{before}See [a](a.md).\n\n    {before}[code](b.md)\n"
+    assert [link.href for link in markdown_links(text)] == ["a.md"]

@@ -72,6 +72,26 @@ def test_a_deleted_page_gets_no_sure_suggestion(spidey):
     assert len(found) == len(deleted) and [href for href, each in found.items() if each and each[1]] == []
 
 
+def test_a_twin_that_is_listed_beside_a_deleted_page_is_not_sure(spidey):
+    both = '<a href="pricing.html">prices</a><a href="archive/pricing.html">old prices</a>'
+    write_files(spidey.folder, {"site/map.html": both})
+    assert check(spidey, [("../pricing.html", "prices")])["../pricing.html"] == ("archive/pricing.html", False)
+
+
+def test_a_page_of_the_same_title_in_another_section_is_not_sure(spidey):
+    assert check(spidey, [("../api/server.html", "Installing the server")]) == {
+        "../api/server.html": ("guide/install.html", False)
+    }
+
+
+def test_a_heading_with_a_word_in_between_is_another_one(spidey):
+    write_files(spidey.folder, {"site/events.html": "<p id=using-screen-events><p id=key-bindings-explained>"})
+    assert check(spidey, [("../events.html#using-events", "a"), ("../events.html#key-bindings", "b")]) == {
+        "../events.html#using-events": ("events.html#using-screen-events", False),
+        "../events.html#key-bindings": ("events.html#key-bindings-explained", True),
+    }
+
+
 def test_two_answers_that_fit_are_not_sure(spidey):
     write_files(spidey.folder, {"site/guide/instals.html": ""})
     assert check(spidey, [("instal.html", "here")])["instal.html"][1] is False

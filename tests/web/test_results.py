@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.processors.site_audit.sites import FILES
 from tests.site import Reply, page, redirect
+from tests.support import write_files
 from tests.web.visiting import button, download, finished, link, start
 
 CHECK = {"processors": "link-checker", "check_anchors": True, "links": "all"}
@@ -45,6 +46,15 @@ def test_findings_are_grouped_and_filtered(tab, server, serve):
     tab.get_by_text("Linked from 30 places").click()
     link(tab, "All 30 places").click()
     expect(tab.locator(".referrers li")).to_have_count(30)
+
+
+def test_a_link_of_a_template_is_listed_once(tab, server, serve, spidey_process):
+    guides = [f"/guide{number}" for number in range(6)]
+    site = serve({"/": page(*guides)} | dict.fromkeys(guides, '<a href="/gone">Shop</a>'))
+    write_files(spidey_process.folder, {"theme/base.html": '{{ content }}\n<a href="/gone">Shop</a>'})
+    spidey_process.check(site.url(), "--sources", "theme", "--crawl-id", "themed")
+    tab.goto(f"{server.origin}/crawls/themed")
+    expect(tab.locator(".referrers li")).to_have_text([re.compile(r"theme/base\.html:2.*on 6 pages", re.DOTALL)])
 
 
 def test_the_table_leads_to_a_page_with_its_links_and_notices(tab, serve):

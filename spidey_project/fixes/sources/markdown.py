@@ -16,12 +16,13 @@ from spidey_project.fixes.sources.markup import (
     with_line_feeds,
 )
 from spidey_project.readers.markdown import FRONT_MATTER, blanked
-from spidey_project.readers.markdown_html import bare_url, kind_and_content, padded
+from spidey_project.readers.markdown_html import bare_url, definitions_in, kind_and_content, padded
 
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
 # What is indented below an admonition, a tab or a definition is no code. So each is read as a list item.
 _CONTAINER = re.compile(r"\n( *)(?:(?:!!!|===)[ +!]|\?\?\?[ +]|:   )(?=.*\S)")
 _SHORTCODE = re.compile(r"\{\{<(?!/\*)[^{}]*+\}\}")
+_INDENT = re.compile(r"^ {4,}(?=\S)", re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _ADDRESS = rb"\s*+(?:<(?P<angled>[^<>\n]*+)>|(?P<plain>(?:\\.|[^\s()\\]|\((?:\\.|[^\s()\\])*+\))*+))"
 _INLINE = re.compile(rb"\]\(" + _ADDRESS)
@@ -38,12 +39,23 @@ def markdown_links(
     # A BOM keeps its place.
     text = "\n" * (len(source) - len(body)) + FRONT_MATTER.sub(blanked, with_line_feeds(body))
     if is_built:
+        written = text
         text = _CONTAINER.sub(r"\n\1-   ", "\n" + unwrapped(text))[1:]
         for shortcode in _SHORTCODE.finditer(text):
             yield from attribute_links(text, *shortcode.span())
-        text = _SHORTCODE.sub(blanked, text)
+        text = _without_new_indents(_SHORTCODE.sub(blanked, text), written)
     for link in _Scan(text, is_wanted, is_mdx=is_mdx, is_built=is_built).links():
         yield link._replace(is_rooted=is_built and follows_expression(source, link.start))
+
+
+def _without_new_indents(text: str, written: str) -> str:
+    """What follows a blanked expression on its line is no code block."""
+
+    def mark(indent: re.Match[str]) -> str:
+        column = written[indent.start() : indent.end()].find("{")
+        return indent[0] if column < 0 else f"{indent[0][:column]}.{indent[0][column + 1 :]}"
+
+    return _INDENT.sub(mark, text) if "{" in written else text
 
 
 class _Scan:
@@ -59,8 +71,7 @@ class _Scan:
             [] if text.isascii() else [match.start() for match in _CONTINUATION_BYTE.finditer(self._data)]
         )
         self._definitions = {
-            " ".join(label.casefold().split()): each["span"]
-            for label, each in pyromark.reference_definitions(text, options=_OPTIONS).items()
+            " ".join(label.casefold().split()): each["span"] for label, each in definitions_in(text, _OPTIONS).items()
         }
 
     def links(self) -> Iterator[SourceLink]:

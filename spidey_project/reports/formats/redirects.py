@@ -15,8 +15,8 @@ def render(report: Report) -> Iterator[str]:
 
 def sure_moves(report: Report) -> dict[str, str]:
     """Give each new path by its old one. They have no sign that a host's rules would give a meaning."""
-    lost = (each for each in report.broken if each.verdict.kind in ("not-found", "soft-404"))
-    suggestions = {each.url: each.suggestion for each in lost if each.suggestion} | report.moves
+    suggestions = {each.url: each.suggestion for each in report.broken if each.is_missing and each.suggestion}
+    suggestions |= report.moves
     folders, moves = Folders(report.config), {}
     for url, (target, _, is_sure) in suggestions.items():
         # These rules look at the path alone.

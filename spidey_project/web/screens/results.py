@@ -116,9 +116,8 @@ def finding_page(
     spread = findings.report.spread_of(finding)
     places = findings.places(finding, searchable(q.strip()))
     paged = Paged.of(request, islice(places, offset, None), offset, _PLACES)
-    return render_run(
-        request, service, crawl, "finding.html", finding=finding, spread=spread, count=len(places), places=paged
-    )
+    counts = {"count": len(places), "is_whole": len(places) == len(findings.places(finding, ""))}
+    return render_run(request, service, crawl, "finding.html", finding=finding, spread=spread, places=paged, **counts)
 
 
 @router.get("/crawls/{crawl_id}/notices")
