@@ -8,6 +8,7 @@ from spidey_project.base.version import VERSION
 if TYPE_CHECKING:
     from spidey_project.base.errors import FetchError, SpideyError, UsageError
     from spidey_project.base.net.responses import ContentType, HttpResponse
+    from spidey_project.durable.addon import Durable
     from spidey_project.library import crawl, crawl_sync
     from spidey_project.options.config import SpideyConfig
     from spidey_project.plan.link_rules import LinkRules
@@ -20,6 +21,7 @@ __version__ = VERSION
 __all__ = [
     "ContentType",
     "CrawledPage",
+    "Durable",
     "FetchError",
     "Finding",
     "HttpResponse",
@@ -44,6 +46,7 @@ __all__ = [
 _HOMES = {
     "ContentType": "base.net.responses",
     "CrawledPage": "processors.base",
+    "Durable": "durable.addon",
     "FetchError": "base.errors",
     "Finding": "processors.findings",
     "HttpResponse": "base.net.responses",

@@ -14,13 +14,13 @@ from spidey_project.crawls.warnings import noted_outage
 from spidey_project.engine.crawl_session import CrawlSession
 from spidey_project.engine.event_loop import run_in_new_loop
 from spidey_project.engine.launch import new_crawler, run_crawler
+from spidey_project.engine.session import session_of
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import with_targets
 from spidey_project.processors.base import Processor
 from spidey_project.processors.keeping import LiveValues
 from spidey_project.processors.registry import BUILTIN
 from spidey_project.reports.model import Report
-from spidey_project.spiders.base import session_of
 from spidey_project.spiders.spidey import SpideySpider
 from spidey_project.store import TEMPORARY_STORE
 

@@ -17,6 +17,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Scrapy's cookies middleware would download the list of public suffixes.
+os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+
 for name in list(os.environ):
     if name.lower().endswith("_proxy") or name in (
         "SPIDEY_STORE",

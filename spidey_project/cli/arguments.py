@@ -178,17 +178,23 @@ def with_own_config(given: dict[str, Any], arguments: argparse.Namespace, tell: 
     return given | {"config": OWN_CONFIG}
 
 
+def assignments(flag: str, words: Iterable[str]) -> dict[str, Any]:
+    found = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not (name and equals):
+            raise UsageError(f"{flag}: expected NAME=VALUE, not {word!r}")
+        found[name] = value
+    return found
+
+
 def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the `-s` settings, over those of the module that SCRAPY_SETTINGS_MODULE names and of settings.py."""
     settings = added_to_project()
     name = os.environ.get("SCRAPY_SETTINGS_MODULE")
     if name:
         settings |= module_settings(name, "SCRAPY_SETTINGS_MODULE")
-    for assignment in getattr(arguments, "set", []):
-        key, equals, value = assignment.partition("=")
-        if not (key and equals):
-            raise UsageError(f"-s: expected NAME=VALUE, not {assignment!r}")
-        settings[key] = value
+    settings |= assignments("-s", getattr(arguments, "set", []))
     if getattr(arguments, "quiet", False):
         settings["SPIDEY_PROGRESS"] = False
     return settings

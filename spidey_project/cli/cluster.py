@@ -7,18 +7,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from spidey_project.base.errors import ExitCode, UsageError
+from spidey_project.base.wording import counted
 from spidey_project.cli.arguments import options_of, settings_of, with_own_config
 from spidey_project.cli.stored import opened_store
 from spidey_project.crawls import control
-from spidey_project.crawls.runs import Stores
+from spidey_project.crawls.ordinary import reopen_failures
+from spidey_project.crawls.runs import Stores, find_crawl
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import build_config, given_options, listed_url
 from spidey_project.options.settings import setting
 from spidey_project.options.stop_words import with_stop_words
+from spidey_project.plan.jobs import Crawl
 from spidey_project.processors.registry import load_processors
 from spidey_project.readers.capped.pool import started_early
 from spidey_project.reports.text import print_error
 from spidey_project.store import store_url
+from spidey_project.store.base import Store
 
 
 def worker(arguments: Namespace) -> int:
@@ -78,5 +82,20 @@ def cancel(arguments: Namespace) -> int:
 
 def retry(arguments: Namespace) -> int:
     with opened_store(arguments) as store:
-        print(control.retry(store, arguments.id).id)
+        crawl = find_crawl(store, arguments.id)
+        if crawl.owner.is_ordinary:
+            _reopen(store, crawl)
+        else:
+            print(control.retry(store, crawl.id).id)
     return ExitCode.COMPLETE
+
+
+def _reopen(store: Store, crawl: Crawl) -> None:
+    count = reopen_failures(store, crawl.id)
+    print(crawl.id)
+    if not count:
+        print_error("no request has failed")
+        return
+    print_error(f"reopened {counted(count, 'request')}; {crawl.resume_advice}")
+    if crawl.frontier.has_credentials:
+        print_error("its cookies were deleted when it completed; if the spider logs in, start a new crawl instead")

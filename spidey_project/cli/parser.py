@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Mapping
+from typing import Any
 
 from spidey_project.base.version import VERSION
 from spidey_project.cli.arguments import Parser, checked
@@ -24,6 +25,7 @@ def build_parser() -> Parser:
     _add_crawling(spidey)
     _add_fix(spidey)
     _add_mirror(spidey)
+    _add_run(spidey)
     add_feed_commands(spidey)
     add_search(spidey)
     _add_serve(spidey)
@@ -73,6 +75,18 @@ def _add_fix(spidey: Parser) -> None:
     fix.usage = (
         "%(prog)s PATH... [--sources DIR] [--write | --ask] [options]\n       %(prog)s --crawl-id ID [--sources DIR]"
     )
+
+
+def _add_run(spidey: Parser) -> None:
+    run = spidey.command("run", "run any Scrapy spider, so that it survives kill -9 and can be joined", "run:run")
+    run.add_argument("spider", metavar="SPIDER", help="a Python file, or a spider's name in the current project")
+    many: dict[str, Any] = {"action": "append", "default": []}
+    run.add_argument("-a", dest="arguments", metavar="NAME=VALUE", help="an argument of the spider; repeatable", **many)
+    run.add_argument("-O", dest="overwritten", metavar="FILE", help="export the items, as to items.jsonl", **many)
+    run.add_argument("-o", dest="appended", metavar="FILE", help="add them to the end of a file", **many)
+    run.add_options(["crawl_id", "store", "time_limit"])
+    run.add_settings()
+    run.add_quiet("warnings and errors")
 
 
 def _add_resume(spidey: Parser) -> None:
@@ -152,7 +166,7 @@ def _add_cluster_commands(spidey: Parser) -> None:
 
     cancel = spidey.command("cancel", "stop a crawl; its work is kept", "cluster:cancel")
     retry = spidey.command(
-        "retry", "queue a new crawl that fetches only what failed, and print its id", "cluster:retry"
+        "retry", "queue what failed in a crawl again, and print the id to go on with", "cluster:retry"
     )
     for command in (cancel, retry):
         command.add_argument("id", metavar="ID", help="the crawl's id")

@@ -5,6 +5,7 @@ import re
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from spidey_project.base.errors import ExitCode
 from spidey_project.base.wording import counted
@@ -45,7 +46,7 @@ def status(arguments: Namespace) -> int:
         return ExitCode.COMPLETE
     if crawls:
         rows = [
-            (each["crawl_id"], each["status"], each["depth"], *each["jobs"].values(), each["url"][0]) for each in crawls
+            (each["crawl_id"], each["status"], each["depth"], *each["jobs"].values(), _subject(each)) for each in crawls
         ]
         print_table(("CRAWL", "STATUS", "DEPTH", "OPEN", "IN PROGRESS", "DONE", "FAILED", "URL"), rows)
     else:
@@ -61,6 +62,10 @@ def status(arguments: Namespace) -> int:
         for warning in each["warnings"]:
             print(f"{each['crawl_id']}: warning: {printable(warning['message'])} [{warning['kind']}]")
     return ExitCode.COMPLETE
+
+
+def _subject(status: dict[str, Any]) -> str:
+    return str(status["url"][0]) if status["url"] else f"spider {status['spider']}"
 
 
 def report(arguments: Namespace) -> int:

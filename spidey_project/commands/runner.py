@@ -11,9 +11,9 @@ from scrapy.commands import BaseRunSpiderCommand
 from spidey_project.base.errors import SpideyError, UsageError, unknown
 from spidey_project.base.tuning import quieten_libraries, tune_collector
 from spidey_project.engine.launch import start_errors
+from spidey_project.engine.session import session_of
 from spidey_project.options.config import OPTIONS
 from spidey_project.reports.text import print_error
-from spidey_project.spiders.base import session_of
 
 logger = logging.getLogger(__name__)
 

@@ -107,6 +107,8 @@ def _open(
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:
     """A stored crawl, to be reported and not changed. `given` are the options that say where to."""
     crawl = find_crawl(store, crawl_id)
+    if crawl.owner.is_ordinary:
+        raise UsageError(f"crawl {crawl_id} has no reports; for its items, {crawl.resume_advice} and -O FILE")
     config = stored_config(crawl)
     if given.get("sources") and not config.checks_every_link:
         raise UsageError(f"sources: crawl {crawl_id} ran without {LINK_CHECKER}, so it does not know its links' places")

@@ -31,6 +31,14 @@ def headline_key(crawl_id: str) -> str:
     return f"headline/{crawl_id}"
 
 
+def items_key(crawl_id: str) -> str:
+    return f"items/{crawl_id}"
+
+
+def appended_key(crawl_id: str) -> str:
+    return f"appended/{crawl_id}"
+
+
 def prune(store: Store, keep: float, after: Crawl | None = None, cache: Store | None = None) -> list[Crawl]:
     """Keep the newest `keep` complete runs of each series, and return those dropped.
 
@@ -57,7 +65,7 @@ def prune(store: Store, keep: float, after: Crawl | None = None, cache: Store | 
                     stores.open(url, create=False).cache.forget(cache_user(crawl))
             for each in {store, cache or store}:
                 each.cache.forget(cache_user(crawl))
-            for key in (changes_key, overview_key, headline_key, warnings_key):
+            for key in (changes_key, overview_key, headline_key, warnings_key, items_key, appended_key):
                 store.notes.delete(key(crawl.id))
             for number in range(crawl.frontier.omissions or 0):
                 store.notes.delete(omissions_key(crawl.id, number))

@@ -177,8 +177,10 @@ def new_crawl(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str]
 def submit(store: Store, wanted: Crawl) -> Crawl:
     """Store a new crawl, or set the same one running again. Raises UsageError if its id is another's."""
     crawl = store.crawls.create(wanted)
-    if crawl.owner.spider != wanted.owner.spider:
+    if (crawl.owner.spider, crawl.owner.is_ordinary) != (wanted.owner.spider, wanted.owner.is_ordinary):
         raise UsageError(f"crawl {crawl.id} was started by another spider; to go on, {crawl.resume_advice}")
+    if crawl.series != wanted.series and crawl.owner.is_ordinary:
+        raise UsageError(f"crawl {crawl.id} was started with other arguments; give the same, or a new crawl id")
     if crawl.series != wanted.series:
         before, now = stored_config(crawl).result_shape(), stored_config(wanted).result_shape()
         names = ", ".join(name for name in OPTIONS if before.get(name) != now.get(name))

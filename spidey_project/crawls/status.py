@@ -33,6 +33,9 @@ class Progress:
         known: Counter[int | None] = Counter()
         tally = store.jobs.tally(crawl.id)
         for depth, external, state in sorted(tally, key=lambda key: (key[1], key[0])):
+            if external and crawl.owner.is_ordinary:
+                # Its `start` and `spider_idle` are no Requests.
+                continue
             count, level = tally[depth, external, state], None if external else depth
             jobs[_JOB_STATES.get(state, "done")] += count
             known[level] += count
@@ -56,6 +59,7 @@ class Progress:
         return {
             "crawl_id": crawl.id,
             "url": crawl.options["url"] + crawl.options.get("path", []),
+            "spider": crawl.owner.spider,
             "status": crawl.status,
             "complete": crawl.complete,
             "created": timestamp(crawl.created),

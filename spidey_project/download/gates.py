@@ -23,9 +23,13 @@ class _Waiter(NamedTuple):
 class HostGate:
     """Admits requests in order of arrival, within the lanes that this worker has been granted."""
 
-    def __init__(self, on_news: Callable[[], None]) -> None:
-        """`on_news` is called when other workers should hear of this one at once."""
+    def __init__(self, on_news: Callable[[], None], *, is_paced: bool = False) -> None:
+        """`on_news` is called when other workers should hear of this one at once.
+
+        If it `is_paced`, something else keeps the delay between this worker's own requests.
+        """
         self._on_news = on_news
+        self._is_paced = is_paced
         self._grant = Grant()
         self._grant_ends = -math.inf
         self._in_flight = 0
@@ -108,7 +112,7 @@ class HostGate:
                 if self._in_flight >= min(self._limit, self._grant.lanes) or not self._is_granted(self._delay):
                     return
                 delay = max(self._delay, self._grant.delay)
-                contact = max(self._last_contact, self._others_contact)
+                contact = self._others_contact if self._is_paced else max(self._last_contact, self._others_contact)
                 if (wait := max(contact + delay, self._paused_until) - monotonic()) > 0:
                     self._timer = asyncio.get_running_loop().call_later(wait, self._advance)
                     return

@@ -16,7 +16,7 @@ from spidey_project.download.login.state import SiteSession
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.plan.jobs import Cookie
 
-_META_KEY = "spidey"
+META_KEY = "spidey"
 
 
 class Purpose(Enum):
@@ -78,10 +78,10 @@ class Visit(NamedTuple):
     is_anonymous: bool = False
 
     def request(self, **arguments: Any) -> Request:
-        return Request(self.url, meta={_META_KEY: self, "verbatim_url": True}, dont_filter=True, **arguments)
+        return Request(self.url, meta={META_KEY: self, "verbatim_url": True}, dont_filter=True, **arguments)
 
     def attach(self, request: Request) -> None:
-        request.meta[_META_KEY] = self
+        request.meta[META_KEY] = self
 
     def aside(self) -> "Visit":
         """The visit of a request that a component makes while it handles this one."""
@@ -96,12 +96,12 @@ current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=No
 
 
 def has_visit(request: Request) -> bool:
-    return _META_KEY in request.meta
+    return META_KEY in request.meta
 
 
 def visit_of(request: Request) -> Visit:
     """The downloader gives every request a visit before any middleware sees it."""
-    visit: Visit = request.meta[_META_KEY]
+    visit: Visit = request.meta[META_KEY]
     return visit
 
 

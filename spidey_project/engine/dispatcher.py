@@ -11,8 +11,9 @@ from spidey_project.crawls.runs import Run
 from spidey_project.engine.membership import Membership
 from spidey_project.engine.window import Room
 from spidey_project.folders.listing import files_to_check
-from spidey_project.plan.jobs import OWN_VALUES, PIECES, Crawl, Lease, Outcome, Result, Stage, State, Status
+from spidey_project.plan.jobs import OWN_VALUES, PIECES, Crawl, Frontier, Lease, Outcome, Result, Stage, State, Status
 from spidey_project.plan.levels import plan_round
+from spidey_project.plan.requests import plan_requests
 from spidey_project.store.base import SUSPECT
 from spidey_project.store.bodies import keep_pieces
 from spidey_project.store.packing import unpack
@@ -111,17 +112,30 @@ class Dispatcher:
         self.commit(copied)
         return rest
 
+    def close_round_if_done(self, run: Run) -> None:
+        crawl = run.view().crawl
+        if crawl.status is Status.RUNNING and not any(self.store.jobs.backlog(crawl.id, crawl.frontier.round)):
+            self._close_round(run)
+
     def _close_round(self, run: Run) -> None:
         crawl = run.crawl
-        view = CrawlView(self.store, crawl)
-        if crawl.frontier.round < 0:
-            files, passed_over = files_to_check(run.config)
-            frontier = plan_round(run.config, replace(crawl.frontier, passed_over=passed_over), view, files)
-        else:
-            frontier = plan_round(run.config, crawl.frontier, view, hindsight=run.hindsight)
+        frontier = _plan(run, CrawlView(self.store, crawl))
         finished = {"status": Status.COMPLETE} if frontier.stage is Stage.DONE else {}
         self.store.crawls.advance(crawl.id, frontier, **finished)
         if frontier.next_slot > crawl.frontier.next_slot:
             news = (frontier.phase, frontier.next_slot - frontier.level_slot, frontier.level_slot)
             logger.info("Crawl %s: %s begins, with %d URLs to go and %d done", crawl.id, *news)
         run.crawl = self.store.crawls.get(crawl.id) or replace(crawl, status=Status.CANCELLED)
+
+
+def _plan(run: Run, view: CrawlView) -> Frontier:
+    last, owner = run.crawl.frontier, run.crawl.owner
+    if owner.is_ordinary or last.request_slots:
+        return plan_requests(last, view, sends_idle=owner.is_ordinary)
+    if last.round < 0:
+        files, passed_over = files_to_check(run.config)
+        return plan_round(run.config, replace(last, passed_over=passed_over), view, files)
+    frontier = plan_round(run.config, last, view, hindsight=run.hindsight)
+    if frontier.stage is Stage.DONE and owner.spider:
+        return plan_requests(replace(frontier, round=last.round), view, sends_idle=False)
+    return frontier

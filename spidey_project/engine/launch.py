@@ -15,10 +15,9 @@ from scrapy.utils.reactor import is_reactor_installed
 from spidey_project.base.errors import SpideyError, blame
 from spidey_project.base.tuning import tune_collector
 from spidey_project.engine.event_loop import on_signals, run_in_new_loop
-from spidey_project.engine.session import Session
+from spidey_project.engine.session import Session, session_of
 from spidey_project.options.settings import check_settings
 from spidey_project.spider_settings import configure_process
-from spidey_project.spiders.base import session_of
 
 logger = logging.getLogger(__name__)
 

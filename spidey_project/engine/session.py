@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
+from typing import Any
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -43,6 +45,10 @@ class Session:
         self.continues_export = False
         # Logged at the start, when the log and its counters are ready.
         self.warnings: list[str] = []
+        # It is given the exit code, last of all.
+        self.on_end: Callable[[int], None] | None = None
+        # The spider's own jobs, if it can have any.
+        self.request_jobs: Any = None
         self._stores = stores
         self._work: asyncio.Task[None] | None = None
         self._is_closing = False
@@ -140,3 +146,11 @@ class Session:
             if self.error and summary != "none":
                 logger.debug("The run failed", exc_info=self.error)
                 self.tell(describe(self.error))
+        if self.on_end:
+            self.on_end(self.exit_code)
+
+
+def session_of(crawler: Crawler) -> Session:
+    session = getattr(crawler.spider, "spidey_session", None)
+    assert isinstance(session, Session), "this component is for Spidey's spiders"
+    return session

@@ -9,7 +9,7 @@ from scrapy import Spider
 from scrapy.extensions import feedexport
 
 from spidey_project.base.errors import OutputError
-from spidey_project.spiders.base import session_of
+from spidey_project.engine.session import session_of
 
 logger = logging.getLogger(__name__)
 

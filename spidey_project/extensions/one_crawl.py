@@ -7,22 +7,23 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from spidey_project.durable.session import DurableSession
 from spidey_project.engine.crawl_session import CrawlSession
+from spidey_project.engine.session import session_of
 from spidey_project.options import values
 from spidey_project.reports.progress_bar import ProgressBar
-from spidey_project.spiders.base import session_of
 
 
 class CrawlExtension:
     """An extension for a process that runs one crawl."""
 
-    def __init__(self, session: CrawlSession) -> None:
+    def __init__(self, session: CrawlSession | DurableSession) -> None:
         self.session = session
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         session = session_of(crawler)
-        if not isinstance(session, CrawlSession):
+        if not isinstance(session, CrawlSession | DurableSession):
             raise NotConfigured
         extension = cls(session)
         crawler.signals.connect(extension.spider_opened, signals.spider_opened)

@@ -2,7 +2,7 @@ from scrapy import Spider
 from scrapy.extensions import corestats
 from scrapy.statscollectors import MemoryStatsCollector
 
-from spidey_project.spiders.base import session_of
+from spidey_project.engine.session import session_of
 
 # Scrapy leaves out a count that is zero, and at the usual log level nothing else would be counted.
 _ALWAYS_PRESENT = (

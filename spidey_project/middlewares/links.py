@@ -8,7 +8,7 @@ from scrapy.http import Response
 
 from spidey_project.base.errors import SpideyError
 from spidey_project.engine.page_session import PageSession, page_of
-from spidey_project.spiders.base import session_of
+from spidey_project.engine.session import session_of
 
 # What a Request can say besides its URL. The store keeps none of it.
 _UNKEPT = ("body", "cb_kwargs", "cookies", "dont_filter", "errback", "flags", "headers", "meta", "priority")

@@ -1,29 +1,24 @@
-import asyncio
 import math
 import time
-from collections import defaultdict
-from contextlib import suppress
 from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from spidey_project.base.errors import StoreError
 from spidey_project.base.net.backoff import back_off, retry_after
 from spidey_project.base.net.urls import host_of, origin_of
 from spidey_project.download.gates import HostGate
-from spidey_project.download.lanes import Grant, negotiate
+from spidey_project.download.lanes import Grant
 from spidey_project.download.responses import headers_of
+from spidey_project.download.shared_gates import SharedGates
 from spidey_project.download.visit import visit_of
 from spidey_project.engine.membership import Membership
+from spidey_project.engine.session import session_of
 from spidey_project.middlewares.retry import RATE_LIMITS
-from spidey_project.spiders.base import session_of
 
 # In `meta`: the request goes before the others that wait for its host, within the same limits.
 IS_URGENT = "spidey_is_urgent"
-# How soon a worker learns of another's needs, and of a 429 that another met.
-_NEGOTIATION_SECONDS = 0.1
 
 
 class PolitenessMiddleware:
@@ -33,16 +28,12 @@ class PolitenessMiddleware:
     """
 
     def __init__(self, membership: Membership, most_requests: int) -> None:
-        self._membership = membership
+        self._gates = SharedGates(membership)
         # The limit for the whole process is one more gate, which needs no other worker's consent.
         self._most_requests = most_requests
         self._process_gate = HostGate(lambda: None)
         self._process_gate.accept(Grant(most_requests), math.inf)
-        self._news = asyncio.Event()
-        self._gates: defaultdict[str, HostGate] = defaultdict(lambda: HostGate(self._news.set))
         self._entered: dict[Request, HostGate] = {}
-        self._negotiating: asyncio.Task[None] | None = None
-        self._is_closing = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -55,9 +46,8 @@ class PolitenessMiddleware:
         policy = visit_of(request).policy
         config, halt = policy.config, policy.halt
         delay = max(config.delay, policy.crawl_delays.get(origin_of(request.url), 0))
-        self._negotiating = self._negotiating or asyncio.create_task(self._keep_negotiating())
         while True:
-            gate = self._gates[host_of(request.url)]
+            gate = self._gates.of(host_of(request.url))
             # One at a time under a delay, or two could meet at the second gate and leave it together.
             await gate.enter(1 if delay else config.concurrency, delay, halt, is_urgent=IS_URGENT in request.meta)
             try:
@@ -85,37 +75,10 @@ class PolitenessMiddleware:
         self._leave(request)
 
     async def spider_closed(self) -> None:
-        self._is_closing = True
-        self._news.set()
-        if self._negotiating:
-            await self._negotiating
+        await self._gates.close()
 
     def _leave(self, request: Request) -> None:
         gate = self._entered.pop(request, None)
         if gate:
             gate.leave()
             self._process_gate.leave()
-
-    async def _keep_negotiating(self) -> None:
-        while not self._is_closing:
-            await self._negotiate()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_NEGOTIATION_SECONDS if self._gates else None):
-                    await self._news.wait()
-        await self._negotiate()
-
-    async def _negotiate(self) -> None:
-        self._news.clear()
-        member = self._membership
-        demands = {host: gate.demand(leaving=self._is_closing) for host, gate in self._gates.items()}
-        until = time.monotonic() + member.lease_seconds / 2
-        try:
-            grants = await asyncio.to_thread(negotiate, member.store, member.worker.id, demands)
-        except StoreError as error:
-            for gate in self._gates.values():
-                gate.refuse(error)
-            return
-        for host, grant in grants.items():
-            self._gates[host].accept(grant, until)
-            if not demands[host].wants and self._gates[host].is_unused:
-                del self._gates[host]

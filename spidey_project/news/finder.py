@@ -5,12 +5,11 @@ from typing import Any
 from spidey_project.base.errors import SpideyError, describe
 from spidey_project.crawls.runs import Stores
 from spidey_project.engine.launch import new_crawler, run_crawler, run_to_end
-from spidey_project.engine.session import Session
+from spidey_project.engine.session import Session, session_of
 from spidey_project.news.feeds.config import Feed, FeedsConfig
 from spidey_project.news.feeds.opml import Found
 from spidey_project.news.sessions import DiscoverySession
 from spidey_project.options.settings import UserSettings
-from spidey_project.spiders.base import session_of
 from spidey_project.spiders.feeds import FeedsSpider
 
 _SILENT = {"SPIDEY_SUMMARY": "none"}

@@ -7,8 +7,8 @@ from scrapy.exceptions import DropItem, NotConfigured
 
 from spidey_project.engine.crawl_session import CrawlSession
 from spidey_project.engine.page_session import PageSession, current_page
+from spidey_project.engine.session import session_of
 from spidey_project.items import PageItem
-from spidey_project.spiders.base import session_of
 
 
 class ProcessorPipeline:

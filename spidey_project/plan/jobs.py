@@ -37,7 +37,18 @@ OWN_VALUES = (
     PIECES,
     BODIES,
 )
+# Of a spider's own code, a line each: its new Requests, the Request that a redirect made, its items, and its cookies.
+REQUESTS = ".requests"
+SUCCESSOR = ".successor"
+ITEMS = ".items"
+COOKIES = ".cookies"
+# A handler of `spider_idle` has asked that the spider stay open.
+STAYS_OPEN = ".open"
 OWNER = ".owner"
+# With a key, it stands in place of the URL of a job that is a spider's own.
+AS_REQUEST = "request:"
+# The job that calls the spider's `start`.
+START = f"{AS_REQUEST}start"
 # It ends the URL of a job that reads a sitemap, since the same URL may be a linked page too.
 AS_SITEMAP = "#sitemap"
 # With a redirect's place, it ends the URL of a job that asks for the target again, with that redirect's cookies.
@@ -95,6 +106,12 @@ class Job(NamedTuple):
     # A second visit, with `cookies`, to a URL in a redirect loop. It supersedes the first.
     again: bool = False
     cookies: tuple[Cookie, ...] = ()
+    # A spider's own Request, as JSON. Its other jobs call `start` or send `spider_idle`, and are `external`.
+    request: str | None = None
+
+    @property
+    def is_spiders_own(self) -> bool:
+        return self.url.startswith(AS_REQUEST)
 
     @property
     def slot(self) -> int:
@@ -188,6 +205,8 @@ class Stage(StrEnum):
     # The first few links to each external host, which show whether it answers at all.
     SCOUTS = "scouts"
     EXTERNALS = "externals"
+    # A spider's own, after any pages.
+    REQUESTS = "requests"
     DONE = "done"
 
 
@@ -227,6 +246,10 @@ class Frontier:
     passed_over: dict[str, int] = field(default_factory=dict)
     # How many lists of the links that were left out the planner has written. Store format 3 has none.
     omissions: int | None = None
+    # For a spider's own jobs, whose slots follow the pages': where their depth and their level begin, and their end.
+    request_slots: list[int] = field(default_factory=list)
+    # Whether that level is the job that sends `spider_idle`.
+    is_idle: bool = False
 
     @property
     def phase(self) -> str:
@@ -266,6 +289,8 @@ class Owner(NamedTuple):
     has_default_credentials: bool = False
     # That of its first run, for whoever repeats it. A resume has its own, or none.
     time_limit: float | None = None
+    # Whether its spider is none of Spidey's, so that it has Requests and items, and no pages or reports.
+    is_ordinary: bool = False
 
 
 @dataclass(frozen=True)
@@ -308,6 +333,8 @@ class Crawl:
 
     @property
     def resume_advice(self) -> str:
+        if self.owner.is_ordinary:
+            return f"run the spider {self.owner.spider} as before, with --crawl-id {self.id}"
         if self.owner.spider:
             return f"run the spider {self.owner.spider} as before, with -a crawl_id={self.id}"
         return f"run `spidey resume {self.id}`"

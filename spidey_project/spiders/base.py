@@ -11,7 +11,7 @@ from scrapy.settings import BaseSettings
 from spidey_project import spider_settings
 from spidey_project.base.errors import UsageError, unknown
 from spidey_project.crawls.runs import Stores
-from spidey_project.engine.session import Session
+from spidey_project.engine.session import Session, session_of
 from spidey_project.options.config import OPTIONS
 from spidey_project.options.settings import UserSettings
 from spidey_project.options.unhonoured import Advice, setting_warnings
@@ -35,7 +35,7 @@ class BaseSpider(Spider):
         """Raises SpideyError, before any request, if an argument or a setting is wrong."""
         own = {name: value for name, value in kwargs.items() if cls._is_own_argument(name)}
         spider = super().from_crawler(crawler, *args, **own)
-        if cls._is_borrowed(crawler):
+        if is_borrowed(cls, crawler):
             return spider
         if cls.start is not BaseSpider.start or hasattr(cls, "start_requests"):
             raise UsageError(f"{cls.__name__}: Spidey makes the requests itself; give start_urls in place of start()")
@@ -69,16 +69,10 @@ class BaseSpider(Spider):
             return not hasattr(BaseSpider, name) and not callable(getattr(cls, name)) and name != "name"
         return name in inspect.signature(cls.__init__).parameters
 
-    @classmethod
-    def _is_borrowed(cls, crawler: Crawler) -> bool:
-        """`scrapy shell` settles the settings first, and `fetch`, `parse` and `check` put in a `start` of their own."""
-        return crawler.settings.frozen or cls.start.__module__.startswith("scrapy.commands.")
 
-
-def session_of(crawler: Crawler) -> Session:
-    spider = crawler.spider
-    assert isinstance(spider, BaseSpider) and spider.spidey_session, "this component is for Spidey's spiders"
-    return spider.spidey_session
+def is_borrowed(spider: type[Spider], crawler: Crawler) -> bool:
+    """`scrapy shell` settles the settings first, and `fetch`, `parse` and `check` put in a `start` of their own."""
+    return crawler.settings.frozen or spider.start.__module__.startswith("scrapy.commands.")
 
 
 def only_arguments(arguments: Mapping[str, Any], *valid: str) -> None:

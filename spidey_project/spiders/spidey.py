@@ -12,11 +12,12 @@ from spidey_project.base.errors import SpideyError
 from spidey_project.crawls.opening import leave_word, open_run
 from spidey_project.crawls.runs import Run, Stores
 from spidey_project.engine.crawl_session import CrawlSession
+from spidey_project.engine.session import session_of
 from spidey_project.items import PageItem
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import State
-from spidey_project.spiders.base import BaseSpider, session_of
+from spidey_project.spiders.base import BaseSpider
 
 
 class SpideySpider(BaseSpider):

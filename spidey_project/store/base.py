@@ -95,6 +95,12 @@ class Jobs(Protocol):
     def reopen_expired(self, crawl_id: str) -> None:
         """Reopen the jobs whose leases have ended, and count a lost worker against each."""
 
+    def reopen_failed(self, crawl_id: str, round: int) -> None:
+        """Make the failed jobs open ones of this round, with no outcome and no values."""
+
+    def erase(self, crawl_id: str, names: Sequence[str]) -> None:
+        """Erase these values, and the `request` of every job that did not fail. They may hold secrets."""
+
     def backlog(self, crawl_id: str, round: int) -> Backlog: ...
 
     def pages(self, crawl_id: str, start: int = 0, end: int = END, state: State | None = None) -> Iterator[Page]:

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import starmap
 from typing import Any
 
-from spidey_project.plan.jobs import IGNORED_LINKS, LINKS, UNSAFE_LINKS, Crawl, Job, Page, State, slot_of
+from spidey_project.plan.jobs import IGNORED_LINKS, LINKS, UNSAFE_LINKS, Crawl, Job, Page, State, place_of, slot_of
 from spidey_project.plan.ledger import Omission
 from spidey_project.store.base import END, Store
 from spidey_project.store.packing import decompress, pack, unpack
@@ -24,6 +24,9 @@ class CrawlView:
         self.crawl = crawl
 
     def pages(self, start: int = 0, end: int = END, state: State | None = None) -> Iterator[Page]:
+        """A spider's own jobs are none."""
+        if self.crawl.frontier.request_slots:
+            end = min(end, place_of(self.crawl.frontier.next_slot))
         return self.store.jobs.pages(self.crawl.id, start, end, state)
 
     def links(self, start: int = 0, end: int = END) -> Iterator[tuple[int, list[str]]]:

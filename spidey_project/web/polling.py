@@ -9,7 +9,7 @@ from typing import Any
 from spidey_project.base.errors import SpideyError, describe
 from spidey_project.crawls.status import live_workers
 from spidey_project.engine.launch import new_crawler, run_crawler
-from spidey_project.spiders.base import session_of
+from spidey_project.engine.session import session_of
 from spidey_project.spiders.feeds import FeedsSpider
 from spidey_project.store.base import Role, Store
 

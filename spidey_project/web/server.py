@@ -12,7 +12,7 @@ import uvicorn
 
 from spidey_project.base.errors import SpideyError, describe
 from spidey_project.engine.launch import new_crawler, run_crawler
-from spidey_project.spiders.base import session_of
+from spidey_project.engine.session import session_of
 from spidey_project.spiders.worker import WorkerSpider
 from spidey_project.web.app import create_app
 from spidey_project.web.guards import Guard

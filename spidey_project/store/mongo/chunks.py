@@ -55,6 +55,13 @@ class Chunks:
             raise StoreError(f"the store {self._db.name} is damaged: part of a large value is missing")
         return data
 
+    def erase(self, values: list[Document]) -> None:
+        for kept in values:
+            self._db.call(partial(self._erase, {"owner": kept["owner"], "name": kept["name"]}))
+
+    def _erase(self, query: Document, session: ClientSession) -> None:
+        self._chunks.delete_many(query, session=session)
+
     def drop(self, owners: list[str], but: Iterable[Kept | None] = ()) -> None:
         spared = [kept["name"] for kept in but if isinstance(kept, dict)]
         query = {"owner": {"$in": owners}, "name": {"$nin": spared}}

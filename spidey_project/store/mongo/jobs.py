@@ -137,6 +137,22 @@ class MongoJobs:
             {"$unset": _LEASE_FIELDS},
         )
 
+    def _update(self, query: Document, update: Document) -> None:
+        self._db.call(lambda session: self._jobs.update_many(query, update, hint="tally", session=session))
+
+    def reopen_failed(self, crawl_id: str, round: int) -> None:
+        reopened = {"state": OPEN, "unfinished": True, "round": round, "lost": 0, "suspect": False}
+        self._update(
+            {"crawl": crawl_id, "state": State.FAILED}, {"$set": reopened, "$unset": {"outcome": True, "values": True}}
+        )
+
+    def erase(self, crawl_id: str, names: Sequence[str]) -> None:
+        for path in (f"values.{_field(name)}" for name in names):
+            large = self._find({"crawl": crawl_id, path: {"$type": "object"}}, {path: 1}, "tally")
+            self._update({"crawl": crawl_id, path: {"$exists": True}}, {"$unset": {path: True}})
+            self._chunks.erase([kept for job in large for kept in job["values"].values()])
+        self._update({"crawl": crawl_id, "state": {"$ne": State.FAILED}}, {"$unset": {"request": True}})
+
     def backlog(self, crawl_id: str, round: int) -> Backlog:
         def has(index: str, **query: object) -> bool:
             return bool(self._find({"crawl": crawl_id, "round": round, **query}, {"_id": 1}, index, limit=1))
@@ -181,7 +197,7 @@ class MongoJobs:
 
 def _job(document: Document) -> Job:
     cookies = tuple(Cookie(*each) for each in document["cookies"])
-    return Job(*(document[name] for name in Job._fields))._replace(cookies=cookies)
+    return Job(**{name: document[name] for name in Job._fields if name in document})._replace(cookies=cookies)
 
 
 def _page(document: Document) -> Page:

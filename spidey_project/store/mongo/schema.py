@@ -63,4 +63,8 @@ def _index_addresses_and_dates(db: Database[Document], session: ClientSession) -
     db.entries.create_index(["feed", "published"], name="by_date", session=session)
 
 
-MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids, _index_addresses_and_dates)
+def _allow_requests(db: Database[Document], session: ClientSession) -> None:
+    """A job may have a Request, which format 4's readers would miss."""
+
+
+MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids, _index_addresses_and_dates, _allow_requests)

@@ -80,7 +80,8 @@ class Database:
                 self.run(f"PRAGMA user_version = {len(migrations)}")
         # With WAL this survives any crash of the process. A power cut may lose the last commits, no more.
         self.run("PRAGMA synchronous = NORMAL")
-        self.run("PRAGMA secure_delete = OFF")
+        # A row that moves leaves no copy behind, and deleting costs no further writes.
+        self.run("PRAGMA secure_delete = FAST")
 
     def _version(self, application_id: int, newest: int) -> int:
         [(owner, version, tables)] = self.run(
@@ -145,6 +146,19 @@ class Database:
             except BaseException:
                 self._connection.rollback()
                 raise
+
+    @contextmanager
+    def erasing(self) -> Iterator[None]:
+        """A transaction after which what it deletes is in neither the file nor its log."""
+        with self._guard():
+            self.run("PRAGMA secure_delete = ON")
+            try:
+                with self.transaction():
+                    yield
+            finally:
+                self.run("PRAGMA secure_delete = FAST")
+            self.shrink()
+            self.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def run(self, sql: str, *parameters: object) -> list[Row]:
         with self._guard():

@@ -30,7 +30,10 @@ class SqliteJobs:
         with self._db.transaction():
             if crawl := self._number(crawl_id):
                 now = int(time.time())
-                rows = [(crawl, now, *job[:-1], json.dumps(job.cookies) if job.cookies else None) for job in jobs]
+                rows = [
+                    (crawl, now, *job[:-2], json.dumps(job.cookies) if job.cookies else None, job.request)
+                    for job in jobs
+                ]
                 self._db.run_rows(f"INSERT OR IGNORE INTO jobs (crawl, created, {_JOB}) VALUES {{rows}}", rows)
 
     def known(self, crawl_id: str, urls: Sequence[str], round: int, place: int) -> Collection[str]:
@@ -103,6 +106,22 @@ class SqliteJobs:
         sql = f"{_REOPEN}, lost = lost + 1 WHERE state = 'leased' AND {_OF_CRAWL} AND lease_end < ?"
         self._db.run(sql, crawl_id, time.time())
 
+    def reopen_failed(self, crawl_id: str, round: int) -> None:
+        failed = f"state = 'failed' AND {_OF_CRAWL}"
+        with self._db.transaction():
+            sql = f"DELETE FROM page_values WHERE {_OF_CRAWL} AND place IN (SELECT place FROM jobs WHERE {failed})"
+            self._db.run(sql, crawl_id, crawl_id)
+            self._db.run(
+                f"UPDATE jobs SET state = 'open', round = ?, lost = 0, outcome = NULL WHERE {failed}", round, crawl_id
+            )
+
+    def erase(self, crawl_id: str, names: Sequence[str]) -> None:
+        with self._db.erasing():
+            for name in names:
+                self._db.run(f"DELETE FROM page_values WHERE {_OF_CRAWL} AND name = ?", crawl_id, name)
+            sql = f"UPDATE jobs SET request = NULL WHERE {_OF_CRAWL} AND request IS NOT NULL AND state != 'failed'"
+            self._db.run(sql, crawl_id)
+
     def backlog(self, crawl_id: str, round: int) -> Backlog:
         [row] = self._db.run(
             f"""SELECT EXISTS (SELECT 1 FROM {_OPEN}), EXISTS (SELECT 1 FROM {_OPEN}),
@@ -144,9 +163,9 @@ class SqliteJobs:
 
 
 def _job(row: Sequence[Any]) -> Job:
-    place, url, depth, round, turn, parent, external, again, cookies = row
+    place, url, depth, round, turn, parent, external, again, cookies, request = row
     jar = tuple(Cookie(*each) for each in from_json(cookies)) if cookies else ()
-    return Job(place, url, depth, round, turn, parent, bool(external), bool(again), jar)
+    return Job(place, url, depth, round, turn, parent, bool(external), bool(again), jar, request)
 
 
 def _page(row: Row) -> Page:

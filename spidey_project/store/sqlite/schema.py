@@ -96,6 +96,9 @@ MIGRATIONS = (
     UPDATE entries SET url = address_of(url), guid = address_of(guid), published = date_in(data);
     CREATE INDEX entries_by_date ON entries (feed, published) WHERE published != '';
     """,
+    """
+    ALTER TABLE jobs ADD COLUMN request TEXT;
+    """,
 )
 # What the migrations call, since SQL can't read a packed value.
 FUNCTIONS = (address_of, date_in, guid_in)

@@ -1,0 +1,130 @@
+"""One run of an ordinary spider's crawl, from its first claim to its exports."""
+
+import asyncio
+import logging
+import sys
+from itertools import islice
+
+from scrapy.crawler import Crawler
+
+from spidey_project.base.errors import ExitCode, SpideyError
+from spidey_project.base.wording import counted
+from spidey_project.crawls.ordinary import Counts, end_if_only_idle, erase_secrets, error_of, failures, stored_items
+from spidey_project.crawls.pruning import items_key, prune
+from spidey_project.crawls.runs import Run, Stores
+from spidey_project.crawls.status import live_workers
+from spidey_project.durable.exports import FeedExporter
+from spidey_project.durable.jobs import RequestJobs
+from spidey_project.durable.media import hide_files_since
+from spidey_project.engine.assignment import Assignment
+from spidey_project.engine.dispatcher import Dispatcher
+from spidey_project.engine.pump import Pump
+from spidey_project.engine.session import Session
+from spidey_project.engine.workloads import OneCrawl
+from spidey_project.plan.jobs import Lease, Status
+from spidey_project.readers.capped.pool import Pool
+from spidey_project.reports.text import printable
+from spidey_project.store import store_flag
+
+logger = logging.getLogger(__name__)
+
+_MOST_FAILURES_SHOWN = 10
+
+
+class DurableSession(Session):
+    def __init__(self, crawler: Crawler, stores: Stores, run: Run) -> None:
+        super().__init__(crawler, stores, run.store)
+        self.run = run
+        self._was_complete = run.crawl.complete
+        self._dispatcher = Dispatcher(self.membership)
+        self._pump = Pump(self._dispatcher, OneCrawl(run), self._release, logger.warning, self.most_requests, Pool(0))
+        self.request_jobs = RequestJobs(crawler, self._pump)
+        self._stopping = asyncio.Event()
+        self._counts: Counts | None = None
+        self._items = 0
+        # By CloseSpider, or an extension's limit.
+        self._has_closed_itself = False
+
+    def _release(self, assignment: Assignment, leases: list[Lease]) -> None:
+        self.request_jobs.release(assignment, leases)
+
+    async def work(self) -> None:
+        logger.info("Crawl %s %s", self.run.crawl.id, "begins" if self.run.crawl.frontier.round < 0 else "goes on")
+        hide_files_since(self.crawler, self.run.crawl.created)
+        pumping = asyncio.create_task(self._pump.run())
+        pumping.add_done_callback(lambda _: self.stop())
+        await self._stopping.wait()
+        # Items that the pipelines have seen are committed, so that they need not see them again.
+        await self.request_jobs.wait()
+        self._pump.stop()
+        await pumping
+        try:
+            if self._pump.error:
+                raise self._pump.error
+            await asyncio.to_thread(self._conclude)
+        except Exception as error:
+            self.fail(error)
+
+    def stop(self) -> None:
+        super().stop()
+        self.request_jobs.stop()
+        self._stopping.set()
+
+    def on_idle(self) -> None:
+        """Only a job sends that signal, and for the user's handlers."""
+
+    async def settle(self) -> None:
+        self._has_closed_itself = self.crawler.crawling and not self._stopping.is_set()
+        await super().settle()
+        exporter = self.crawler.get_extension(FeedExporter)
+        if exporter and self._counts and self.crawler.spider:
+            try:
+                await exporter.export(stored_items(self.run.store, self.run.crawl), self.crawler.spider)
+            except Exception as error:
+                self.fail(error)
+
+    def summarize(self, *, quiet: bool) -> None:
+        crawl, counts, flag = self.run.crawl, self._counts, store_flag(self.run.config.store)
+        if counts is None:
+            return
+        lines = [
+            f"failed: {each.outcome.detail}" for each in islice(failures(self.run.store, crawl), _MOST_FAILURES_SHOWN)
+        ]
+        if not quiet:
+            state = "was complete already, with" if self._was_complete else "has"
+            lines.append(f"Crawl {crawl.id} {state} {counted(self._items, 'item')}: {counts.in_words}")
+        if counts.failed and crawl.complete:
+            lines.append(f"To try the failed ones again: spidey retry {crawl.id}{flag}, and then this command")
+        for line in map(printable, lines if not self.error else ()):
+            self._say(line)
+        if self.exit_code is ExitCode.PAUSED:
+            state = "cancelled" if crawl.status is Status.CANCELLED else "not finished"
+            self.tell(f"the crawl is {state}; to go on, {crawl.resume_advice}")
+
+    def finish(self) -> None:
+        if self.run.crawl.complete:
+            self.run.store.crawls.update(self.run.crawl.id, only_if=Status.COMPLETE, exit_code=int(self.exit_code))
+        prune(self.run.store, self.run.config.keep, after=self.run.crawl)
+
+    def _say(self, line: str) -> None:
+        logger.info(line)
+        is_exporting_there = any(str(uri).startswith("stdout:") for uri in self.crawler.settings.getdict("FEEDS"))
+        if not logger.isEnabledFor(logging.INFO) or self.crawler.settings["LOG_FILE"]:
+            print(line, file=sys.stderr if is_exporting_there else sys.stdout)
+
+    def _conclude(self) -> None:
+        store, crawl_id = self.run.store, self.run.crawl.id
+        if self._has_closed_itself:
+            self._dispatcher.close_round_if_done(self.run)
+            end_if_only_idle(store, self.run.crawl)
+        if not any(crawl_id in worker.crawls for worker in live_workers(store)):
+            store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.PAUSED)
+        crawl = self.run.view().crawl
+        if crawl.complete and crawl.exit_code is None:
+            erase_secrets(store, crawl)
+        self._items = sum(1 for _ in stored_items(store, crawl))
+        store.notes.put(items_key(crawl_id), b"%d" % self._items)
+        self._counts = Counts.of(store, crawl)
+        if error := error_of(store, crawl, self._counts):
+            raise SpideyError(error)
+        self.exit_code = ExitCode.COMPLETE if crawl.complete else ExitCode.PAUSED
