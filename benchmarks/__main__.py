@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import auditing, cluster, comparing, crawling, feeds, memory, mirror, sources, suggesting, web
+from benchmarks import auditing, cluster, comparing, crawling, feeds, memory, mirror, sources, spiders, suggesting, web
 
 BENCHMARKS = {
     each.__name__: each
@@ -17,6 +17,9 @@ BENCHMARKS = {
         mirror.mirror,
         cluster.workers,
         cluster.queue,
+        spiders.spiders,
+        spiders.spider_scale,
+        spiders.spider_kills,
         feeds.feeds,
         feeds.search,
         web.web,

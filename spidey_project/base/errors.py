@@ -13,8 +13,9 @@ from typing import Self
 
 # The modules that call a user's code. That code may itself lie in this package, as a spider does.
 _CALLER = re.compile(
-    r"(asyncio|contextlib|importlib|scrapy|twisted"
-    r"|spidey_project\.(commands|download|engine|middlewares\.(links|login|outage|render|robots)|spiders\.base))\b"
+    r"(asyncio|concurrent|contextlib|importlib|scrapy|twisted"
+    r"|spidey_project\.(cli\.run|commands|download|durable|engine|spiders\.(base|spidey)"
+    r"|middlewares\.(links|login|outage|render|robots)))\b"
 )
 _EXHAUSTED = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 

@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
@@ -58,6 +59,9 @@ class Parser(argparse.ArgumentParser):
     def _parse_flags(self, words: Sequence[str]) -> argparse.Namespace:
         if self.takes_dashed_words:
             words = [_as_argument(word) for word in words]
+        # As in `-O -:jsonl`, which is standard output to Scrapy.
+        pairs = pairwise(["", *words])
+        words = [re.sub("^-:", "stdout::", word) if flag in ("-o", "-O") else word for flag, word in pairs]
         arguments, extra = self.parse_known_intermixed_args(words)
         if extra and extra[0].startswith("-"):
             self._refuse_flag(extra[0].partition("=")[0])

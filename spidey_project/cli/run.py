@@ -54,13 +54,13 @@ def _settings(arguments: Namespace) -> Settings:
     settings.setdict(assignments("-s", arguments.set), "cmdline")
     if arguments.quiet:
         settings.setdict({"SPIDEY_PROGRESS": False, "SPIDEY_SUMMARY": "quiet"}, "cmdline")
-    check_settings(user_settings(settings))
     if arguments.appended or arguments.overwritten:
         try:
             feeds = feed_process_params_from_cli(settings, arguments.appended, overwrite_output=arguments.overwritten)
         except scrapy.exceptions.UsageError as error:
             raise UsageError(str(error)) from None
         settings.set("FEEDS", feeds, "cmdline")
+    check_settings(user_settings(settings))
     configure_log(settings)
     # Both listen on a port and run Python.
     settings.setdict({"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}, "addon")

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from spidey_project.base.errors import UsageError
@@ -27,6 +28,8 @@ from spidey_project.plan.jobs import (
 from spidey_project.plan.requests import reopened
 from spidey_project.store.base import LEASED, OPEN, Store
 from spidey_project.store.packing import decompress
+
+_MOST_SHOWN = 10
 
 
 def open_ordinary_run(stores: Stores, config: SpideyConfig, spider: str, arguments: Mapping[str, str]) -> Run:
@@ -79,6 +82,14 @@ def failures(store: Store, crawl: Crawl) -> Iterator[Page]:
     return (page for page in store.jobs.pages(crawl.id, state=State.FAILED) if page.job.is_spiders_own)
 
 
+def failure_lines(store: Store, crawl: Crawl, state: State) -> list[str]:
+    """Tell of the first few of a spider's own jobs that are failed, or blocked."""
+    own = (page for page in store.jobs.pages(crawl.id, state=state) if page.job.is_spiders_own)
+    lines = [f"{state}: {page.outcome.detail}" for page in islice(own, _MOST_SHOWN)]
+    rest = sum(1 for _ in own)
+    return [*lines, f"and {rest:,} more"] if rest else lines
+
+
 def error_of(store: Store, crawl: Crawl, counts: Counts) -> str | None:
     """Say why the crawl failed, if it was stopped by an error, or its start did, or none of its Requests went well."""
     first = next(failures(store, crawl), None) if crawl.complete else None
@@ -98,7 +109,8 @@ def end_if_only_idle(store: Store, crawl: Crawl) -> None:
 
 def erase_secrets(store: Store, crawl: Crawl) -> None:
     """A complete crawl needs neither its cookies nor its Requests, whose forms may hold passwords."""
-    if any(store.jobs.values(crawl.id, COOKIES)) and not crawl.frontier.has_credentials:
+    if crawl.owner.is_ordinary and any(store.jobs.values(crawl.id, COOKIES)):
+        # So that `spidey retry` can tell of them.
         frontier = replace(crawl.frontier, round=crawl.frontier.round + 1, has_credentials=True)
         store.crawls.advance(crawl.id, frontier)
     store.jobs.erase(crawl.id, [COOKIES, REQUESTS, SUCCESSOR])

@@ -42,7 +42,6 @@ class Durable:
     """Keeps a spider's queue, duplicate filter, cookies and items in a store. See docs/scrapy.md."""
 
     def __init__(self, crawler: Crawler, spider: Spider) -> None:
-        self._crawler = crawler
         self._spider = spider
         self._is_scrapys_command = "scrapy.cmdline" in sys.modules and ARGUMENTS not in crawler.settings
 
@@ -88,7 +87,7 @@ class Durable:
             concurrency=settings.getint("CONCURRENT_REQUESTS") or _UNLIMITED,
             processors=(),
         )
-        return DurableSession(self._crawler, stores, open_ordinary_run(stores, config, self._spider.name, arguments))
+        return DurableSession(self._spider, stores, open_ordinary_run(stores, config, self._spider.name, arguments))
 
 
 def _arguments_of_command() -> dict[str, str]:
@@ -116,7 +115,7 @@ def _add_components(settings: BaseSettings) -> None:
         settings,
         {
             "SPIDER_MIDDLEWARES": {components.StartMiddleware: FIRST + 1},
-            "DOWNLOADER_MIDDLEWARES": {HostLimitsMiddleware: LAST + 1},
+            "DOWNLOADER_MIDDLEWARES": {components.CookieRecorder: LAST, HostLimitsMiddleware: LAST + 1},
             "ITEM_PIPELINES": {components.ItemNumberPipeline: FIRST, components.ItemKeeperPipeline: LAST},
             "EXTENSIONS": {FeedExporter: 0, DeadlineExtension: 0, ProgressExtension: 0},
         },

@@ -1,6 +1,6 @@
 """The components through which Scrapy's engine tells of a spider's own jobs. The user's stay as they are."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextvars import ContextVar
 from typing import Any, Self
 
@@ -29,23 +29,23 @@ FIRST, LAST = -1_000_000, 1_000_000
 _item_number: ContextVar[int] = ContextVar("item_number")
 
 
-def add_components(settings: BaseSettings, components: dict[str, dict[type, int]]) -> None:
+def add_components(settings: BaseSettings, components: Mapping[str, Mapping[Any, int]]) -> None:
     for name, some in components.items():
         for component, priority in some.items():
             settings.set_in_component_priority_dict(name, component, priority)
 
 
-def track_jobs(settings: BaseSettings, scheduler: type["Scheduler"]) -> None:
+def track_jobs(settings: BaseSettings, scheduler: type[scheduler.BaseScheduler]) -> None:
     """Add what every spider with Requests of its own needs."""
     downloader = load_object(settings["DOWNLOADER"])
     fixed = {"SCHEDULER": scheduler, "DOWNLOADER": type("Downloader", (_TrackingDownloader, downloader), {})}
     settings.setdict(fixed | {"JOBDIR": None}, "cmdline")
-    middlewares = {AnswerMiddleware: FIRST, AcceptanceMiddleware: LAST}
-    add_components(settings, {"SPIDER_MIDDLEWARES": middlewares, "DOWNLOADER_MIDDLEWARES": {CookieRecorder: LAST}})
+    add_components(settings, {"SPIDER_MIDDLEWARES": {AnswerMiddleware: FIRST, AcceptanceMiddleware: LAST}})
 
 
 def jobs_of(crawler: Crawler) -> RequestJobs:
-    jobs: RequestJobs = session_of(crawler).request_jobs
+    jobs = session_of(crawler).request_jobs
+    assert jobs, "this component is for a spider with Requests of its own"
     return jobs
 
 

@@ -12,9 +12,10 @@ from typing import IO, Any, Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
 
-from spidey_project.base.errors import OutputError, SpideyError, describe
+from spidey_project.base.errors import OutputError, SpideyError, UsageError, describe
 from spidey_project.base.files import write_atomically
 from spidey_project.crawls.pruning import appended_key
 from spidey_project.crawls.runs import Run
@@ -30,7 +31,13 @@ class FeedExporter(feedexport.FeedExporter):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         """It listens to no signal."""
-        return cls(crawler)
+        try:
+            return cls(crawler)
+        except NotConfigured:
+            if crawler.settings["FEEDS"]:
+                # Scrapy would crawl all the same, and export nothing.
+                raise UsageError("FEEDS: an export has an unknown format or storage; the log says which") from None
+            raise
 
     async def export(self, items: Iterable[bytes], spider: Spider) -> None:
         """Raises SpideyError, after writing all that can be written."""
@@ -66,7 +73,8 @@ class FileStorage(feedexport.FileFeedStorage):
             if self._is_device:
                 return
             try:
-                self._write(file, self._session.run)  # type: ignore[attr-defined]
+                assert self._session.run
+                self._write(file, self._session.run)
             except OSError as error:
                 self._session.fail(OutputError.writing(self.path, error))
             except SpideyError as error:

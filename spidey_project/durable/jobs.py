@@ -8,8 +8,7 @@ from contextvars import Context
 from functools import partial
 from typing import Any
 
-from scrapy import Request, signals
-from scrapy.crawler import Crawler
+from scrapy import Request, Spider, signals
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
@@ -38,9 +37,9 @@ Fetch = Callable[[Request], "Deferred[Response | Request]"]
 
 
 class RequestJobs:
-    def __init__(self, crawler: Crawler, pump: Pump) -> None:
-        assert crawler.spider
-        self.packer = RequestPacker(crawler.spider, crawler.settings["DUPEFILTER_CLASS"])
+    def __init__(self, spider: Spider, pump: Pump, *, filters: bool = True) -> None:
+        crawler = spider.crawler
+        self.packer = RequestPacker(spider, filters=filters)
         self.halt = Halt()
         # What the spider's `start` gives, once its job is claimed.
         self.start: AsyncIterator[Any] = as_async_generator(())

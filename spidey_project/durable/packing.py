@@ -6,14 +6,14 @@ from typing import Any
 
 from itemadapter import ItemAdapter
 from scrapy import Request, Spider
-from scrapy.dupefilters import BaseDupeFilter
 from scrapy.utils.httpobj import urlparse_cached
-from scrapy.utils.misc import load_object
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from spidey_project.base.errors import SpideyError
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.download.visit import META_KEY
 from spidey_project.durable import plain_data
+from spidey_project.durable.links import is_link
 from spidey_project.durable.plain_data import UnstorableError
 from spidey_project.plan.requests import Wish
 
@@ -24,10 +24,9 @@ _DEFAULTS = {"method": "GET", "encoding": "utf-8"}
 
 
 class RequestPacker:
-    def __init__(self, spider: Spider, dupefilter: object) -> None:
-        """`dupefilter` is the user's setting."""
+    def __init__(self, spider: Spider, *, filters: bool) -> None:
         self._spider = spider
-        self._filters = load_object(dupefilter) is not BaseDupeFilter  # type: ignore[arg-type]
+        self._filters = filters
         self._names: dict[Callable[..., Any], str] = {}
 
     def is_filtered(self, request: Request) -> bool:
@@ -47,7 +46,8 @@ class RequestPacker:
         fingerprint = (
             self._spider.crawler.request_fingerprinter.fingerprint(request) if self.is_filtered(request) else b""
         )
-        return Wish(fingerprint.hex(), urlparse_cached(request).hostname or "", packed)
+        link = without_fragment(request.url) if is_link(request, self._spider) else ""
+        return Wish(fingerprint.hex(), urlparse_cached(request).hostname or "", link, packed)
 
     def unpack(self, packed: str) -> Request:
         """Raises SpideyError if the spider's code has changed too much."""

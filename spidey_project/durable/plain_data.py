@@ -129,7 +129,7 @@ def _plain(value: Any) -> Any:
         return {_KIND: name_of(kind), "value": _plain(list(value))}
     if ItemAdapter.is_item(value):
         return {_KIND: name_of(kind), "value": _plain(_fields_of(value))}
-    raise UnstorableError(f"{'an' if kind.__name__[0] in 'AEIOUaeiou' else 'a'} {kind.__name__}")
+    raise UnstorableError(f"a value of the type {kind.__name__}")
 
 
 def _plain_fields(fields: Mapping[str, Any]) -> dict[str, Any]:

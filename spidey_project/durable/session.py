@@ -3,42 +3,52 @@
 import asyncio
 import logging
 import sys
-from itertools import islice
 
-from scrapy.crawler import Crawler
+from scrapy import Spider
+from scrapy.dupefilters import BaseDupeFilter
+from scrapy.utils.misc import load_object
 
 from spidey_project.base.errors import ExitCode, SpideyError
 from spidey_project.base.wording import counted
-from spidey_project.crawls.ordinary import Counts, end_if_only_idle, erase_secrets, error_of, failures, stored_items
+from spidey_project.crawls.ordinary import (
+    Counts,
+    end_if_only_idle,
+    erase_secrets,
+    error_of,
+    failure_lines,
+    stored_items,
+)
 from spidey_project.crawls.pruning import items_key, prune
 from spidey_project.crawls.runs import Run, Stores
 from spidey_project.crawls.status import live_workers
 from spidey_project.durable.exports import FeedExporter
 from spidey_project.durable.jobs import RequestJobs
-from spidey_project.durable.media import hide_files_since
+from spidey_project.durable.steadying import steady
 from spidey_project.engine.assignment import Assignment
 from spidey_project.engine.dispatcher import Dispatcher
 from spidey_project.engine.pump import Pump
 from spidey_project.engine.session import Session
 from spidey_project.engine.workloads import OneCrawl
-from spidey_project.plan.jobs import Lease, Status
+from spidey_project.plan.jobs import Lease, State, Status
 from spidey_project.readers.capped.pool import Pool
 from spidey_project.reports.text import printable
 from spidey_project.store import store_flag
 
 logger = logging.getLogger(__name__)
 
-_MOST_FAILURES_SHOWN = 10
-
 
 class DurableSession(Session):
-    def __init__(self, crawler: Crawler, stores: Stores, run: Run) -> None:
-        super().__init__(crawler, stores, run.store)
+    run: Run
+    request_jobs: RequestJobs
+
+    def __init__(self, spider: Spider, stores: Stores, run: Run) -> None:
+        super().__init__(spider.crawler, stores, run.store)
         self.run = run
         self._was_complete = run.crawl.complete
         self._dispatcher = Dispatcher(self.membership)
         self._pump = Pump(self._dispatcher, OneCrawl(run), self._release, logger.warning, self.most_requests, Pool(0))
-        self.request_jobs = RequestJobs(crawler, self._pump)
+        filters = load_object(spider.settings["DUPEFILTER_CLASS"]) is not BaseDupeFilter
+        self.request_jobs = RequestJobs(spider, self._pump, filters=filters)
         self._stopping = asyncio.Event()
         self._counts: Counts | None = None
         self._items = 0
@@ -50,7 +60,7 @@ class DurableSession(Session):
 
     async def work(self) -> None:
         logger.info("Crawl %s %s", self.run.crawl.id, "begins" if self.run.crawl.frontier.round < 0 else "goes on")
-        hide_files_since(self.crawler, self.run.crawl.created)
+        steady(self.crawler, self.run.crawl.created)
         pumping = asyncio.create_task(self._pump.run())
         pumping.add_done_callback(lambda _: self.stop())
         await self._stopping.wait()
@@ -67,7 +77,6 @@ class DurableSession(Session):
 
     def stop(self) -> None:
         super().stop()
-        self.request_jobs.stop()
         self._stopping.set()
 
     def on_idle(self) -> None:
@@ -87,9 +96,7 @@ class DurableSession(Session):
         crawl, counts, flag = self.run.crawl, self._counts, store_flag(self.run.config.store)
         if counts is None:
             return
-        lines = [
-            f"failed: {each.outcome.detail}" for each in islice(failures(self.run.store, crawl), _MOST_FAILURES_SHOWN)
-        ]
+        lines = failure_lines(self.run.store, crawl, State.FAILED)
         if not quiet:
             state = "was complete already, with" if self._was_complete else "has"
             lines.append(f"Crawl {crawl.id} {state} {counted(self._items, 'item')}: {counts.in_words}")
@@ -107,10 +114,12 @@ class DurableSession(Session):
         prune(self.run.store, self.run.config.keep, after=self.run.crawl)
 
     def _say(self, line: str) -> None:
-        logger.info(line)
-        is_exporting_there = any(str(uri).startswith("stdout:") for uri in self.crawler.settings.getdict("FEEDS"))
-        if not logger.isEnabledFor(logging.INFO) or self.crawler.settings["LOG_FILE"]:
-            print(line, file=sys.stderr if is_exporting_there else sys.stdout)
+        settings = self.crawler.settings
+        is_exporting_there = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
+        print(line, file=sys.stderr if is_exporting_there else sys.stdout)
+        # Under scrapyd, the log file is all that a user sees of a job's output.
+        if settings["LOG_FILE"]:
+            logger.info(line)
 
     def _conclude(self) -> None:
         store, crawl_id = self.run.store, self.run.crawl.id

@@ -5,15 +5,20 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.utils.asyncgen import as_async_generator
 
 from spidey_project.base.errors import SpideyError
+from spidey_project.crawls.ordinary import erase_secrets, failure_lines
 from spidey_project.crawls.runs import Run, Stores
 from spidey_project.download.policy import FetchPolicy
+from spidey_project.download.visit import Purpose, Visit
 from spidey_project.engine.helpers import keep_helped
 from spidey_project.engine.page_session import PageSession
 from spidey_project.engine.workloads import OneCrawl, Workload
+from spidey_project.plan.jobs import State
 from spidey_project.plan.scope import Scope
 from spidey_project.processors.results import Results
 from spidey_project.reports.model import Report
@@ -24,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 
 class CrawlSession(PageSession):
+    run: Run
+
     def __init__(self, crawler: Crawler, stores: Stores, run: Run, parse: Callable[[Response], Any] | None) -> None:
         self.run = run
         self.report: Report | None = None
@@ -33,6 +40,14 @@ class CrawlSession(PageSession):
             self.parse = parse
             run.wants_bodies = True
             self.continues_export = run.crawl.frontier.round >= 0
+
+    def take_own_requests(self, spider: Spider, start: list[Any]) -> None:
+        """`start` is what the spider's own has given, but for the start URLs."""
+        from spidey_project.durable.jobs import RequestJobs
+
+        self.request_jobs = RequestJobs(spider, self._pump)
+        self.request_jobs.start = as_async_generator(start)
+        self.request_jobs.prepare = lambda request, assignment: Visit(assignment.policy, Purpose.ASIDE).attach(request)
 
     def workload(self) -> Workload:
         return OneCrawl(self.run)
@@ -71,9 +86,14 @@ class CrawlSession(PageSession):
     def summarize(self, *, quiet: bool) -> None:
         if self.report:
             print_summary(self.report, quiet=quiet, tell=self.tell)
+        for state in (State.FAILED, State.BLOCKED) if self.report and self.request_jobs else ():
+            for line in failure_lines(self.run.store, self.run.crawl, state):
+                self.tell(line)
 
     def finish(self) -> None:
         try:
+            if self.request_jobs and self.run.crawl.complete:
+                erase_secrets(self.run.store, self.run.crawl)
             if self.report:
                 record(self.report)
         except SpideyError as error:

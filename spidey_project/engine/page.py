@@ -23,6 +23,7 @@ from spidey_project.items import PageItem
 from spidey_project.plan import jobs
 from spidey_project.plan.jobs import Lease, Outcome, Result, State
 from spidey_project.plan.reading import Facts
+from spidey_project.plan.requests import Wish
 from spidey_project.processors.keeping import own_values
 from spidey_project.readers.capped.pool import HTML_CAP
 from spidey_project.readers.documents import Document, ParsedResponse, Part, Reference, joined, pieces_of, size_of
@@ -47,6 +48,7 @@ class PageWork:
         # What the processors have yet to see.
         self._unprocessed: ParsedResponse | None = None
         self._added_links: dict[str, None] = {}
+        self._wishes: list[str] = []
         self._values: dict[str, bytes] = {}
 
     @property
@@ -117,6 +119,9 @@ class PageWork:
         if link := resolve(self.job.url, url):
             self._added_links[self.assignment.reading.rules.rewrite(link)] = None
 
+    def add_request(self, wish: Wish) -> None:
+        self._wishes.append(wish.line)
+
     async def process(self) -> None:
         """Apply the crawl's processors, once."""
         response, self._unprocessed = self._unprocessed, None
@@ -164,6 +169,8 @@ class PageWork:
         if self._document:
             self._document.links = joined(self._document.links, list(map(without_fragment, self._added_links)))
             values |= own_values(self.job, self._document)
+        if self._wishes and not self.outcome.error:
+            values[jobs.REQUESTS] = compress("\n".join(self._wishes).encode())
         # A request can outlive its page, in a user's component or in a task's context.
         self._document, self._values = None, {}
         self.share.close()

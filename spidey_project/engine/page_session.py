@@ -15,7 +15,7 @@ from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.spider import iterate_spider_output
 from twisted.python.failure import Failure
 
-from spidey_project.base.errors import Cause, OutputError
+from spidey_project.base.errors import Cause, OutputError, SpideyError
 from spidey_project.base.net.responses import Answer, is_success
 from spidey_project.base.net.urls import is_file
 from spidey_project.crawls.runs import Stores
@@ -23,6 +23,7 @@ from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.download.halt import Halted
 from spidey_project.download.responses import LinkedResponse, RenderedResponse, answer_of, new_response
 from spidey_project.download.visit import Purpose, Visit, current_visit, has_visit, visit_of
+from spidey_project.durable.links import is_link
 from spidey_project.engine.assignment import Assignment
 from spidey_project.engine.dispatcher import Dispatcher
 from spidey_project.engine.folder_pages import FolderPages
@@ -90,7 +91,23 @@ class PageSession(Session):
         else:
             page.fail(error, Cause.COMPONENT)
 
+    def add_request(self, page: PageWork, request: Request) -> None:
+        """A plain GET for `parse` is a link of the page. Any other becomes a job of the spider's own."""
+        assert self.crawler.spider
+        if is_link(request, self.crawler.spider):
+            page.add_link(request.url)
+        elif not self.request_jobs:
+            raise SpideyError(f"the Request for {request.url} is no plain GET, so the spider needs a parse of its own")
+        else:
+            try:
+                page.add_request(self.request_jobs.packer.wish(request, "parse"))
+            except SpideyError as error:
+                self._pump.fail_crawl(page.assignment, error)
+
     def _release(self, assignment: Assignment, leases: list[Lease]) -> None:
+        if self.request_jobs and any(lease.job.is_spiders_own for lease in leases):
+            self.request_jobs.release(assignment, leases)
+            return
         pages = [PageWork(self._pump, assignment, lease) for lease in leases]
         self._folder.start([page for page in pages if is_file(page.job.url)])
         for page in pages:
@@ -115,7 +132,7 @@ class PageSession(Session):
         try:
             async for output in self._outputs(page, response):
                 if isinstance(output, Request):
-                    page.add_link(output.url)
+                    self.add_request(page, output)
                 else:
                     await self.crawler.engine.scraper.start_itemproc_async(output, response=response)
         except Exception as error:

@@ -3,20 +3,23 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
 from spidey_project.base.errors import ExitCode, describe
-from spidey_project.crawls.runs import Stores
+from spidey_project.crawls.runs import Run, Stores
 from spidey_project.download.policy import FetchPolicy
 from spidey_project.engine.membership import Membership
 from spidey_project.options.config import SpideyConfig
 from spidey_project.reports.text import print_error
 from spidey_project.spider_settings import user_settings
 from spidey_project.store.base import Role, Store
+
+if TYPE_CHECKING:
+    from spidey_project.durable.jobs import RequestJobs
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +34,8 @@ class Session:
     """
 
     role = Role.CRAWL
+    # The one crawl that it runs, if it is for one.
+    run: Run | None = None
 
     def __init__(self, crawler: Crawler, stores: Stores, store: Store) -> None:
         """It closes `stores` when the engine stops."""
@@ -48,7 +53,7 @@ class Session:
         # It is given the exit code, last of all.
         self.on_end: Callable[[int], None] | None = None
         # The spider's own jobs, if it can have any.
-        self.request_jobs: Any = None
+        self.request_jobs: RequestJobs | None = None
         self._stores = stores
         self._work: asyncio.Task[None] | None = None
         self._is_closing = False
@@ -78,6 +83,8 @@ class Session:
     def stop(self) -> None:
         """Make `work` end soon."""
         self.aside_policy.halt.set()
+        if self.request_jobs:
+            self.request_jobs.stop()
 
     def fail(self, error: Exception) -> None:
         self.error = self.error or error

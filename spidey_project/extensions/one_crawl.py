@@ -7,9 +7,8 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from spidey_project.durable.session import DurableSession
-from spidey_project.engine.crawl_session import CrawlSession
-from spidey_project.engine.session import session_of
+from spidey_project.crawls.runs import Run
+from spidey_project.engine.session import Session, session_of
 from spidey_project.options import values
 from spidey_project.reports.progress_bar import ProgressBar
 
@@ -17,15 +16,16 @@ from spidey_project.reports.progress_bar import ProgressBar
 class CrawlExtension:
     """An extension for a process that runs one crawl."""
 
-    def __init__(self, session: CrawlSession | DurableSession) -> None:
+    def __init__(self, session: Session, run: Run) -> None:
         self.session = session
+        self.run = run
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         session = session_of(crawler)
-        if not isinstance(session, CrawlSession | DurableSession):
+        if session.run is None:
             raise NotConfigured
-        extension = cls(session)
+        extension = cls(session, session.run)
         crawler.signals.connect(extension.spider_opened, signals.spider_opened)
         crawler.signals.connect(extension.spider_closed, signals.spider_closed)
         return extension
@@ -43,7 +43,7 @@ class DeadlineExtension(CrawlExtension):
     _timer: asyncio.TimerHandle | None = None
 
     def spider_opened(self) -> None:
-        left = self.session.run.seconds_left
+        left = self.run.seconds_left
         if left is not None:
             self._timer = asyncio.get_running_loop().call_later(left, self.session.stop)
 
@@ -56,7 +56,7 @@ class ProgressExtension(CrawlExtension):
     """Shows the progress bar on a terminal, unless SPIDEY_PROGRESS is off."""
 
     def spider_opened(self) -> None:
-        self._bar = ProgressBar(self.session.run.store, self.session.run.crawl.id)
+        self._bar = ProgressBar(self.run.store, self.run.crawl.id)
         if values.boolean(self.session.crawler.settings.get("SPIDEY_PROGRESS", True)):
             self._bar.start()
 

@@ -6,16 +6,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from spidey_project.base.errors import SpideyError
 from spidey_project.engine.page_session import PageSession, page_of
 from spidey_project.engine.session import session_of
 
-# What a Request can say besides its URL. The store keeps none of it.
-_UNKEPT = ("body", "cb_kwargs", "cookies", "dont_filter", "errback", "flags", "headers", "meta", "priority")
-
 
 class LinksMiddleware:
-    """The spider middleware nearest the engine. It turns the Requests that come of a page into links of that page."""
+    """The spider middleware nearest the engine. It commits the Requests that come of a page with that page."""
 
     def __init__(self, session: PageSession) -> None:
         self._session = session
@@ -31,24 +27,9 @@ class LinksMiddleware:
         page = page_of(response.request)
         async for output in result:
             if page and isinstance(output, Request):
-                self._check(output)
-                page.add_link(output.url)
+                self._session.add_request(page, output)
             else:
                 yield output
         if page and self._session.parse:
             # No row of this page will take it through the processors' pipeline.
             await page.process()
-
-    def _check(self, request: Request) -> None:
-        unkept = [name for name in _UNKEPT if getattr(request, name)]
-        if request.callback not in (None, self._session.parse):
-            unkept.insert(0, "callback")
-        if request.method != "GET":
-            unkept.insert(0, f"method {request.method}")
-        if not request.url.lower().startswith(("http://", "https://")):
-            unkept.insert(0, "scheme")
-        if unkept:
-            raise SpideyError(
-                f"Spidey can't honour the {', '.join(unkept)} of the Request for {request.url}; "
-                "yield a plain GET, or use an ordinary spider"
-            )

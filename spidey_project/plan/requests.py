@@ -18,6 +18,8 @@ class Wish(NamedTuple):
     # Duplicates have the same. It is empty for one that is never filtered.
     fingerprint: str
     host: str
+    # Its URL, if a page of that URL makes it a duplicate too.
+    link: str
     request: str
 
     @property
@@ -64,10 +66,11 @@ def _add_new(last: Frontier, ledger: Ledger, name: str, first_slot: int, depth: 
         firsts: dict[str, tuple[int, Wish]] = {}
         for key, parent, wish in batch:
             firsts.setdefault(key, (parent, wish))
-        known = ledger.known(list(firsts), number, place_of(slot))
+        links = [wish.link for _, wish in firsts.values() if wish.link]
+        known = ledger.known([*firsts, *links], number, place_of(slot))
         jobs = []
         for key, (parent, wish) in firsts.items():
-            if key not in known:
+            if key not in known and wish.link not in known:
                 jobs.append(Job(place_of(slot), key, depth, number, turns[wish.host], parent, request=wish.request))
                 turns[wish.host] += 1
                 slot += 1

@@ -95,6 +95,11 @@ class Report:
         self.warnings: list[CrawlWarning] = []
 
     @property
+    def subject(self) -> str:
+        """Its first start URL. A spider may have none, and only Requests of its own."""
+        return next(iter(self.config.starts), self.crawl.owner.spider or "")
+
+    @property
     def exit_code(self) -> ExitCode:
         if self.error:
             return ExitCode.FAILED

@@ -37,8 +37,8 @@ class BaseSpider(Spider):
         spider = super().from_crawler(crawler, *args, **own)
         if is_borrowed(cls, crawler):
             return spider
-        if cls.start is not BaseSpider.start or hasattr(cls, "start_requests"):
-            raise UsageError(f"{cls.__name__}: Spidey makes the requests itself; give start_urls in place of start()")
+        if hasattr(cls, "start_requests") and cls.start is BaseSpider.start:
+            raise UsageError(f"{cls.__name__}: Scrapy no longer calls start_requests(); write `async def start()`")
         settings = spider_settings.user_settings(crawler.settings)
         spider_settings.configure_components(crawler.settings, cls._transport)
         arguments = {name: value for name, value in kwargs.items() if name not in own}
@@ -49,9 +49,11 @@ class BaseSpider(Spider):
             stores.close()
             raise
         spider.spidey_session.warnings = list(setting_warnings(settings, cls._also_unhonoured))
+        # A subclass's own has been read by now.
+        spider.start = spider._start_session  # type: ignore[method-assign]  # noqa: SLF001
         return spider
 
-    async def start(self) -> AsyncIterator[Any]:
+    async def _start_session(self) -> AsyncIterator[Any]:
         # Requests are not yielded from here: while `start` runs, Scrapy never reports that it is idle.
         session_of(self.crawler).start()
         return

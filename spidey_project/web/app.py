@@ -10,7 +10,19 @@ from spidey_project.web import api
 from spidey_project.web.guards import Guard
 from spidey_project.web.limits import BodyLimit
 from spidey_project.web.rendering import problem
-from spidey_project.web.screens import feeds, login, news, pages, results, search, sites, starting, static, workers
+from spidey_project.web.screens import (
+    feeds,
+    login,
+    news,
+    pages,
+    results,
+    search,
+    sites,
+    spiders,
+    starting,
+    static,
+    workers,
+)
 from spidey_project.web.service import Service
 
 
@@ -21,7 +33,7 @@ def create_app(service: Service, guard: Guard) -> FastAPI:
     app.add_middleware(BodyLimit)
     app.middleware("http")(guard)
     app.include_router(api.router)
-    for screen in (sites, starting, results, pages, news, search, feeds, workers, login, static):
+    for screen in (sites, spiders, starting, results, pages, news, search, feeds, workers, login, static):
         app.include_router(screen.router, include_in_schema=False)
 
     @app.exception_handler(SpideyError)

@@ -93,7 +93,8 @@ def crawls_by_series(service: Service) -> dict[str, list[Crawl]]:
     """The series that ran last comes first, and so does its last run."""
     series = defaultdict(list)
     for crawl in reversed(service.store.crawls.all()):
-        series[crawl.series].append(crawl)
+        if not crawl.owner.is_ordinary:
+            series[crawl.series].append(crawl)
     return dict(series)
 
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Hashable
 from functools import partial
 
-from spidey_project.base.errors import StoreError, describe
+from spidey_project.base.errors import StoreError, UsageError, describe
 from spidey_project.crawls.opening import open_for_report
 from spidey_project.crawls.runs import Run, find_crawl, stored_config
 from spidey_project.options.settings import UserSettings
@@ -52,6 +52,8 @@ class Reporter:
 
     def findings(self, crawl: Crawl) -> FindingList | None:
         """Give None while the crawl runs, or while a large one is being read."""
+        if crawl.owner.is_ordinary:
+            raise UsageError(f"crawl {crawl.id} has a spider's items, and no pages or findings")
         if crawl.status is Status.RUNNING:
             return None
         return self._findings.get(self._key(crawl), lambda: FindingList(self.overview(crawl)), _patience(crawl))

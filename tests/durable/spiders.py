@@ -125,7 +125,7 @@ class Errors(scrapy.Spider):
     custom_settings = {"RETRY_TIMES": 1, "ROBOTSTXT_OBEY": True}
 
     async def start(self):
-        for path in ("/gone", "/down", "/cut", "/private", "/book/1", "/book/2"):
+        for path in ("/private", "/gone", "/down", "/cut", "/book/1", "/book/2"):
             yield scrapy.Request(SITE + path, errback=self.on_error, cb_kwargs={"path": path})
 
     def parse(self, response, path):
@@ -258,4 +258,5 @@ class Idle(scrapy.Spider):
         yield {"title": title_of(response), "other": title_of(other)}
 
 
-globals()[os.environ["SPIDER"]].name = "books"
+class Chosen(globals()[os.environ["SPIDER"]]):
+    name = "books"

@@ -4,29 +4,16 @@ import asyncio
 import os
 from typing import ClassVar
 
-from scrapy import Request
-
 from spidey_project import SpideySpider
 
 
-class Starting(SpideySpider):
-    name = "starting"
-
-    async def start(self):
-        yield Request(os.environ["SITE"])
-
-
 class Asking(SpideySpider):
-    """It yields the Request that an argument describes."""
-
     name = "asking"
-    keyword = "priority"
 
     async def parse(self, response):
         await asyncio.sleep(0)
-        asked = {"method": "POST", "callback": self.closed, "meta": {"a": 1}, "headers": {"A": "b"}, "priority": 0}
         yield {"url": response.url, "class": type(response).__name__}
-        yield response.follow("/hidden#part", **{self.keyword: asked[self.keyword]})
+        yield response.follow("/hidden#part", priority=1)
 
     def closed(self, reason):
         self.run = self.report = self.error = None

@@ -66,19 +66,6 @@ def test_a_get_request_adds_a_link_that_is_checked(crawl, project, site):
     assert "closed as finished" in run.out
 
 
-@pytest.mark.parametrize("keyword", ["method", "callback", "meta", "headers"])
-def test_a_request_that_cannot_be_honoured_is_an_error_that_says_so(crawl, site, keyword):
-    run = crawl("asking", url=site.url(), keyword=keyword)
-    assert run.code == 1
-    assert f"can't honour the {keyword}" in run.err.splitlines()[-1]
-    assert site.paths == ["/"]
-
-
-def test_a_start_method_is_refused(crawl, site):
-    crawl("starting").assert_one_line(2, "start_urls")
-    assert site.hits == []
-
-
 def test_a_page_fails_if_parse_raises_or_its_item_cannot_be_exported(crawl, site):
     site.routes |= {"/": page("/a", "/empty"), "/empty": ""}
     run = crawl("unwritable", "-O", "items.jsonl", url=site.url())

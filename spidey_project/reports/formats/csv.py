@@ -21,7 +21,7 @@ def render(report: Report) -> Iterator[str]:
         url, reason, is_sure = finding.suggestion or (None, None, None)
         yield _row(finding.url, *finding.verdict[:3], *where, *source, url, reason, url and str(is_sure).lower())
     for warning in report.warnings:
-        yield _row(report.config.starts[0], "warning", warning.kind, None, None, warning.message, None)
+        yield _row(report.subject, "warning", warning.kind, None, None, warning.message, None)
     for notice in report.notices:
         yield _row(next(iter(notice.urls), None), "notice", notice.kind, None, None, notice.message, None)
 

@@ -50,7 +50,7 @@ def render(report: Report) -> Iterator[str]:
 
 def _opening(report: Report) -> Iterator[str]:
     broken, census, acceptance = len(report.broken), report.census, report.acceptance
-    yield f"# Spidey report: {_url(address(report.config.starts[0]))}\n\n"
+    yield f"# Spidey report: {_url(address(report.subject))}\n\n"
     if report.error or not report.crawl.complete:
         yield f"**{_text(report.error or 'The crawl is not complete.')}**\n\n"
     yield f"{census.pages_in_words}. {counted(broken, 'broken link')} ({report.newly_broken:,} new)"

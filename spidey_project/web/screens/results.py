@@ -18,6 +18,7 @@ from spidey_project.web.downloads import download, downloads_of
 from spidey_project.web.finding_list import Wanted
 from spidey_project.web.history import summarize
 from spidey_project.web.rendering import Offset, Paged, crawl_path, render, see_other
+from spidey_project.web.screens.spiders import spider_page
 from spidey_project.web.service import Served, Service
 
 router = APIRouter()
@@ -57,6 +58,8 @@ def results(
     offset: Offset = 0,
 ) -> Response:
     crawl = service.crawl(crawl_id)
+    if crawl.owner.is_ordinary:
+        return spider_page(request, service, crawl, offset)
     if crawl.status is Status.RUNNING:
         return _progress(request, service, crawl)
     findings = service.reporter.findings(crawl)

@@ -1,12 +1,14 @@
 """The home page, which lists the sites, and the page of one site."""
 
 from collections import Counter
+from itertools import islice
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from spidey_project.web.history import Site, crawls_by_series, site_of
 from spidey_project.web.plain_options import differences, in_plain_words
 from spidey_project.web.rendering import Offset, Paged, render
+from spidey_project.web.screens.spiders import spider_runs
 from spidey_project.web.screens.starting import new_crawl
 from spidey_project.web.service import Served
 
@@ -15,17 +17,22 @@ router = APIRouter()
 _SITES = 25
 _RUNS_IN_TREND = 12
 _RUNS = 30
+_SPIDER_RUNS = 5
 
 
 @router.get("/")
 def home(request: Request, service: Served, offset: Offset = 0) -> Response:
     series = list(crawls_by_series(service).values())
-    if not series:
+    spiders = list(islice(spider_runs(service), _SPIDER_RUNS))
+    if not (series or spiders):
         return new_crawl(request, service)
     paged = Paged.of(request, series[offset:], offset, _SITES)
     sites = [site_of(service, crawls[:_RUNS_IN_TREND]) for crawls in paged.items]
     is_changing = service.reporter.is_making_headlines or any(site.latest.is_running for site in sites)
-    return render(request, "home.html", sites=sites, paged=paged, labels=_labels(sites), is_changing=is_changing)
+    is_changing |= any(run.state == "running" for run in spiders)
+    return render(
+        request, "home.html", sites=sites, paged=paged, labels=_labels(sites), spiders=spiders, is_changing=is_changing
+    )
 
 
 def _labels(sites: list[Site]) -> list[str]:
