@@ -10,7 +10,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measuring import generated_site, measure, scratch
-from tests.support import SCRAPY, SPIDEY, environment, free_port, nginx, program, server_process
+from scripts.local_cluster import free_port
+from tests.support import SCRAPY, SPIDEY, environment, nginx, program, server_process
 
 _SPIDER = Path(__file__).parent / "peers/titles_spider.py"
 _PLAIN = [*SCRAPY, "runspider", _SPIDER, "-s", "TELNETCONSOLE_ENABLED=0", "-s", "REMOTE_CONTROL_ENABLED=0"]

@@ -39,13 +39,13 @@ class CrawlSession(PageSession):
         if parse:
             self.parse = parse
             run.wants_bodies = True
-            self.continues_export = run.crawl.frontier.round >= 0
 
     def take_own_requests(self, spider: Spider, start: list[Any]) -> None:
         """`start` is what the spider's own has given, but for the start URLs."""
         from spidey_project.durable.jobs import RequestJobs
 
         self.request_jobs = RequestJobs(spider, self._pump)
+        self.continues_export = self.run.crawl.frontier.round >= 0
         self.request_jobs.start = as_async_generator(start)
         self.request_jobs.prepare = lambda request, assignment: Visit(assignment.policy, Purpose.ASIDE).attach(request)
 

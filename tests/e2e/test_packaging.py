@@ -19,6 +19,18 @@ from tests.support import ROOT, program, server_process, wait_until
 
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
+PLAIN_SPIDER = """
+import scrapy
+class Plain(scrapy.Spider):
+    name = "plain"
+    custom_settings = {"ADDONS": {"spidey_project.Durable": 0}, "DOWNLOAD_DELAY": 0}
+    async def start(self):
+        yield scrapy.Request(self.url)
+    def parse(self, response):
+        yield {"url": response.url}
+        yield from response.follow_all(css="a")
+"""
+
 
 def run(*command, cwd):
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=CLEAN, capture_output=True, text=True, check=False)
@@ -93,6 +105,7 @@ class Scrapyd:
 @pytest.fixture
 def scrapyd(source, python, tmp_path):
     shutil.copy(ROOT / "tests/spiders/own_spiders.py", source / "spidey_project/spiders")
+    (source / "spidey_project/spiders/plain.py").write_text(PLAIN_SPIDER)
     run(python, "setup.py", "bdist_egg", cwd=source)
     port, home = free_port(), tmp_path / "scrapyd"
     home.mkdir()
@@ -129,7 +142,7 @@ def test_scrapyd_runs_spideys_spiders(scrapyd, serve, spidey_process):
     assert spidey_process.reporting("report", "c", "--store", store).report["results"] == results
 
 
-def test_a_subclass_under_scrapyd_loses_no_item_to_sigkill(scrapyd, serve):
+def test_a_subclass_or_a_spider_with_the_add_on_under_scrapyd_loses_no_item_to_sigkill(scrapyd, serve):
     leaves = [f"/{number}" for number in range(150)]
     site = serve({"/": page(*leaves)} | dict.fromkeys(leaves, Reply("leaf", delay=0.05)))
     first = scrapyd.schedule("titles", url=site.url())
@@ -139,3 +152,13 @@ def test_a_subclass_under_scrapyd_loses_no_item_to_sigkill(scrapyd, serve):
     resumed = scrapyd.items(scrapyd.schedule("titles", url=site.url(), crawl_id=first))
     assert {item["url"] for item in killed + resumed} == set(map(site.url, site.routes))
     assert len(resumed) < len(leaves)
+
+    site.routes["/"], site.routes["/9"] = page(*leaves[:20]), Reply(delay=600)
+    site.hits.clear()
+    first = scrapyd.schedule("plain", url=site.url())
+    wait_until(lambda: "/9" in site.paths)
+    os.kill(scrapyd.jobs("running")[first]["pid"], signal.SIGKILL)
+    site.routes["/9"] = "leaf"
+    resumed = scrapyd.schedule("plain", url=site.url(), setting=f"SPIDEY_CRAWL_ID={first}")
+    assert [item["url"] for item in scrapyd.items(resumed)] == list(map(site.url, ["/", *leaves[:20]]))
+    assert site.paths.count("/") == 1
