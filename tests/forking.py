@@ -23,7 +23,9 @@ ROOT = Path(__file__).parent.parent
 SOCKET = "SPIDEY_TESTS_FORK_SERVER"
 # No test reaches a public site, and loading the system's certificates is slow.
 NO_ROOTS = {"SSL_CERT_FILE": os.devnull}
-_LIBRARIES = "dateparser feedparser jinja2 psutil rich.table scrapy.cmdline simplemma tinycss2 trafilatura uvloop"
+_LIBRARIES = """dateparser feedparser jinja2 psutil rich.table scrapy.cmdline simplemma tinycss2 trafilatura uvloop
+    scrapy.core.downloader.handlers.http11 scrapy.core.downloader.handlers.ftp twisted.internet.asyncioreactor"""
+_SCRAPYS_COMPONENTS = ("commands", "downloadermiddlewares", "spidermiddlewares", "spiders")
 
 
 class Popen(subprocess.Popen):
@@ -121,11 +123,18 @@ def _serve():
 
 
 def _load():
-    package = import_module("spidey_project")
-    ours = [each.name for each in pkgutil.walk_packages(package.__path__, "spidey_project.")]
-    for name in [*_LIBRARIES.split(), *(name for name in ours if not name.endswith("__main__"))]:
+    packages = map(import_module, ["spidey_project", *(f"scrapy.{name}" for name in _SCRAPYS_COMPONENTS)])
+    for name in _LIBRARIES.split():
         import_module(name)
+    for package in packages:
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if not module.name.endswith("__main__"):
+                import_module(module.name)
+    # These are slow the first time.
+    import_module("spidey_project.cli.parser").build_parser()
     import_module("spidey_project.news.search.language").detect_language("The model is slow to load. " * 9)
+    import_module("spidey_project.news.search.analysis")._look_up("spiders", "en")
+    import_module("scrapy.downloadermiddlewares.cookies")._is_public_domain("site.test")
     import_module("spidey_project.base.tuning").tune_collector()
 
 

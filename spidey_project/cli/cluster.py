@@ -83,7 +83,7 @@ def cancel(arguments: Namespace) -> int:
 def retry(arguments: Namespace) -> int:
     with opened_store(arguments) as store:
         crawl = find_crawl(store, arguments.id)
-        if crawl.owner.is_ordinary:
+        if crawl.owner.is_ordinary or crawl.frontier.request_slots:
             _reopen(store, crawl)
         else:
             print(control.retry(store, crawl.id).id)
@@ -97,5 +97,5 @@ def _reopen(store: Store, crawl: Crawl) -> None:
         print_error("no request has failed")
         return
     print_error(f"reopened {counted(count, 'request')}; {crawl.resume_advice}")
-    if crawl.frontier.has_credentials:
+    if crawl.owner.is_ordinary and crawl.frontier.has_credentials:
         print_error("its cookies were deleted when it completed; if the spider logs in, start a new crawl instead")

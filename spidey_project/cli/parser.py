@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from spidey_project.base.version import VERSION
@@ -15,6 +16,7 @@ _MOST_USED = ("max_depth", "processors", "exclude", "output_dir")
 _MOST_USED_IN_CHECK = ("check_external", "exclude", "base_url", "sources", "baseline", "update_baseline", "formats")
 
 
+@cache
 def build_parser() -> Parser:
     spidey = Parser(
         prog="spidey",

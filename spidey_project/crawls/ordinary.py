@@ -124,6 +124,8 @@ def reopen_failures(store: Store, crawl_id: str) -> int:
     count = sum(1 for _ in failures(store, crawl))
     if count:
         frontier = reopened(crawl.frontier)
-        store.crawls.advance(crawl_id, frontier, status=Status.PAUSED, exit_code=None, error=None)
+        # A crawl with reports has counted in its series, and must not do so twice.
+        exit_code = None if crawl.owner.is_ordinary else crawl.exit_code
+        store.crawls.advance(crawl_id, frontier, status=Status.PAUSED, exit_code=exit_code, error=None)
         store.jobs.reopen_failed(crawl_id, frontier.round)
     return count

@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
 from scrapy.settings import BaseSettings, default_settings
-from scrapy.utils.asyncio import is_asyncio_available
+from scrapy.utils.reactor import is_asyncio_reactor_installed, is_reactor_installed
 
 from spidey_project.base.errors import SpideyError, UsageError
 from spidey_project.crawls.ordinary import open_ordinary_run
@@ -75,7 +75,8 @@ class Durable:
     def _open_session(self, settings: BaseSettings, stores: Stores) -> DurableSession:
         chosen = user_settings(settings)
         check_settings(chosen)
-        if not is_asyncio_available():
+        # The reactor may not be installed yet.
+        if settings.getbool("TWISTED_REACTOR_ENABLED") and not _is_asyncios(settings["TWISTED_REACTOR"]):
             raise UsageError("TWISTED_REACTOR: Spidey needs asyncio's reactor, which is Scrapy's default, or none")
         arguments = settings.getdict(ARGUMENTS) if ARGUMENTS in settings else _arguments_of_command()
         # Under scrapyd, a job's id is the one handle that its user has.
@@ -88,6 +89,12 @@ class Durable:
             processors=(),
         )
         return DurableSession(self._spider, stores, open_ordinary_run(stores, config, self._spider.name, arguments))
+
+
+def _is_asyncios(reactor: str | None) -> bool:
+    if is_reactor_installed():
+        return is_asyncio_reactor_installed()
+    return reactor == default_settings.TWISTED_REACTOR
 
 
 def _arguments_of_command() -> dict[str, str]:

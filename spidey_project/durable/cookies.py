@@ -1,7 +1,9 @@
 """A crawl's cookies. Each is committed with the job that was given it, and every worker puts it in its own jars."""
 
 import re
+import time
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from scrapy import Request
@@ -23,28 +25,31 @@ def cookie_lines(request: Request, response: Response) -> Iterator[str]:
         return
     jar = request.meta.get("cookiejar")
     if request.cookies:
-        yield plain_data.dumps([jar, request.url, request.cookies, None])
+        yield plain_data.dumps([time.time(), jar, request.url, request.cookies, None])
     for header in response.headers.getlist("Set-Cookie"):
-        yield plain_data.dumps([jar, request.url, None, header])
+        yield plain_data.dumps([time.time(), jar, request.url, None, header])
 
 
 def latest_cookies(view: CrawlView, start: int) -> list[Any]:
-    """Give the last setting of each cookie from the place `start` on, in crawl order. It blocks."""
+    """Give the newest setting of each cookie from the place `start` on, oldest first. It blocks.
+
+    Crawl order would put a session's old cookie in place of the one that has replaced it.
+    """
     latest: dict[str, Any] = {}
     for _, lines in view.lines(COOKIES, start):
-        for jar, url, own, header in map(plain_data.loads, lines):
+        for when, jar, url, own, header in map(plain_data.loads, lines):
             scope = _SCOPE.findall(header or b"")
             has_path = any(each.lower().startswith(b"path") for each in scope)
             folder = top_of(url) if has_path else url.partition("?")[0].rpartition("/")[0]
             key = repr([jar, folder, own, header and header.partition(b"=")[0], scope])
-            latest.pop(key, None)
-            latest[key] = jar, url, own, header
-    return list(latest.values())
+            if key not in latest or latest[key][0] <= when:
+                latest[key] = when, jar, url, own, header
+    return sorted(latest.values(), key=itemgetter(0))
 
 
 def put_cookies(middleware: CookiesMiddleware, cookies: list[Any]) -> None:
     """The middleware sees them as it did the first time, and so applies its own rules."""
-    for jar, url, own, header in cookies:
+    for _, jar, url, own, header in cookies:
         request = Request(url, cookies=own, meta={"cookiejar": jar})
         if own:
             middleware.process_request(request)

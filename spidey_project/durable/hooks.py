@@ -19,10 +19,13 @@ logger = logging.getLogger(__name__)
 # As often as Scrapy's engine asks again.
 _IDLE_SECONDS = 5
 _OUTPUTS_AT_ONCE = 100
+_SLOW_START_SECONDS = 10
 
 
 async def start(crawler: Crawler, work: RequestWork, outputs: AsyncIterator[Any]) -> None:
     count = 0
+    slow = "The spider's start() has not ended, and no request is made until it does."
+    warning = asyncio.get_running_loop().call_later(_SLOW_START_SECONDS, logger.warning, slow)
     try:
         async for output in outputs:
             if work.assignment.policy.halt.is_set:
@@ -41,6 +44,8 @@ async def start(crawler: Crawler, work: RequestWork, outputs: AsyncIterator[Any]
         failure = Failure(error)  # type: ignore[no-untyped-call]
         crawler.signals.send_catch_log(signals.spider_error, failure=failure, response=None, spider=crawler.spider)
         work.fail(Cause.COMPONENT, error)
+    finally:
+        warning.cancel()
 
 
 async def idle(crawler: Crawler, work: RequestWork, strays: Sized) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import suppress
 from contextvars import Context
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from scrapy import Request, Spider, signals
@@ -29,8 +29,7 @@ from spidey_project.store.view import CrawlView
 
 # The engine looks at its scheduler after every download. This one is never made, and no component sees it.
 _WAKE_UP = Request("data:,")
-# What the downloader middlewares add to a request for this machine, and would add again.
-_SECRET_HEADERS = {b"Authorization", b"Cookie"}
+# What the proxy middleware takes from the environment, and takes anew on each machine.
 _PROXY_OF_THE_MACHINE = ("_scheme_proxy", "_auth_proxy", "proxy")
 
 Fetch = Callable[[Request], "Deferred[Response | Request]"]
@@ -130,6 +129,10 @@ class RequestJobs:
     async def wait(self) -> None:
         await asyncio.gather(*self._own_tasks, *self._scrapes, return_exceptions=True)
 
+    @cached_property
+    def _cookies(self) -> CookiesMiddleware | None:
+        return self._crawler.get_downloader_middleware(CookiesMiddleware)
+
     def _spawn(self, coroutine: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(coroutine, context=Context())
         self._own_tasks.add(task)
@@ -143,8 +146,7 @@ class RequestJobs:
 
     async def _take_cookies(self, assignment: Assignment) -> None:
         run = assignment.run
-        middleware = self._crawler.get_downloader_middleware(CookiesMiddleware)
-        if middleware:
+        if middleware := self._cookies:
             try:
                 cookies = await asyncio.to_thread(latest_cookies, CrawlView(run.store, run.crawl), self._unread_cookies)
                 put_cookies(middleware, cookies)
@@ -201,8 +203,9 @@ class RequestJobs:
             work.request = successor
             self._ready.appendleft(work)
             return
-        for name in _SECRET_HEADERS - work.first_headers:
-            successor.headers.pop(name, None)
+        if self._cookies and not successor.meta.get("dont_merge_cookies"):
+            # The middleware would replace it, and a failed Request stays in the store.
+            successor.headers.pop("Cookie", None)
         if _PROXY_OF_THE_MACHINE[0] in successor.meta:
             successor.headers.pop("Proxy-Authorization", None)
             for key in _PROXY_OF_THE_MACHINE:
@@ -213,7 +216,10 @@ class RequestJobs:
 
     def _keep(self, work: RequestWork, name: str, request: Request) -> None:
         try:
-            work.add(name, self.packer.wish(request, work.maker).line)
+            wish = self.packer.wish(request, work.maker)
+            work.add(name, wish.line)
+            if wish.is_unfiltered and work.request and not work.is_accepted:
+                work.is_repeated |= wish.fingerprint == self.packer.fingerprint(work.request)
         except Exception as error:
             self.fail_crawl(work, error)
 

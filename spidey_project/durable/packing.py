@@ -1,8 +1,9 @@
 """A spider's Requests and items, as the store keeps them."""
 
 import inspect
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from typing import Any, cast
 
 from itemadapter import ItemAdapter
 from scrapy import Request, Spider
@@ -43,11 +44,13 @@ class RequestPacker:
             raise SpideyError(f"{self._about(request, maker)}: {place} is {error}; {advice}") from None
         if len(packed) > _LARGEST_REQUEST:
             raise SpideyError(f"{self._about(request, maker)}: it is over {_LARGEST_REQUEST:,} bytes")
-        fingerprint = (
-            self._spider.crawler.request_fingerprinter.fingerprint(request) if self.is_filtered(request) else b""
-        )
-        link = without_fragment(request.url) if is_link(request, self._spider) else ""
-        return Wish(fingerprint.hex(), urlparse_cached(request).hostname or "", link, packed)
+        is_filtered = self.is_filtered(request)
+        link = without_fragment(request.url) if is_filtered and is_link(request, self._spider) else ""
+        host = urlparse_cached(request).hostname or ""
+        return Wish(self.fingerprint(request), "" if is_filtered else "yes", host, link, packed)
+
+    def fingerprint(self, request: Request) -> str:
+        return self._spider.crawler.request_fingerprinter.fingerprint(request).hex()
 
     def unpack(self, packed: str) -> Request:
         """Raises SpideyError if the spider's code has changed too much."""
@@ -60,7 +63,12 @@ class RequestPacker:
             fields[name] = method
         if not issubclass(kind, Request):
             raise SpideyError(f"the crawl has a {kind.__name__}, which is no Request")
-        request: Request = kind(**fields)
+        # A subclass's `__init__` has had its say, and must not add to the URL or the headers again.
+        request: Request = kind.__new__(kind)
+        attributes = fields.pop("attributes", {})
+        Request.__init__(request, **fields)
+        for name, value in attributes.items():
+            setattr(request, name, value)
         return request
 
     def _about(self, request: Request, maker: str) -> str:
@@ -69,10 +77,9 @@ class RequestPacker:
 
     def _fields_of(self, request: Request) -> dict[str, Any]:
         fields = {}
-        for name in request.attributes:
+        for name in Request.attributes:
             value = getattr(request, name)
-            is_own = name not in Request.attributes
-            if is_own or (value and value != _DEFAULTS.get(name)):
+            if value and value != _DEFAULTS.get(name):
                 fields[name] = value
         for name in fields.keys() & _CALLBACKS:
             fields[name] = self._name_of(fields[name], name)
@@ -82,6 +89,9 @@ class RequestPacker:
             fields["meta"] = {key: value for key, value in request.meta.items() if key != META_KEY}
         if type(request) is not Request:
             fields["class"] = plain_data.name_of(type(request))
+            in_dict, in_slots = cast(Any, object.__getstate__(request))
+            attributes = (in_dict or {}) | in_slots
+            fields["attributes"] = {name: attributes[name] for name in attributes if name not in Request.__slots__}
         return fields
 
     def _name_of(self, method: Callable[..., Any], role: str) -> str:
@@ -107,29 +117,45 @@ def _text(header: bytes) -> str | bytes:
 
 
 def pack_item(item: Any) -> str:
-    try:
+    """A value that can't be stored is kept as what an exporter would write of it."""
+    with suppress(UnstorableError):
         return plain_data.dumps(item)
-    except UnstorableError:
-        return plain_data.dumps(_as_exported(item) if ItemAdapter.is_item(item) else None)
+    if not ItemAdapter.is_item(item):
+        return plain_data.dumps(None)
+    adapter = ItemAdapter(item)
+    odd = [name for name in adapter if not _is_storable(adapter[name])]
+    # An export may pick its items by their class. A serializer would be given text that it can't take, though.
+    if not any(_serializer(adapter, name) for name in odd):
+        with suppress(UnstorableError):
+            fields = {name: _as_exported(adapter[name]) for name in adapter}
+            return plain_data.dumps(plain_data.instance(type(item), fields))
+    return plain_data.dumps(_as_dict(adapter))
 
 
-def _as_exported(value: Any) -> Any:
-    """Give what an exporter would write of a value that can't be stored as it is."""
-    if isinstance(value, Mapping | list | tuple) or ItemAdapter.is_item(value):
-        if isinstance(value, list | tuple):
-            return list(map(_as_exported, value))
-        adapter = ItemAdapter(value if ItemAdapter.is_item(value) else dict(value))
-        return {name: _as_exported(_serialized(adapter, name)) for name in adapter}
+def _is_storable(value: Any) -> bool:
     try:
         plain_data.dumps(value)
     except UnstorableError:
-        try:
-            return ScrapyJSONEncoder().default(value)
-        except TypeError:
-            return str(value)
-    return value
+        return False
+    return True
 
 
-def _serialized(adapter: ItemAdapter, name: str) -> Any:
-    serializer = adapter.get_field_meta(name).get("serializer")
-    return serializer(adapter[name]) if serializer else adapter[name]
+def _serializer(adapter: ItemAdapter, name: str) -> Any:
+    return adapter.get_field_meta(name).get("serializer")
+
+
+def _as_dict(adapter: ItemAdapter) -> dict[str, Any]:
+    return {name: _as_exported((_serializer(adapter, name) or _as_exported)(adapter[name])) for name in adapter}
+
+
+def _as_exported(value: Any) -> Any:
+    if _is_storable(value):
+        return value
+    if ItemAdapter.is_item(value) or isinstance(value, Mapping):
+        return _as_dict(ItemAdapter(value if ItemAdapter.is_item(value) else dict(value)))
+    if isinstance(value, Collection):
+        return list(map(_as_exported, value))
+    try:
+        return ScrapyJSONEncoder().default(value)
+    except TypeError:
+        return str(value)

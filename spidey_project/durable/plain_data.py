@@ -1,6 +1,5 @@
 """Plain data and items as JSON, and back. A class is stored by its name, and must be one of the spider's own code."""
 
-import dataclasses
 import json
 import sys
 from base64 import b64decode, b64encode
@@ -16,7 +15,7 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from itemadapter import ItemAdapter
-from scrapy import Item
+from scrapy import Field, Item
 
 from spidey_project.base.errors import SpideyError
 
@@ -77,7 +76,7 @@ def loads(text: str | bytes, *, sets_as_lists: bool = False) -> Any:
             return data
         if sets_as_lists and kind in ("set", "frozenset"):
             return data["value"]
-        return _READERS[kind](data["value"]) if kind in _READERS else _instance(class_named(kind), data["value"])
+        return _READERS[kind](data["value"]) if kind in _READERS else instance(class_named(kind), data["value"])
 
     return json.loads(text, object_hook=read)
 
@@ -146,14 +145,10 @@ def _plain_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
 def _fields_of(item: Any) -> dict[str, Any]:
     """Give an object's other attributes too, such as those that `__post_init__` sets."""
     fields = dict(ItemAdapter(item))
-    return fields | getattr(item, "__dict__", {}) if _has_attributes(type(item)) else fields
+    return fields if isinstance(item, Mapping) else fields | getattr(item, "__dict__", {})
 
 
-def _has_attributes(kind: type) -> bool:
-    return dataclasses.is_dataclass(kind) or hasattr(kind, "__attrs_attrs__")
-
-
-def _instance(kind: Any, value: Any) -> Any:
+def instance(kind: Any, value: Any) -> Any:
     """Converters and validators have seen the values once, and must not change them again."""
     if issubclass(kind, Enum):
         return kind(value)
@@ -164,12 +159,17 @@ def _instance(kind: Any, value: Any) -> Any:
     if hasattr(kind, "model_construct"):
         return kind.model_construct(**value)
     item = kind.__new__(kind)
-    if _has_attributes(kind):
+    if isinstance(item, dict):
+        dict.update(item, value)
+    elif isinstance(item, Item):
+        Item.__init__(item)
+        for name, each in value.items():
+            # Some spiders declare fields as they go.
+            item.fields.setdefault(name, Field())
+            Item.__setitem__(item, name, each)
+    else:
         for name, each in value.items():
             object.__setattr__(item, name, each)
-        return item
-    (Item if issubclass(kind, Item) else kind).__init__(item)
-    ItemAdapter(item).update(value)
     return item
 
 

@@ -93,7 +93,7 @@ class DurableSession(Session):
                 self.fail(error)
 
     def summarize(self, *, quiet: bool) -> None:
-        crawl, counts, flag = self.run.crawl, self._counts, store_flag(self.run.config.store)
+        crawl, counts = self.run.crawl, self._counts
         if counts is None:
             return
         lines = failure_lines(self.run.store, crawl, State.FAILED)
@@ -101,7 +101,7 @@ class DurableSession(Session):
             state = "was complete already, with" if self._was_complete else "has"
             lines.append(f"Crawl {crawl.id} {state} {counted(self._items, 'item')}: {counts.in_words}")
         if counts.failed and crawl.complete:
-            lines.append(f"To try the failed ones again: spidey retry {crawl.id}{flag}, and then this command")
+            lines.append(f"{counted(counts.failed, 'request')} failed; {self._retry_advice}")
         for line in map(printable, lines if not self.error else ()):
             self._say(line)
         if self.exit_code is ExitCode.PAUSED:
@@ -112,6 +112,11 @@ class DurableSession(Session):
         if self.run.crawl.complete:
             self.run.store.crawls.update(self.run.crawl.id, only_if=Status.COMPLETE, exit_code=int(self.exit_code))
         prune(self.run.store, self.run.config.keep, after=self.run.crawl)
+
+    @property
+    def _retry_advice(self) -> str:
+        command = f"spidey retry {self.run.crawl.id}{store_flag(self.run.config.store)}"
+        return f"to try again, run `{command}` and then this command"
 
     def _say(self, line: str) -> None:
         settings = self.crawler.settings
@@ -135,5 +140,5 @@ class DurableSession(Session):
         store.notes.put(items_key(crawl_id), b"%d" % self._items)
         self._counts = Counts.of(store, crawl)
         if error := error_of(store, crawl, self._counts):
-            raise SpideyError(error)
+            raise SpideyError(f"{error}; {self._retry_advice}" if crawl.complete else error)
         self.exit_code = ExitCode.COMPLETE if crawl.complete else ExitCode.PAUSED

@@ -20,11 +20,12 @@ class RequestWork:
         self.lease = lease
         # The latest, after any retries.
         self.request = request
-        self.first_headers = set(request.headers) if request else set()
         self.outcome = Outcome(State.FETCHED)
         self.is_finished = False
         # Whether the spider middlewares let its response through to the callback.
         self.is_accepted = False
+        # Whether the spider has made its Request anew, as an errback may. Then the new one fails in its place, or not.
+        self.is_repeated = False
         # In the order in which they were made. None stands for one that the pipelines have not passed.
         self.items: list[str | None] = []
         self._lines: dict[str, list[str]] = {}
@@ -57,7 +58,8 @@ class RequestWork:
     def result(self) -> Result:
         lines = self._lines | {ITEMS: [item for item in self.items if item is not None]}
         values = {name: compress("\n".join(each).encode()) for name, each in lines.items() if each}
-        return Result(self.lease, self.outcome, values)
+        is_superseded = self.is_repeated and self.outcome.state is State.FAILED
+        return Result(self.lease, Outcome(State.REDIRECTED) if is_superseded else self.outcome, values)
 
 
 # The job that the running task handles. Scrapy tells a scheduler and a pipeline nothing of what they are given.

@@ -55,8 +55,11 @@ class DeadlineExtension(CrawlExtension):
 class ProgressExtension(CrawlExtension):
     """Shows the progress bar on a terminal, unless SPIDEY_PROGRESS is off."""
 
+    def __init__(self, session: Session, run: Run) -> None:
+        super().__init__(session, run)
+        self._bar = ProgressBar(run.store, run.crawl.id)
+
     def spider_opened(self) -> None:
-        self._bar = ProgressBar(self.run.store, self.run.crawl.id)
         if values.boolean(self.session.crawler.settings.get("SPIDEY_PROGRESS", True)):
             self._bar.start()
 

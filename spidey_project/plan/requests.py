@@ -15,8 +15,9 @@ _BATCH = 2000
 class Wish(NamedTuple):
     """A Request as the job that made it keeps it."""
 
-    # Duplicates have the same. It is empty for one that is never filtered.
     fingerprint: str
+    # Any text, if it is never a duplicate.
+    is_unfiltered: str
     host: str
     # Its URL, if a page of that URL makes it a duplicate too.
     link: str
@@ -81,6 +82,11 @@ def _add_new(last: Frontier, ledger: Ledger, name: str, first_slot: int, depth: 
 
 def _wishes(ledger: Ledger, name: str, first_slot: int, end: int) -> Iterator[tuple[str, int, Wish]]:
     for place, lines in ledger.lines(name, place_of(first_slot), place_of(end)):
-        for index, line in enumerate(lines):
-            wish = Wish(*line.split("\t"))
-            yield AS_REQUEST + (wish.fingerprint or f"{place}{name}.{index}"), place, wish
+        repeats: Counter[str] = Counter()
+        for wish in (Wish(*line.split("\t")) for line in lines):
+            key = AS_REQUEST + wish.fingerprint
+            if wish.is_unfiltered:
+                # A job that is tried again gives the same keys for the same Requests.
+                repeats[key] += 1
+                key += f"-{place}-{repeats[key]}"
+            yield key, place, wish

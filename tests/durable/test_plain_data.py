@@ -30,6 +30,12 @@ class Priced(scrapy.Item):
     other = scrapy.Field()
 
 
+class Cents(scrapy.Item):
+    def __setitem__(self, name, value):
+        self.fields[name] = scrapy.Field()
+        super().__setitem__(name, 100 * value)
+
+
 KEYS = st.one_of(
     st.none(),
     st.booleans(),
@@ -70,6 +76,9 @@ def test_a_value_keeps_its_type(value):
 
 def test_an_item_is_not_set_up_twice():
     assert vars(loads(dumps(Shelf()))) == {"books": ["one more"], "size": 1}
+    stored = dumps(Cents(price=1))
+    Cents.fields.clear()
+    assert loads(stored) == {"price": 100}
 
 
 def test_what_would_come_back_changed_is_refused():
@@ -87,4 +96,6 @@ def test_a_store_cannot_name_other_code(name):
 
 
 def test_an_item_with_other_values_is_kept_as_its_export():
-    assert loads(pack_item(Priced(price=2j + 1, other=[range(3)]))) == {"price": "1.00", "other": ["range(0, 3)"]}
+    kept = loads(pack_item(Priced(price=1, other={"a": 2j}.values())))
+    assert (type(kept), kept) == (Priced, {"price": 1, "other": ["2j"]})
+    assert loads(pack_item(Priced(price=2j + 1, other=range(2)))) == {"price": "1.00", "other": [0, 1]}

@@ -158,7 +158,11 @@ def test_retry_reopens_what_failed_or_raised(runner, shop, store_url):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("start_urls = [SITE + '/gone']", "no request went well"),
+        ("start_urls = [SITE + '/gone']", "status 404; to try again, run `spidey retry c`"),
+        (
+            "class Down:\n  def open_spider(self): raise OSError\ncustom_settings = {'ITEM_PIPELINES': {Down: 1}}",
+            "Down.open_spider raised OSError",
+        ),
         ("async def start(self): yield 1 / 0", "Own.start raised ZeroDivisionError"),
         ("async def start(self):\n  yield {'a': b''}\n  yield {'a': 1}", "item 1 can't be exported"),
     ],
@@ -212,3 +216,62 @@ def test_the_add_on_does_the_same_in_any_project(runner, shop):
     assert runner("run", "own", "--crawl-id", "c", "-O", "items.jsonl", "-a", "kind=poetry").code == 0
     assert (paths(runner), shop.paths) == (["/", "/a"], ["/", "/a", "/a"])
     assert runner("fetch", "--spider", "own", shop.url("/book/1"), program=SCRAPY).out.startswith("<h1>Book 1")
+
+
+def test_the_newest_cookie_wins_though_its_request_comes_first(runner, shop):
+    def setting(value, delay):
+        return page("/echo", headers={"Set-Cookie": f"sid={value}"}, delay=delay)
+
+    shop.routes |= {"/": page("/late", "/early"), "/late": setting("new", 0.3), "/early": setting("old", 0)}
+    runner.write(LISTING)
+    assert runner(*OWN).code == 0
+    assert shop.hits[-1].headers["Cookie"] == "sid=new"
+
+
+def test_retry_neither_loses_nor_doubles_what_an_errback_has_asked_for(runner, shop):
+    shop.routes |= {"/a": Reply(status=503), "/b": Reply(status=503), "/from-a": "", "/instead": ""}
+    runner.write("""
+custom_settings = {"RETRY_ENABLED": False}
+async def start(self):
+    yield Request(SITE + "/a", errback=self.instead)
+    yield Request(SITE + "/b", errback=self.once_more)
+def instead(self, failure):
+    yield Request(SITE + "/instead", dont_filter=True)
+def once_more(self, failure):
+    yield failure.request.replace(dont_filter=True, errback=None)
+def parse(self, response):
+    yield {"path": response.url.removeprefix(SITE)}
+    yield from response.follow_all(css="a", dont_filter=True)
+""")
+    assert "2 failed" in runner(*OWN).out
+    shop.routes |= {"/a": page("/from-a"), "/b": ""}
+    runner("retry", "c")
+    assert (runner(*OWN).code, paths(runner)) == (0, ["/a", "/instead", "/b", "/from-a"])
+
+
+def test_a_request_stays_as_its_class_and_a_middleware_have_made_it(runner, shop):
+    shop.routes["/gateway?key=1"] = lambda hit: hit.headers["Authorization"]
+    runner.write("""
+class Keyed(Request):
+    def __init__(self, url, wait=None, **arguments):
+        super().__init__(url + "?key=1", **arguments)
+        self.wait = wait
+class Gateway:
+    def process_request(self, request):
+        if "sent" not in request.meta:
+            meta = {"sent": [request.url, request.wait]}
+            return Request(SITE + "/gateway?key=1", headers={"Authorization": "Bearer k"}, meta=meta)
+custom_settings = {"DOWNLOADER_MIDDLEWARES": {Gateway: 1}}
+async def start(self):
+    yield self.Keyed(SITE + "/a", wait=5)
+def parse(self, response):
+    yield {"sent": response.meta["sent"], "got": response.text}
+""")
+    assert runner(*OWN).code == 0
+    assert runner.items("items.jsonl") == [{"sent": [shop.url("/a?key=1"), 5], "got": "Bearer k"}]
+
+
+@pytest.mark.parametrize("setting", ["FORCE_CRAWLER_PROCESS=1", "TWISTED_REACTOR_ENABLED=0"])
+def test_the_add_on_runs_in_either_of_scrapys_processes(runner, setting):
+    run = runner("runspider", "books.py", "-O", "items.jsonl", *ADDON, "-s", setting, "-L", "ERROR", program=SCRAPY)
+    assert (run.code, run.err, len(runner.items("items.jsonl"))) == (0, "", 30)

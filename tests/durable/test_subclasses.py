@@ -55,6 +55,10 @@ def lost(self, failure):
         {"page": shop.url("/list/3")},
     ]
     assert f"failed: {shop.url('/gone')}: status 404" in run.err and "blocked: http://other.test/" in run.err
+    shop.routes["/gone"] = "back"
+    assert "reopened 1 request" in runner("retry", "c").err
+    assert finished(runner, "-s", "DETAILS=1").report_bytes == report
+    assert runner.items("items.jsonl")[-1]["detail"] == shop.url("/gone")
 
 
 def test_it_logs_in_by_a_form_and_stays_so_after_a_kill(runner, shop):
