@@ -1,5 +1,8 @@
 import os
 import socket
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import pytest
@@ -10,7 +13,7 @@ from spidey_project.cli import main
 from spidey_project.readers.capped import pool
 from tests import forking
 from tests.site import Site
-from tests.support import Finished, Spidey, need, program
+from tests.support import Finished, Spidey, chromium, need
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -30,13 +33,30 @@ for name in list(os.environ):
         del os.environ[name]
 
 
+def pytest_configure(config):
+    """All of xdist's workers share one server, which loads while they collect."""
+    if not hasattr(config, "workerinput"):
+        held = ExitStack()
+        config.add_cleanup(held.close)
+        held.enter_context(forking.fork_server(Path(held.enter_context(TemporaryDirectory()))))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep on one worker the tests that share a browser, and those that share the dictionaries."""
+    for item in items:
+        if "shared_chromium" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+        elif item.path.parent.name == "search":
+            item.add_marker(pytest.mark.xdist_group("search"))
+
+
 @pytest.fixture(scope="session", autouse=True)
-def programs(tmp_path_factory):
+def programs():
     """A folder with `spidey` and `scrapy`. These, and the same commands from Python, start without their imports."""
-    folder = tmp_path_factory.mktemp("bin")
-    with forking.fork_server(folder), pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr("subprocess.Popen", forking.Popen)
-        yield folder
+        yield Path(os.environ[forking.SOCKET]).parent
 
 
 @pytest.fixture
@@ -106,11 +126,7 @@ def names(monkeypatch):
 @pytest.fixture
 def browser():
     """A tab in the system's Chromium. Playwright's own event loop is in the way of in-process crawls."""
-    from playwright.sync_api import sync_playwright
-
-    chromium = program("chromium-headless-shell", "apt-get install chromium-headless-shell")
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=offline) as app:
+    with chromium() as app:
         yield app.new_page()
 
 

@@ -83,7 +83,7 @@ def fork_server(folder):
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
         os.environ[SOCKET] = str(folder / "socket")
         listener.bind(os.environ[SOCKET])
-        listener.listen(64)
+        listener.listen(256)
         env = os.environ | NO_ROOTS | {"OPENBLAS_NUM_THREADS": "1"}
         server = subprocess.Popen([sys.executable, "-m", __spec__.name], cwd=ROOT, env=env, stdin=listener.fileno())
     try:
@@ -133,7 +133,8 @@ def _load():
     # These are slow the first time.
     import_module("spidey_project.cli.parser").build_parser()
     import_module("spidey_project.news.search.language").detect_language("The model is slow to load. " * 9)
-    import_module("spidey_project.news.search.analysis")._look_up("spiders", "en")
+    for language in ("en", "ru"):
+        import_module("spidey_project.news.search.analysis")._look_up("spiders", language)
     import_module("scrapy.downloadermiddlewares.cookies")._is_public_domain("site.test")
     import_module("spidey_project.base.tuning").tune_collector()
 

@@ -1,6 +1,7 @@
 """A real HTTP server on loopback whose answers a test scripts, and which records what it was asked."""
 
 import contextlib
+import socket
 import threading
 import time
 from dataclasses import dataclass, field
@@ -130,7 +131,13 @@ class Site:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
         self.origin = f"{'https' if tls else 'http'}://{host}:{self.port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._serving = threading.Thread(target=self._serve, daemon=True)
+        self._serving.start()
+
+    def _serve(self):
+        """Unlike `serve_forever`, it does not poll."""
+        while not self.closing.is_set():
+            self._server.handle_request()
 
     def url(self, path="/"):
         return self.origin + path
@@ -142,5 +149,7 @@ class Site:
 
     def close(self):
         self.closing.set()
-        self._server.shutdown()
+        with contextlib.suppress(OSError):
+            self._server.socket.shutdown(socket.SHUT_RDWR)
+        self._serving.join()
         self._server.server_close()

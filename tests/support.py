@@ -96,6 +96,16 @@ def nginx(root, folder):
         yield f"http://127.0.0.1:{port}"
 
 
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium-headless-shell", "apt-get install chromium-headless-shell")
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=offline) as app:
+        yield app
+
+
 def environment(**extra):
     return {**os.environ, "PYTHONPATH": str(ROOT), **extra}
 

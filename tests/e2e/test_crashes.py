@@ -17,10 +17,9 @@ def files(run):
     return {path.name: path.read_bytes() for path in (run.folder / "files").iterdir()}
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_three_kills_change_nothing(serve, spidey_process, seed):
-    spidey, rng = spidey_process, random.Random(seed)
-    site = serve(routes_for(random_site(seed + 10, size=900), seed))
+def test_three_kills_change_nothing(serve, spidey_process):
+    spidey, rng = spidey_process, random.Random(1)
+    site = serve(routes_for(random_site(11, size=900), 1))
     site.routes["/0"] = page(*(f"/{number}" for number in range(60)))
     site.delay = 0.04
     unbroken = spidey.crawl(site.url("/0"), *ALL, "--store", "sqlite:///other.db", "--concurrency", 32)

@@ -6,12 +6,18 @@ import pytest
 
 from tests.support import MANUALS, manual, nginx, program
 
+# A point release of a manual may renumber its anchors.
+FINDINGS = {
+    "python3.11-doc": {("/whatsnew/changelog.html", "not-found"), ("/glossary.html", "missing-anchor")},
+    "postgresql-doc-15": set(),
+}
+
 
 @pytest.mark.parametrize("package", MANUALS)
-def test_a_real_manual_is_saved_as_wget_saves_it(package, spidey_process, tmp_path):
+def test_a_real_manual_has_its_known_findings_and_is_saved_as_wget_saves_it(package, spidey_process, tmp_path):
     with nginx(manual(package), tmp_path) as origin:
-        processors = "word-counter,broken-link-detector,file-output"
-        run = spidey_process.crawl(f"{origin}/index.html", "--max-depth", "inf", "--processors", processors)
+        processors = "word-counter,link-checker,file-output"
+        run = spidey_process.check(f"{origin}/index.html", "--no-check-external", "--processors", processors)
         wget = [program("wget", "apt-get install wget"), "-q", "-r", "-l", "inf", "-nH", "-P", tmp_path / "wget"]
         subprocess.run([*wget, f"{origin}/index.html"], check=False)
 
@@ -25,21 +31,7 @@ def test_a_real_manual_is_saved_as_wget_saves_it(package, spidey_process, tmp_pa
         if url.endswith(".html")
     }
     theirs = {str(path.relative_to(tmp_path / "wget")): digest(path) for path in (tmp_path / "wget").rglob("*.html")}
-    assert run.code == 0 and len(ours) > 500 and ours == theirs
+    assert len(ours) > 500 and ours == theirs
     assert next(iter(results["word-counter"])) == "the"
-
-
-# A point release of a manual may renumber its anchors.
-FINDINGS = {
-    "python3.11-doc": {("/whatsnew/changelog.html", "not-found"), ("/glossary.html", "missing-anchor")},
-    "postgresql-doc-15": set(),
-}
-
-
-@pytest.mark.parametrize("package", MANUALS)
-def test_a_real_manual_has_its_known_findings_and_no_warning(package, spidey_process, tmp_path):
-    with nginx(manual(package), tmp_path) as origin:
-        run = spidey_process.check(f"{origin}/index.html", "--no-check-external")
     assert {(urlsplit(each["url"]).path, each["kind"]) for each in run.findings} == FINDINGS[package]
-    assert run.warnings == []
-    assert list(run.skipped) == ["external"]
+    assert (run.code, run.warnings, list(run.skipped)) == (3 if FINDINGS[package] else 0, [], ["external"])

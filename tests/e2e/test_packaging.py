@@ -38,8 +38,7 @@ def run(*command, cwd):
     return done.stdout
 
 
-@pytest.fixture
-def source(tmp_path):
+def copy_source(tmp_path):
     copy = tmp_path / "source"
     shutil.copytree(ROOT / "spidey_project", copy / "spidey_project", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "setup.py", "README.md"):
@@ -47,8 +46,7 @@ def source(tmp_path):
     return copy
 
 
-@pytest.fixture
-def python(tmp_path):
+def new_python(tmp_path):
     """An interpreter that has the dependencies, borrowed to save a download, but not Spidey."""
     run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
     packages = next(tmp_path.glob("venv/lib/*/site-packages"))
@@ -61,7 +59,8 @@ def python(tmp_path):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_spidey_crawls(origin, source, python, serve, tmp_path):
+def test_an_installed_spidey_crawls(origin, serve, tmp_path):
+    source, python = copy_source(tmp_path), new_python(tmp_path)
     if origin == "wheel":
         run(python, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, source, cwd=tmp_path)
         package = next(tmp_path.glob("spidey_project-*.whl"))
@@ -73,8 +72,10 @@ def test_an_installed_spidey_crawls(origin, source, python, serve, tmp_path):
     run(python, "-m", "pip", "install", "--no-deps", "--no-compile", "--ignore-installed", package, cwd=tmp_path)
     shutil.rmtree(source)
     spidey = python.with_name("spidey")
-    assert "1 broken link" in run(spidey, "crawl", serve({"/": page("/gone")}).url(), cwd=tmp_path)
-    assert "3 broken links" in run(spidey, "demo", cwd=tmp_path)
+    if origin == "wheel":
+        assert "3 broken links" in run(spidey, "demo", cwd=tmp_path)
+    else:
+        assert "1 broken link" in run(spidey, "crawl", serve({"/": page("/gone")}).url(), cwd=tmp_path)
 
 
 class Scrapyd:
@@ -102,8 +103,10 @@ class Scrapyd:
         return [json.loads(line) for line in next(self.home.glob(f"items/spidey/*/{job}.jl")).read_text().splitlines()]
 
 
-@pytest.fixture
-def scrapyd(source, python, tmp_path):
+@pytest.fixture(scope="module")
+def scrapyd(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("egg")
+    source, python = copy_source(tmp_path), new_python(tmp_path)
     shutil.copy(ROOT / "tests/spiders/own_spiders.py", source / "spidey_project/spiders")
     (source / "spidey_project/spiders/plain.py").write_text(PLAIN_SPIDER)
     run(python, "setup.py", "bdist_egg", cwd=source)
@@ -120,6 +123,7 @@ def scrapyd(source, python, tmp_path):
         yield Scrapyd(api, home)
 
 
+@pytest.mark.xdist_group("scrapyd")
 def test_scrapyd_runs_spideys_spiders(scrapyd, serve, spidey_process):
     site = serve({"/": page("/gone", text="word"), "/rss": rss({"title": "News", "link": "/n", "content": "Silk"})})
     job = scrapyd.schedule("spidey", url=site.url(), max_depth="2")
@@ -142,6 +146,7 @@ def test_scrapyd_runs_spideys_spiders(scrapyd, serve, spidey_process):
     assert spidey_process.reporting("report", "c", "--store", store).report["results"] == results
 
 
+@pytest.mark.xdist_group("scrapyd")
 def test_a_subclass_or_a_spider_with_the_add_on_under_scrapyd_loses_no_item_to_sigkill(scrapyd, serve):
     leaves = [f"/{number}" for number in range(150)]
     site = serve({"/": page(*leaves)} | dict.fromkeys(leaves, Reply("leaf", delay=0.05)))

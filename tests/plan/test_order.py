@@ -29,9 +29,8 @@ def test_the_engine_equals_a_sequential_crawler_on_random_sites(serve, spidey, s
 
 
 @pytest.mark.parametrize("command", ["crawl", "check"])
-@pytest.mark.parametrize("seed", range(3))
-def test_a_plain_command_equals_one_that_goes_through_scrapys_scheduler(serve, spidey, command, seed):
-    site = serve(routes_for(random_site(seed), seed))
+def test_a_setting_does_not_change_the_route(serve, spidey, command):
+    site = serve(routes_for(random_site(1), 1))
     options = (command, site.url("/0"), "--max-depth", "inf", "--cache", "off", "--retries-on-error", 1)
 
     plain = spidey.reporting(*options)

@@ -2,6 +2,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import chromium
+
 expect.set_options(timeout=30_000)
 
 
@@ -27,6 +29,19 @@ def start_server(spidey_process):
 @pytest.fixture
 def server(start_server):
     return start_server()
+
+
+@pytest.fixture(scope="module")
+def shared_chromium():
+    with chromium() as app:
+        yield app
+
+
+@pytest.fixture
+def browser(shared_chromium):
+    """These tests run every command in a process of its own, so they can share a browser."""
+    with shared_chromium.new_context() as context:
+        yield context.new_page()
 
 
 @pytest.fixture

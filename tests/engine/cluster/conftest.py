@@ -1,12 +1,13 @@
 import json
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from spidey_project.store import open_store
 from tests.reference import random_site, routes_for
-from tests.site import page
-from tests.support import FRESH_SPIDEY, SPIDEY, Client, wait_until
+from tests.site import Site, page
+from tests.support import FRESH_SPIDEY, SPIDEY, Client, Spidey, wait_until
 
 EVERYTHING = ("--max-depth", "inf", "--processors", "word-counter,link-checker,file-output")
 
@@ -57,12 +58,19 @@ def cluster(spidey_process, store_url):
     return Cluster(spidey_process, store_url)
 
 
+@pytest.fixture(scope="session")
+def shared_tangle(tmp_path_factory):
+    with closing(Site(routes_for(random_site(5, size=260), 5, most_delay=0))) as site:
+        site.routes["/0"] = page(*(f"/{number}" for number in range(30)))
+        site.alone = Spidey(tmp_path_factory.mktemp("alone")).crawl(site.url("/0"), *EVERYTHING)
+        yield site
+
+
 @pytest.fixture
-def tangle(serve, spidey_process):
+def tangle(shared_tangle):
     """A random site, with the report that one process on SQLite gives for it."""
-    site = serve(routes_for(random_site(5, size=260), 5, most_delay=0))
-    site.routes["/0"] = page(*(f"/{number}" for number in range(30)))
-    site.alone = spidey_process.crawl(site.url("/0"), *EVERYTHING, "--store", "sqlite:///alone.db")
+    site = shared_tangle
+    wait_until(lambda: not site.in_flight)
     site.hits.clear()
-    site.delay = 0.1
+    site.delay, site.most_in_flight = 0.1, 0
     return site

@@ -39,7 +39,8 @@ def worker_record(cluster, process):
     return found[0] if found else None
 
 
-def test_workers_are_killed_and_suspended(cluster, tangle):
+def test_workers_are_killed_and_suspended(spidey_process, mongo_url, tangle):
+    cluster = Cluster(spidey_process, mongo_url)
     killed, sleeper, _ = cluster.workers(3, *FEW, lease=3)
     crawl_id = cluster.submit(tangle.url("/0"), *EVERYTHING)
     under_way(tangle)

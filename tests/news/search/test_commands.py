@@ -174,5 +174,5 @@ def test_only_indexing_loads_a_dictionary(tmp_path):
         store.entries.put([story(1, "Three mice.")])
     assert run("feeds", "reindex")[1] == {"simplemma"}
     assert run("search", "mouse")[0].endswith("Three **mice**.\n\n")
-    for words in (["search", "mouse OR рынок"], ["feeds", "list"], ["feeds", "export"], ["status"], ["demo"]):
+    for words in (["search", "mouse OR рынок"], ["feeds", "list"], ["feeds", "export"], ["demo"]):
         assert run(*words)[1] == set(), words

@@ -69,9 +69,6 @@ def search(request, tmp_path):
         yield service
 
 
-pytestmark = pytest.mark.xdist_group("search")
-
-
 def test_queries(search):
     expected = {
         "ПЕРЕГОВОРЫ": ["ru"],

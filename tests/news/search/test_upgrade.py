@@ -15,8 +15,6 @@ from spidey_project.store import TEMPORARY_STORE, open_store
 from spidey_project.store.entries import Entry, digest_of
 from tests.searchd import Searchd
 
-pytestmark = pytest.mark.xdist_group("search")
-
 ENTRY = Entry("http://news.test/a", content="Three mice.", chunks=["Three mice."], author="Roe", key="a", language="en")
 FORMAT_1 = f"""
     PRAGMA application_id = {0x53504449};
