@@ -88,6 +88,12 @@ class UsageError(SpideyError, ValueError):
     exit_code = ExitCode.USAGE
 
 
+class BusyError(SpideyError):
+    """Another run of the site is under way. Nothing was begun."""
+
+    exit_code = ExitCode.PAUSED
+
+
 class MissingExtraError(SpideyError):
     """An optional dependency is not installed."""
 

@@ -6,16 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from spidey_project.base.errors import SpideyError, UsageError, describe
+from spidey_project.base.errors import ExitCode, SpideyError, StoreError, UsageError, describe
 from spidey_project.cli.arguments import options_of, settings_of, with_own_config
 from spidey_project.crawls.opening import open_run
-from spidey_project.crawls.runs import Run, Stores, find_crawl, stored_config
+from spidey_project.crawls.runs import Run, Stores, find_crawl, new_crawl, stored_config
+from spidey_project.notify.targets import targets_of
 from spidey_project.options.config import AUDIT_DEFAULTS, MIRROR_DEFAULTS, SITE_AUDIT, SpideyConfig
 from spidey_project.options.inputs import build_config, given_options
 from spidey_project.options.paths import is_path, looks_like_url
 from spidey_project.options.settings import UserSettings, check_settings, has_scrapy_settings
+from spidey_project.plan.jobs import Owner
 from spidey_project.readers.capped.pool import default_processes, started_early
-from spidey_project.store import store_url
+from spidey_project.reports.telling import send_failure
+from spidey_project.store import TEMPORARY_STORE, store_url
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
 
@@ -77,7 +80,19 @@ def opened_run(config: SpideyConfig, settings: UserSettings, *, reports: bool = 
     parsers = int(settings.get("SPIDEY_PARSERS", default_processes()))
     modules = ["spidey_project.readers.html", *(["spidey_project.engine.folder_reading"] if config.path else [])]
     with started_early(max(1, parsers), *modules), Stores() as stores:
-        yield open_run(stores, config, settings, reports=reports)
+        try:
+            run = open_run(stores, config, settings, reports=reports)
+        except SpideyError as error:
+            if config.notify and error.exit_code is ExitCode.FAILED:
+                _tell_of_failed_start(stores, config, settings, error)
+            raise
+        yield run
+
+
+def _tell_of_failed_start(stores: Stores, config: SpideyConfig, settings: UserSettings, error: SpideyError) -> None:
+    # A store that can't be used remembers nothing, so its failure is told by every run.
+    store = stores.open(TEMPORARY_STORE if isinstance(error, StoreError) else store_url(config.store, settings))
+    send_failure(store, new_crawl(store, config, Owner()), targets_of(config.notify, store), error)
 
 
 def see_through(run: Run, settings: UserSettings, summary: str) -> int:

@@ -28,11 +28,13 @@ def show(arguments: Namespace) -> int:
     with opened_store(arguments, Intent.READING) as store:
         stories = stories_at(store.entries, arguments.entry)
         names = feed_names(store)
+        marks = store.marks.get([each.key for each in stories[:1]])
     if not stories:
         raise SpideyError(f"no entry has the URL or key {hide_password(arguments.entry)!r}; `spidey search` finds them")
     entry, *others = stories
     if arguments.json:
-        write_utf8([json.dumps(entry_record(replace(entry, summary=entry.teaser)), indent=1, ensure_ascii=False), "\n"])
+        record = entry_record(replace(entry, summary=entry.teaser), marks.get(entry.key))
+        write_utf8([json.dumps(record, indent=1, ensure_ascii=False), "\n"])
     elif arguments.diff:
         _print_changes(entry)
     else:

@@ -63,7 +63,7 @@ def _new_check(arguments: Namespace, settings: UserSettings) -> dict[str, Any]:
     if not (options_of(arguments).keys() & {"url", "path", "targets"} or arguments.config or Path(OWN_CONFIG).exists()):
         raise UsageError("give a folder or a file to mend, or --crawl-id and --sources")
     # With another `fail_on`, this run would take the news that the night's is to mail.
-    config = config_of(arguments, settings, tell=sys.stderr).replace(fail_on="broken", update_baseline=False)
+    config = config_of(arguments, settings, tell=sys.stderr).replace(fail_on="broken", update_baseline=False, notify=())
     _require_files(config)
     with opened_run(config, settings, reports=False) as run:
         see_through(run, settings, "none")

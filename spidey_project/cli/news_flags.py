@@ -8,6 +8,7 @@ def add_feed_commands(spidey: Parser) -> None:
     feeds = spidey.command("feeds", "poll news feeds and keep them searchable")
     add = feeds.command("add", "subscribe to a feed", "subscriptions:add")
     add.add_argument("source", metavar="URL", help="a feed, a page that names its feed, OPML, or a file of URLs")
+    add.add_argument("--folder", default="", metavar="NAME", help="where to file it, such as 'Tech / Python'")
     poll = feeds.command("poll", "poll the feeds until stopped", "feeds:poll")
     poll.add_argument("--once", action="store_true", help="poll every feed once, then end")
     poll.add_quiet("errors")
@@ -17,15 +18,16 @@ def add_feed_commands(spidey: Parser) -> None:
     show.add_json()
     listing = feeds.command("list", "show each feed's entries and health", "feeds:list_feeds")
     listing.add_json()
-    edit = feeds.command("edit", "rename a feed, or correct its language", "subscriptions:edit")
+    edit = feeds.command("edit", "rename a feed, file it, or correct its language", "subscriptions:edit")
     edit.add_argument("url", metavar="URL", help="the feed, as `feeds list` shows it")
     edit.add_argument("--title", metavar="TEXT", help="your name for it; '' is the feed's own")
     edit.add_argument("--lang", metavar="CODE", help="the language of its stories, such as de; '' is the feed's own")
+    edit.add_argument("--folder", metavar="NAME", help="its folder, such as 'Tech / Python'; '' is none")
     remove = feeds.command("remove", "unsubscribe from a feed", "subscriptions:remove")
     remove.add_argument("url", metavar="URL", help="the feed, as `feeds list` shows it")
     remove.add_argument("--purge", action="store_true", help="drop its entries too")
     feeds.command("opml", "print the subscriptions, as OPML", "subscriptions:opml")
-    prune = feeds.command("prune", "drop old entries", "feeds:prune")
+    prune = feeds.command("prune", "drop old entries, but for the starred", "feeds:prune")
     prune.add_argument(
         "--older-than",
         required=True,
@@ -69,5 +71,8 @@ def add_search(spidey: Parser) -> None:
     search.add_argument("--offset", type=checked(values.whole(0)), default=0, metavar="N", help="hits to skip")
     search.add_json()
     search.add_feeds_config()
+    search.add_argument(
+        "--notify", action="append", default=[], metavar="URL", help="with --new, send the hits to this Apprise URL too"
+    )
     search.add_options(["store", "index"])
     search.add_settings()

@@ -26,6 +26,7 @@ def build_parser() -> Parser:
     spidey.add_argument("--version", action="version", version=f"Spidey {VERSION}")
     _add_crawling(spidey)
     _add_fix(spidey)
+    _add_watch(spidey)
     _add_mirror(spidey)
     _add_run(spidey)
     add_feed_commands(spidey)
@@ -77,6 +78,23 @@ def _add_fix(spidey: Parser) -> None:
     fix.usage = (
         "%(prog)s PATH... [--sources DIR] [--write | --ask] [options]\n       %(prog)s --crawl-id ID [--sources DIR]"
     )
+
+
+def _add_watch(spidey: Parser) -> None:
+    watch = spidey.command("watch", "check sites on a schedule, which `spidey serve` or a worker keeps")
+    add = watch.command("add", "check a site again and again", "watch:add")
+    add.add_argument("--every", default="1d", metavar="TIME", help="how often: 6h, 1d, 1w (default: 1d)")
+    add.add_argument("--at", metavar="TIME", help="when: 03:00, or 'Monday 03:00' (default: from now on)")
+    add.add_argument("--zone", metavar="NAME", help="the time zone, such as Europe/Berlin (default: this machine's)")
+    _add_crawl_options(add, CHECK_DEFAULTS)
+    add.usage = "%(prog)s URL... [--every TIME] [--at TIME] [--notify env:NAME] [options of check]"
+    listing = watch.command("list", "show the watches and their next runs", "watch:list_watches")
+    listing.add_json()
+    remove = watch.command("remove", "stop watching a site; its runs are kept", "watch:remove")
+    remove.add_argument("site", metavar="URL", help="the site, as `watch list` shows it")
+    for command in (listing, remove):
+        command.add_options(["store"])
+        command.add_settings()
 
 
 def _add_run(spidey: Parser) -> None:
@@ -204,5 +222,5 @@ def _add_serve(spidey: Parser) -> None:
         help="poll the stored subscriptions too (default: on for SQLite, off for MongoDB)",
     )
     serve.add_feeds_config()
-    serve.add_options(["header", "store", "index"])
+    serve.add_options(["notify", "header", "store", "index"])
     serve.add_settings()

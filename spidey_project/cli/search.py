@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
-from spidey_project.base.errors import ExitCode, ForbiddenError
+from spidey_project.base.errors import ExitCode, ForbiddenError, UsageError
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.news.feeds.config import stored_feed_url
@@ -15,7 +15,10 @@ from spidey_project.news.search.base import Sort
 from spidey_project.news.search.hits import Hit
 from spidey_project.news.search.query import Filters
 from spidey_project.news.search.service import EVERY, Search, open_index
+from spidey_project.notify.outbox import deliver
+from spidey_project.notify.targets import Target, targets_of
 from spidey_project.options import values
+from spidey_project.options.config import parse_option
 from spidey_project.options.settings import setting
 from spidey_project.reports.console import BOLD, YELLOW, paint
 from spidey_project.reports.text import printable
@@ -57,7 +60,11 @@ def reindex(arguments: Namespace) -> int:
 
 def search(arguments: Namespace) -> int:
     text, filters = " ".join(arguments.query), _filters(arguments)
+    notify = parse_option("notify", arguments.notify)
+    if notify and (arguments.count or not arguments.new):
+        raise UsageError("--notify needs --new NAME, under which it remembers what it has sent, and no --count")
     with opened_search(arguments, Intent.WRITING if arguments.new else Intent.READING) as (store, service):
+        targets = targets_of(notify, store)
         try:
             service.catch_up()
         except ForbiddenError:
@@ -70,6 +77,8 @@ def search(arguments: Namespace) -> int:
         hits = service.stream(text, filters, _limit(arguments), arguments.offset, _sort(arguments), is_known)
         if alert:
             hits = alert.noting(hits)
+        if targets:
+            hits = _posted(store, arguments.new, list(hits), targets)
         if arguments.json:
             is_utf8 = sys.stdout.encoding.lower() == "utf-8"
             print(json.dumps([hit.to_json() for hit in hits], indent=1, ensure_ascii=not is_utf8))
@@ -80,7 +89,15 @@ def search(arguments: Namespace) -> int:
         if alert:
             sys.stdout.flush()
             alert.save()
+        deliver(store, targets)
     return ExitCode.COMPLETE
+
+
+def _posted(store: Store, name: str, hits: list[Hit], targets: list[Target]) -> Iterator[Hit]:
+    from spidey_project.news.reading.saved_searches import post_hits
+
+    post_hits(store, name, hits, targets)
+    return iter(hits)
 
 
 def _filters(arguments: Namespace) -> Filters:

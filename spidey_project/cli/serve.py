@@ -13,6 +13,7 @@ from spidey_project.crawls.runs import reclaim_from_dead
 from spidey_project.engine.event_loop import run_in_new_loop
 from spidey_project.news.feeds.config_files import load_config
 from spidey_project.news.search.service import Search, open_index
+from spidey_project.notify.targets import targets_of
 from spidey_project.options.config import parse_option
 from spidey_project.options.settings import check_settings, setting
 from spidey_project.store import is_server
@@ -49,11 +50,14 @@ def serve(arguments: Namespace) -> int:
         closing(open_index(index, store, url)) as opened,
     ):
         reclaim_from_dead(store)
+        targets = targets_of(parse_option("notify", options_of(arguments).get("notify")), store, by_name=True)
         shown = f"[{host}]" if ":" in host else host
         print(f"Spidey is at http://{shown}:{listener.getsockname()[1]}/ (Ctrl-C stops it)", flush=True)
         own_headers = headers if has_worker else None
         public_only = is_reachable and not arguments.allow_private
         search = Search(store, opened)
-        service = Service(store, url, search, settings, feeds_config, own_headers, polls=polls, public_only=public_only)
+        service = Service(
+            store, url, search, settings, feeds_config, own_headers, targets, polls=polls, public_only=public_only
+        )
         run_in_new_loop(server.serve(service, guard, listener, settings, worker, poller))
     return ExitCode.COMPLETE

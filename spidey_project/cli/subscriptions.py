@@ -27,7 +27,7 @@ _FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml",
 
 def add(arguments: Namespace) -> int:
     config = _config(arguments)
-    found = _feeds_of(arguments.source, config, arguments)
+    found = _feeds_of(arguments.source, config, arguments).filed_in(arguments.folder)
     with opened_store(arguments, create=True) as store:
         new, known, left_out = subscriptions.subscribe(store, found)
     for message in left_out:
@@ -41,11 +41,11 @@ def add(arguments: Namespace) -> int:
 
 def edit(arguments: Namespace) -> int:
     url = values.named("URL", stored_feed_url, arguments.url)
-    if arguments.title is None and arguments.lang is None:
-        raise UsageError("give --title, --lang or both")
+    if arguments.title is None and arguments.lang is None and arguments.folder is None:
+        raise UsageError("give --title, --lang or --folder")
     lang = arguments.lang and values.named("--lang", values.language, arguments.lang)
     with opened_store(arguments) as store:
-        subscriptions.edit(store, url, arguments.title, lang)
+        subscriptions.edit(store, url, arguments.title, lang, arguments.folder)
     print(f"Changed {url}.")
     return ExitCode.COMPLETE
 

@@ -17,6 +17,15 @@ _POLL_SECONDS = 0.1
 
 
 def submit_for_workers(store: Store, config: SpideyConfig, *, public_only: bool = False) -> Crawl:
+    if config.notify:
+        raise UsageError("notify: its URL is never stored, so no worker can use it; see `spidey watch add`")
+    submitted = submit(store, crawl_for_workers(store, config, public_only=public_only))
+    forget_outage(store, submitted.id)
+    return submitted
+
+
+def crawl_for_workers(store: Store, config: SpideyConfig, *, public_only: bool = False) -> Crawl:
+    """A record that is not stored yet. Raises UsageError if no worker could run it."""
     if config.path:
         raise UsageError("path: workers read no files; check a folder with `spidey check`")
     _refuse_login(config)
@@ -31,9 +40,7 @@ def submit_for_workers(store: Store, config: SpideyConfig, *, public_only: bool 
     config = with_absolute_outputs(with_baseline(config)).replace(**folders)
     crawl = new_crawl(store, config, Owner(public_only=public_only))
     deadline = None if config.time_limit is None else crawl.created + config.time_limit
-    submitted = submit(store, replace(crawl, deadline=deadline))
-    forget_outage(store, submitted.id)
-    return submitted
+    return replace(crawl, deadline=deadline)
 
 
 def _refuse_login(config: SpideyConfig) -> None:

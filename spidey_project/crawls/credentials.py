@@ -8,10 +8,9 @@ from spidey_project.base.errors import SpideyError, UsageError
 from spidey_project.base.net.urls import host_of, ip_address, is_within
 from spidey_project.options.config import SpideyConfig
 from spidey_project.options.cookie_files import SavedCookie, read_cookies
+from spidey_project.options.values import FROM_ENVIRONMENT
 from spidey_project.plan.jobs import Cookie
 from spidey_project.plan.unsafe import has_credentials
-
-_FROM_ENVIRONMENT = "env:"
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,9 @@ def load_credentials(config: SpideyConfig) -> Credentials:
 
 def _name_and_value(assignment: str) -> tuple[str, str]:
     name, _, value = assignment.partition("=")
-    if not value.startswith(_FROM_ENVIRONMENT):
+    if not value.startswith(FROM_ENVIRONMENT):
         return name, value
-    variable = value.removeprefix(_FROM_ENVIRONMENT)
+    variable = value.removeprefix(FROM_ENVIRONMENT)
     # CI systems make a secret that they withhold an empty variable.
     if not os.environ.get(variable):
         raise UsageError(f"login_field: {name} needs the environment variable {variable}, which is not set or is empty")

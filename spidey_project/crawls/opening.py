@@ -1,14 +1,15 @@
 """From a config to a Run that this process works on."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from spidey_project.base.errors import OutputError, SpideyError, StoreError, UsageError, require
+from spidey_project.base.errors import ClashError, OutputError, SpideyError, StoreError, UsageError, require
 from spidey_project.base.files import user_path
 from spidey_project.base.own_files import locked
 from spidey_project.crawls.credentials import Credentials, load_credentials
+from spidey_project.crawls.holds import busy, holding
 from spidey_project.crawls.report_folder import ReportFolder
 from spidey_project.crawls.runs import (
     Run,
@@ -22,9 +23,17 @@ from spidey_project.crawls.runs import (
     with_folders,
 )
 from spidey_project.folders.listing import check_paths, check_sources
+from spidey_project.notify.targets import targets_of
 from spidey_project.options.baseline_file import with_baseline
 from spidey_project.options.config import LINK_CHECKER, MIRROR, WARC, SpideyConfig, parse_option
-from spidey_project.options.settings import UserSettings, check_settings, depends_on_process, dict_setting, setting
+from spidey_project.options.settings import (
+    UserSettings,
+    check_settings,
+    depends_on_process,
+    dict_setting,
+    lease_seconds,
+    setting,
+)
 from spidey_project.options.stop_words import with_stop_words
 from spidey_project.plan.jobs import Crawl, Owner, Sharing
 from spidey_project.plan.unsafe import has_credentials
@@ -99,9 +108,29 @@ def _open(
         proxy_terms(config.url, settings),
         has_default_credentials=has_credentials(dict_setting(settings, "DEFAULT_REQUEST_HEADERS")),
     )
-    locks.enter_context(locked([config.output_dir, config.mirror_dir]))
-    crawl = start_here(store, new_crawl(store, config, owner, hosts))
-    return Run(store, crawl, with_fixed_options(config, crawl), processors, cache, credentials, has_folders=True)
+    targets = targets_of(config.notify, store)
+    wanted = new_crawl(store, config, owner, hosts)
+    locks.enter_context(_alone(store, wanted, [config.output_dir, config.mirror_dir], settings))
+    crawl = start_here(store, wanted)
+    config = with_fixed_options(config, crawl)
+    return Run(store, crawl, config, processors, cache, credentials, has_folders=True, targets=targets)
+
+
+@contextmanager
+def _alone(store: Store, crawl: Crawl, folders: list[str | None], settings: UserSettings) -> Iterator[None]:
+    """Keep other runs off the site and out of the folders. Another process may join the same crawl."""
+    with ExitStack() as held:
+        other = None
+        # What a spider of a user's crawls may depend on arguments that its series does not show.
+        if not crawl.owner.spider:
+            other = held.enter_context(holding(store, crawl.series, lease_seconds(settings), crawl.id))
+        if other and other.crawl != crawl.id:
+            raise busy(other)
+        try:
+            held.enter_context(locked(folders))
+        except ClashError as clash:
+            raise busy(other) if other else clash from None
+        yield
 
 
 def open_for_report(store: Store, crawl_id: str, given: Mapping[str, Any], settings: UserSettings) -> Run:

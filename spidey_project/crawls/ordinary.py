@@ -104,7 +104,7 @@ def end_if_only_idle(store: Store, crawl: Crawl) -> None:
     """A spider that has closed itself is not asked for more."""
     if crawl.frontier.is_idle and not (crawl.complete or Counts.of(store, crawl).left):
         done = replace(crawl.frontier, round=crawl.frontier.round + 1, stage=Stage.DONE)
-        store.crawls.advance(crawl.id, done, status=Status.COMPLETE)
+        store.crawls.advance(crawl.id, done, status=Status.COMPLETE, ended=store.now())
 
 
 def erase_secrets(store: Store, crawl: Crawl) -> None:

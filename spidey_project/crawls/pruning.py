@@ -1,6 +1,7 @@
 """Dropping old crawls, and the cached pages that only they used."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 
 from spidey_project.base.errors import ExitCode, SpideyError
@@ -17,6 +18,10 @@ _UNFINISHED_KEPT = 30
 def cache_user(crawl: Crawl) -> str:
     """Unique even among the stores that share one cache."""
     return f"{int(crawl.created * 1e6):x}"
+
+
+def series_key(series: str) -> str:
+    return f"series/{series}"
 
 
 def changes_key(crawl_id: str) -> str:
@@ -57,8 +62,13 @@ def prune(store: Store, keep: float, after: Crawl | None = None, cache: Store | 
         most = keep if is_finished else max(keep, _UNFINISHED_KEPT)
         dropped += [crawl for rank, crawl in enumerate(newest_first) if rank >= most]
     dropped = [crawl for crawl in dropped if after is None or crawl.id != after.id]
+    drop(store, dropped, cache)
+    return dropped
+
+
+def drop(store: Store, crawls: Iterable[Crawl], cache: Store | None = None) -> None:
     with Stores() as stores:
-        for crawl in dropped:
+        for crawl in crawls:
             # Another store's cache may be gone for good, and must not keep this store from being pruned.
             with suppress(SpideyError):
                 if (url := crawl.options["cache"]) not in (None, "off"):
@@ -70,4 +80,3 @@ def prune(store: Store, keep: float, after: Crawl | None = None, cache: Store | 
             for number in range(crawl.frontier.omissions or 0):
                 store.notes.delete(omissions_key(crawl.id, number))
             store.crawls.delete(crawl.id)
-    return dropped

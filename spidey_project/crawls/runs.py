@@ -16,6 +16,7 @@ from spidey_project.base.files import check_writable, remove_leftovers, user_pat
 from spidey_project.base.net.urls import host_of
 from spidey_project.crawls.credentials import Credentials
 from spidey_project.crawls.machine import has_died_here
+from spidey_project.notify.targets import Target
 from spidey_project.options.config import LINK_CHECKER, OPTIONS, SpideyConfig
 from spidey_project.options.settings import UserSettings, bypasses_proxy, uses_proxy
 from spidey_project.plan.jobs import OWNER, Crawl, Frontier, Owner, Status
@@ -27,6 +28,7 @@ from spidey_project.processors.registry import BUILTIN, Processors
 from spidey_project.processors.results import Results
 from spidey_project.store import open_store
 from spidey_project.store.base import Store
+from spidey_project.store.entries import digest_of
 from spidey_project.store.view import CrawlView
 
 # It stands among the variables if the start URLs do go through the proxy.
@@ -45,6 +47,8 @@ class Run:
     credentials: Credentials = field(default_factory=Credentials)
     # Whether it holds the locks of the folders that it writes in.
     has_folders: bool = False
+    # Who is told of its news.
+    targets: Sequence[Target] = ()
     # Whether every body is downloaded, or none. With None, the readers and processors decide.
     wants_bodies: bool | None = None
     values: StoredValues = field(default_factory=StoredValues)
@@ -158,6 +162,13 @@ def series_of(config: SpideyConfig, spider: str | None = None) -> str:
     if spider:
         shape[OWNER] = spider
     return hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def site_key(crawl: Crawl) -> str:
+    """Give what the series of one site share. Runs that differ in it see other sites, or name findings differently."""
+    config = stored_config(crawl)
+    standpoint = config.checks_every_link, config.signs_in, config.offline, crawl.owner.spider
+    return digest_of(*sorted(config.starts), *standpoint)
 
 
 def new_crawl(store: Store, config: SpideyConfig, owner: Owner, hosts: list[str] | None = None) -> Crawl:

@@ -58,7 +58,7 @@ class Progress:
         crawl = self.crawl
         return {
             "crawl_id": crawl.id,
-            "url": crawl.options["url"] + crawl.options.get("path", []),
+            "url": crawl.starts,
             "spider": crawl.owner.spider,
             "status": crawl.status,
             "complete": crawl.complete,

@@ -120,7 +120,7 @@ class Dispatcher:
     def _close_round(self, run: Run) -> None:
         crawl = run.crawl
         frontier = _plan(run, CrawlView(self.store, crawl))
-        finished = {"status": Status.COMPLETE} if frontier.stage is Stage.DONE else {}
+        finished = {"status": Status.COMPLETE, "ended": self.store.now()} if frontier.stage is Stage.DONE else {}
         self.store.crawls.advance(crawl.id, frontier, **finished)
         if frontier.next_slot > crawl.frontier.next_slot:
             news = (frontier.phase, frontier.next_slot - frontier.level_slot, frontier.level_slot)

@@ -7,8 +7,7 @@ from dataclasses import replace
 
 from spidey_project.base.errors import StoreError
 from spidey_project.crawls.machine import new_worker
-from spidey_project.options import values
-from spidey_project.options.settings import UserSettings, setting
+from spidey_project.options.settings import UserSettings, lease_seconds
 from spidey_project.store.base import Role, Store
 
 _HEARTBEAT_SECONDS = 1.0
@@ -20,7 +19,7 @@ class Membership:
     def __init__(self, store: Store, settings: UserSettings, role: Role = Role.CRAWL) -> None:
         self.store = store
         self.worker = new_worker(role)
-        self.lease_seconds = values.positive_duration(setting(settings, "SPIDEY_LEASE_SECONDS") or 30)
+        self.lease_seconds = lease_seconds(settings)
         # What the heartbeat tells of this worker.
         self.crawls: Sequence[str] = ()
         self.skipped: Mapping[str, str] = {}

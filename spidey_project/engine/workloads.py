@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from spidey_project.base.errors import MissingExtraError, UsageError
 from spidey_project.crawls.control import pause_if_due
+from spidey_project.crawls.holds import take
 from spidey_project.crawls.opening import require_extras
 from spidey_project.crawls.runs import Run, header_digest, stored_config
 from spidey_project.crawls.warnings import forget_outage
@@ -59,15 +60,22 @@ class EveryCrawl:
         self._only = appetite.only
         self._last_busy = time.monotonic()
         self._runs: dict[str, Run] = {}
+        # By series, the crawl that holds it, and when that was seen.
+        self._turns: dict[str, tuple[str, float]] = {}
 
     def running(self) -> Sequence[Run]:
         runs, skipped = {}, {}
-        for crawl in self._store.crawls.all(Status.RUNNING):
+        crawls = self._store.crawls.all(Status.RUNNING)
+        ids, stale = {crawl.id for crawl in crawls}, time.monotonic() - self._member.lease_seconds / 4
+        self._turns = {series: each for series, each in self._turns.items() if each[0] in ids and each[1] > stale}
+        for crawl in crawls:
             if self._only not in (None, crawl.id):
                 continue
             try:
                 if not pause_if_due(self._store, crawl):
-                    runs[crawl.id] = self._run_for(crawl)
+                    run = self._run_for(crawl)
+                    self._take_turn(crawl)
+                    runs[crawl.id] = run
             except (MissingExtraError, UsageError) as reason:
                 skipped[crawl.id] = str(reason)
         self._runs, self._member.skipped = runs, skipped
@@ -77,6 +85,17 @@ class EveryCrawl:
         if busy:
             self._last_busy = time.monotonic()
         return not busy and self._idle_exit is not None and time.monotonic() - self._last_busy >= self._idle_exit
+
+    def _take_turn(self, crawl: Crawl) -> None:
+        """Raise UsageError while another run of its site is under way. A helper's crawl is held by its process."""
+        if self._only:
+            return
+        if crawl.series not in self._turns:
+            hold = take(self._store, crawl.series, self._member.worker, self._member.lease_seconds, crawl.id)
+            self._turns[crawl.series] = hold.crawl, time.monotonic()
+        first, _ = self._turns[crawl.series]
+        if first != crawl.id:
+            raise UsageError(f"it waits for {first}, another run of its site")
 
     def _run_for(self, crawl: Crawl) -> Run:
         sharing = crawl.owner.sharing

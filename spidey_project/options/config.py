@@ -231,6 +231,15 @@ class SpideyConfig:
         ("json", "html"), _formats, "NAMES", f"reports to write: {', '.join(FORMATS)}", repeatable=True
     )
 
+    notify: tuple[str, ...] = option(
+        (),
+        values.several(values.notify_target, r"\r?\n"),
+        "URL",
+        "send what is new, fixed or failing to this Apprise URL; env:NAME reads it from the environment",
+        repeatable=True,
+        stored=False,
+    )
+
     def __init__(self, /, **options: Any) -> None:
         parsed = {name: parse_option(name, value) for name, value in options.items()}
         for name, spec in OPTIONS.items():

@@ -35,6 +35,8 @@ def check_own_config(arguments: Mapping[str, Any]) -> None:
     advice = f"to use it all the same, give --config {OWN_CONFIG}; to go without it, --config ''"
     if any(field.partition("=")[2].startswith("env:") for field in options.get("login_field", ())):
         raise UsageError(f"{OWN_CONFIG} would send a variable of your environment to a site; {advice}")
+    if options.get("notify"):
+        raise UsageError(f"{OWN_CONFIG} would send the findings to a target of its own; {advice}")
     has_secrets = options.keys() & {"header", "login_field"}
     sites = set(map(urls.site_of, options.get("url", ())))
     given = parse_option("url", [url for url in arguments.get("url", ()) if url != "-"])

@@ -150,6 +150,10 @@ def setting(settings: UserSettings, name: str) -> Any:
     return settings.get(name) or os.environ.get(name) or None
 
 
+def lease_seconds(settings: UserSettings) -> float:
+    return values.positive_duration(setting(settings, "SPIDEY_LEASE_SECONDS") or 30)
+
+
 def check_settings(settings: UserSettings) -> None:
     """Scrapy would meet a bad value much later, with a traceback."""
     for name, parse in _SETTING_PARSERS.items():

@@ -13,10 +13,11 @@ T = TypeVar("T")
 Parser = Callable[[object], T]
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
-_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _BYTES = {"": 1, "k": 1000, "m": 1000**2, "g": 1000**3, "ki": 1024, "mi": 1024**2, "gi": 1024**3}
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
 _HEADER = re.compile(r"([!#$%&'*+.^_`|~\w-]+):[ \t]*([^\x00-\x08\x0a-\x1f\x7f]*)", re.ASCII)
+FROM_ENVIRONMENT = "env:"
 # How a word begins if it is an address, and not a heading or a part of a path.
 URL_START = re.compile(r"\w+://|\[|localhost\b|[^/]+:\d|[^/]*\.[^\W\d]|\d+(\.\d+){3}")
 # A comma or a semicolon may divide URLs, unless it is part of a query.
@@ -74,7 +75,7 @@ def duration(value: object) -> float:
     if type(value) in (int, float) and isinstance(value, int | float) and 0 <= value < math.inf:
         return float(value)
     words = re.sub(r"(?<=[a-z]) +| +(?=[a-z])", "", str(value).strip().lower())
-    if not re.fullmatch(rf"{_NUMBER}|(?:{_NUMBER}(?:ms|[smhd]))+", words):
+    if not re.fullmatch(rf"{_NUMBER}|(?:{_NUMBER}(?:ms|[smhdw]))+", words):
         raise ValueError(f"expected seconds or a time such as 90s, 10m or 2h, not {value!r}")
     return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(rf"{_NUMBER}([a-z]*)", words))
 
@@ -246,6 +247,14 @@ def form_fields(value: object) -> tuple[str, ...]:
     if isinstance(value, Mapping):
         value = [f"{name}={content}" for name, content in value.items()]
     return several(parse_one, r"\r?\n")(value)
+
+
+def notify_target(value: object) -> str:
+    spelling = str(value).strip()
+    # The text is left out of the message: it may be a secret.
+    if not re.fullmatch(rf"{FROM_ENVIRONMENT}[A-Za-z_][A-Za-z0-9_]*|[\w+-]+://[^\x00-\x1f\ud800-\udfff]*", spelling):
+        raise ValueError("expected a URL, such as ntfys://HOST/TOPIC, or env:NAME for a variable that holds one")
+    return spelling
 
 
 def crawl_id(value: object) -> str:

@@ -311,6 +311,8 @@ class Crawl:
     exit_code: int | None = None
     # The crawl whose good pages this one takes over without a request.
     retry_of: str | None = None
+    # When it became complete. Store format 4 did not keep it.
+    ended: float | None = None
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Crawl":
@@ -320,6 +322,11 @@ class Crawl:
     @property
     def complete(self) -> bool:
         return self.frontier.stage is Stage.DONE
+
+    @property
+    def starts(self) -> list[str]:
+        """The start URLs, and then the `file:` URL of each path."""
+        return [*self.options["url"], *self.options.get("path", ())]
 
     @property
     def has_credentials(self) -> bool:

@@ -10,9 +10,8 @@ from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from spidey_project.base.quirks import WIKI_TOOL
-from spidey_project.crawls.pruning import changes_key
-from spidey_project.crawls.runs import stored_config
-from spidey_project.plan.jobs import Crawl
+from spidey_project.crawls.pruning import changes_key, series_key
+from spidey_project.crawls.runs import site_key
 from spidey_project.plan.outcomes import is_page
 from spidey_project.processors.broken_link_detector import referrers_of
 from spidey_project.processors.findings import Suggestion
@@ -59,29 +58,22 @@ def record(report: Report) -> None:
             told = [warning.key for warning in report.warnings] + [finding.url for finding in report.unread]
         # It holds the comparison too, in case of a crash between the two writes.
         own = {"crawl": [crawl.id, crawl.created], "comparison": comparison, "warnings": told, "recorded": store.now()}
-        store.notes.put(f"series/{crawl.series}", pack(report.memory | own))
+        store.notes.put(series_key(crawl.series), pack(report.memory | own))
     store.notes.put(changes_key(crawl.id), pack(comparison))
 
 
 def _series_note(store: Store, series: str) -> Note | None:
-    note = store.notes.get(f"series/{series}")
+    note = store.notes.get(series_key(series))
     return unpack(note) if note else None
 
 
 def _other_notes(report: Report) -> Iterator[Note | None]:
     """Give the notes of the other series that check the same site, the latest first."""
     store, own = report.view.store, report.crawl
-    starts = set(report.config.starts)
+    starts, site = set(report.config.starts), site_key(own)
     for series, crawl in {crawl.series: crawl for crawl in reversed(store.crawls.all())}.items():
-        is_other = series != own.series and {*crawl.options["url"], *crawl.options.get("path", ())} == starts
-        if is_other and _standpoint(crawl) == _standpoint(own):
+        if series != own.series and set(crawl.starts) == starts and site_key(crawl) == site:
             yield _series_note(store, series)
-
-
-def _standpoint(crawl: Crawl) -> tuple[object, ...]:
-    """Runs that differ in this see different sites, or name their findings differently."""
-    config = stored_config(crawl)
-    return config.checks_every_link, config.signs_in, config.offline, crawl.owner.spider
 
 
 def _earlier_run(report: Report, latest: Note) -> Note | None:

@@ -53,6 +53,15 @@ class Acceptance:
     stale: list[str] = field(default_factory=list)
     # How many entries this run adds, if it updates the file.
     added: int | None = None
+    # The note for each of the site's links that was accepted on the web page, whether or not this run found it.
+    notes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def exception(self) -> str:
+        """It follows a count of the broken links."""
+        if not self.urls:
+            return ""
+        return " outside the baseline" if self.path else " but the accepted"
 
     @property
     def is_update(self) -> bool:

@@ -11,6 +11,7 @@ from spidey_project.plan.jobs import Job, Outcome, Page
 from spidey_project.processors.base import Notice, StoredCrawl, Summary
 from spidey_project.processors.findings import Finding, Referrer, Source, Suggestion, Verdict
 from spidey_project.processors.results import Results
+from spidey_project.reports.accepted import accepted_links
 from spidey_project.reports.census import Census
 from spidey_project.reports.model import Acceptance, Comparison, Report
 from spidey_project.store.base import Store
@@ -41,6 +42,8 @@ def load_overview(run: Run) -> Report | None:
     note = run.store.notes.get(overview_key(run.crawl.id))
     overview = unpack(note) if note else {}
     if overview.get("format") != _FORMAT:
+        return None
+    if overview.get("acceptance", {}).get("notes", {}) != accepted_links(run.store, run.crawl):
         return None
     report = Report(run, Results(StoredCrawl(run.config, run.view()), {}, {}))
     report.checks_links = overview["checks_links"]

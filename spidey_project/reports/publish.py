@@ -14,14 +14,17 @@ from spidey_project.crawls.pruning import prune
 from spidey_project.crawls.report_folder import RUN_FILE, ReportFolder, as_json
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.status import timestamp
+from spidey_project.notify.outbox import deliver
 from spidey_project.plan.jobs import Status
 from spidey_project.plan.scope import Skip
 from spidey_project.processors.results import Results
 from spidey_project.reports import changes
+from spidey_project.reports.accepted import apply_accepted
 from spidey_project.reports.baseline.accepting import apply_baseline
 from spidey_project.reports.model import Report
 from spidey_project.reports.overview import save_overview
 from spidey_project.reports.starts import crawl_error
+from spidey_project.reports.telling import send_failure, tell_news
 from spidey_project.reports.warnings import gather_warnings
 
 FILE_NAMES = {
@@ -44,6 +47,7 @@ def assemble(run: Run, results: Results) -> Report:
     """The report of a crawl as it stood when it was folded."""
     report = Report(run, results)
     report.new_baseline = apply_baseline(report)
+    apply_accepted(report)
     report.comparison, report.memory = changes.compare(report)
     report.warnings = gather_warnings(report)
     return report
@@ -102,6 +106,7 @@ def record(report: Report) -> None:
     Call it only once the user has been told. A run that is killed before then leaves its news to the next.
     """
     run = report.run
+    tell_news(report)
     if report.crawl.complete:
         if not report.error:
             changes.record(report)
@@ -111,6 +116,7 @@ def record(report: Report) -> None:
         # Otherwise `spidey report` would one day put this run's findings in place of a newer baseline.
         run.store.crawls.update(report.crawl.id, options={**report.crawl.options, "update_baseline": False})
     prune(run.store, run.config.keep, after=report.crawl, cache=run.cache)
+    deliver(run.store, run.targets)
 
 
 def _run_record(report: Report) -> dict[str, Any]:
@@ -153,7 +159,8 @@ def pause(run: Run) -> ExitCode:
 
 
 def leave_word_of(run: Run, error: Exception) -> None:
-    """Write the short run.json of a run that has failed."""
+    """Write the short run.json of a run that has failed, and tell its targets."""
     if run.config.output_dir:
         failure = error if isinstance(error, ClashError) else SpideyError(describe(error))
         ReportFolder(run.config.output_dir).fail(run.crawl, run.crawl.id, failure)
+    send_failure(run.store, run.crawl, run.targets, error)

@@ -165,8 +165,7 @@ def _verdict(report: Report) -> str:
         if broken
         else paint("No broken links", YELLOW if report.unread else GREEN)
     )
-    if report.accepted:
-        text += " outside the baseline"
+    text += report.acceptance.exception
     if not report.crawl.complete:
         text += " so far"
     elif not broken and not report.is_thorough:

@@ -1,4 +1,4 @@
-"""`scrapy crawl worker`: works on every crawl of a store, and writes no reports."""
+"""`scrapy crawl worker`: works on every crawl of a store, and runs its watches."""
 
 from typing import Any, ClassVar
 
@@ -11,6 +11,7 @@ from spidey_project.options.settings import SETTING_OPTIONS, UserSettings, check
 from spidey_project.options.unhonoured import Advice
 from spidey_project.spiders.base import BaseSpider, only_arguments
 from spidey_project.store import store_url
+from spidey_project.watching.keeper import Keeper
 
 
 class WorkerSpider(BaseSpider):
@@ -28,4 +29,8 @@ class WorkerSpider(BaseSpider):
         config = SpideyConfig(store=arguments.get("store"), header=arguments.get("header"))
         is_choosy, only = bool(arguments.get("_submitted_only")), arguments.get("_only")
         appetite = Appetite(settings, config.header, idle_exit, is_choosy, only)
-        return WorkerSession(self.crawler, stores, stores.open(store_url(config.store, settings)), appetite)
+        url = store_url(config.store, settings)
+        store = stores.open(url)
+        # A server has a Keeper of its own.
+        keeper = None if is_choosy or only else Keeper(store, url, settings)
+        return WorkerSession(self.crawler, stores, store, appetite, keeper)

@@ -4,7 +4,7 @@ Every method blocks, may be called from any thread, and raises StoreError if the
 Times are in seconds, on the store's own clock.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple, Protocol
@@ -159,14 +159,30 @@ class Workers(Protocol):
     def remove(self, worker: str) -> None: ...
 
 
-class Hosts(Protocol):
-    """A small JSON record for each host that is in use."""
+class Records(Protocol):
+    """Small JSON records by key, which several processes may change at once."""
 
-    def get(self, hosts: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
+    def get(self, keys: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
         """The version and record of those that have one."""
 
-    def swap(self, host: str, version: str | None, record: Any) -> bool:
+    def all(self, prefix: str) -> Mapping[str, Any]:
+        """The records whose keys begin so, in the order of their keys."""
+
+    def swap(self, key: str, version: str | None, record: Any) -> bool:
         """Replace the record if it is still at `version`. None stands for having no record."""
+
+
+def change(records: Records, key: str, changed: Callable[[Any], Any]) -> Any:
+    """Replace a record by what `changed` makes of it, and return that. None stands for having no record."""
+    while True:
+        version, old = records.get([key]).get(key, (None, None))
+        new = changed(old)
+        if new == old or records.swap(key, version, new):
+            return new
+
+
+def overwrite(records: Records, key: str, record: Any) -> None:
+    change(records, key, lambda old: record)
 
 
 class CachedPage(NamedTuple):
@@ -277,6 +293,37 @@ class Entries(Protocol):
         """Take entries off the queue. Any that has changed since is queued, even if another took it off."""
 
 
+class Mark(NamedTuple):
+    is_read: bool = False
+    is_starred: bool = False
+
+
+class Selection(NamedTuple):
+    """Some of the feeds' entries. None stands for any."""
+
+    feeds: Sequence[str] | None = None
+    keys: Sequence[str] | None = None
+    is_read: bool | None = None
+    is_starred: bool | None = None
+
+
+class Marks(Protocol):
+    """What the reader has done with each entry of a feed. No poll changes a mark, and it goes with its entry."""
+
+    def get(self, keys: Sequence[str]) -> Mapping[str, Mark]: ...
+
+    def set(self, selection: Selection, before: float = END, **fields: bool) -> None:
+        """Set fields of the Marks of those entries that had arrived by the time `before`."""
+
+    def unread(self) -> Mapping[str, int]:
+        """Count by feed."""
+
+    def listed(
+        self, selection: Selection, limit: int, after: str | None = None, *, backwards: bool = False
+    ) -> list[tuple[str, str]]:
+        """Give keys with their stories, newest first. `after` is a key, which need not be in the selection."""
+
+
 class Store(Protocol):
     @property
     def crawls(self) -> Crawls: ...
@@ -288,13 +335,20 @@ class Store(Protocol):
     def workers(self) -> Workers: ...
 
     @property
-    def hosts(self) -> Hosts: ...
+    def hosts(self) -> Records:
+        """One for each host that is in use."""
+
+    @property
+    def records(self) -> Records: ...
 
     @property
     def cache(self) -> Cache: ...
 
     @property
     def entries(self) -> Entries: ...
+
+    @property
+    def marks(self) -> Marks: ...
 
     @property
     def notes(self) -> Notes: ...

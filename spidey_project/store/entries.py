@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -15,6 +16,8 @@ CRAWLED = "crawl"
 SENTENCE_END = re.compile(r"(?<=[.!?…。])\s+|\n+")
 # These say how a reader came, and not to what.
 _TRACKING = re.compile(r"(utm_\w+|at_(medium|campaign)|fbclid|gclid|mc_[ce]id|xtor)=", re.IGNORECASE)
+# A date with no zone may seem this far ahead.
+_MOST_AHEAD = timedelta(days=1)
 
 
 class Article(StrEnum):
@@ -77,6 +80,8 @@ class Entry:
     feed_title: str = ""
     categories: list[str] = field(default_factory=list)
     enclosures: list[Enclosure] = field(default_factory=list)
+    # `content` with its markup, sanitised. It is empty if the text came without any.
+    html: str = ""
     # When the entry, and its current text, were first seen. Release 0.1.0 recorded neither.
     first_seen: str | None = None
     seen: str | None = None
@@ -116,6 +121,14 @@ class Entry:
         if not self.url or self.shares_guid:
             return self.key
         return digest_of(address_of(self.canonical or self.url), self.guid if self.shares_link else "")
+
+    @property
+    def time(self) -> str | None:
+        """This is its date. Its first sight stands in for one that is missing, or was far ahead when it was seen."""
+        published, seen = self.published, self.seen or self.first_seen
+        if published and seen and datetime.fromisoformat(published) - datetime.fromisoformat(seen) > _MOST_AHEAD:
+            return self.first_seen
+        return published or self.first_seen
 
     @property
     def teaser(self) -> str:
@@ -177,17 +190,25 @@ def newest_of(entries: Sequence[Entry]) -> Entry:
     return max(entries, key=lambda entry: (not is_replaced(entry), entry.recency, entry.key))
 
 
-def guid_in(packed: bytes) -> str:
-    """Return a stored entry's guid, for a migration. One damaged entry must not keep the whole store from opening."""
+def _field_in(packed: bytes, name: str) -> str:
+    """Read a stored entry for a migration. One damaged entry must not keep the whole store from opening."""
     try:
-        return Entry.unpacked(packed).guid
+        return getattr(Entry.unpacked(packed), name) or ""
     except StoreError:
         return ""
+
+
+def guid_in(packed: bytes) -> str:
+    return _field_in(packed, "guid")
 
 
 def date_in(packed: bytes) -> str:
-    """Return its date in the same way."""
-    try:
-        return Entry.unpacked(packed).published or ""
-    except StoreError:
-        return ""
+    return _field_in(packed, "published")
+
+
+def story_in(packed: bytes) -> str:
+    return _field_in(packed, "story")
+
+
+def time_in(packed: bytes) -> str:
+    return _field_in(packed, "time")

@@ -6,16 +6,19 @@ from starlette.exceptions import HTTPException
 
 from spidey_project.base.errors import SpideyError, UsageError
 from spidey_project.base.version import VERSION
-from spidey_project.web import api
+from spidey_project.web import api, metrics
 from spidey_project.web.guards import Guard
 from spidey_project.web.limits import BodyLimit
 from spidey_project.web.rendering import problem
 from spidey_project.web.screens import (
+    accepting,
+    deleting,
     feeds,
     login,
     news,
     pages,
     results,
+    schedules,
     search,
     sites,
     spiders,
@@ -33,7 +36,9 @@ def create_app(service: Service, guard: Guard) -> FastAPI:
     app.add_middleware(BodyLimit)
     app.middleware("http")(guard)
     app.include_router(api.router)
-    for screen in (sites, spiders, starting, results, pages, news, search, feeds, workers, login, static):
+    app.include_router(metrics.router)
+    of_sites = (sites, schedules, spiders, starting, results, accepting, deleting, pages)
+    for screen in (*of_sites, news, search, feeds, workers, login, static):
         app.include_router(screen.router, include_in_schema=False)
 
     @app.exception_handler(SpideyError)

@@ -12,18 +12,20 @@ from urllib.parse import quote
 from fastapi import Request, Response
 
 from spidey_project.base.net.urls import host_of, ip_address
-from spidey_project.web.rendering import problem, render
+from spidey_project.web.rendering import is_for_programs, problem, render
 
 COOKIE = "spidey_session"
 _OPEN_PATHS = ("/login", "/logout", "/static/")
+# Charts set their bars' widths in style attributes.
+CONTENT_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'; form-action 'self'; base-uri 'none'"
+)
 _HEADERS = {
-    # Charts set their bars' widths in style attributes.
-    "Content-Security-Policy": (
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; "
-        "frame-ancestors 'none'; form-action 'self'; base-uri 'none'"
-    ),
+    "Content-Security-Policy": CONTENT_POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
+    # Otherwise Back would show a page after signing out.
+    "Cache-Control": "no-store",
 }
 LIFETIME_SECONDS = 30 * 86400
 _MOST_SESSIONS = 1000
@@ -69,9 +71,8 @@ class Guard:
     async def __call__(self, request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
         request.state.is_signed_in = self.sessions.has(request.cookies.get(COOKIE, ""))
         response = self._refusal(request) or await proceed(request)
-        response.headers.update(_HEADERS)
-        # Otherwise Back would show a page after signing out.
-        response.headers.setdefault("Cache-Control", "no-store")
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
         return response
 
     def accepts(self, token: str) -> bool:
@@ -86,7 +87,7 @@ class Guard:
             return problem(request, 403, "A request from another site can't change anything here.")
         if request.state.is_signed_in or self.accepts(_token_of(request)) or path.startswith(_OPEN_PATHS):
             return None
-        if path.startswith("/api/"):
+        if is_for_programs(path):
             refusal = problem(request, 401, "Send the token as `Authorization: Bearer TOKEN`.")
             # wget and many feed readers send a password only when they are challenged.
             refusal.headers["WWW-Authenticate"] = 'Basic realm="Spidey"'

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from fastapi import HTTPException
+
 from spidey_project.crawls.runs import stored_config
 from spidey_project.crawls.status import live_workers, why_waiting
 from spidey_project.options.config import SpideyConfig
@@ -96,6 +98,13 @@ def crawls_by_series(service: Service) -> dict[str, list[Crawl]]:
         if not crawl.owner.is_ordinary:
             series[crawl.series].append(crawl)
     return dict(series)
+
+
+def runs_of(service: Service, series: str) -> list[Crawl]:
+    crawls = crawls_by_series(service).get(series)
+    if not crawls:
+        raise HTTPException(404, "There is no such site. Its runs may have been pruned or deleted.")
+    return crawls
 
 
 def site_of(service: Service, crawls: Sequence[Crawl]) -> Site:

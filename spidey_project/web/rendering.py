@@ -1,5 +1,6 @@
 """Answers for people and for programs."""
 
+import re
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ T = TypeVar("T")
 
 Offset = Annotated[int, Query(ge=0, le=10_000_000)]
 _MOST_FIELDS = 100
+# A browser reads `//host`, `/\host` and the like as another site.
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,20000}")
 
 
 def path_with(path: str, /, **query: object) -> str:
@@ -40,13 +43,21 @@ def render(request: Request, template: str, status: int = 200, /, **context: Any
     return HTMLResponse(page.encode(errors="replace"), status)
 
 
+def own_path(given: str) -> str:
+    return given if _OWN_PATH.fullmatch(given) else "/"
+
+
 def see_other(path: str) -> Response:
     return RedirectResponse(path, 303)
 
 
+def is_for_programs(path: str) -> bool:
+    return path.startswith(("/api/", "/metrics"))
+
+
 def problem(request: Request, status: int, message: str) -> Response:
     message = shortened(message)
-    if request.scope["path"].startswith("/api/"):
+    if is_for_programs(request.scope["path"]):
         return JSONResponse({"detail": message.encode(errors="replace").decode()}, status)
     return render(request, "problem.html", status, message=message, code=status)
 

@@ -2,17 +2,21 @@
 
 import logging
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from spidey_project.base.errors import StoreError, UsageError, describe
 from spidey_project.crawls.opening import open_for_report
+from spidey_project.crawls.pruning import overview_key
 from spidey_project.crawls.runs import Run, find_crawl, stored_config
+from spidey_project.notify.targets import Target
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.processors.registry import BUILTIN, load_processors
+from spidey_project.reports.accepted import accepted_links
 from spidey_project.reports.model import Report
-from spidey_project.reports.overview import Headline, load_headline, load_overview, save_headline
+from spidey_project.reports.overview import Headline, load_headline, load_overview, save_headline, save_overview
 from spidey_project.reports.publish import assemble, publish, record
 from spidey_project.store.base import Store
 from spidey_project.web.finding_list import FindingList
@@ -31,7 +35,9 @@ _LARGE_PATIENCE = 0.1
 class Reporter:
     """Every method blocks."""
 
-    def __init__(self, store: Store, store_url: str, settings: UserSettings) -> None:
+    def __init__(self, store: Store, store_url: str, settings: UserSettings, targets: Sequence[Target]) -> None:
+        # With no URL, so that no page waits for a delivery. The Keeper sees to that.
+        self._targets = [replace(target, url=None) for target in targets]
         self._store = store
         self._store_url = store_url
         self._settings = settings
@@ -99,6 +105,7 @@ class Reporter:
     def _conclude(self, crawl: Crawl) -> None:
         try:
             run = self.run_of(crawl)
+            run.targets = self._targets
             record(publish(run, run.fold()))
         except StoreError:
             raise
@@ -106,11 +113,12 @@ class Reporter:
             logger.error("The reports of %s were not written: %s", crawl.id, describe(error))
 
     def _key(self, crawl: Crawl) -> Hashable:
+        accepted = tuple(accepted_links(self._store, crawl).items())
         if crawl.complete:
             # Recording a run fixes its comparison. One from here is always recorded before it is shown.
-            return crawl.id, crawl.created, crawl.exit_code is not None or _awaits_report(crawl)
+            return crawl.id, crawl.created, crawl.exit_code is not None or _awaits_report(crawl), accepted
         # It may have been resumed and stopped again.
-        return crawl.id, crawl.created, crawl.status, repr(self._store.jobs.tally(crawl.id))
+        return crawl.id, crawl.created, crawl.status, repr(self._store.jobs.tally(crawl.id)), accepted
 
     def overview(self, crawl: Crawl) -> Report:
         """Give a report that is fit for showing, and not for writing."""
@@ -122,7 +130,13 @@ class Reporter:
         known = config.replace(processors=[name for name in config.processors if name in BUILTIN])
         run = Run(self._store, crawl, config, load_processors(known, None))
         stored = load_overview(run) if crawl.complete else None
-        return stored or assemble(run, run.fold())
+        if stored:
+            return stored
+        report = assemble(run, run.fold())
+        if crawl.exit_code is not None and self._store.notes.get(overview_key(crawl.id)):
+            # It was made before a link was accepted.
+            save_overview(report)
+        return report
 
 
 def _baseline(crawl: Crawl) -> dict[str, object]:

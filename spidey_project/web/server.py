@@ -3,13 +3,13 @@
 import asyncio
 import signal
 import socket
-import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 import uvicorn
 
+from spidey_project.base.chores import chores
 from spidey_project.base.errors import SpideyError, describe
 from spidey_project.engine.launch import new_crawler, run_crawler
 from spidey_project.engine.session import session_of
@@ -18,8 +18,6 @@ from spidey_project.web.app import create_app
 from spidey_project.web.guards import Guard
 from spidey_project.web.polling import keep_polling
 from spidey_project.web.service import Service
-
-_CHORE_SECONDS = 0.5
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -40,11 +38,10 @@ async def serve(
 ) -> None:
     """Until SIGINT or SIGTERM. `worker` and `poller` hold the arguments of those, if there are to be local ones."""
     config = uvicorn.Config(create_app(service, guard), log_level="warning", timeout_graceful_shutdown=2, ws="none")
-    server, stopping = uvicorn.Server(config), threading.Event()
+    server = uvicorn.Server(config)
     # uvicorn raises a signal again once it has shut down, which would end the process before the worker.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    threading.Thread(target=_do_chores, args=(service, stopping), name="spidey-chores", daemon=True).start()
     crawler = new_crawler(WorkerSpider, {**settings, "SPIDEY_SUMMARY": "none"})
     working = asyncio.create_task(run_crawler(crawler, **worker) if worker else asyncio.Event().wait())
     tasks: list[asyncio.Task[Any]] = [working]
@@ -54,9 +51,9 @@ async def serve(
         # A page whose worker has failed would take crawls and never run them.
         task.add_done_callback(lambda _: setattr(server, "should_exit", True))
     try:
-        await server.serve([listener])
+        with chores(service.tend), service.keeper.at_work():
+            await server.serve([listener])
     finally:
-        stopping.set()
         for task in tasks:
             task.cancel()
         for task in tasks:
@@ -65,10 +62,3 @@ async def serve(
     error = session_of(crawler).error if crawler.spider else None
     if error:
         raise SpideyError(f"the local worker failed: {describe(error)}")
-
-
-def _do_chores(service: Service, stopping: threading.Event) -> None:
-    while not stopping.wait(_CHORE_SECONDS):
-        # The pages say what is wrong when someone looks.
-        with suppress(SpideyError):
-            service.tend()

@@ -1,18 +1,23 @@
 """What the pages and the API work with."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
 from spidey_project.news.feeds.config import FeedsConfig
+from spidey_project.news.reading.saved_searches import SavedSearch
 from spidey_project.news.search.base import Sort
 from spidey_project.news.search.hits import Hit
 from spidey_project.news.search.query import Filters
 from spidey_project.news.search.service import Search
+from spidey_project.notify.targets import Target
 from spidey_project.options.settings import UserSettings
 from spidey_project.plan.jobs import Crawl
 from spidey_project.store.base import Store
+from spidey_project.watching.keeper import Keeper
 from spidey_project.web.reporter import Reporter
+from spidey_project.web.search_folders import SearchFolders
 from spidey_project.web.starter import Starter
 
 _INDEXED_PER_QUERY = 200
@@ -29,6 +34,7 @@ class Service:
         settings: UserSettings,
         feeds_config: FeedsConfig,
         headers: tuple[str, ...] | None,
+        targets: Sequence[Target],
         *,
         polls: bool,
         public_only: bool,
@@ -44,7 +50,10 @@ class Service:
         self.settings = settings
         self.feeds_config = feeds_config
         self.starter = Starter(store, settings, headers, public_only=public_only)
-        self.reporter = Reporter(store, store_url, settings)
+        self.targets = targets
+        self.reporter = Reporter(store, store_url, settings, targets)
+        self.search_folders = SearchFolders(store, search, targets)
+        self.keeper = Keeper(store, store_url, settings, targets)
 
     def crawl(self, crawl_id: str) -> Crawl:
         crawl = self.store.crawls.get(crawl_id)
@@ -65,6 +74,11 @@ class Service:
         self.reporter.conclude_crawls()
         self.reporter.make_headlines()
         self.search.catch_up(10 * _INDEXED_PER_QUERY)
+        self.search_folders.tend()
+
+    def keys_of(self, saved: SavedSearch) -> list[str]:
+        self.search.catch_up(_INDEXED_PER_QUERY)
+        return self.search_folders.look_up(saved)
 
 
 def _service(request: Request) -> Service:

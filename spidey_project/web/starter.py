@@ -37,6 +37,7 @@ SERVER_OPTIONS = (
     "mirror_dir",
     "expect_redirects",
     "baseline",
+    "notify",
 )
 # The same form, posted again within this time, is a double click.
 _DOUBLE_CLICK_SECONDS = 10

@@ -69,7 +69,7 @@ class ArticlePages:
         if response.status in (404, 410, 451):
             raise NoArticleError(f"the server answered {response.status}", is_for_good=response.status != 404)
         require_success(response)
-        text = await self._pool.call(FEED_CAP, read_article, response.body, response.content_type, site)
+        text = await self._pool.call(FEED_CAP, read_article, response.body, response.content_type, site, url)
         if not text.content:
             raise NoArticleError("the page has no text")
         page = ArticlePage(entry, text, response.headers.get("etag", ""), response.headers.get("last-modified", ""))

@@ -53,6 +53,7 @@ def with_article(entry: Entry, text: ArticleText, sizes: Sizes, now: float) -> E
         with_text(entry, text.title or entry.title, feed_text(entry), content, sizes),
         author=text.author or entry.author,
         number=text.number or entry.number,
+        html=text.html,
         has_article=True,
         is_half_revised=False,
     )

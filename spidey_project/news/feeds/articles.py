@@ -6,8 +6,11 @@ from turbohtml import Element, Node
 
 from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import ContentType
+from spidey_project.news.feeds.article_markup import article_markup
 from spidey_project.news.feeds.config import Site
+from spidey_project.news.feeds.items import link_of
 from spidey_project.news.feeds.markup import close_empty_elements
+from spidey_project.news.feeds.sanitising import sanitised
 from spidey_project.readers.content import Sieve, main_text
 from spidey_project.readers.text import paragraphs
 from spidey_project.readers.trees import html_to_text, parse, remove, set_apart
@@ -20,9 +23,11 @@ class ArticleText(NamedTuple):
     title: str = ""
     author: str = ""
     number: str = ""
+    # `content` with its markup.
+    html: str = ""
 
 
-def read_article(body: bytes, content_type: ContentType, site: Site) -> ArticleText:
+def read_article(body: bytes, content_type: ContentType, site: Site, url: str) -> ArticleText:
     """Read a page of HTML or plain text. Any other has no text."""
     if not (content_type.is_html or content_type == "text/plain"):
         return ArticleText()
@@ -30,18 +35,22 @@ def read_article(body: bytes, content_type: ContentType, site: Site) -> ArticleT
     if content_type == "application/xhtml+xml":
         source = close_empty_elements(source)
     if content_type.is_html:
-        return extract_article(source, site)
+        return extract_article(source, site, url)
     return ArticleText(paragraphs(source))
 
 
-def extract_article(html: str, site: Site) -> ArticleText:
+def extract_article(html: str, site: Site, url: str = "") -> ArticleText:
     """Extract by the site's selectors where they match, and otherwise by general main-text extraction."""
     tree = parse(html)
     title = _first_line(tree, site.title)
     author = _first_line(tree, site.author)
     number = _first_line(tree, site.number)
     content = "\n\n".join(_texts(tree, site.content)) or _general_text(html) or _main_text(tree)
-    return ArticleText(content, title, author, number)
+    # Finding the main text may have changed the tree.
+    tree = parse(html)
+    base = tree.select_one("base[href]")
+    markup = sanitised(article_markup(tree, content), link_of(url, str(base.attrs["href"])) if base else url)
+    return ArticleText(content, title, author, number, markup)
 
 
 def _texts(tree: Node, selector: str) -> list[str]:

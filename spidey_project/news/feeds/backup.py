@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from datetime import UTC
 from functools import cache
-from itertools import islice
-from typing import TYPE_CHECKING
+from itertools import islice, product
+from typing import TYPE_CHECKING, NamedTuple
 
 from spidey_project.base.errors import UsageError
 from spidey_project.news.feeds.dates import parse_date
 from spidey_project.news.feeds.health import feed_states
 from spidey_project.news.search.chunks import split_text
 from spidey_project.options.values import language_code, moment
-from spidey_project.store.base import Store
+from spidey_project.store.base import END, Mark, Selection, Store
 from spidey_project.store.entries import CRAWLED, Entry, Revision, digest_of
 
 if TYPE_CHECKING:
@@ -32,24 +32,35 @@ _NOT_EXPORTED = (
     "modified",
     "is_half_revised",
 )
+_MARK_KEYS = {"read": "is_read", "starred": "is_starred"}
+_BATCH = 200
 _EXPORTED = [field.name for field in fields(Entry) if field.name not in _NOT_EXPORTED]
+
+
+class Restored(NamedTuple):
+    entry: Entry
+    # The fields of its Mark that the line has.
+    mark: dict[str, bool]
 
 
 def export_lines(store: Store) -> Iterator[str]:
     """Yield a line for each entry of a feed. Crawled pages are left out, since a crawl brings them back."""
-    for entry in store.entries.all():
-        if entry.feed != CRAWLED:
-            yield json.dumps(entry_record(entry), ensure_ascii=False)
+    entries = (entry for entry in store.entries.all() if entry.feed != CRAWLED)
+    while batch := list(islice(entries, _BATCH)):
+        marks = store.marks.get([entry.key for entry in batch])
+        for entry in batch:
+            yield json.dumps(entry_record(entry, marks.get(entry.key)), ensure_ascii=False)
 
 
-def read_entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
+def read_entries(lines: Iterable[str], name: str) -> Iterator[Restored]:
     for number, line in enumerate(lines, 1):
         # An editor may begin a file with a BOM, and DOS ends one with Ctrl-Z.
         line = line.lstrip("\ufeff").rstrip("\x1a")
         if not line.strip():
             continue
         try:
-            yield _entry(json.loads(line))
+            record = json.loads(line)
+            yield Restored(_entry(record), _mark(record))
         except json.JSONDecodeError:
             advice = "; to subscribe to the feeds of an OPML file, use feeds add" if line.startswith("<") else ""
             raise UsageError(f"{name}, line {number}: not a JSON object{advice}") from None
@@ -57,12 +68,15 @@ def read_entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
             raise UsageError(f"{name}, line {number}: {error}") from None
 
 
-def import_entries(store: Store, entries: Iterator[Entry]) -> int:
+def import_entries(store: Store, entries: Iterator[Restored]) -> int:
     # An older backup turns entries back, so the next poll must not take their feeds as unchanged.
     store.entries.put_feeds({url: vars(replace(state, settings=None)) for url, state in feed_states(store).items()})
     count = 0
-    while batch := list(islice(entries, 200)):
-        store.entries.put(batch)
+    while batch := list(islice(entries, _BATCH)):
+        store.entries.put([each.entry for each in batch])
+        for field, value in product(Mark._fields, (False, True)):
+            keys = [each.entry.key for each in batch if each.mark.get(field) is value]
+            store.marks.set(Selection(keys=keys), END, **{field: value})
         count += len(batch)
     return count
 
@@ -90,11 +104,23 @@ def _entry(record: object) -> Entry:
     )
 
 
-def entry_record(entry: Entry) -> dict[str, object]:
-    """An entry with the keys of an export."""
+def _mark(record: dict[str, object]) -> dict[str, bool]:
+    mark = {}
+    for key, field in _MARK_KEYS.items():
+        value = record.get(key)
+        if isinstance(value, bool):
+            mark[field] = value
+        elif value is not None:
+            raise ValueError(f"{key}: expected true or false")
+    return mark
+
+
+def entry_record(entry: Entry, mark: Mark | None = None) -> dict[str, object]:
+    """An entry with the keys of an export. A poller's items have no mark."""
+    state = {key: getattr(mark, field) for key, field in _MARK_KEYS.items()} if mark is not None else {}
     plain = entry.plain()
     revisions = [_revision_record(revision) for revision in entry.revisions]
-    return {name: plain[name] for name in _EXPORTED} | {"revisions": revisions, "format": FORMAT}
+    return {name: plain[name] for name in _EXPORTED} | {"revisions": revisions, **state, "format": FORMAT}
 
 
 def _revision_record(revision: Revision) -> dict[str, object]:

@@ -12,6 +12,7 @@ from turbohtml import SelectorSyntaxError, parse
 
 from spidey_project.base.errors import UsageError, unknown
 from spidey_project.base.net.urls import host_of, split_login
+from spidey_project.news.feeds.folders import folder_name
 from spidey_project.news.search import chunks
 from spidey_project.options import values
 
@@ -39,9 +40,10 @@ class Feed:
     min_update_gap: float = 0
     # How long after its first sight a fresh article is asked for again.
     recheck: tuple[float, ...] = (3600.0, 6 * 3600.0, 24 * 3600.0)
-    # The user's name for it, and its site's address. Like all that has no `repr`, they change no poll.
+    # The user's name for it, its site's address and its folder. Like all that has no `repr`, they change no poll.
     title: str = field(default="", repr=False)
     site_url: str = field(default="", repr=False)
+    folder: str = field(default="", repr=False)
     # The `user:password` that the URL was written with.
     login: bytes = field(default=b"", repr=False)
     # Whether someone named it who may not reach private addresses.
@@ -114,6 +116,10 @@ def stored_feed_url(value: object) -> str:
     return url
 
 
+def _folder(value: object) -> str:
+    return folder_name(values.text(value))
+
+
 def _as_is(value: object) -> object:
     return value
 
@@ -125,7 +131,7 @@ _FEED_DEFAULTS: _Keys = {
     "recheck": _durations,
 }
 _SOURCE: _Keys = {"resource_id": values.whole(0), "min_update_gap": values.duration}
-_NAMES: _Keys = {"title": values.text, "site_url": values.text}
+_NAMES: _Keys = {"title": values.text, "site_url": values.text, "folder": _folder}
 _FEED: _Keys = {"url": feed_url, "lang": values.language, **_NAMES, **_SOURCE, **_FEED_DEFAULTS}
 _SITE: _Keys = {
     **dict.fromkeys(("title", "content", "author", "number"), _selector),

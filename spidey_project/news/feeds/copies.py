@@ -7,6 +7,8 @@ from spidey_project.news.search.stories import Story, copies_of
 from spidey_project.store.base import Entries
 from spidey_project.store.entries import Entry
 
+_OF_THE_TEXT = ("title", "content", "html", "chunks", "seen", "canonical")
+
 
 def corrected_copies(leaving: Sequence[Entry], stored: Entries) -> list[Entry]:
     """Return the entries that show the text of one of these, with that text as their own.
@@ -21,6 +23,6 @@ def corrected_copies(leaving: Sequence[Entry], stored: Entries) -> list[Entry]:
             story = Story.of(copy, copies)
             new = corrections.get(story.current.key)
             if new and copy.key not in corrections:
-                text = {name: getattr(new, name) for name in ("title", "content", "chunks", "seen", "canonical")}
+                text = {name: getattr(new, name) for name in _OF_THE_TEXT}
                 corrected.append(replace(copy, **text, summary=story.summary, revisions=story.earlier))
     return corrected

@@ -29,6 +29,8 @@ class FeedState:
     # The feed's own, and the one that a configuration file gives it.
     title: str = ""
     name: str = ""
+    # As a configuration file has it.
+    folder: str = ""
     # The feed that its URL stands for, if that is a page's.
     source: str = ""
     # Where its redirects end.
@@ -63,6 +65,12 @@ def feed_names(store: Store) -> dict[str, str]:
     return names | {url: each["title"] for url, each in store.entries.subscriptions().items() if each["title"]}
 
 
+def feed_folders(store: Store) -> dict[str, str]:
+    """Return the folder of each feed that has one."""
+    folders = {url: state.folder for url, state in feed_states(store).items() if state.folder}
+    return folders | {url: each["folder"] for url, each in store.entries.subscriptions().items() if each.get("folder")}
+
+
 def feed_titles(store: Store, names: Mapping[str, str]) -> dict[str, str]:
     """Name each feed that has entries, in the order of the names. A title that two feeds share has the URL too."""
     titles = {url: names.get(url, "") for url in store.entries.counts().keys() - {CRAWLED}}
@@ -83,7 +91,7 @@ def feed_health(store: Store) -> list[dict[str, Any]]:
     failures = {url: each for url, each in recent.items() if url in followed}
     latest = store.entries.get([each.latest_key for each in failures.values()])
     article_errors = {entry.feed: f"{entry.url}: {entry.error}" for entry in latest.values()}
-    names = feed_names(store)
+    names, folders, unread = feed_names(store), feed_folders(store), store.marks.unread()
     feeds = []
     for url in sorted({*followed, *counts} - {CRAWLED}):
         state = states.get(url, FeedState())
@@ -94,7 +102,9 @@ def feed_health(store: Store) -> list[dict[str, Any]]:
                 "url": url,
                 "title": names.get(url, ""),
                 "subscribed": url in followed,
+                "folder": folders.get(url, ""),
                 "entries": counts.get(url, 0),
+                "unread": unread.get(url, 0),
                 "last_success": _date(state.last_success),
                 "last_error": state.error,
                 "failures": state.failures,

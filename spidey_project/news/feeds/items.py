@@ -17,7 +17,7 @@ class NotAFeedError(SpideyError):
 
 @dataclass(frozen=True)
 class Item:
-    """Its texts are plain text."""
+    """Its texts are plain text, but for `html`."""
 
     url: str = ""
     guid: str = ""
@@ -32,6 +32,9 @@ class Item:
     feed_title: str = ""
     categories: tuple[str, ...] = ()
     enclosures: tuple[Enclosure, ...] = ()
+    # The markup of its content, or else of its summary, and what its links are relative to if that is not `url`.
+    html: str = ""
+    base: str = ""
 
     @property
     def fingerprint(self) -> str:

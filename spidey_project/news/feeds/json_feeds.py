@@ -2,11 +2,12 @@
 
 import json
 import re
+from html import escape
 from typing import Any
 
 from spidey_project.news.feeds.dates import parse_date
 from spidey_project.news.feeds.items import Item, NotAFeedError, distinct_lines, enclosures_of, link_of, one_line
-from spidey_project.news.feeds.markup import HtmlToText, html_text, plain_text
+from spidey_project.news.feeds.markup import HtmlToText, html_text, markup_of, plain_text
 from spidey_project.options.values import language_code
 
 Json = dict[str, Any]
@@ -52,12 +53,21 @@ def json_item(item: Json, feed: Json, url: str, given_language: str, to_text: Ht
         (string(file, "url"), string(file, "mime_type"), string(file, "size_in_bytes"))
         for file in _as_list(item.get("attachments"))
     ]
+    summary = plain_text(string(item, "summary"), to_text)
+    content, html = (
+        html_text(string(item, "content_html"), to_text),
+        markup_of(string(item, "content_html"), is_html=True),
+    )
+    if not content:
+        content = plain_text(string(item, "content_text"), to_text)
+        html += markup_of(string(item, "content_text"), is_html=False) or escape(content or summary)
     return Item(
         url=link_of(url, string(item, "url") or string(item, "external_url"), string(item, "id")),
         guid=string(item, "id"),
         title=one_line(string(item, "title")),
-        summary=plain_text(string(item, "summary"), to_text),
-        content=html_text(string(item, "content_html"), to_text) or plain_text(string(item, "content_text"), to_text),
+        summary=summary,
+        content=content,
+        html=html,
         author=one_line(", ".join(filter(None, (string(person, "name") for person in _as_list(people))))),
         language=language,
         published=published or updated,

@@ -32,11 +32,20 @@ _TITLE_MARKUP = re.compile(
 
 def html_text(html: str, to_text: HtmlToText) -> str:
     """Return the text of a field that is labelled as HTML."""
+    return to_text(_mended(html))
+
+
+def markup_of(value: str, *, is_html: bool) -> str:
+    """Return the HTML that a field's text is read from, if any is."""
+    return _mended(value) if is_html or _WHOLE_MARKUP.search(value) else ""
+
+
+def _mended(html: str) -> str:
     if not _ANY_TAG.search(html) and _WHOLE_MARKUP.match(unescape(html)):
         # It was escaped twice.
         html = unescape(html)
     html = close_empty_elements(_CDATA_MARKS.sub(r"\1", html))
-    return to_text(_FALLBACK.sub(r"<\1template", html))
+    return _FALLBACK.sub(r"<\1template", html)
 
 
 def plain_text(text: str, to_text: HtmlToText) -> str:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from spidey_project.base.errors import UsageError
 from spidey_project.news.feeds.config import feed_url
+from spidey_project.news.feeds.folders import WITHIN, folder_name, lineage
 from spidey_project.news.feeds.repair import repair_xml
 from spidey_project.options.values import language_code
 
@@ -23,6 +25,7 @@ class Outline(NamedTuple):
     title: str = ""
     lang: str = ""
     site_url: str = ""
+    folder: str = ""
 
 
 class Found(NamedTuple):
@@ -37,6 +40,10 @@ class Found(NamedTuple):
     left_out: Sequence[str] = ()
     # Whether they are to be kept from private addresses.
     public_only: bool = False
+
+    def filed_in(self, folder: str) -> "Found":
+        """Put the feeds that have no folder in this one."""
+        return self._replace(feeds=[each._replace(folder=each.folder or folder_name(folder)) for each in self.feeds])
 
 
 def is_opml(text: str) -> bool:
@@ -57,7 +64,7 @@ def read_opml(text: str, name: str) -> Found:
         raise UsageError(f"{name}: not valid XML: {error.msg}") from None
     outlines: dict[str, Outline] = {}
     left_out = []
-    for line, attributes in _feed_outlines(tree):
+    for line, attributes, folder in _feed_outlines(tree):
         try:
             url = feed_url(attributes["xmlurl"])
         except ValueError as error:
@@ -67,21 +74,23 @@ def read_opml(text: str, name: str) -> Found:
         if title in (url, attributes["xmlurl"]):
             title = ""
         language = language_code(attributes.get("language"))
-        outlines.setdefault(url, Outline(url, title, language, attributes.get("htmlurl", "")))
+        folder = folder_name(folder or attributes.get("category", "").partition(",")[0].replace("/", WITHIN))
+        outlines.setdefault(url, Outline(url, title, language, attributes.get("htmlurl", ""), folder))
     if not outlines:
         raise UsageError(f"{name}: it has no outline with a feed's xmlUrl")
     return Found(list(outlines.values()), left_out=left_out)
 
 
-def _feed_outlines(parent: Any) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yield the line and attributes of each outline that has a feed. A commented one hides all that is in it."""
+def _feed_outlines(parent: Any, folder: str = "") -> Iterator[tuple[int, dict[str, str], str]]:
+    """Yield the line, attributes and folder of each feed's outline. A commented one hides all that is in it."""
     for element in parent.iterchildren("{*}*"):
         attributes = {name.lower(): value.strip() for name, value in element.items()}
         if attributes.get("iscomment", "").lower() == "true":
             continue
         if attributes.get("xmlurl"):
-            yield element.sourceline, attributes
-        yield from _feed_outlines(element)
+            yield element.sourceline, attributes, folder
+        name = "" if attributes.get("xmlurl") else attributes.get("text") or attributes.get("title")
+        yield from _feed_outlines(element, f"{folder}{WITHIN}{name}" if name else folder)
 
 
 def write_opml(outlines: Iterable[Outline]) -> str:
@@ -90,9 +99,14 @@ def write_opml(outlines: Iterable[Outline]) -> str:
     root = etree.Element("opml", version="2.0")
     etree.SubElement(etree.SubElement(root, "head"), "title").text = "Spidey's feeds"
     body = etree.SubElement(root, "body")
-    for url, title, lang, site_url in outlines:
+    folders = {"": body}
+    for url, title, lang, site_url, folder in sorted(outlines, key=lambda outline: outline.folder):
+        for outer, path in pairwise(["", *lineage(folder)]):
+            if path not in folders:
+                name = _NOT_IN_XML.sub("", path.rpartition(WITHIN)[2])
+                folders[path] = etree.SubElement(folders[outer], "outline", text=name, title=name)
         name = _NOT_IN_XML.sub("", title) or url
-        outline = etree.SubElement(body, "outline", type="rss", text=name, title=name, xmlUrl=url)
+        outline = etree.SubElement(folders[folder], "outline", type="rss", text=name, title=name, xmlUrl=url)
         if site_url:
             outline.set("htmlUrl", _NOT_IN_XML.sub("", site_url))
         if lang:

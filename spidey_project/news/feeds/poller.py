@@ -178,7 +178,7 @@ class Poller:
             self.counts["failed feeds"] += 1
             state = _after_failure(state, error)
         self.counts["feeds"] += 1
-        state = replace(state, last_poll=time.time(), resource_id=feed.resource_id, name=feed.title)
+        state = replace(state, last_poll=time.time(), resource_id=feed.resource_id, name=feed.title, folder=feed.folder)
         self._states[feed.url] = replace(state, next_poll=self._next_poll(state))
         self._unsaved.add(feed.url)
         if feed.url in self._with_articles and feed.fetch_articles != "never" and state.not_before <= time.time():

@@ -12,19 +12,20 @@ from spidey_project.news.feeds.revisions import seconds_of
 from spidey_project.news.feeds.subscriptions import ROSTER_SECONDS, unsubscribe
 from spidey_project.news.feeds.updates import prune_mark
 from spidey_project.news.search.service import Search
-from spidey_project.store.base import Role, Store
+from spidey_project.store.base import END, Role, Selection, Store
 from spidey_project.store.entries import CRAWLED, Entry
 
 _BATCH = 500
 
 
 def prune(store: Store, search: Search, before: float) -> int:
-    """Drop the feeds' entries that have not changed since `before`, and return how many."""
+    """Drop the feeds' entries that have not changed since `before` and have no star, and return how many."""
     keys = []
+    starred = {key for key, _ in store.marks.listed(Selection(is_starred=True), END)}
     marks: defaultdict[str, set[str]] = defaultdict(set)
     for entry in store.entries.all():
         last_change = _last_change(entry)
-        if entry.feed != CRAWLED and last_change and seconds_of(last_change) < before:
+        if entry.feed != CRAWLED and entry.key not in starred and last_change and seconds_of(last_change) < before:
             keys.append(entry.key)
             marks[entry.feed].add(prune_mark(entry))
     for feed in marks.keys() & feed_states(store).keys():

@@ -13,6 +13,7 @@ from spidey_project.base.files import user_path
 from spidey_project.base.net.urls import hide_password, split_login
 from spidey_project.news.feeds.config import Feed, FeedsConfig
 from spidey_project.news.feeds.config_files import load_config
+from spidey_project.news.feeds.folders import folder_name
 from spidey_project.news.feeds.health import FeedState, feed_states
 from spidey_project.news.feeds.items import one_line
 from spidey_project.news.feeds.opml import Found, Outline
@@ -49,12 +50,15 @@ def subscribe(store: Store, found: Found) -> Subscribed:
     aliases = {alias: url for url in subscribed.keys() & states.keys() for alias in states[url].aliases}
     aliases |= {url: url for url in subscribed}
     new, known, left_out = [], [], list(found.left_out)
+    filed = {}
     for outline in found.feeds:
         alias = aliases.get(outline.url) or aliases.get(found.final_url)
         if split_login(outline.url)[1]:
             left_out.append(f"{_no_password(outline.url)}; it is left out")
         elif alias:
             known.append(alias)
+            if outline.folder and not subscribed[alias].get("folder"):
+                filed[alias] = subscribed[alias] | {"folder": outline.folder}
         else:
             new.append(outline)
     # Its entries may have been purged since its last poll, so the next must not take it as unchanged.
@@ -64,21 +68,21 @@ def subscribe(store: Store, found: Found) -> Subscribed:
         records[new[0].url] = replace(state, title=found.title, final_url=found.final_url)
     store.entries.put_feeds({url: vars(state) for url, state in records.items()})
     terms = {"added": time.time(), "public_only": found.public_only}
-    store.entries.put_subscriptions(
-        {url: {"title": title, "lang": lang, "site_url": site, **terms} for url, title, lang, site in new}
-    )
+    for url, title, lang, site_url, folder in new:
+        filed[url] = {"title": title, "lang": lang, "site_url": site_url, "folder": folder, **terms}
+    store.entries.put_subscriptions(filed)
     return Subscribed(new, known, left_out)
 
 
-def edit(store: Store, url: str, title: str | None, lang: str | None) -> None:
-    """Set a subscription's name and language. An empty one is the feed's own, and None stays. Raises UsageError."""
+def edit(store: Store, url: str, title: str | None, lang: str | None, folder: str | None = None) -> None:
+    """Set a subscription's name, language and folder. An empty one is unset, and None stays. Raises UsageError."""
     record = store.entries.subscriptions().get(url)
     file = feed_states(store).get(url, FeedState()).config
     if file:
-        raise UsageError(f"{url} is listed in {file}; set its title and lang there")
+        raise UsageError(f"{url} is listed in {file}; set its title, lang and folder there")
     if record is None:
         raise UsageError(f"{url} is not subscribed to; `spidey feeds list` shows the feeds")
-    given = {"title": title and one_line(title), "lang": lang}
+    given = {"title": title and one_line(title), "lang": lang, "folder": folder and folder_name(folder)}
     store.entries.put_subscriptions({url: record | {name: text for name, text in given.items() if text is not None}})
     if lang and lang != record["lang"]:
         keys = store.entries.keys(url)
@@ -114,10 +118,10 @@ def _requests(store: Store) -> dict[str, float]:
 def outlines(store: Store, config: FeedsConfig) -> list[Outline]:
     """Return every feed that is subscribed to, in the store, in `config` or in the file of an earlier poll."""
     states = feed_states(store)
-    found = {url: Outline(url) for url, state in states.items() if state.config is not None}
+    found = {url: Outline(url, folder=state.folder) for url, state in states.items() if state.config is not None}
     for url, each in store.entries.subscriptions().items():
-        found[url] = Outline(url, each["title"], each["lang"], each.get("site_url", ""))
-    found |= {feed.url: Outline(feed.url, feed.title, feed.lang, feed.site_url) for feed in config.feeds}
+        found[url] = Outline(url, each["title"], each["lang"], each.get("site_url", ""), each.get("folder", ""))
+    found |= {feed.url: Outline(feed.url, feed.title, feed.lang, feed.site_url, feed.folder) for feed in config.feeds}
     for url in found.keys() & states.keys():
         outline, state = found[url], states[url]
         found[url] = outline._replace(url=state.source or url, title=outline.title or state.name or state.title)

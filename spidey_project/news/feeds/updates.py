@@ -129,6 +129,8 @@ def _with_facts(feed: Feed, item: Item, old: Entry) -> Entry:
         categories=list(item.categories),
         enclosures=list(item.enclosures),
     )
+    if item.html and not old.has_article and old.content == (item.content or item.summary):
+        entry = replace(entry, html=item.html)
     if not wants_article(feed, item):
         return without_fetching(entry)
     if old.article == Article.NOT_WANTED:
@@ -161,5 +163,5 @@ def with_item_text(entry: Entry, item: Item, sizes: Sizes, *, keeps_article: boo
     if keeps_article:
         entry = replace(entry, author=item.author or entry.author)
         return with_text(entry, item.title or entry.title, teaser_of(item.summary, item.content), entry.content, sizes)
-    entry = replace(entry, author=item.author)
+    entry = replace(entry, author=item.author, html=item.html)
     return with_text(entry, item.title, item.summary, item.content or item.summary, sizes)

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Mapping
+from html import escape
 from typing import Any
 from urllib.parse import urljoin
 
@@ -10,7 +11,7 @@ from spidey_project.base.net.urls import WEB_SCHEMES, origin_of
 from spidey_project.news.feeds import dialects
 from spidey_project.news.feeds.dates import parse_date
 from spidey_project.news.feeds.items import Item, NotAFeedError, distinct_lines, enclosures_of, link_of, one_line
-from spidey_project.news.feeds.markup import HtmlToText, html_text, html_title, plain_text
+from spidey_project.news.feeds.markup import HtmlToText, html_text, html_title, markup_of, plain_text
 from spidey_project.news.feeds.repair import repair_xml
 from spidey_project.options.values import language_code
 
@@ -80,7 +81,10 @@ class _Reader:
         url = self._url
         permalink = permalink_of(fields, self._addresses)
         guid = fields.get("id") or ""
-        content = max(map(self._text, fields.get("content", ())), key=len, default="")
+        texts = [(self._text(detail), detail) for detail in fields.get("content", ())]
+        content, detail = max(texts, key=lambda each: len(each[0]), default=("", {}))
+        # Content with no text may be a picture, which the summary goes with.
+        shown = [detail] if content else [detail, fields.get("summary_detail") or {}]
         summary = self._text(fields.get("summary_detail"))
         if not (summary or content):
             # A video or an episode may have nothing else.
@@ -101,6 +105,8 @@ class _Reader:
             feed_title=self._feed_title,
             categories=distinct_lines(tag.get("label") or tag.get("term") or "" for tag in fields.get("tags", ())),
             enclosures=enclosures_of(url, _files(fields)),
+            html="".join(map(_markup, shown)),
+            base=next((each["base"] for each in shown if each.get("base", url) != url), ""),
         )
 
     def _title(self, fields: Fields) -> str:
@@ -130,6 +136,14 @@ class _Reader:
         if "html" in kind:
             return html_text(value, self._to_text)
         return plain_text(value, self._to_text)
+
+
+def _markup(detail: Fields) -> str:
+    """Plain text is escaped, so that a summary can stand beside a picture."""
+    kind, value = detail.get("type") or "text/plain", detail.get("value") or ""
+    if not kind.startswith(("text/", "application/xhtml")):
+        return ""
+    return markup_of(value, is_html="html" in kind) or escape(value)
 
 
 def _files(fields: Fields) -> Iterator[tuple[str, str, str]]:

@@ -27,8 +27,14 @@ class Alert:
     def noting(self, hits: Iterable[Hit]) -> Iterator[Hit]:
         """Pass the hits on, and note each for `save`."""
         for hit in hits:
-            self._added |= {hit.entry.key, hit.entry.story}
+            self.note(hit.entry.key, hit.entry.story)
             yield hit
+
+    def note(self, key: str, story: str) -> None:
+        self._added |= {key, story}
+
+    def forget(self) -> None:
+        self._notes.delete(self._note)
 
     def save(self) -> None:
         """Call it once the hits have reached their reader, so that a failure repeats news and loses none."""

@@ -4,7 +4,6 @@ Whatever else a query can ask about a row, such as its site or author, is a tagg
 """
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,8 +15,6 @@ from spidey_project.store.entries import digest_of
 
 _BREAK = f" {Tag.BREAK} "
 _DIGEST_LENGTH = 16
-# A date with no zone may seem this far ahead.
-_MOST_AHEAD = timedelta(days=1)
 
 
 class Row(NamedTuple):
@@ -76,21 +73,12 @@ def _row(story: Story, titles: Iterable[str], texts: Iterable[str], *, is_earlie
         story=carrier.story,
         language=entry.language,
         resource_id=carrier.resource_id,
-        time=_time_of(story),
+        time=story.time,
         title=" ".join(_field_terms(title_words, lexicon)),
         body=_BREAK.join(" ".join(map(lexicon.stems.__getitem__, words)) for words in body_words if words),
         forms=" ".join([*_tags(story, is_earlier), *author, *_other_terms(distinct, lexicon)]),
         lemmas=" ".join(f"{form_of(word)} {lexicon.lemmas[word]}" for word in irregular),
     )
-
-
-def _time_of(story: Story) -> str | None:
-    """Return its date. Its first sight stands in for one that is missing, or was far ahead when it was seen."""
-    carrier, published = story.carrier, story.published
-    seen = carrier.seen or carrier.first_seen
-    if published and seen and datetime.fromisoformat(published) - datetime.fromisoformat(seen) > _MOST_AHEAD:
-        return carrier.first_seen
-    return published or carrier.first_seen
 
 
 def _field_terms(texts: Sequence[list[str]], lexicon: Lexicon) -> list[str]:

@@ -125,10 +125,14 @@ class Search:
                     yield hit_of(match, entries[match.key], copies[match.story], query)
 
     def count(self, text: str, filters: Filters, is_known: Callable[[Match], bool] | None = None) -> int:
+        return len(self.newest(text, filters, EVERY, is_known))
+
+    def newest(
+        self, text: str, filters: Filters, limit: int, is_known: Callable[[Match], bool] | None = None
+    ) -> list[Match]:
+        """Return a match for each story, without reading any."""
         query = self._query(text, filters, lists_all=True)
-        if query is None:
-            return 0
-        return len(self._stories(query, filters, Sort.DATE, EVERY, is_known))
+        return self._stories(query, filters, Sort.DATE, limit, is_known) if query else []
 
     def estimate(self, text: str, filters: Filters) -> int:
         """Give at least `count`, far sooner. A story counts once for each feed that carries it."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from spidey_project.store.base import Entries
@@ -29,6 +30,12 @@ class Story(NamedTuple):
     @property
     def published(self) -> str | None:
         return self.carrier.published or self.current.published
+
+    @property
+    def time(self) -> str | None:
+        if self.carrier.published == self.published:
+            return self.carrier.time
+        return replace(self.carrier, published=self.published).time
 
     @property
     def summary(self) -> str:

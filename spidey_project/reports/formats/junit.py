@@ -47,7 +47,8 @@ def _notes(report: Report) -> list[tuple[str, str, str]]:
 def _remarks(report: Report) -> Iterator[str]:
     yield report.census.skipped_in_words
     if report.accepted:
-        yield f"{report.accepted:,} accepted by {report.acceptance.file_name}."
+        by = f"by {report.acceptance.file_name}" if report.acceptance.path else "on the web page"
+        yield f"{report.accepted:,} accepted {by}."
     yield report.acceptance.in_words
     yield from report.acceptance.stale
 

@@ -55,7 +55,8 @@ def _opening(report: Report) -> Iterator[str]:
         yield f"**{_text(report.error or 'The crawl is not complete.')}**\n\n"
     yield f"{census.pages_in_words}. {counted(broken, 'broken link')} ({report.newly_broken:,} new)"
     yield f", {len(report.findings) - broken:,} unverified"
-    yield f", {report.accepted:,} accepted by the baseline.\n" if report.accepted else ".\n"
+    by = " by the baseline" if report.acceptance.path else ""
+    yield f", {report.accepted:,} accepted{by}.\n" if report.accepted else ".\n"
     for page in report.arrangement.crowded_pages[:1]:
         yield f"\n**{page.in_words}:** {_url(page.name)}\n"
     if report.unread:

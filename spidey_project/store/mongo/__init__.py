@@ -11,7 +11,8 @@ from spidey_project.store.mongo.cache import MongoCache
 from spidey_project.store.mongo.database import Database, Document
 from spidey_project.store.mongo.entries import MongoEntries
 from spidey_project.store.mongo.jobs import MongoJobs
-from spidey_project.store.mongo.records import MongoCrawls, MongoHosts, MongoNotes, MongoWorkers
+from spidey_project.store.mongo.marks import MongoMarks
+from spidey_project.store.mongo.records import MongoCrawls, MongoNotes, MongoRecords, MongoWorkers
 from spidey_project.store.mongo.schema import MIGRATIONS
 
 
@@ -26,9 +27,11 @@ class MongoStore:
         self.crawls = MongoCrawls(self._db)
         self.jobs = MongoJobs(self._db)
         self.workers = MongoWorkers(self._db)
-        self.hosts = MongoHosts(self._db)
+        self.hosts = MongoRecords(self._db, "hosts")
+        self.records = MongoRecords(self._db, "records")
         self.cache = MongoCache(self._db)
         self.entries = MongoEntries(self._db)
+        self.marks = MongoMarks(self._db)
         self.notes = MongoNotes(self._db)
 
     def _migrate(self) -> Document:

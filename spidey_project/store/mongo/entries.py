@@ -1,13 +1,14 @@
 """Feeds, entries and the indexes' queues in MongoDB. An entry lists the indexes that it waits for."""
 
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from pymongo import DeleteMany, ReplaceOne, UpdateOne
 
-from spidey_project.store.base import Change, Failures
-from spidey_project.store.entries import Entry, address_of
+from spidey_project.store.base import Change, Failures, Mark
+from spidey_project.store.entries import CRAWLED, Entry, address_of
 from spidey_project.store.mongo.chunks import ChangingField, Kept, is_large
 from spidey_project.store.mongo.database import Database, Document
 
@@ -158,7 +159,11 @@ def _update(entry: Entry, indexes: list[str], data: Kept) -> Document:
         "failed": entry.failed_at,
         "data": data,
     }
-    return {"$set": fields, "$inc": {"version": 1}, "$addToSet": {"waits_for": {"$each": indexes}}}
+    update: Document = {"$set": fields, "$inc": {"version": 1}, "$addToSet": {"waits_for": {"$each": indexes}}}
+    if entry.feed != CRAWLED:
+        fields |= {"story": entry.story, "time": entry.time or ""}
+        update["$setOnInsert"] = {"added": time.time(), **Mark()._asdict()}
+    return update
 
 
 def _any_address(links: Sequence[str]) -> Document:

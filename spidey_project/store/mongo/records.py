@@ -1,4 +1,4 @@
-"""Crawls, workers, hosts and notes in MongoDB."""
+"""Crawls, workers, records and notes in MongoDB."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -98,23 +98,28 @@ class MongoWorkers:
         self._db.call(lambda session: self._workers.delete_one({"_id": worker}, session=session))
 
 
-class MongoHosts:
-    def __init__(self, db: Database) -> None:
+class MongoRecords:
+    def __init__(self, db: Database, collection: str) -> None:
         self._db = db
-        self._hosts = db.db.hosts
+        self._records = db.db[collection]
 
-    def get(self, hosts: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
-        found = self._db.call(lambda session: list(self._hosts.find({"_id": {"$in": hosts}}, session=session)))
-        return {document["_id"]: (document["version"], document["record"]) for document in found}
+    def get(self, keys: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
+        return {each["_id"]: (each["version"], each["record"]) for each in self._find({"$in": keys})}
 
-    def swap(self, host: str, version: str | None, record: Any) -> bool:
-        old, new = {"_id": host, "version": version}, {"_id": host, "version": uuid4().hex, "record": record}
+    def all(self, prefix: str) -> Mapping[str, Any]:
+        return {each["_id"]: each["record"] for each in self._find({"$gte": prefix, "$lt": f"{prefix}\U0010ffff"})}
+
+    def _find(self, keys: Document) -> list[Document]:
+        return self._db.call(lambda session: list(self._records.find({"_id": keys}, session=session).sort("_id")))
+
+    def swap(self, key: str, version: str | None, record: Any) -> bool:
+        old, new = {"_id": key, "version": version}, {"_id": key, "version": uuid4().hex, "record": record}
 
         def swap(session: ClientSession) -> bool:
             if record is None:
-                return self._hosts.delete_one(old, session=session).deleted_count > 0
+                return self._records.delete_one(old, session=session).deleted_count > 0
             try:
-                result = self._hosts.replace_one(old, new, upsert=version is None, session=session)
+                result = self._records.replace_one(old, new, upsert=version is None, session=session)
             except DuplicateKeyError:
                 return False
             return result.matched_count > 0 or result.upserted_id is not None

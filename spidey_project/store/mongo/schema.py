@@ -9,7 +9,7 @@ from pymongo import IndexModel, UpdateOne
 from pymongo.client_session import ClientSession
 from pymongo.database import Database
 
-from spidey_project.store.entries import CRAWLED, address_of, date_in, guid_in
+from spidey_project.store.entries import CRAWLED, address_of, date_in, guid_in, story_in, time_in
 from spidey_project.store.mongo.database import Document
 
 
@@ -63,8 +63,23 @@ def _index_addresses_and_dates(db: Database[Document], session: ClientSession) -
     db.entries.create_index(["feed", "published"], name="by_date", session=session)
 
 
-def _allow_requests(db: Database[Document], session: ClientSession) -> None:
-    """A job may have a Request, which format 4's readers would miss."""
+def _add_marks(db: Database[Document], session: ClientSession) -> None:
+    """A job may also have a Request, and the store has records, which format 4's readers would miss."""
+
+    def update(entry: Document) -> UpdateOne:
+        data = entry["data"]
+        story, time = (story_in(data), time_in(data)) if isinstance(data, bytes) else (entry["_id"], entry["published"])
+        fields = {"story": story, "time": time, "added": 0, "is_read": False, "is_starred": False}
+        return UpdateOne({"_id": entry["_id"], "time": {"$exists": False}}, {"$set": fields})
+
+    old = db.entries.find({"feed": {"$ne": CRAWLED}, "time": {"$exists": False}}, session=session)
+    while batch := list(islice(old, 500)):
+        db.entries.bulk_write(list(map(update, batch)), session=session)
+    entries = [
+        IndexModel(["time", "_id", "feed", "is_read", "is_starred", "story"], name="by_time"),
+        IndexModel(["is_read", "feed"], name="unread"),
+    ]
+    db.entries.create_indexes(entries, session=session)
 
 
-MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids, _index_addresses_and_dates, _allow_requests)
+MIGRATIONS = (_create_crawl_indexes, _create_entry_indexes, _index_guids, _index_addresses_and_dates, _add_marks)

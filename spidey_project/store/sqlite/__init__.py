@@ -8,7 +8,8 @@ from spidey_project.store.sqlite.cache import SqliteCache
 from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.entries import SqliteEntries
 from spidey_project.store.sqlite.jobs import SqliteJobs
-from spidey_project.store.sqlite.records import SqliteCrawls, SqliteHosts, SqliteNotes, SqliteWorkers
+from spidey_project.store.sqlite.marks import SqliteMarks
+from spidey_project.store.sqlite.records import SqliteCrawls, SqliteNotes, SqliteRecords, SqliteWorkers
 from spidey_project.store.sqlite.schema import APPLICATION_ID, FUNCTIONS, MIGRATIONS
 
 
@@ -18,9 +19,11 @@ class SqliteStore:
         self.crawls = SqliteCrawls(self._db)
         self.jobs = SqliteJobs(self._db)
         self.workers = SqliteWorkers(self._db)
-        self.hosts = SqliteHosts(self._db)
+        self.hosts = SqliteRecords(self._db, "hosts")
+        self.records = SqliteRecords(self._db, "records")
         self.cache = SqliteCache(self._db)
         self.entries = SqliteEntries(self._db)
+        self.marks = SqliteMarks(self._db)
         self.notes = SqliteNotes(self._db)
 
     @property

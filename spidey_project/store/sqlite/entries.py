@@ -1,11 +1,12 @@
 """Feeds, entries and the indexes' queues in SQLite."""
 
 import json
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from spidey_project.store.base import Change, Failures
-from spidey_project.store.entries import Entry, address_of
+from spidey_project.store.entries import CRAWLED, Entry, address_of
 from spidey_project.store.sqlite.database import Database
 from spidey_project.store.sqlite.records import from_json
 
@@ -60,6 +61,11 @@ class SqliteEntries:
                        due = excluded.due, failed = excluded.failed, data = excluded.data, version = version + 1""",
                 rows,
             )
+            self._db.run_rows(
+                """INSERT INTO marks (key, feed, story, time, added) VALUES {rows} ON CONFLICT (key) DO UPDATE
+                   SET feed = excluded.feed, story = excluded.story, time = excluded.time""",
+                [(e.key, e.feed, e.story, e.time or "", time.time()) for e in entries if e.feed != CRAWLED],
+            )
             sql = "INSERT OR IGNORE INTO index_queue SELECT name, column1 FROM indexes, (VALUES {rows})"
             self._db.run_rows(sql, [(entry.key,) for entry in entries])
 
@@ -72,7 +78,8 @@ class SqliteEntries:
 
     def delete(self, keys: Sequence[str]) -> None:
         with self._db.transaction():
-            self._db.run_rows("DELETE FROM entries WHERE key IN ({rows})", _column(keys))
+            for table in ("entries", "marks"):
+                self._db.run_rows(f"DELETE FROM {table} WHERE key IN ({{rows}})", _column(keys))
             sql = "DELETE FROM index_queue WHERE name IN (SELECT name FROM indexes) AND key IN ({rows})"
             self._db.run_rows(sql, _column(keys))
         self._db.shrink()

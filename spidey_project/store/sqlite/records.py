@@ -1,4 +1,4 @@
-"""Crawls, workers, hosts and notes in SQLite."""
+"""Crawls, workers, records and notes in SQLite."""
 
 import json
 import time
@@ -86,22 +86,28 @@ class SqliteWorkers:
         self._db.run("DELETE FROM workers WHERE id = ?", worker)
 
 
-class SqliteHosts:
-    def __init__(self, db: Database) -> None:
+class SqliteRecords:
+    def __init__(self, db: Database, table: str) -> None:
         self._db = db
+        self._table = table
 
-    def get(self, hosts: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
-        rows = self._db.run_rows("SELECT * FROM hosts WHERE host IN ({rows})", [(host,) for host in hosts])
-        return {host: (version, from_json(record)) for host, version, record in rows}
+    def get(self, keys: Sequence[str]) -> Mapping[str, tuple[str, Any]]:
+        rows = self._db.run_rows(f"SELECT * FROM {self._table} WHERE key IN ({{rows}})", [(key,) for key in keys])
+        return {key: (version, from_json(record)) for key, version, record in rows}
 
-    def swap(self, host: str, version: str | None, record: Any) -> bool:
+    def all(self, prefix: str) -> Mapping[str, Any]:
+        sql = f"SELECT key, record FROM {self._table} WHERE key >= ? AND key < ? ORDER BY key"
+        return {key: from_json(record) for key, record in self._db.run(sql, prefix, f"{prefix}\U0010ffff")}
+
+    def swap(self, key: str, version: str | None, record: Any) -> bool:
         with self._db.transaction():
-            if self._db.run("SELECT version FROM hosts WHERE host = ?", host) != ([(version,)] if version else []):
+            found = self._db.run(f"SELECT version FROM {self._table} WHERE key = ?", key)
+            if found != ([(version,)] if version else []):
                 return False
             if record is None:
-                self._db.run("DELETE FROM hosts WHERE host = ?", host)
+                self._db.run(f"DELETE FROM {self._table} WHERE key = ?", key)
             else:
-                self._db.run("REPLACE INTO hosts VALUES (?, ?, ?)", host, uuid4().hex, json.dumps(record))
+                self._db.run(f"REPLACE INTO {self._table} VALUES (?, ?, ?)", key, uuid4().hex, json.dumps(record))
         return True
 
 

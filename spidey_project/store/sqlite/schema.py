@@ -1,6 +1,6 @@
 """The file format. Its version is the number of migrations applied, so never edit a released one."""
 
-from spidey_project.store.entries import address_of, date_in, guid_in
+from spidey_project.store.entries import address_of, date_in, guid_in, story_in, time_in
 
 APPLICATION_ID = 0x53504459
 
@@ -98,7 +98,22 @@ MIGRATIONS = (
     """,
     """
     ALTER TABLE jobs ADD COLUMN request TEXT;
+    ALTER TABLE crawls ADD COLUMN ended REAL;
+    ALTER TABLE hosts RENAME COLUMN host TO key;
+    CREATE TABLE records (key TEXT PRIMARY KEY, version TEXT NOT NULL, record TEXT NOT NULL);
+    CREATE TABLE marks (
+        key TEXT PRIMARY KEY,
+        feed TEXT NOT NULL,
+        story TEXT NOT NULL,
+        time TEXT NOT NULL,
+        added REAL NOT NULL,
+        is_read INTEGER NOT NULL DEFAULT 0,
+        is_starred INTEGER NOT NULL DEFAULT 0
+    ) WITHOUT ROWID;
+    INSERT INTO marks SELECT key, feed, story_in(data), time_in(data), 0, 0, 0 FROM entries WHERE feed != 'crawl';
+    CREATE INDEX marks_by_time ON marks (time, key, feed, is_read, is_starred);
+    CREATE INDEX marks_unread ON marks (feed, is_read) WHERE is_read = 0;
     """,
 )
 # What the migrations call, since SQL can't read a packed value.
-FUNCTIONS = (address_of, date_in, guid_in)
+FUNCTIONS = (address_of, date_in, guid_in, story_in, time_in)

@@ -13,7 +13,7 @@ from spidey_project.crawls.status import live_workers
 from spidey_project.news.feeds import pruning, subscriptions
 from spidey_project.news.feeds.config import FeedsConfig, feed_url
 from spidey_project.news.feeds.config_files import feed_list
-from spidey_project.news.feeds.health import FeedState, feed_health, feed_states
+from spidey_project.news.feeds.health import FeedState, feed_folders, feed_health, feed_states
 from spidey_project.news.feeds.opml import Found, write_opml
 from spidey_project.news.finder import await_feeds_at
 from spidey_project.options import values
@@ -136,7 +136,15 @@ def _anchor(url: str) -> str:
 @router.get("/feeds/edit")
 def edit_page(url: str, request: Request, service: Served, offset: Offset = 0) -> Response:
     typed = service.store.entries.subscriptions().get(url, {})
-    return render(request, "feed_edit.html", feed=_feed(service, url), typed=typed, errors={}, offset=offset)
+    return render(
+        request,
+        "feed_edit.html",
+        feed=_feed(service, url),
+        typed=typed,
+        errors={},
+        offset=offset,
+        folders=_folders(service),
+    )
 
 
 @router.post("/feeds/edit")
@@ -146,9 +154,18 @@ def edit(request: Request, service: Served, fields: Form, offset: Offset = 0) ->
         lang = lang and values.named("Language", values.language, lang)
     except UsageError as error:
         return render(
-            request, "feed_edit.html", 422, feed=feed, typed=fields, errors={"lang": str(error)}, offset=offset
+            request,
+            "feed_edit.html",
+            422,
+            feed=feed,
+            typed=fields,
+            errors={"lang": str(error)},
+            offset=offset,
+            folders=_folders(service),
         )
-    subscriptions.edit(service.store, feed["url"], fields.get("title", "")[:_LONGEST_NAME], lang)
+    subscriptions.edit(
+        service.store, feed["url"], fields.get("title", "")[:_LONGEST_NAME], lang, fields.get("folder", "")
+    )
     return _back_to(feed["url"], offset)
 
 
@@ -163,6 +180,10 @@ def remove(service: Served, fields: Form, offset: Offset = 0) -> Response:
     url = _feed(service, fields.get("url", ""))["url"]
     pruning.remove(service.store, service.search, url, purges="purge" in fields)
     return _back_to("", offset)
+
+
+def _folders(service: Service) -> list[str]:
+    return sorted(set(feed_folders(service.store).values()), key=str.casefold)
 
 
 def _feed(service: Service, url: str) -> dict[str, Any]:

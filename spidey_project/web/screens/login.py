@@ -1,16 +1,11 @@
 """Signing in with the server's token, and out."""
 
-import re
-
 from fastapi import APIRouter, Request, Response
 
 from spidey_project.web.guards import COOKIE, LIFETIME_SECONDS, Guard
-from spidey_project.web.rendering import Form, render, see_other
+from spidey_project.web.rendering import Form, own_path, render, see_other
 
 router = APIRouter()
-
-# A browser reads `//host`, `/\host` and the like as another site.
-_OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,20000}")
 
 
 @router.get("/login")
@@ -22,9 +17,7 @@ def login_page(request: Request) -> Response:
 
 @router.post("/login")
 def log_in(request: Request, fields: Form) -> Response:
-    wanted = fields.get("wanted", "")
-    if not _OWN_PATH.fullmatch(wanted):
-        wanted = "/"
+    wanted = own_path(fields.get("wanted", ""))
     guard = _guard(request)
     if not guard.accepts(fields.get("token", "").strip()):
         return render(request, "login.html", 401, has_failed=True, wanted=wanted)

@@ -13,6 +13,7 @@ from spidey_project.crawls.warnings import noted_outage, noted_warnings
 from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.reports.text import searchable
 from spidey_project.store.view import CrawlView
+from spidey_project.watching.watches import all_watches
 from spidey_project.web import browsing
 from spidey_project.web.downloads import download, downloads_of
 from spidey_project.web.finding_list import Wanted
@@ -74,6 +75,8 @@ def results(
         "results.html",
         report=findings.report,
         kinds=findings.kinds,
+        accepted=findings.accepted,
+        is_watched=any(watch.run == crawl.id for watch in all_watches(service.store)),
         wanted=wanted,
         found=Paged.of(request, islice(found, offset, None), offset, _FINDINGS),
         stop=None if crawl.complete else _why_stopped(service, crawl),

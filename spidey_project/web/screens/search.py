@@ -8,13 +8,13 @@ from fastapi import APIRouter, Request, Response
 from spidey_project.base.errors import SearchError
 from spidey_project.base.net.urls import host_of
 from spidey_project.base.wording import counted
-from spidey_project.news.feeds.config import stored_feed_url
 from spidey_project.news.feeds.health import feed_names, feed_states, feed_titles
+from spidey_project.news.reading import saved_searches
 from spidey_project.news.search.base import Sort
 from spidey_project.news.search.query import Filters
-from spidey_project.options import values
-from spidey_project.web.rendering import Offset, Paged, render
+from spidey_project.web.rendering import Form, Offset, Paged, path_with, render, see_other
 from spidey_project.web.service import Served, Service
+from spidey_project.web.shelves import Shelved
 
 router = APIRouter()
 
@@ -22,13 +22,13 @@ _HITS = 10
 # Telling stories from their copies takes time for each hit, so more than this many are estimated.
 _MOST_COUNTED = 2000
 _DATE = "give a date such as 2026-03-17"
-# Each field's label, its parser, and what to say if that fails.
-_FIELDS: Mapping[str, tuple[str, values.Parser[Any], str]] = {
-    "lang": ("Language", values.language, "choose one from the list"),
-    "resource_id": ("Source", values.whole(0), "choose one from the list"),
-    "since": ("From", values.moment, _DATE),
-    "until": ("To", values.last_moment, _DATE),
-    "feed": ("Feed", stored_feed_url, "choose one from the list"),
+# Each field's label, and what to say if it can't be read.
+_FIELDS = {
+    "lang": ("Language", "choose one from the list"),
+    "resource_id": ("Source", "choose one from the list"),
+    "since": ("From", _DATE),
+    "until": ("To", _DATE),
+    "feed": ("Feed", "choose one from the list"),
 }
 
 
@@ -62,17 +62,31 @@ def search(
         names=names,
         titles=feed_titles(service.store, names),
         all_revisions=all_revisions,
+        targets=[target.name for target in service.targets],
         atom_query=request.url.remove_query_params("offset").query,
     )
+
+
+@router.post("/search/save")
+def save(request: Request, service: Served, fields: Form) -> Response:
+    given = {name: value for name, value in request.query_params.items() if value and name in ("q", *_FIELDS)}
+    wanted = saved_searches.SavedSearch(fields.get("name", ""), given, "notifies" in fields)
+    return see_other(path_with("/news", search=saved_searches.save(service.store, service.search, wanted).name))
+
+
+@router.post("/search/delete")
+def delete(service: Served, shelf: Shelved) -> Response:
+    saved_searches.delete(service.store, shelf.saved(service))
+    return see_other("/news")
 
 
 def _filters(given: Mapping[str, str], all_revisions: bool) -> tuple[Filters, dict[str, str]]:
     """Give the filters, and a message for each field that can't be used."""
     parsed: dict[str, Any] = dict.fromkeys(_FIELDS)
     errors = {}
-    for name, (label, parse, advice) in _FIELDS.items():
+    for name, (label, advice) in _FIELDS.items():
         try:
-            parsed[name] = parse(given[name]) if given.get(name) else None
+            parsed[name] = saved_searches.FILTERS[name](given[name]) if given.get(name) else None
         except ValueError:
             errors[name] = f"{label}: {advice}"
     if parsed["since"] and parsed["until"] and parsed["since"] > parsed["until"]:

@@ -73,6 +73,46 @@ document.addEventListener("click", async event => {
   rows[0].querySelector("a")?.focus();
 });
 
+// Marks are sent one after another, so that two presses of a key arrive in their order.
+let marking = Promise.resolve();
+document.addEventListener("submit", event => {
+  const { target: form, submitter: button } = event;
+  if (!form.matches(".mark")) return;
+  event.preventDefault();
+  const body = new URLSearchParams({ [button.name]: button.value });
+  button.ariaPressed = button.value;
+  button.value = button.value !== "true";
+  marking = marking.then(async () => {
+    const response = await fetch(form.action, { method: "POST", body, keepalive: true });
+    if (!response.ok) throw new Error(response.statusText);
+  }).then(recount, () => location.reload());
+});
+
+function recount() {
+  const folders = document.querySelector("#shelves ul");
+  if (folders) fetchPage(location.href).then(page => update(folders, page.querySelector("#shelves ul")), () => {});
+}
+
+// The keys act on the open story, or on the one of the list that has the focus.
+document.addEventListener("keydown", event => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
+  const stories = [...document.querySelectorAll(".stories > li")];
+  const story = document.querySelector("article") ?? stories.find(each => each.contains(document.activeElement));
+  const button = { m: "[name=is_read]", s: "[name=is_starred]", o: ".stories h2 a" }[event.key];
+  if (button) return story?.querySelector(button)?.click();
+  const way = { j: "next", k: "prev" }[event.key];
+  if (!way) return;
+  if (!stories.length) return document.querySelector(`[data-story=${way}]`)?.click();
+  const wanted = stories[story ? stories.indexOf(story) + (way === "next" ? 1 : -1) : 0];
+  if (!wanted) return document.querySelector(`a[rel=${way}]`)?.click();
+  wanted.querySelector("h2 a").focus({ preventScroll: true });
+  wanted.scrollIntoView({ block: "nearest" });
+});
+
+// On a phone the folders are one row, which may be wider than the screen.
+const shelf = document.querySelector("#shelves [aria-current]");
+if (shelf) shelf.closest("ul").scrollLeft = shelf.offsetLeft - innerWidth / 3;
+
 const live = document.getElementById("live");
 if (live?.dataset.every) setTimeout(keepLive, 300, live);
 
@@ -94,3 +134,6 @@ document.getElementById("crawl-form")?.addEventListener("change", ({ target, cur
 // The server never sees a link's fragment.
 const wanted = document.querySelector("[name=wanted]");
 if (wanted && !wanted.value.includes("#")) wanted.value += location.hash;
+
+const zone = document.getElementById("zone");
+if (zone) zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -1,0 +1,58 @@
+"""Lists of stories, and their marks. A story that several feeds carry is listed once, and marked in them all."""
+
+from typing import NamedTuple
+
+from spidey_project.news.search.base import Match
+from spidey_project.news.search.hits import Hit, hit_of
+from spidey_project.news.search.query import Query
+from spidey_project.news.search.stories import copies_of
+from spidey_project.store.base import END, Mark, Selection, Store
+
+_MOST_COPIES = 100
+
+
+class Listed(NamedTuple):
+    # Of the entry that is in the list. The hit may show another feed's correction.
+    key: str
+    hit: Hit
+    mark: Mark
+
+
+def list_stories(store: Store, selection: Selection, limit: int, offset: int) -> list[Listed]:
+    keys = _first_of_each_story(store, selection, offset + limit)[offset:]
+    entries, marks = store.entries.get(keys), store.marks.get(keys)
+    copies = copies_of(entries.values(), store.entries)
+    listed = []
+    for entry in (entries[key] for key in keys if key in entries):
+        hit = hit_of(Match(entry.key, False, entry.story, "", 0), entry, copies[entry.story], Query([], []))
+        listed.append(Listed(entry.key, hit, marks.get(entry.key, Mark())))
+    return listed
+
+
+def _first_of_each_story(store: Store, selection: Selection, count: int) -> list[str]:
+    asked = 2 * count
+    while True:
+        rows = store.marks.listed(selection, asked)
+        first: dict[str, str] = {}
+        for key, story in rows:
+            first.setdefault(story, key)
+        if len(first) >= count or len(rows) < asked:
+            return list(first.values())[:count]
+        asked *= 4
+
+
+def neighbour(store: Store, selection: Selection, key: str, *, backwards: bool) -> str | None:
+    """Give the key of the next story in the list, or of the one before."""
+    own = set(keys_of_story(store, key))
+    rows = store.marks.listed(selection, min(len(own), _MOST_COPIES) + 1, key, backwards=backwards)
+    return next((each for each, _ in rows if each not in own), None)
+
+
+def keys_of_story(store: Store, key: str) -> list[str]:
+    entries = store.entries.get([key]).values()
+    copies = copies_of(entries, store.entries)
+    return [copy.key for entry in entries for copy in copies[entry.story]]
+
+
+def mark_story(store: Store, key: str, **fields: bool) -> None:
+    store.marks.set(Selection(keys=keys_of_story(store, key)), END, **fields)

@@ -1,0 +1,1 @@
+"""Telling people, by mail, chat or webhook. A notice waits in the store until it is delivered."""

@@ -1,0 +1,1 @@
+"""Checking sites on a schedule that the store keeps."""

@@ -1,0 +1,122 @@
+"""What a server or a worker does for the watches. Any number may do it at once, and any may be killed at any point."""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+from spidey_project.base.chores import chores
+from spidey_project.base.errors import ExitCode, SpideyError, StoreError, describe
+from spidey_project.crawls.holds import holding
+from spidey_project.crawls.opening import open_for_report
+from spidey_project.crawls.pruning import prune
+from spidey_project.crawls.runs import stored_config
+from spidey_project.crawls.warnings import noted_outage
+from spidey_project.notify import outbox
+from spidey_project.notify.targets import Target, named_target
+from spidey_project.options.settings import UserSettings, lease_seconds, setting
+from spidey_project.options.values import FROM_ENVIRONMENT
+from spidey_project.plan.jobs import Crawl, Status
+from spidey_project.processors.registry import load_processors
+from spidey_project.reports.publish import publish, record
+from spidey_project.reports.telling import tell_failure
+from spidey_project.store.base import Store
+from spidey_project.watching import watches
+from spidey_project.watching.watches import Watch
+
+logger = logging.getLogger(__name__)
+
+_ANNOUNCE_SECONDS = 3600
+
+
+class Keeper:
+    """Every method blocks."""
+
+    def __init__(self, store: Store, store_url: str, settings: UserSettings, targets: Sequence[Target] = ()) -> None:
+        """`targets` are a server's, which get the news of every watch."""
+        self._store = store
+        self._store_url = store_url
+        self._settings = settings
+        self._targets = {target.key: target for target in targets}
+        self._announced: float | None = None
+        self._said: set[str] = set()
+
+    def at_work(self) -> AbstractContextManager[None]:
+        """A slow mail server or a large report must not hold up the rest, so each has a thread."""
+        return chores(self.begin_runs, self.end_runs, self.deliver)
+
+    def begin_runs(self) -> None:
+        if self._announced is None or time.monotonic() - self._announced > _ANNOUNCE_SECONDS:
+            outbox.announce(self._store, self._targets.values())
+            self._announced = time.monotonic()
+        idle = [watch for watch in watches.all_watches(self._store) if not watch.run]
+        now = self._store.now() if idle else 0
+        for watch in idle:
+            if watch.due <= now:
+                watches.begin_run(self._store, watch, now)
+
+    def end_runs(self) -> None:
+        for watch in watches.all_watches(self._store):
+            crawl = self._store.crawls.get(watch.run) if watch.run else None
+            if crawl and crawl.status is not Status.RUNNING and self._has_processors(crawl):
+                with holding(self._store, crawl.series, lease_seconds(self._settings), crawl.id) as other:
+                    if not other and watches.find_watch(self._store, watch.crawl) == watch:
+                        self._conclude(watch, crawl)
+                        watches.end_run(self._store, watch)
+            elif watch.run and not crawl:
+                watches.end_run(self._store, watch)
+
+    def deliver(self) -> None:
+        for key in outbox.due_targets(self._store):
+            target = named_target(key) if key.startswith(FROM_ENVIRONMENT) else self._targets.get(key)
+            if target and not target.url:
+                self._say_once(f"Not delivered to {key}: this process lacks that variable. The notice is kept.")
+            elif target:
+                outbox.deliver(self._store, [target])
+
+    def _has_processors(self, crawl: Crawl) -> bool:
+        """The worker that ran the crawl has them, and may conclude it."""
+        try:
+            load_processors(stored_config(crawl), setting(self._settings, "SPIDEY_PROCESSORS"))
+        except SpideyError as error:
+            self._say_once(f"The run {crawl.id} is left to another process: {error}")
+            return False
+        return True
+
+    def _conclude(self, watch: Watch, crawl: Crawl) -> None:
+        """Queue the news of a run that has ended, and let it count in its series."""
+        # With no URL, they wait for `deliver`.
+        given = [
+            *(Target(name, name) for name in watch.notify),
+            *self._targets.values(),
+            *outbox.announced(self._store),
+        ]
+        targets = list({target.key: replace(target, url=None) for target in given}.values())
+        if not crawl.complete:
+            if crawl.status is not Status.CANCELLED:
+                tell_failure(self._store, crawl, targets, self._why_unfinished(crawl))
+            prune(self._store, stored_config(crawl).keep, after=crawl)
+            return
+        try:
+            run = open_for_report(self._store, crawl.id, {"store": self._store_url}, self._settings)
+            # A folder for each run would grow without end.
+            run.config = run.config.replace(output_dir=crawl.options["output_dir"])
+            run.targets = targets
+            record(publish(run, run.fold()))
+        except StoreError:
+            raise
+        except Exception as error:
+            logger.error("The reports of %s were not written: %s", crawl.id, describe(error))
+            tell_failure(self._store, crawl, targets, describe(error))
+            self._store.crawls.update(crawl.id, error=describe(error), exit_code=int(ExitCode.FAILED))
+            prune(self._store, stored_config(crawl).keep, after=crawl)
+
+    def _why_unfinished(self, crawl: Crawl) -> str:
+        outage = noted_outage(self._store, crawl.id)
+        return crawl.error or (outage.message if outage else "it was stopped, or reached its time limit")
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            logger.warning(message)
