@@ -14,6 +14,7 @@ from spidey_project.readers.capped import pool
 from tests import forking
 from tests.site import Site
 from tests.support import Finished, Spidey, chromium, need
+from tests.targets import Hook, Mailbox
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -71,6 +72,19 @@ def serve():
     yield start
     for site in sites:
         site.close()
+
+
+@pytest.fixture
+def hook(serve):
+    return Hook(serve())
+
+
+@pytest.fixture
+def mailbox():
+    box = Mailbox()
+    box.server.start()
+    yield box
+    box.server.stop()
 
 
 @pytest.fixture

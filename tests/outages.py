@@ -1,7 +1,6 @@
 """A small site that a test can take down."""
 
 import math
-import socket
 import threading
 import time
 from contextlib import contextmanager
@@ -44,13 +43,11 @@ class Shaky:
     @contextmanager
     def refusing(self, at, seconds):
         """From the next request for the path `at`, nothing listens on the site's port for this long."""
-        server = self.site._server  # noqa: SLF001
-        back = threading.Timer(seconds, _listen, [server])
+        back = threading.Timer(seconds, self.site.listen_again)
 
         def stop_listening(hit):
             del self.site.routes[at]
-            server.shutdown()
-            server.socket.close()
+            self.site.stop_listening()
             back.start()
             return self._answer(hit)
 
@@ -58,8 +55,3 @@ class Shaky:
         self.site.routes[at] = stop_listening
         yield
         back.join()
-
-
-def _listen(server):
-    server.socket = socket.create_server(server.server_address)
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

@@ -131,13 +131,28 @@ class Site:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
         self.origin = f"{'https' if tls else 'http'}://{host}:{self.port}"
+        self._start()
+
+    def _start(self):
+        self._is_listening = True
         self._serving = threading.Thread(target=self._serve, daemon=True)
         self._serving.start()
 
     def _serve(self):
         """Unlike `serve_forever`, it does not poll."""
-        while not self.closing.is_set():
+        while self._is_listening:
             self._server.handle_request()
+
+    def stop_listening(self):
+        self._is_listening = False
+        with contextlib.suppress(OSError):
+            self._server.socket.shutdown(socket.SHUT_RDWR)
+        self._serving.join()
+        self._server.socket.close()
+
+    def listen_again(self):
+        self._server.socket = socket.create_server(self._server.server_address)
+        self._start()
 
     def url(self, path="/"):
         return self.origin + path
@@ -149,7 +164,5 @@ class Site:
 
     def close(self):
         self.closing.set()
-        with contextlib.suppress(OSError):
-            self._server.socket.shutdown(socket.SHUT_RDWR)
-        self._serving.join()
+        self.stop_listening()
         self._server.server_close()

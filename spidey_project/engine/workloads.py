@@ -62,9 +62,11 @@ class EveryCrawl:
         self._runs: dict[str, Run] = {}
         # By series, the crawl that holds it, and when that was seen.
         self._turns: dict[str, tuple[str, float]] = {}
+        self._awaits_turn = False
 
     def running(self) -> Sequence[Run]:
         runs, skipped = {}, {}
+        self._awaits_turn = False
         crawls = self._store.crawls.all(Status.RUNNING)
         ids, stale = {crawl.id for crawl in crawls}, time.monotonic() - self._member.lease_seconds / 4
         self._turns = {series: each for series, each in self._turns.items() if each[0] in ids and each[1] > stale}
@@ -82,6 +84,7 @@ class EveryCrawl:
         return list(runs.values())
 
     def is_over(self, *, busy: bool) -> bool:
+        busy = busy or self._awaits_turn
         if busy:
             self._last_busy = time.monotonic()
         return not busy and self._idle_exit is not None and time.monotonic() - self._last_busy >= self._idle_exit
@@ -95,6 +98,7 @@ class EveryCrawl:
             self._turns[crawl.series] = hold.crawl, time.monotonic()
         first, _ = self._turns[crawl.series]
         if first != crawl.id:
+            self._awaits_turn = True
             raise UsageError(f"it waits for {first}, another run of its site")
 
     def _run_for(self, crawl: Crawl) -> Run:

@@ -95,7 +95,7 @@ def begin_run(store: Store, watch: Watch, now: float) -> None:
     """The crawl is created first, so a kill between the two writes neither skips nor doubles it."""
     crawl = store.crawls.create(watch.due_run(now))
     # However many times were missed, this run stands for them all.
-    _update(store, watch, run=crawl.id, due=watch.schedule.after(now))
+    _update(store, watch, run=crawl.id, due=watch.schedule.after(crawl.created))
 
 
 def end_run(store: Store, watch: Watch) -> None:

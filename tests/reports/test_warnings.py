@@ -194,15 +194,12 @@ def test_news_that_was_never_printed_is_announced_by_the_next_run(serve, spidey_
     assert spidey_process(*nightly).code == 0
 
 
-def test_an_overlapping_run_does_not_prune_one_that_is_being_reported(serve, spidey_process, tmp_path):
-    spidey = spidey_process
+def test_a_later_run_does_not_prune_one_that_awaits_its_report(serve, spidey):
     site = serve({"/": page("/a", "/b"), "/a": "a", "/b": "b"})
-    options = (site.url(), "--keep", 1, "--processors", "waiting", *CUSTOM)
-    first = spidey.start("crawl", *options, "--output-dir", "first", env={"WAIT_FOR": "go"})
-    wait_until((tmp_path / "waiting").exists)
-    second = spidey.crawl(*options)
-    (tmp_path / "go").touch()
-    assert spidey.finish(first, "first").report_bytes == second.report_bytes
+    spidey("submit", site.url(), "--crawl-id", "first")
+    spidey("worker", "--idle-exit", 0)
+    second = spidey.crawl(site.url(), "--keep", 1)
+    assert spidey.reporting("report", "first").report_bytes == second.report_bytes
 
 
 def test_a_report_of_a_crawl_that_is_pruned_meanwhile_is_not_written(serve, spidey_process, tmp_path):

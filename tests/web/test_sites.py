@@ -105,6 +105,7 @@ def test_a_stopped_crawl_says_what_was_done_and_why(tab, server, serve):
     tab.goto(f"{server.origin}/new")
     start(tab, site.url())
     expect(tab).to_have_url(server.origin + path)
+    server.post(f"{path}/cancel")
     tab.goto(f"{server.origin}/new")
     start(tab, site.url(), Time_limit="1s")
     expect(tab.get_by_text("It reached its time limit after")).to_be_visible()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tests.support import wait_until
 
+PHONE = {"width": 360, "height": 700}
 LINK_CHECK = {"preset": "check", "check_anchors": "on", "obey_robots": "on"}
 
 
@@ -44,3 +45,8 @@ def download(tab, name):
     with tab.expect_download() as started:
         link(tab, name).click()
     return started.value.suggested_filename, Path(started.value.path()).read_bytes()
+
+
+def fits(tab):
+    """Whether the page is no wider than the screen."""
+    return tab.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -10,8 +10,8 @@ _LONGEST_NAME, _DEEPEST = 200, 10
 
 def folder_name(text: object) -> str:
     """Give the one spelling that is stored. It is empty for no folder."""
-    names = (" ".join(name.split()) for name in f" {text} ".split(WITHIN))
-    return WITHIN.join([printable(name[:_LONGEST_NAME].strip()) for name in names if name.strip("/ ")][:_DEEPEST])
+    names = (name[:_LONGEST_NAME].strip("/ ") for name in " ".join(str(text).split()).split(WITHIN))
+    return WITHIN.join([printable(name) for name in names if name][:_DEEPEST])
 
 
 def lineage(folder: str) -> list[str]:

@@ -71,7 +71,7 @@ def test_atom():
           <summary>Only</summary></entry></feed>"""
     moment = "2021-03-17T08:15:00+00:00"
     first, second = parse_feed(feed.encode(), URL)
-    assert replace(first, enclosures=()) == Item(
+    assert replace(first, enclosures=(), html="", base="") == Item(
         "http://news.test/news/2021/a", "tag:1", "1 < 2", "Teaser", "One two\n\nThree", "Desk", "pt", moment, moment
     )
     assert (second.url, second.title, second.content, second.published) == ("http://news.test/by-id", "B", "", None)
@@ -121,7 +121,7 @@ def test_entities_neither_grow_nor_open_anything(serve, tmp_path):
 def test_selectors_are_used_where_they_match_and_extraction_where_not():
     page = article(prose("ships"), prose("ports")) + "<b class=no>No. 7</b>"
     chosen = extract_article(page, Site(title="h1", content="article p:last-child", number=".no", author=".absent"))
-    assert chosen == (prose("ports"), "Headline", "", "No. 7")
+    assert chosen == (prose("ports"), "Headline", "", "No. 7", "")
     general = extract_article(page, Site(content=".absent")).content
     assert f"{prose('ships')}\n\n{prose('ports')}" in general and "Menu" not in general
 
@@ -134,7 +134,7 @@ def test_the_presets_and_the_example_config():
     page = "<h3 class=announcement__title>T</h3><div class=announcement__doc-num>5</div>"
     page += "<div class=announcement__text><p>A</div>"
     site = site_of(config.feeds[2].url, config.sites)
-    assert (extract_article(page, site), site.delay) == (("A", "T", "", "5"), 10)
+    assert (extract_article(page, site), site.delay) == (("A", "T", "", "5", ""), 10)
 
 
 def test_a_guid_does_not_change_when_its_feed_moves():

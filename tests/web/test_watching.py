@@ -1,0 +1,114 @@
+"""Schedules, accepted findings, deleting and metrics."""
+
+import re
+from contextlib import closing
+from dataclasses import replace
+
+from playwright.sync_api import expect
+from prometheus_client.parser import text_string_to_metric_families
+
+from spidey_project.store import open_store
+from spidey_project.watching import watches
+from tests.site import page
+from tests.support import Client, wait_until
+from tests.targets import SECRET
+from tests.web.visiting import PHONE, button, crawls, figure, finished, fits, link, start
+
+
+def test_a_site_is_scheduled_and_a_link_that_breaks_later_is_mailed(
+    shared_chromium, start_server, serve, mailbox, tmp_path
+):
+    site = serve({"/": page("/prices"), "/prices": "Prices"})
+    server = start_server("--notify", mailbox.url)
+    with shared_chromium.new_context(viewport=PHONE, timezone_id="Asia/Tokyo") as context:
+        tab = context.new_page()
+        tab.goto(server.origin)
+        start(tab, site.url())
+        link(tab, "Schedule").click()
+        expect(tab.get_by_label("Time zone")).to_have_value("Asia/Tokyo")
+        tab.get_by_label("Repeat").select_option("Every few hours")
+        tab.get_by_label("Hours", exact=True).fill("none")
+        button(tab, "Save").click()
+        expect(tab.get_by_role("alert")).to_contain_text("Hours: expected a whole number")
+        tab.get_by_label("Repeat").select_option("Every week")
+        tab.get_by_label("Day", exact=True).select_option("Friday")
+        assert fits(tab)
+        button(tab, "Save").click()
+        expect(tab.get_by_text("Checked every week on Friday at 03:00 (Asia/Tokyo).")).to_be_visible()
+        assert SECRET not in tab.content()
+
+        del site.routes["/prices"]
+        with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
+            [watch] = watches.all_watches(store)
+            watches.save(store, replace(watch, due=store.now()))
+        [mail] = wait_until(lambda: mailbox.mails)
+        assert mail["Subject"] == f"{site.url()}: 1 new broken link"
+        assert site.url("/prices") in mail.get_body("plain").get_content()
+        tab.reload()
+        expect(tab.locator(".rows li")).to_have_count(2)
+
+        link(tab, "Delete this site").click()
+        button(tab, "Delete").click()
+        expect(tab.get_by_label("URL", exact=True)).to_be_visible()
+    assert (crawls(server), Client(tmp_path)("watch", "list", "--json").out) == ([], "[]\n")
+    assert not list((tmp_path / "spidey-out/web").iterdir())
+
+
+def test_a_finding_is_accepted_for_every_run_and_a_run_is_deleted(tab, server, serve, spidey_process):
+    site = serve({"/": page("/gone")})
+    start(tab, site.url())
+    tab.get_by_text("Accept", exact=True).click()
+    tab.get_by_label("Why it may stay").fill("<b>Ticket</b> 7")
+    button(tab, "Accept for every run").click()
+    expect(figure(tab, "Broken links")).to_have_text("0")
+    expect(tab.get_by_text("<b>Ticket</b> 7")).to_be_visible()
+    assert "0 broken links" in wait_until(lambda: re.search(r"\d broken link.?", server.get("/").text))[0]
+    run = spidey_process.check(site.url())
+    assert run.code == 0 and "1 accepted" in run.out
+
+    button(tab, "Take back").click()
+    expect(figure(tab, "Broken links")).to_have_text("1")
+    link(tab, "Delete this run").click()
+    button(tab, "Delete").click()
+    expect(tab.locator(".rows li")).to_have_count(1)
+    expect(tab.locator(".rows li")).to_contain_text("1 broken link")
+
+
+def test_a_servers_targets_hear_of_a_run_that_a_worker_saw_to_its_end(
+    start_server, serve, hook, mongo_url, spidey_process
+):
+    options = ("--store", mongo_url)
+    server = start_server(*options, "--notify", hook.url)
+    spidey_process("watch", "add", serve({"/": page("/gone")}).url(), *options)
+    wait_until(lambda: crawls(server))
+    server.process.kill()
+    spidey_process("worker", "--idle-exit", 0, *options)
+    assert hook.news == []
+    start_server(*options, "--notify", hook.url)
+    assert wait_until(lambda: hook.news) == ["1 new broken link"]
+
+
+def test_metrics_are_behind_the_token(start_server, serve):
+    server, site = start_server("--token", "word"), serve({"/": page("/gone", delay=0.1), "/slow": page(delay=60)})
+    assert server.get("/metrics").status_code == 401
+    server.headers["Authorization"] = "Bearer word"
+    server.post("/feeds/import", files={"file": site.url("/no-feed").encode()})
+    finished(server, url=site.url())
+    running = server.post("/api/crawls", json={"url": site.url("/slow")}).json()["crawl_id"]
+
+    def gauges():
+        samples = (
+            each for family in text_string_to_metric_families(server.get("/metrics").text) for each in family.samples
+        )
+        found = {(each.name.removeprefix("spidey_"), *list(each.labels.values())[-1:]): each.value for each in samples}
+        return found.get(("feed_failures", site.url("/no-feed"))) and found["queue_jobs", "in_progress"] and found
+
+    found = wait_until(gauges)
+    assert (found["site_broken_links", site.url()], found["site_failing", site.url()]) == (1, 0)
+    assert (
+        0.1 < found["site_last_duration_seconds", site.url()] < found["site_last_success_timestamp_seconds", site.url()]
+    )
+    assert (found[("queue_crawls",)], found["workers", "worker"], found[("notices_waiting",)]) == (1, 1, 0)
+    wait_until(lambda: any(running in each["crawls"] for each in server.get("/api/crawls").json()["workers"]))
+    assert server.post(f"/crawls/{running}/delete").status_code == 409
+    assert server.post("/api/crawls", json={"url": site.url(), "notify": "env:HOME"}).status_code == 422
