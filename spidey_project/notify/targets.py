@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from spidey_project.base.errors import UsageError
 from spidey_project.options.values import FROM_ENVIRONMENT
@@ -97,5 +97,6 @@ def _as_webhook(url: str) -> str:
         parts = urlsplit(url)
     except ValueError:
         return ""
-    query = urlencode([(f"-{name}", value) for name, value in parse_qsl(parts.query, keep_blank_values=True)])
+    parameters = [(f"-{name}", value) for name, value in parse_qsl(parts.query, keep_blank_values=True)]
+    query = urlencode(parameters, quote_via=quote)
     return f"{parts.scheme.replace('http', 'json')}://{parts.netloc}{parts.path}?{query}"

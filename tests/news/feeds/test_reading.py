@@ -115,7 +115,7 @@ def test_an_articles_markup_is_found_in_its_page():
     page = f"""<nav><ul><li><a href="/">Home</a></li></ul></nav><main><article><h1>Headline</h1>
     <div class="share"><a href="/share">Share this with all of your friends</a></div>
     <p>{prose("ports")} Run <code>make</code>.</p><figure><img data-src="a.png"><figcaption>A quay</figcaption></figure>
-    <h2>Ships</h2><p>{prose("ships")} <a href="more">More</a></p></article></main><footer>All rights reserved</footer>"""
+    <h2>Ships</h2><p>{prose("ships")} <a href="more">More</a></p></article></main><footer>All rights ours</footer>"""
     html = extract_article(page, Site(), URL).html
     kept = ("<code>make</code>", '<img src="http://news.test/2026/a.png">', "<h2>Ships</h2>", "news.test/2026/more")
     assert [part for part in (*kept, "Headline", "Home", "Share", "rights") if part in html] == list(kept)
