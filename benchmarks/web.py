@@ -92,7 +92,9 @@ def _fill_with_entries(folder, size):
     url = f"sqlite:///{folder}/.spidey/spidey.db"
     with closing(open_store(url)) as store, closing(open_index(None, store, url)) as index:
         feeds = [f"http://news.test/{number}" for number in range(_FEEDS)]
-        store.entries.put_feeds({feed: vars(FeedState(title=f"News {feed[17:]}")) for feed in feeds})
+        store.entries.put_feeds(
+            {feed: vars(FeedState(title=f"News {feed[17:]}", folder=f"Folder {feed[-1]}")) for feed in feeds}
+        )
         for start in range(0, size, 1000):
             texts = (" ".join(rng.choices(vocabulary, cum_weights=weights, k=120)) for _ in range(1000))
             store.entries.put([_entry(number, text, feeds) for number, text in enumerate(texts, start)])
@@ -118,7 +120,11 @@ def _time_news(folder, vocabulary):
     screens = {
         "News": "/news",
         "News, one feed": "/news?feed=http://news.test/7",
+        "News, a folder": "/news?folder=Folder 3&show=unread",
+        "News, starred": "/news?show=starred",
+        "News, a saved search for a word in all": "/news?search=0",
         "a story": "/story?key=0",
+        "Metrics": "/metrics",
         "Feeds": "/feeds",
         "Search, a rare word": f"/search?q={vocabulary[30_000]}",
         "Search, a word in 1 of 100": f"/search?q={vocabulary[1000]}",
@@ -127,4 +133,6 @@ def _time_news(folder, vocabulary):
         "Search, a word in all, by date": f"/search?q={vocabulary[0]}&sort=date&since=2024-01-01",
     }
     with _serving(folder) as client:
+        for rank in (0, 35, 100, 1000, 30_000):
+            assert client.post(f"/search/save?q={vocabulary[rank]}", data={"name": rank}).is_redirect
         _print_times(client, screens)

@@ -308,12 +308,15 @@ class Selection(NamedTuple):
 
 
 class Marks(Protocol):
-    """What the reader has done with each entry of a feed. No poll changes a mark, and it goes with its entry."""
+    """What the reader has done with each entry of a feed.
+
+    No poll changes a mark, and it goes with its entry. A new entry takes that of its story in another feed.
+    """
 
     def get(self, keys: Sequence[str]) -> Mapping[str, Mark]: ...
 
     def set(self, selection: Selection, before: float = END, **fields: bool) -> None:
-        """Set fields of the Marks of those entries that had arrived by the time `before`."""
+        """Set fields for those that had arrived by the time `before`, and for their stories' other entries."""
 
     def unread(self) -> Mapping[str, int]:
         """Count by feed."""

@@ -21,6 +21,13 @@ def test_a_mark_outlasts_a_poll_and_goes_with_its_entry(store):
     assert store.marks.get(["a"]) == {"a": Mark()}
 
 
+def test_a_story_has_one_mark_in_every_feed(store):
+    store.entries.put([entry("a"), replace(entry("a", "g"), key="copy"), entry("other", "g")])
+    store.marks.set(Selection(feeds=["f"]), is_read=True)
+    store.entries.put([replace(entry("a", "h"), key="late copy")])
+    assert (store.marks.unread(), store.marks.get(["late copy"])) == ({"g": 1}, {"late copy": Mark(is_read=True)})
+
+
 def test_what_arrives_later_is_not_marked(store):
     store.entries.put([entry("early")])
     shown = store.now() + 0.001

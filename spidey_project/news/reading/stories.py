@@ -1,4 +1,4 @@
-"""Lists of stories, and their marks. A story that several feeds carry is listed once, and marked in them all."""
+"""Lists of stories with their marks. A story that several feeds carry is listed once."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,10 @@ from spidey_project.news.search.base import Match
 from spidey_project.news.search.hits import Hit, hit_of
 from spidey_project.news.search.query import Query
 from spidey_project.news.search.stories import copies_of
-from spidey_project.store.base import END, Mark, Selection, Store
+from spidey_project.store.base import Mark, Selection, Store
+from spidey_project.store.entries import Entry
 
-_MOST_COPIES = 100
+_MOST_COPIES = 10
 
 
 class Listed(NamedTuple):
@@ -41,18 +42,7 @@ def _first_of_each_story(store: Store, selection: Selection, count: int) -> list
         asked *= 4
 
 
-def neighbour(store: Store, selection: Selection, key: str, *, backwards: bool) -> str | None:
+def neighbour(store: Store, selection: Selection, entry: Entry, *, backwards: bool) -> str | None:
     """Give the key of the next story in the list, or of the one before."""
-    own = set(keys_of_story(store, key))
-    rows = store.marks.listed(selection, min(len(own), _MOST_COPIES) + 1, key, backwards=backwards)
-    return next((each for each, _ in rows if each not in own), None)
-
-
-def keys_of_story(store: Store, key: str) -> list[str]:
-    entries = store.entries.get([key]).values()
-    copies = copies_of(entries, store.entries)
-    return [copy.key for entry in entries for copy in copies[entry.story]]
-
-
-def mark_story(store: Store, key: str, **fields: bool) -> None:
-    store.marks.set(Selection(keys=keys_of_story(store, key)), END, **fields)
+    rows = store.marks.listed(selection, _MOST_COPIES, entry.key, backwards=backwards)
+    return next((key for key, story in rows if story != entry.story), None)

@@ -62,9 +62,11 @@ class MongoEntries:
         indexes = self._indexes()
         keys = [entry.key for entry in entries]
         chunked = self._data.chunked(keys)
+        copies = self._find("entries", {"story": {"$in": [entry.story for entry in entries]}}, {"data": 0})
+        marks = {each["story"]: Mark(each["is_read"], each["is_starred"]) for each in copies}
         writes = []
         for entry in entries:
-            data, update = entry.packed(), partial(_update, entry, indexes)
+            data, update = entry.packed(), partial(_update, entry, marks.get(entry.story, Mark()), indexes)
             if is_large(data) or entry.key in chunked:
                 self._data.write(entry.key, data, update)
             else:
@@ -149,7 +151,7 @@ class MongoEntries:
         self._write("entries", writes)
 
 
-def _update(entry: Entry, indexes: list[str], data: Kept) -> Document:
+def _update(entry: Entry, mark: Mark, indexes: list[str], data: Kept) -> Document:
     fields = {
         "feed": entry.feed,
         "url": address_of(entry.url),
@@ -162,7 +164,7 @@ def _update(entry: Entry, indexes: list[str], data: Kept) -> Document:
     update: Document = {"$set": fields, "$inc": {"version": 1}, "$addToSet": {"waits_for": {"$each": indexes}}}
     if entry.feed != CRAWLED:
         fields |= {"story": entry.story, "time": entry.time or ""}
-        update["$setOnInsert"] = {"added": time.time(), **Mark()._asdict()}
+        update["$setOnInsert"] = {"added": time.time(), **mark._asdict()}
     return update
 
 

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+from pymongo import UpdateMany
+
 from spidey_project.store.base import END, Mark, Selection
 from spidey_project.store.mongo.database import Database, Document
+
+_BATCH = 5000
 
 
 def _query(selection: Selection) -> Document:
@@ -27,7 +31,12 @@ class MongoMarks:
 
     def set(self, selection: Selection, before: float = END, **fields: bool) -> None:
         query = _query(selection) | {"added": {"$lte": before}}
-        self._db.call(lambda session: self._entries.update_many(query, {"$set": fields}, session=session))
+        found = self._db.call(lambda session: list(self._entries.find(query, ["story"], session=session)))
+        stories = [each["story"] for each in found]
+        batches = (stories[start : start + _BATCH] for start in range(0, len(stories), _BATCH))
+        writes = [UpdateMany({"story": {"$in": batch}}, {"$set": fields}) for batch in batches]
+        if writes:
+            self._db.call(lambda session: self._entries.bulk_write(writes, session=session))
 
     def unread(self) -> Mapping[str, int]:
         steps: list[Document] = [{"$match": {"is_read": False}}, {"$group": {"_id": "$feed", "count": {"$sum": 1}}}]

@@ -62,7 +62,10 @@ class SqliteEntries:
                 rows,
             )
             self._db.run_rows(
-                """INSERT INTO marks (key, feed, story, time, added) VALUES {rows} ON CONFLICT (key) DO UPDATE
+                """INSERT INTO marks SELECT *,
+                       EXISTS (SELECT 1 FROM marks WHERE story = column3 AND is_read),
+                       EXISTS (SELECT 1 FROM marks WHERE story = column3 AND is_starred)
+                   FROM (VALUES {rows}) WHERE true ON CONFLICT (key) DO UPDATE
                    SET feed = excluded.feed, story = excluded.story, time = excluded.time""",
                 [(e.key, e.feed, e.story, e.time or "", time.time()) for e in entries if e.feed != CRAWLED],
             )

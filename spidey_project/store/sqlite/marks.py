@@ -29,9 +29,8 @@ class SqliteMarks:
     def set(self, selection: Selection, before: float = END, **fields: bool) -> None:
         where, parameters = _where(selection)
         assignments = ", ".join(f"{name} = ?" for name in fields)
-        self._db.run(
-            f"UPDATE marks SET {assignments} WHERE {where} AND added <= ?", *fields.values(), *parameters, before
-        )
+        sql = f"UPDATE marks SET {assignments} WHERE story IN (SELECT story FROM marks WHERE {where} AND added <= ?)"
+        self._db.run(sql, *fields.values(), *parameters, before)
 
     def unread(self) -> Mapping[str, int]:
         return dict(self._db.run("SELECT feed, count(*) FROM marks WHERE is_read = 0 GROUP BY feed"))

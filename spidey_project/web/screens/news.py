@@ -12,9 +12,9 @@ from spidey_project.news.feeds.diffs import changed_lines
 from spidey_project.news.feeds.health import feed_names, feed_titles
 from spidey_project.news.feeds.revisions import current_text
 from spidey_project.news.feeds.sanitising import picture_hosts, sanitised
-from spidey_project.news.reading.stories import list_stories, mark_story, neighbour
+from spidey_project.news.reading.stories import list_stories, neighbour
 from spidey_project.news.search.stories import story_of
-from spidey_project.store.base import Mark
+from spidey_project.store.base import END, Mark, Selection
 from spidey_project.web.guards import CONTENT_POLICY
 from spidey_project.web.rendering import Form, Offset, Paged, own_path, path_with, render, see_other
 from spidey_project.web.service import Served
@@ -59,7 +59,7 @@ def mark(key: str, service: Served, fields: Form) -> Response:
     changed = {name: fields[name] == "true" for name in Mark._fields if name in fields}
     if not changed:
         raise HTTPException(422, "Give is_read or is_starred.")
-    mark_story(service.store, key, **changed)
+    service.store.marks.set(Selection(keys=[key]), END, **changed)
     return see_other(own_path(fields["back"])) if "back" in fields else Response(status_code=204)
 
 
@@ -74,7 +74,7 @@ def story(
         raise HTTPException(404, "There is no such story. It may have been pruned.")
     # A store that may only be read still shows its stories.
     with suppress(ForbiddenError):
-        mark_story(store, key, is_read=True)
+        store.marks.set(Selection(keys=[key]), is_read=True)
     found = story_of(entry, store.entries)
     entry = found.current
     entry = replace(entry, feed_title=feed_names(store).get(entry.feed) or entry.feed_title)
@@ -92,9 +92,9 @@ def story(
         picture_hosts=[] if pictures else picture_hosts(html),
         mark=store.marks.get([key]).get(key),
         shelf=shelf,
-        older=neighbour(store, selection, key, backwards=False),
+        older=neighbour(store, selection, found.carrier, backwards=False),
         # The story that led here is read by now.
-        newer=neighbour(store, selection._replace(is_read=None), key, backwards=True),
+        newer=neighbour(store, selection._replace(is_read=None), found.carrier, backwards=True),
         changes=Paged.of(request, newest_first[offset:], offset, _CHANGES),
         diff=changed_lines,
     )
