@@ -42,9 +42,8 @@ class FindingList:
         self._pages = by_page(report.findings)
         self._own_texts = {id(finding): _text_of(finding) for finding in report.findings}
         self._places = {id(each): _once_per_source(each) for each in report.findings}
-        self._place_texts = {
-            key: [_place_text(each.referrer) for each in places] for key, places in self._places.items()
-        }
+        self._texts = {id(each): _place_text(each) for finding in report.findings for each in finding.referrers}
+        self._place_texts = {key: [self._text_at(each) for each in places] for key, places in self._places.items()}
         # The report keeps these for the page.
         _ = report.arrangement.crowded_pages, report.notice_groups
 
@@ -62,7 +61,7 @@ class FindingList:
             places = [
                 place
                 for place in page.places
-                if id(place.finding) in whole or (id(place.finding) in kept and wanted.text in _place_text(place[1]))
+                if id(place.finding) in whole or (id(place.finding) in kept and wanted.text in self._text_at(place))
             ]
             if places:
                 yield PageToEdit(page.name, places)
@@ -77,6 +76,9 @@ class FindingList:
             places += [place for place, own in zip(every, texts, strict=True) if text not in own]
         return places
 
+    def _text_at(self, place: Place) -> str:
+        return self._texts.get(id(place.referrer)) or _place_text(place.referrer)
+
     def _mentions(self, finding: Finding, text: str) -> bool:
         return text in self._own_texts[id(finding)]
 
@@ -88,6 +90,8 @@ class FindingList:
 
 def _once_per_source(finding: Finding) -> list[Place]:
     """A template's link is one place to edit. The first page that has it stands for the others."""
+    if not any(referrer.source for referrer in finding.referrers):
+        return [Place(finding, referrer) for referrer in finding.referrers]
     alike = defaultdict(list)
     for number, referrer in enumerate(finding.referrers):
         alike[referrer.source or number].append(referrer)
