@@ -18,14 +18,18 @@ class Hook:
     def __init__(self, site):
         self.status = 200
         self.messages = []
-        self.url = site.url(f"/hooks/{SECRET}?token={SECRET}")
-        site.routes[f"/hooks/{SECRET}?token={SECRET}"] = self._answer
+        self.longest = 100_000
+        self.url = site.url(f"/hooks/{SECRET}")
+        self.site = site
+        site.fallback = self._answer
 
     def _answer(self, hit):
-        status = self.status
+        if hit.method == "GET":
+            return Reply("Sign in")
+        status = self.status if len(hit.body) < self.longest else 413
         if status == 200:
             self.messages.append(json.loads(hit.body))
-        return Reply(status=status)
+        return Reply(status=status, headers={"Location": "/login"})
 
     @property
     def news(self):

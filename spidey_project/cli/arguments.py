@@ -24,6 +24,7 @@ _GROUPS = {
     "header": "signing in",
     "store": "store and reports",
 }
+_TARGET = re.compile(r" ?(env:|[\w+-]+://)")
 _FLAG = re.compile(r"-[hs]$|-s[A-Z_]+=|--($|[a-z][a-z-]*($|=))")
 
 
@@ -65,6 +66,8 @@ class Parser(argparse.ArgumentParser):
         arguments, extra = self.parse_known_intermixed_args(words)
         if extra and extra[0].startswith("-"):
             self._refuse_flag(extra[0].partition("=")[0])
+        if _has_second_target(words, getattr(arguments, "urls", [])[:1]):
+            self.error("--notify takes one URL; repeat it for another, and put start URLs before it")
         if extra:
             self.error(f"unexpected argument {extra[0]!r}")
         return arguments
@@ -132,6 +135,13 @@ class Parser(argparse.ArgumentParser):
 
     def add_json(self) -> None:
         self.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _has_second_target(words: Sequence[str], first_url: list[str]) -> bool:
+    """It would be taken for a site or a query, and so be shown and stored with its secret."""
+    words = [part for word in words for part in (word.split("=", 1) if word.startswith("--notify=") else [word])]
+    following = [word for flag, word in zip(words, words[2:], strict=False) if flag == "--notify"]
+    return any(_TARGET.match(word) and word not in first_url for word in following)
 
 
 def _as_argument(word: str) -> str:

@@ -3,7 +3,9 @@
 import json
 import time
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
 from spidey_project.base.errors import ExitCode, UsageError
 from spidey_project.base.net.urls import split_login
@@ -49,18 +51,28 @@ def list_watches(arguments: Namespace) -> int:
     if arguments.json:
         print(json.dumps(found, indent=1))
     elif found:
-        rows = [
-            (_name(each["url"]), each["schedule"], each["next_run"], (each["last_run"] or {}).get("status", "-"))
-            for each in found
-        ]
+        rows = [(_name(each["url"]), each["schedule"], each["next_run"], _last_run(each)) for each in found]
         print_table(("URL", "SCHEDULE", "NEXT RUN", "LAST RUN"), rows)
-        for each in (each for each in found if each["undelivered"]):
-            first = each["undelivered"][0]
-            waiting = f"{counted(len(each['undelivered']), 'notice')} not yet delivered"
-            print(f"{_name(each['url'])}: {waiting}; {first['target']}: {first['error'] or 'not tried yet'}")
+        for each in found:
+            for problem in _problems(each):
+                print(f"{_name(each['url'])}: {printable(problem)}")
     else:
         print("No watches in this store. Add one with: spidey watch add URL --every 1d")
     return ExitCode.COMPLETE
+
+
+def _last_run(watch: dict[str, Any]) -> str:
+    if watch["error"]:
+        return "failed"
+    return str(watch["last_run"]["status"]) if watch["last_run"] else "-"
+
+
+def _problems(watch: dict[str, Any]) -> Iterator[str]:
+    if watch["error"]:
+        yield watch["error"]
+    if watch["undelivered"]:
+        first, count = watch["undelivered"][0], counted(len(watch["undelivered"]), "notice")
+        yield f"{count} not yet delivered; {first['target']}: {first['error'] or 'not tried yet'}"
 
 
 def remove(arguments: Namespace) -> int:

@@ -17,6 +17,7 @@ from spidey_project.crawls.runs import (
     find_crawl,
     new_crawl,
     proxy_terms,
+    site_key,
     start_here,
     stored_config,
     with_fixed_options,
@@ -121,9 +122,9 @@ def _alone(store: Store, crawl: Crawl, folders: list[str | None], settings: User
     """Keep other runs off the site and out of the folders. Another process may join the same crawl."""
     with ExitStack() as held:
         other = None
-        # What a spider of a user's crawls may depend on arguments that its series does not show.
+        # What a spider of a user's crawls may depend on arguments that the store does not know.
         if not crawl.owner.spider:
-            other = held.enter_context(holding(store, crawl.series, lease_seconds(settings), crawl.id))
+            other = held.enter_context(holding(store, site_key(crawl), lease_seconds(settings), crawl.id))
         if other and other.crawl != crawl.id:
             raise busy(other)
         try:

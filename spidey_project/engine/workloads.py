@@ -8,7 +8,7 @@ from spidey_project.base.errors import MissingExtraError, UsageError
 from spidey_project.crawls.control import pause_if_due
 from spidey_project.crawls.holds import take
 from spidey_project.crawls.opening import require_extras
-from spidey_project.crawls.runs import Run, header_digest, stored_config
+from spidey_project.crawls.runs import Run, header_digest, site_key, stored_config
 from spidey_project.crawls.warnings import forget_outage
 from spidey_project.engine.membership import Membership
 from spidey_project.options.settings import UserSettings, setting
@@ -60,7 +60,7 @@ class EveryCrawl:
         self._only = appetite.only
         self._last_busy = time.monotonic()
         self._runs: dict[str, Run] = {}
-        # By series, the crawl that holds it, and when that was seen.
+        # By series, the crawl that holds its site, and when that was seen.
         self._turns: dict[str, tuple[str, float]] = {}
         self._awaits_turn = False
 
@@ -94,7 +94,7 @@ class EveryCrawl:
         if self._only:
             return
         if crawl.series not in self._turns:
-            hold = take(self._store, crawl.series, self._member.worker, self._member.lease_seconds, crawl.id)
+            hold = take(self._store, site_key(crawl), self._member.worker, self._member.lease_seconds, crawl.id)
             self._turns[crawl.series] = hold.crawl, time.monotonic()
         first, _ = self._turns[crawl.series]
         if first != crawl.id:

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import asdict
+from typing import NamedTuple
 from uuid import uuid4
 
 from spidey_project.base.net.backoff import back_off
 from spidey_project.base.wording import counted, printable
 from spidey_project.crawls.holds import holding
+from spidey_project.crawls.machine import has_died_here
 from spidey_project.notify.targets import Target
-from spidey_project.store.base import Store, change, overwrite
+from spidey_project.store.base import Store, Worker, change, overwrite
 
 logger = logging.getLogger(__name__)
 
@@ -109,12 +111,19 @@ def withdraw(store: Store, subject: str) -> None:
             overwrite(store.records, key, None)
 
 
-def announce(store: Store, targets: Iterable[Target]) -> None:
-    """Ask that a server's targets get the news of every watch, whichever process sees its run end."""
+def announce(store: Store, server: Worker, targets: Iterable[Target]) -> None:
+    """Ask that a server's targets get the news of every watch, whichever process sees its run end.
+
+    They take the place of those of the servers that ran on this machine before.
+    """
     for target in targets:
-        overwrite(store.records, _SERVERS + target.key, {"key": target.key, "name": target.name, "seen": store.now()})
+        record = {"key": target.key, "name": target.name, "seen": store.now(), "server": asdict(server)}
+        overwrite(store.records, _SERVERS + target.key, record)
+    for key, record in store.records.all(_SERVERS).items():
+        if has_died_here(Worker(**record["server"])):
+            overwrite(store.records, key, None)
 
 
 def announced(store: Store) -> list[Target]:
-    records: Iterable[Any] = store.records.all(_SERVERS).values()
+    records = store.records.all(_SERVERS).values()
     return [Target(each["key"], each["name"]) for each in records if each["seen"] > store.now() - _SERVER_MAY_REST]

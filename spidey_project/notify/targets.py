@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from spidey_project.base.errors import UsageError
 from spidey_project.options.values import FROM_ENVIRONMENT
@@ -17,6 +16,9 @@ if TYPE_CHECKING:
     from apprise import Apprise
 
 _SECONDS_TO_SEND = 30
+_WEB_ADDRESS = re.compile(r"http(?P<secure>s?)://(?P<authority>[^/?#]+)(?P<rest>[^#]*)", re.IGNORECASE)
+# The target works, and will never take this text.
+_REFUSALS = ("400", "413", "422")
 # Chat services would call everyone to a headline that has `@channel`.
 _MENTION = re.compile(r"(?<![\w/])@(?=[\w&])")
 
@@ -36,10 +38,14 @@ class Target:
         if not sender:
             return "Apprise does not take its URL"
         title, body = (_MENTION.sub("@\u200b", text) for text in (title, body))
-        with sender.notify(body, title, kind, body_format="text", timeout=_SECONDS_TO_SEND) as result:
-            if result:
-                return None
-            status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
+        # One notice that is too long must not hold up all that follow it.
+        for text in (body, "The details were refused by this service. They are in the run's report."):
+            with sender.notify(text, title, kind, body_format="text", timeout=_SECONDS_TO_SEND) as result:
+                if result:
+                    return None
+                status = re.search(r"error=(\d{3})\b", " ".join(entry.message for entry in result.logs()))
+            if not (status and status[1] in _REFUSALS):
+                break
         return f"it answered {status[1]}" if status else "it could not be reached, or refused"
 
 
@@ -85,18 +91,10 @@ def _sender(url: str) -> "Apprise":
     # These log URLs, at any level.
     for library in ("apprise", "urllib3", "requests_oauthlib", "oauthlib"):
         logging.getLogger(library).propagate = False
-    sender = Apprise(asset=AppriseAsset(app_id="Spidey", app_desc="Spidey", async_mode=False))
-    if not sender.add([url]) and url.lower().startswith(("http://", "https://")):
-        sender.add([_as_webhook(url)])
+    # A redirect would turn a POST into a GET, whose success would pass for delivery.
+    sender = Apprise(asset=AppriseAsset(app_id="Spidey", app_desc="Spidey", async_mode=False, http_redirects=False))
+    webhook = None if sender.add([url]) else _WEB_ADDRESS.match(url)
+    if webhook and sender.add([f"json{webhook['secure'].lower()}://{webhook['authority']}"]):
+        # Apprise would take a parameter for an option of its own.
+        sender[0].fullpath = "/" + webhook["rest"].removeprefix("/")
     return sender
-
-
-def _as_webhook(url: str) -> str:
-    """Spell a plain web address as Apprise does, for which a parameter with no dash is an option of its own."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return ""
-    parameters = [(f"-{name}", value) for name, value in parse_qsl(parts.query, keep_blank_values=True)]
-    query = urlencode(parameters, quote_via=quote)
-    return f"{parts.scheme.replace('http', 'json')}://{parts.netloc}{parts.path}?{query}"

@@ -24,6 +24,7 @@ from spidey_project.store.view import CrawlView
 Note = dict[str, Any]
 # A site that stays small is taken for the new normal after this many runs.
 MOST_SHRUNK_RUNS = 7
+_MOST_FIXED = 10_000
 
 
 def compare(report: Report) -> tuple[Comparison, dict[str, Any] | None]:
@@ -126,7 +127,9 @@ class _Differ:
     def compare(self) -> tuple[Comparison, Note]:
         links, last = self._links, self._of_series or {}
         shrunk_runs = last.get("shrunk_runs", 0) + 1 if self._shrank_from else 0
-        memory: Note = {"links": links.to_stored(), "size": self._size}
+        # For a target whose last run was before these.
+        earlier = [url for url in self._of_site.get("fixed", []) if url not in links.broken][-_MOST_FIXED:]
+        memory: Note = {"links": links.to_stored(), "fixed": earlier + links.fixed, "size": self._size}
         if 0 < shrunk_runs < MOST_SHRUNK_RUNS:
             memory |= {"size": self._shrank_from, "shrunk_runs": shrunk_runs}
         new = links.new

@@ -14,7 +14,6 @@ from spidey_project.notify.outbox import Message, deliver, post, send_unrecorded
 from spidey_project.notify.targets import Target
 from spidey_project.plan.jobs import Crawl
 from spidey_project.processors.findings import Finding
-from spidey_project.reports.link_history import MOST_UNSEEN_RUNS, KnownLink
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import address, advice_of, position_of, target_of
 from spidey_project.store.base import Store
@@ -33,9 +32,8 @@ def tell_news(report: Report) -> None:
     if report.error or (outage and not crawl.complete):
         tell_failure(store, crawl, targets, report.error or (outage.message if outage else ""))
     elif crawl.complete and report.memory is not None:
-        known = {url: KnownLink(**link) for url, link in report.memory["links"].items()}
         for target in targets:
-            _tell_changes(report, known, _Told(store, crawl, target))
+            _tell_changes(report, report.memory, _Told(store, crawl, target))
 
 
 def tell_failure(store: Store, crawl: Crawl, targets: Sequence[Target], cause: str) -> None:
@@ -97,14 +95,13 @@ class _Told:
         return unpack(note) if note else {}
 
 
-def _tell_changes(report: Report, known: dict[str, KnownLink], told: _Told) -> None:
-    """`known` are the site's links that are broken, as far as any run has seen."""
+def _tell_changes(report: Report, memory: dict[str, Any], told: _Told) -> None:
+    """`memory` has the site's links that are broken or were fixed, as far as any run has seen."""
     old, streaks = set(told.links), report.comparison.streaks
     due = (each for each in report.findings_by_urgency if each.is_broken and each.url not in old)
     new = [each for each in due if streaks.get(each.url, 1) >= report.config.fail_after]
-    fixed = [url for url in told.links if url not in known]
-    # One that is about to be forgotten unseen must not pass for fixed then.
-    kept = [url for url in told.links if url in known and known[url].unseen_runs + 1 < MOST_UNSEEN_RUNS]
+    fixed = [url for url in dict.fromkeys(memory.get("fixed", ())) if url in old]
+    kept = [url for url in told.links if url in memory["links"]]
     message = _message(report, new, fixed, has_recovered=told.is_failing)
     told.tell(message, kept + [each.url for each in new], is_failing=False)
 

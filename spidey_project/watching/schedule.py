@@ -71,8 +71,8 @@ def _interval(value: object) -> int:
         seconds = values.duration(text)
     except ValueError:
         seconds = 0
-    # A bare number may mean hours or days.
-    if not (text[-1:].isalpha() and 1 <= seconds <= _LONGEST):
+    # A bare number may mean hours or days, and `1M` a month.
+    if not (text[-1:].isalpha() and not re.search(r"\d *M *$", str(value)) and 1 <= seconds <= _LONGEST):
         raise ValueError(f"expected a time of up to a year, such as 6h, 1d or 1w, not {value!r}")
     return round(seconds)
 

@@ -30,6 +30,8 @@ class Watch:
     notify: Sequence[str] = ()
     # The run that it has begun, until the news of that is queued.
     run: str | None = None
+    # Why its last run failed, or why no worker takes this one.
+    error: str | None = None
 
     @classmethod
     def from_stored(cls, record: dict[str, Any]) -> "Watch":
@@ -95,14 +97,10 @@ def begin_run(store: Store, watch: Watch, now: float) -> None:
     """The crawl is created first, so a kill between the two writes neither skips nor doubles it."""
     crawl = store.crawls.create(watch.due_run(now))
     # However many times were missed, this run stands for them all.
-    _update(store, watch, run=crawl.id, due=watch.schedule.after(crawl.created))
+    update(store, watch, run=crawl.id, due=watch.schedule.after(crawl.created))
 
 
-def end_run(store: Store, watch: Watch) -> None:
-    _update(store, watch, run=None)
-
-
-def _update(store: Store, watch: Watch, **fields: object) -> None:
+def update(store: Store, watch: Watch, **fields: object) -> None:
     """Do nothing if another process has got there first."""
 
     def updated(old: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -132,6 +130,7 @@ def _described(store: Store, watch: Watch, last: Crawl | None) -> dict[str, Any]
         "zone": watch.schedule.zone,
         "next_run": timestamp(watch.due),
         "last_run": last and {"crawl_id": last.id, "status": last.status, "exit_code": last.exit_code},
+        "error": watch.error,
         "notify": list(watch.notify),
         "undelivered": [{"target": each.target_name, "title": each.title, "error": each.error} for each in notices],
     }

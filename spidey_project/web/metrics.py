@@ -17,6 +17,7 @@ from spidey_project.notify import outbox
 from spidey_project.plan.jobs import Crawl, Status
 from spidey_project.reports.text import address
 from spidey_project.store.base import Role
+from spidey_project.watching.watches import all_watches
 from spidey_project.web.history import crawls_by_series
 from spidey_project.web.service import Served, Service
 
@@ -54,14 +55,14 @@ class _Gauges(Collector):
 
     def _sites(self) -> Iterator[GaugeMetricFamily]:
         good, failed = {}, {}
+        failing_watches = {watch.crawl.series for watch in all_watches(self._store) if watch.error}
         for series, crawls in crawls_by_series(self._service).items():
             site = next(map(address, crawls[0].starts), crawls[0].owner.spider or ""), series
             ended = [each for each in crawls if each.exit_code is not None or self._has_failed(each)]
             successes = [each for each in ended if each.exit_code in (ExitCode.COMPLETE, ExitCode.FINDINGS)]
             if successes:
                 good[site] = successes[0]
-            if ended:
-                failed[site] = ended[:1] != successes[:1]
+            failed[site] = ended[:1] != successes[:1] or series in failing_watches
         headlines = {site: self._service.reporter.headline(crawl) for site, crawl in good.items()}
         broken = ((site, headline.broken) for site, headline in headlines.items() if headline)
         successes_at = ((site, crawl.ended or crawl.created) for site, crawl in good.items())

@@ -45,7 +45,7 @@ class Reporter:
         self._tables: Prepared[PageTable] = Prepared(2)
         self._concluding = threading.Lock()
         self._concluded: set[tuple[str, float]] = set()
-        # The complete crawls that a page listed, and that have no headline in the store.
+        # The complete crawls that a page listed, and that have no true headline in the store.
         self._without_headline: dict[str, Crawl] = {}
         self._unreadable: set[tuple[str, float]] = set()
 
@@ -75,8 +75,11 @@ class Reporter:
             return None
         headline = load_headline(self._store, crawl.id)
         if headline is None and (crawl.id, crawl.created) not in self._unreadable:
-            self._without_headline[crawl.id] = crawl
+            self.renew_headline(crawl)
         return headline
+
+    def renew_headline(self, crawl: Crawl) -> None:
+        self._without_headline[crawl.id] = crawl
 
     @property
     def is_making_headlines(self) -> bool:
@@ -84,15 +87,16 @@ class Reporter:
 
     def make_headlines(self) -> None:
         for crawl in list(self._without_headline.values()):
+            accepted = accepted_links(self._store, crawl)
             try:
-                if load_headline(self._store, crawl.id) is None:
-                    save_headline(self.overview(crawl))
+                save_headline(self.overview(crawl))
             except StoreError:
                 raise
             except Exception:
                 # The crawl's own page says why.
                 self._unreadable.add((crawl.id, crawl.created))
-            del self._without_headline[crawl.id]
+            if accepted == accepted_links(self._store, crawl):
+                del self._without_headline[crawl.id]
 
     def conclude_crawls(self) -> None:
         """Write the reports of the crawls started here that have ended, and let them count in their series."""

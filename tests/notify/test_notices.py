@@ -57,7 +57,7 @@ def test_what_is_not_delivered_is_kept_in_order_and_no_secret_is_shown(serve, sp
     site = serve({"/": page("/a")})
     options = (site.url(), "--notify", "env:HOOK", "--notify", mailbox.url, "-s", "LOG_LEVEL=DEBUG")
     runs = []
-    for hook.status in (503, 503, 200):
+    for hook.status in (302, 503, 200):
         runs.append(spidey_process.check(*options, env={"HOOK": hook.url}))
         site.routes["/a"] = "back"
     assert [run.code for run in runs] == [3, 0, 0]
@@ -67,6 +67,21 @@ def test_what_is_not_delivered_is_kept_in_order_and_no_secret_is_shown(serve, sp
     assert [mail["Subject"] for mail in mailbox.mails] == [each["title"] for each in hook.messages]
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert not any(SECRET.encode() in each for each in [*written, *((run.out + run.err).encode() for run in runs)])
+
+
+def test_a_webhook_keeps_its_address_and_gets_the_title_of_what_it_refuses(serve, spidey, hook):
+    hook.longest = 400
+    url = f"{hook.url}/a%2Fb?x=1&x=2&t=a%2526b+c&format=xml"
+    spidey.check(serve({"/": page(*(f"/gone/{number}" for number in range(25)))}).url(), f"--notify={url}")
+    assert (hook.news, hook.site.url(hook.site.paths[-1])) == (["25 new broken links"], url)
+
+
+def test_a_link_that_is_out_of_sight_is_not_told_as_fixed(serve, spidey, hook):
+    site = serve({"/": page("/a"), "/a": page("/gone")})
+    spidey.check(site.url(), "--notify", hook.url)
+    spidey("prune", "--keep", 0)
+    spidey.check(site.url(), "--notify", hook.url, "--exclude", "/a")
+    assert hook.news == ["1 new broken link"]
 
 
 def test_a_search_alert_is_sent_once_as_text(serve, spidey, hook, mailbox):
@@ -89,6 +104,8 @@ def test_a_search_alert_is_sent_once_as_text(serve, spidey, hook, mailbox):
         (("check", "http://site.test/", "--notify", f"nothing://{SECRET}"), "target 1 is no URL that Apprise takes"),
         (("check", "http://site.test/", "--notify", f"http://[{SECRET}"), "target 1 is no URL that Apprise takes"),
         (("check", "http://site.test/", "--notify", "env:UNSET"), "UNSET is not set"),
+        (("check", "http://site.test/", "--notify", "env:A", f"http://hook.test/{SECRET}"), "takes one URL"),
+        (("serve", "--notify=env:A", f"json://{SECRET}"), "takes one URL"),
         (("submit", "http://site.test/", "--notify", f"json://{SECRET}"), "never stored"),
         (("watch", "add", "http://site.test/", "--notify", f"json://{SECRET}"), "only env:NAME"),
         (("search", "silk", "--notify", f"json://{SECRET}"), "--new"),

@@ -46,6 +46,7 @@ def test_no_time_is_skipped_or_comes_twice_when_the_clocks_change(every, zone, c
     ("every", "at", "zone", "message"),
     [
         ("24", None, "UTC", "every: expected"),
+        ("1M", None, "UTC", "every: expected"),
         ("0h", None, "UTC", "every: expected"),
         ("9999d", None, "UTC", "up to a year"),
         ("1d", "25:00", "UTC", "at: expected"),

@@ -59,6 +59,14 @@ def test_a_run_that_cannot_be_finished_or_reported_has_failed(serve, spidey, hoo
     assert hook.news == ["the check failed"] * 2
     told = " ".join(each["message"] for each in hook.messages)
     assert "known.txt does not exist" in told and "time limit" in told
+    assert spidey("watch", "list").out.count(" failed\n") == 2
+
+
+def test_a_run_that_no_worker_takes_has_failed(serve, spidey_process, hook):
+    options = ("--every", "1s", "--notify", "env:HOOK", "--header", "X-Team: web")
+    spidey_process("watch", "add", serve({"/": page()}).url(), *options)
+    spidey_process.start("worker", env={"HOOK": hook.url, "SPIDEY_LEASE_SECONDS": "0.5"})
+    assert "it needs header values" in wait_until(lambda: hook.messages)[0]["message"]
 
 
 def test_kills_neither_skip_nor_double_a_run_nor_lose_a_notice(serve, spidey_process, hook, store_url, tmp_path):
@@ -100,8 +108,8 @@ def test_a_second_run_of_a_site_exits_4_until_the_first_is_killed(serve, spidey_
     options = ("check", site.url(), "--output-dir", "latest", *store)
     first = spidey_process.start(*options, "--crawl-id", "first")
     wait_until(lambda: site.paths)
-    for same_id in ((), ("--crawl-id", "first")):
-        spidey_process(*options, *same_id).assert_one_line(4, "another run of this site is under way: first")
+    for other in (("--max-depth", 1), ("--crawl-id", "first")):
+        spidey_process(*options, *other).assert_one_line(4, "another run of this site is under way: first")
     assert len(site.paths) == 1
     first.kill()
     first.wait()

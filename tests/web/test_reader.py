@@ -98,3 +98,13 @@ def test_a_saved_search_is_a_folder_that_tells_of_later_stories(browser, start_s
         assert server.post(action, data={"is_starred": "true", "back": back}).headers["location"] == location
     button(tab, "Delete").click()
     expect(tab.locator("#shelves li")).to_have_count(2)
+
+
+def test_the_next_page_of_the_unread_skips_no_story(server, serve):
+    site = serve({"/rss": feed("Daily", *(story(number, "Text") for number in range(25)))})
+    server.post("/feeds", data={"url": site.url("/rss")})
+    first = wait_until(lambda: 'rel="next"' in (text := server.get("/news?show=unread").text) and text)
+    for action in set(re.findall(r'action="(/story/mark[^"]*)"', first)):
+        server.post(action, data={"is_read": "true"})
+    second = server.get(html.unescape(re.search(r'href="([^"]*)" rel="next"', first)[1])).text
+    assert re.findall(r">Story (\d+)<", second) == list("43210")

@@ -1,12 +1,12 @@
 """Schedules, accepted findings, deleting and metrics."""
 
-import re
 from contextlib import closing
 from dataclasses import replace
 
 from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
+from spidey_project.notify import outbox
 from spidey_project.store import open_store
 from spidey_project.watching import watches
 from tests.site import page
@@ -62,7 +62,7 @@ def test_a_finding_is_accepted_for_every_run_and_a_run_is_deleted(tab, server, s
     button(tab, "Accept for every run").click()
     expect(figure(tab, "Broken links")).to_have_text("0")
     expect(tab.get_by_text("<b>Ticket</b> 7")).to_be_visible()
-    assert "0 broken links" in wait_until(lambda: re.search(r"\d broken link.?", server.get("/").text))[0]
+    wait_until(lambda: "0 broken links" in server.get("/").text)
     run = spidey_process.check(site.url())
     assert run.code == 0 and "1 accepted" in run.out
 
@@ -84,8 +84,13 @@ def test_a_servers_targets_hear_of_a_run_that_a_worker_saw_to_its_end(
     server.process.kill()
     spidey_process("worker", "--idle-exit", 0, *options)
     assert hook.news == []
-    start_server(*options, "--notify", hook.url)
+    server = start_server(*options, "--notify", hook.url)
     assert wait_until(lambda: hook.news) == ["1 new broken link"]
+    server.process.kill()
+    server.process.wait()
+    start_server(*options)
+    with closing(open_store(mongo_url)) as store:
+        wait_until(lambda: not outbox.announced(store))
 
 
 def test_metrics_are_behind_the_token(start_server, serve):

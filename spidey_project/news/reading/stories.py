@@ -19,8 +19,9 @@ class Listed(NamedTuple):
     mark: Mark
 
 
-def list_stories(store: Store, selection: Selection, limit: int, offset: int) -> list[Listed]:
-    keys = _first_of_each_story(store, selection, offset + limit)[offset:]
+def list_stories(store: Store, selection: Selection, limit: int, offset: int, after: str | None) -> list[Listed]:
+    """`after` is the key at which the list begins."""
+    keys = _first_of_each_story(store, selection, offset + limit, after)[offset:]
     entries, marks = store.entries.get(keys), store.marks.get(keys)
     copies = copies_of(entries.values(), store.entries)
     listed = []
@@ -30,13 +31,15 @@ def list_stories(store: Store, selection: Selection, limit: int, offset: int) ->
     return listed
 
 
-def _first_of_each_story(store: Store, selection: Selection, count: int) -> list[str]:
+def _first_of_each_story(store: Store, selection: Selection, count: int, after: str | None) -> list[str]:
+    shown = {entry.story for entry in store.entries.get([after]).values()} if after else set()
     asked = 2 * count
     while True:
-        rows = store.marks.listed(selection, asked)
+        rows = store.marks.listed(selection, asked, after)
         first: dict[str, str] = {}
         for key, story in rows:
-            first.setdefault(story, key)
+            if story not in shown:
+                first.setdefault(story, key)
         if len(first) >= count or len(rows) < asked:
             return list(first.values())[:count]
         asked *= 4

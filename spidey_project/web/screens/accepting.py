@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from spidey_project.crawls.pruning import headline_key
 from spidey_project.plan.jobs import Crawl
 from spidey_project.reports.accepted import LONGEST_NOTE, set_accepted
 from spidey_project.web.history import crawls_by_series
@@ -33,5 +32,5 @@ def _set(service: Service, crawl: Crawl, url: str, note: str | None) -> Response
     # The lists count the latest run anew. Earlier ones keep their counts until someone opens them.
     complete = [each for each in crawls_by_series(service).get(crawl.series, []) if each.complete]
     for each in complete[:1]:
-        service.store.notes.delete(headline_key(each.id))
+        service.reporter.renew_headline(each)
     return see_other(crawl_path(crawl.id) + "#findings")

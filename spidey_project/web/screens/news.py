@@ -27,16 +27,21 @@ _CHANGES = 5
 
 
 @router.get("/news")
-def news(request: Request, service: Served, shelf: Shelved, offset: Offset = 0) -> Response:
+def news(request: Request, service: Served, shelf: Shelved, offset: Offset = 0, after: str = "") -> Response:
     # Before the list, so that "Mark all as read" spares a story that arrives meanwhile.
     store, now = service.store, service.store.now()
-    listed = list_stories(store, shelf.selection(service), _STORIES + 1, offset)
+    listed = list_stories(store, shelf.selection(service), _STORIES + 1, offset, after or None)
+    stories = Paged.of(request, listed, offset, _STORIES)
+    if shelf.show:
+        # Stories leave such a list as they are marked, so an offset would skip some.
+        following = stories.next and path_with("/news", **shelf.query, after=stories.items[-1].key)
+        stories = Paged(stories.items, path_with("/news", **shelf.query) if after else None, following)
     names = feed_names(store)
     titles = feed_titles(store, names)
     return render(
         request,
         "news.html",
-        stories=Paged.of(request, listed, offset, _STORIES),
+        stories=stories,
         shelf=shelf,
         links=shelf_links(service, shelf, titles),
         current=replace(shelf, show=""),

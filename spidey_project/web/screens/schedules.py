@@ -5,7 +5,8 @@ from dataclasses import replace
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from spidey_project.base.errors import UsageError
-from spidey_project.crawls.runs import stored_config
+from spidey_project.crawls.runs import site_key, stored_config
+from spidey_project.notify import outbox
 from spidey_project.plan.jobs import Crawl
 from spidey_project.watching import watches
 from spidey_project.watching.schedule import Schedule
@@ -39,6 +40,12 @@ def stop(series: str, service: Served) -> Response:
     watches.remove(service.store, found[0])
     has_runs = any(crawl.series == series for crawl in service.store.crawls.all())
     return see_other(f"/sites/{series}#schedule" if has_runs else "/")
+
+
+@router.post("/sites/{series}/discard")
+def discard_notices(series: str, service: Served) -> Response:
+    outbox.withdraw(service.store, site_key(runs_of(service, series)[0]))
+    return see_other(f"/sites/{series}")
 
 
 def _watch_of(service: Service, latest: Crawl, wanted: Schedule) -> Watch:

@@ -105,8 +105,13 @@ def test_nothing_that_runs_or_loads_is_left(attack):
     assert clean.startswith("<b>Kept</b>") and "evil" not in clean
 
 
+@pytest.mark.parametrize("base", ["", "http://xn--a.test/", "http://a.test:99999/", "file:///etc/"])
+def test_a_link_with_no_usable_base_leads_nowhere(base):
+    assert sanitised('<a href="x">a</a>', base) == '<a rel="noopener noreferrer">a</a>'
+
+
 def test_pictures_can_be_left_out():
-    clean = sanitised('<img alt="A &quot;web&quot;" src="//cdn.test:8/a.png"><img src="b.png">', URL)
+    clean = sanitised('<img alt="A &quot;web&quot;" src="//cdn.test:8/a.png"><img src=" HTTP://news.test/b">', URL)
     assert picture_hosts(clean) == ["cdn.test", "news.test"]
     assert sanitised(clean, URL, with_pictures=False) == '<img alt="A &quot;web&quot;"><img>'
 
