@@ -23,8 +23,7 @@ ROOT = Path(__file__).parent.parent
 SOCKET = "SPIDEY_TESTS_FORK_SERVER"
 # No test reaches a public site, and loading the system's certificates is slow.
 NO_ROOTS = {"SSL_CERT_FILE": os.devnull}
-_LIBRARIES = """apprise.plugins.custom_json apprise.plugins.email dateparser feedparser nh3
-    jinja2 psutil rich.table scrapy.cmdline simplemma tinycss2 trafilatura uvloop
+_LIBRARIES = """dateparser feedparser jinja2 psutil rich.table scrapy.cmdline simplemma tinycss2 trafilatura uvloop
     scrapy.core.downloader.handlers.http11 scrapy.core.downloader.handlers.ftp twisted.internet.asyncioreactor"""
 _SCRAPYS_COMPONENTS = ("commands", "downloadermiddlewares", "spidermiddlewares", "spiders")
 
@@ -85,7 +84,7 @@ def fork_server(folder):
         os.environ[SOCKET] = str(folder / "socket")
         listener.bind(os.environ[SOCKET])
         listener.listen(256)
-        env = os.environ | NO_ROOTS
+        env = os.environ | NO_ROOTS | {"OPENBLAS_NUM_THREADS": "1"}
         server = subprocess.Popen([sys.executable, "-m", __spec__.name], cwd=ROOT, env=env, stdin=listener.fileno())
     try:
         yield
@@ -134,7 +133,6 @@ def _load():
     # These are slow the first time.
     import_module("spidey_project.cli.parser").build_parser()
     import_module("spidey_project.news.search.language").detect_language("The model is slow to load. " * 9)
-    import_module("apprise").Apprise("json://site.test/")
     for language in ("en", "ru"):
         import_module("spidey_project.news.search.analysis")._look_up("spiders", language)
     import_module("scrapy.downloadermiddlewares.cookies")._is_public_domain("site.test")

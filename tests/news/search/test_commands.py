@@ -168,7 +168,7 @@ def test_only_indexing_loads_a_dictionary(tmp_path):
     def run(*words):
         command = [sys.executable, "-X", "importtime", "-m", "spidey_project", *words]
         done = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True, check=True)
-        return done.stdout, {name for name in ("simplemma", "fasttext") if name in done.stderr}
+        return done.stdout, {name for name in ("simplemma", "py3langid", "numpy") if name in done.stderr}
 
     with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
         store.entries.put([story(1, "Three mice.")])
