@@ -1,6 +1,6 @@
 import os
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -15,6 +15,8 @@ from tests import forking
 from tests.site import Site
 from tests.support import Finished, Spidey, chromium, need
 from tests.targets import Hook, Mailbox
+
+MEMORY = "/dev/shm"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -34,9 +36,18 @@ for name in list(os.environ):
         del os.environ[name]
 
 
+def _use_memory_for_files():
+    """On a disk, the stores' syncs are a sixth of the tests' time."""
+    with suppress(OSError):
+        memory = os.statvfs(MEMORY)
+        if memory.f_bavail * memory.f_frsize > 8e9 and not memory.f_flag & getattr(os, "ST_NOEXEC", 0):
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
+
+
 def pytest_configure(config):
     """All of xdist's workers share one server, which loads while they collect."""
     if not hasattr(config, "workerinput"):
+        _use_memory_for_files()
         held = ExitStack()
         config.add_cleanup(held.close)
         held.enter_context(forking.fork_server(Path(held.enter_context(TemporaryDirectory()))))

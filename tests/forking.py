@@ -23,8 +23,8 @@ ROOT = Path(__file__).parent.parent
 SOCKET = "SPIDEY_TESTS_FORK_SERVER"
 # No test reaches a public site, and loading the system's certificates is slow.
 NO_ROOTS = {"SSL_CERT_FILE": os.devnull}
-_LIBRARIES = """dateparser feedparser jinja2 psutil rich.table scrapy.cmdline simplemma tinycss2 trafilatura uvloop
-    scrapy.core.downloader.handlers.http11 scrapy.core.downloader.handlers.ftp twisted.internet.asyncioreactor"""
+_LIBRARIES = """dateparser feedparser jinja2 nh3 psutil rich.table scrapy.cmdline simplemma tinycss2 trafilatura
+    uvloop scrapy.core.downloader.handlers.http11 scrapy.core.downloader.handlers.ftp twisted.internet.asyncioreactor"""
 _SCRAPYS_COMPONENTS = ("commands", "downloadermiddlewares", "spidermiddlewares", "spiders")
 
 
@@ -133,6 +133,7 @@ def _load():
     # These are slow the first time.
     import_module("spidey_project.cli.parser").build_parser()
     import_module("spidey_project.news.search.language").detect_language("The model is slow to load. " * 9)
+    import_module("apprise").Apprise("json://site.test/")
     for language in ("en", "ru"):
         import_module("spidey_project.news.search.analysis")._look_up("spiders", language)
     import_module("scrapy.downloadermiddlewares.cookies")._is_public_domain("site.test")
