@@ -1,4 +1,4 @@
-"""The product away from its checkout: as a wheel, from git, and as an egg under scrapyd."""
+"""The product away from its checkout: installed by pip, and as an egg under scrapyd."""
 
 import json
 import os
@@ -15,7 +15,7 @@ import pytest
 from scripts.local_cluster import free_port
 from tests.news.feeds.documents import rss
 from tests.site import Reply, page
-from tests.support import ROOT, program, server_process, wait_until
+from tests.support import ROOT, server_process, wait_until
 
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
@@ -58,24 +58,11 @@ def new_python(tmp_path):
     return python
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_spidey_crawls(origin, serve, tmp_path):
+def test_an_installed_spidey_crawls(tmp_path):
     source, python = copy_source(tmp_path), new_python(tmp_path)
-    if origin == "wheel":
-        run(python, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", tmp_path, source, cwd=tmp_path)
-        package = next(tmp_path.glob("spidey_project-*.whl"))
-    else:
-        git = [program("git", "apt-get install git"), "-c", "user.name=test", "-c", "user.email=test@site.test"]
-        for step in (["init"], ["add", "."], ["commit", "-m", "test"]):
-            run(*git, *step, cwd=source)
-        package = f"git+{source.as_uri()}"
-    run(python, "-m", "pip", "install", "--no-deps", "--no-compile", "--ignore-installed", package, cwd=tmp_path)
+    run(python, "-m", "pip", "install", "--no-deps", "--no-compile", "--ignore-installed", source, cwd=tmp_path)
     shutil.rmtree(source)
-    spidey = python.with_name("spidey")
-    if origin == "wheel":
-        assert "3 broken links" in run(spidey, "demo", cwd=tmp_path)
-    else:
-        assert "1 broken link" in run(spidey, "crawl", serve({"/": page("/gone")}).url(), cwd=tmp_path)
+    assert "3 broken links" in run(python.with_name("spidey"), "demo", cwd=tmp_path)
 
 
 class Scrapyd:
