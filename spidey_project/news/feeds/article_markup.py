@@ -12,6 +12,8 @@ from spidey_project.readers.trees import remove
 
 # A shorter text may be in a menu as well as in the article.
 _TELLING = 20
+# Each text of the page is searched for in the article, so a book would take too long.
+_LONGEST = 200_000
 _PARTS = "address aside div footer form h1 h2 h3 h4 h5 h6 header li nav ol p section table ul".split()  # noqa: SIM905
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
@@ -22,6 +24,8 @@ def _letters(text: str) -> str:
 
 def article_markup(tree: Node, content: str) -> str:
     """It is empty unless it has about the same text. It changes the tree, and is not sanitised."""
+    if len(content) > _LONGEST:
+        return ""
     remove(tree, "script", "style", "noscript", "svg", "button")
     wanted = _letters(content)
     container = _container(tree, wanted)
