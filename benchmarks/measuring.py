@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.make_site import write_site
 from scripts.local_cluster import free_port
-from tests.support import ROOT, SPIDEY, environment, server_process
+from tests.support import FRESH_SPIDEY, ROOT, environment, server_process
 
 
 @dataclass
@@ -59,7 +59,7 @@ def milliseconds(operation):
 
 
 def spidey_crawl(url, *options):
-    return [*SPIDEY, "crawl", url, "--max-depth", "inf", "--concurrency", 16, "--output-dir", "out", *options]
+    return [*FRESH_SPIDEY, "crawl", url, "--max-depth", "inf", "--concurrency", 16, "--output-dir", "out", *options]
 
 
 def page_count(folder):

@@ -1,3 +1,5 @@
+"""Each run has a new interpreter. A copy of the fork server would count every library that the tests use."""
+
 import gzip
 import json
 import random
@@ -12,14 +14,14 @@ from tests.site import Reply, page
 from tests.support import FRESH_SPIDEY
 
 
-def test_sixteen_bodies_that_expand_to_99_mb_stay_under_a_gigabyte(serve, tmp_path):
+def test_sixteen_bodies_that_expand_to_99_mb_are_loaded_in_turn(serve, tmp_path):
     bomb = Reply(gzip.compress(bytes(99_000_000)), 200, {"Content-Encoding": "gzip"}, "application/octet-stream")
     routes = {f"/{number}": bomb for number in range(16)}
     site = serve(routes | {"/": page(*routes)})
     measured = measure(spidey_crawl(site.url(), *CUSTOM, "--processors", "paths"), tmp_path, sample_seconds=0.02)
     assert json.loads((tmp_path / "out/report.json").read_text())["results"]["paths"] == ["/", *routes]
     # The lower bound shows that the bodies were loaded at all.
-    assert 150 < measured.megabytes < 1000
+    assert 200 < measured.megabytes < 450
 
 
 def test_a_mirror_neither_loads_a_large_file_nor_stores_it_twice(serve, tmp_path):
@@ -36,7 +38,8 @@ def test_a_page_that_is_too_large_to_parse_lets_go_of_its_body(serve, spidey_pro
     html = b"<p>" + b"a spider spins its web " * 43
     bomb = Reply(gzip.compress(html * 99_000, 1), 200, {"Content-Encoding": "gzip"})
     routes = {f"/{number}": bomb for number in range(8)}
-    process = spidey_process.start("crawl", serve(routes | {"/": page(*routes)}).url(), "--output-dir", "out")
+    site = serve(routes | {"/": page(*routes)})
+    process = spidey_process.start("crawl", site.url(), "--output-dir", "out", program=FRESH_SPIDEY)
     sizes = []
     with suppress(psutil.NoSuchProcess):
         while process.poll() is None:
