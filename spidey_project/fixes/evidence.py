@@ -32,7 +32,7 @@ class Evidence:
         self.holders: defaultdict[str, list[str]] = defaultdict(list)
         # The pages with each title that is a broken link's text, as `plain` gives it.
         self.titled: defaultdict[str, list[str]] = defaultdict(list)
-        # The pages that link to each URL that has a broken link's name.
+        # The pages that link to each URL that has a broken link's name or anchor.
         self.linkers: defaultdict[str, set[str]] = defaultdict(set)
         self._namesakes = {url for finding in findings for url in site.named(name_of(finding.url))}
         # The links that work, and have each text that a broken link has.
@@ -43,8 +43,9 @@ class Evidence:
         self._texts = {each.text for finding in findings for each in finding.referrers} - {""}
         self._wanted_titles = set(map(plain, self._texts)) - {""}
         self._fragments = {name for finding in findings for name in fragments_of(finding)}
-        lacking = (finding.url for finding in findings if finding.verdict == MISSING_ANCHOR)
-        self._lacking = {site.end_of(without_fragment(url)) for url in lacking}
+        lacking = [finding for finding in findings if finding.verdict == MISSING_ANCHOR]
+        self._lacking = {site.end_of(without_fragment(finding.url)) for finding in lacking}
+        self._linking_to_lacking = {each.page for finding in lacking for each in finding.referrers}
         for page in pages:
             self._read(page)
         self._linked |= {site.end_of(url) for url in self._linked & site.redirects.keys()}
@@ -73,11 +74,19 @@ class Evidence:
                 self.titled[title].append(page.url)
         for url in self._namesakes.intersection(page.references.targets):
             self.linkers[url].add(page.url)
+        if page.url in self._linking_to_lacking:
+            self._read_fragments(page)
         is_new = page.url not in self._linked
         self._linked.update(page.references.targets)
         if is_new:
             self._linked.discard(page.url)
         self._read_texts(page)
+
+    def _read_fragments(self, page: PageLinks) -> None:
+        for url in page.references.urls:
+            target, _, fragment = url.partition("#")
+            if target != page.url and (name := unquote(fragment)) in self._fragments:
+                self.linkers[f"{self._site.end_of(target)}#{name}"].add(page.url)
 
     def _read_texts(self, page: PageLinks) -> None:
         texts = page.references.texts.split("\n")

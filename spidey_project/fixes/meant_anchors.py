@@ -19,6 +19,9 @@ _SHORTEST_SURE_NAME = 6
 _LEAST_LIKENESS = 55
 _CLOSE = 80
 _MOST_OTHER_WORDS = 2
+# `-s` and `-S` are two options.
+_ONE_LETTER_OPTION = re.compile(r"-[a-zA-Z]$")
+_CAPITALS = re.compile("[A-Z]{2,}")
 _DIGITS = re.compile(r"\d+")
 _SAFE = "!$&'()*+,/:;=?@[]^{|}"
 
@@ -31,15 +34,18 @@ class LostAnchor:
         self._evidence = evidence
         self._anchors = list(dict.fromkeys(evidence.anchors.get(self._page, ())))
         self._texts = list(dict.fromkeys(each.text for each in finding.referrers))
+        self._linkers = {each.page for each in finding.referrers}
 
     def suggestion(self) -> Suggestion | None:
         respelt = [name for name in self._anchors if plain(name) == plain(self._name) != ""]
         same_signs = [name for name in respelt if name.lower() == self._name.lower()]
         if respelt:
             reason = "letter case" if same_signs else "other punctuation"
-            here = [self._here(name, reason, is_sure=True) for name in same_signs or respelt]
+            is_sure = not (same_signs and _ONE_LETTER_OPTION.search(self._name))
+            here = [self._here(name, reason, is_sure=is_sure) for name in same_signs or respelt]
             return choose(here if same_signs else [*here, *self._moved()])
-        return choose([*self._moved(), *self._mistyped(), *self._reworded()])
+        near = [name for name, _, _ in process.extract(self._name, self._alike(), scorer=OSA.distance, score_cutoff=1)]
+        return choose([*self._moved(), *self._mistyped(near), *self._named_by_text(near), *self._reworded()])
 
     def _moved(self) -> Iterator[Suggestion]:
         holders = self._evidence.holders.get(self._name, [])
@@ -50,34 +56,40 @@ class LostAnchor:
             is_distinct &= rival is None or "." in self._name
             # The notes of each release have the same sections.
             is_twin = _DIGITS.sub("", holders[0]) == _DIGITS.sub("", self._page)
+            # An index or a table of contents that has both links had both sections.
+            is_twin |= not self._linkers.isdisjoint(self._evidence.linkers.get(f"{holders[0]}#{self._name}", ()))
             yield Suggestion(
                 _link(holders[0], self._name), "the same anchor on another page", is_distinct and not is_twin
             )
 
-    def _mistyped(self) -> Iterator[Suggestion]:
-        near = process.extract(self._name, self._alike(), scorer=OSA.distance, score_cutoff=1)
-        backed = [name for name, _, _ in near if self._is_backed(name)]
+    def _mistyped(self, near: list[str]) -> Iterator[Suggestion]:
+        backed = list(filter(self._is_backed, near))
         is_spelt_so = any(plain(self._name) in map(plain, (text, *text.split())) for text in self._texts)
         # Ids in capitals are of one pattern, and often a letter apart.
         is_likely = len(near) == len(self._texts) == 1 and len(self._name) >= _SHORTEST_SURE_NAME
         is_likely &= not self._name.isupper()
-        for name, _, _ in near:
-            is_sure = (backed == [name] or is_likely) and not (is_spelt_so and "." in name)
-            yield self._here(name, "a typo", is_sure=is_sure)
+        for name in near:
+            yield self._here(name, "a typo", is_sure=(backed == [name] or is_likely) and not is_spelt_so)
 
-    def _reworded(self) -> Iterator[Suggestion]:
+    def _named_by_text(self, near: list[str]) -> Iterator[Suggestion]:
         for name in self._anchors:
             if plain(name) and plain(name) in map(plain, self._texts):
-                yield self._here(name, "its heading is the link's text", is_sure=len(words_of(name)) > 1)
+                is_sure = len(words_of(name)) > 1 and (name in near or not near)
+                yield self._here(name, "its heading is the link's text", is_sure=is_sure)
+
+    def _reworded(self) -> Iterator[Suggestion]:
         near = process.extract(self._name, self._alike(), scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS, limit=20)
-        # An id with a dot names code, and one in capitals was not made of a heading and does not change with it.
         own = _stems(self._name) if "." not in self._name else []
         stems = {name: _stems(name) for name, _, _ in near}
         longer = [name for name in stems if own and set(own) <= set(stems[name])]
         shorter = [name for name in stems if stems[name] and set(stems[name]) < set(own)]
         for name in longer or shorter or stems:
-            is_sure = len(longer) == 1 and _is_extended(own, stems[name]) and not name.isupper() and "." not in name
+            is_sure = len(longer) == 1 and _is_extended(own, stems[name]) and not self._is_other_code(name)
             yield self._here(name, "the nearest heading", is_sure=is_sure)
+
+    def _is_other_code(self, name: str) -> bool:
+        """An id with a dot, or with another word in capitals, was not made of a heading that has changed."""
+        return "." in name or _CAPITALS.findall(name) != _CAPITALS.findall(self._name)
 
     def _alike(self) -> list[str]:
         numbers = numbers_in(self._name)

@@ -127,7 +127,8 @@ class LostPage:
             if slips > 1 and len(self._name) < _SHORTEST_NAME_FOR_TWO_SLIPS and url not in backed:
                 continue
             is_likely = is_alone and slips == 1 and not backed and self._is_typed_once(url)
-            is_sure = (backed == [url] and (slips == 1 or len(self._name) >= _SHORTEST_NAME_FOR_TWO_SLIPS)) or is_likely
+            may_be_two = len(self._name) >= _SHORTEST_NAME_FOR_TWO_SLIPS and self._is_typed_once(url)
+            is_sure = (backed == [url] and (slips == 1 or may_be_two)) or is_likely
             yield Suggestion(url, _TYPO, is_sure and not self._is_spelt_so(url))
 
     def _near_by_ending(self) -> dict[str, int]:
@@ -173,8 +174,7 @@ class LostPage:
         holders = Counter(url for name in sorted(self._fragments) for url in self._evidence.holders.get(name, ()))
         for url, _ in holders.most_common(1):
             if self._has_its_anchors(url):
-                is_sure = len(self._fragments) > 2 or not self._evidence.is_linked(url)
-                yield Suggestion(url, "it has the link's anchors", is_sure)
+                yield Suggestion(url, "it has the link's anchors", len(self._fragments) > 2)
 
     def _share_of_anchors(self, url: str) -> float:
         return sum(url in self._evidence.holders.get(name, ()) for name in self._fragments) / len(self._fragments)

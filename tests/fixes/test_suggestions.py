@@ -92,6 +92,25 @@ def test_a_heading_with_a_word_in_between_is_another_one(spidey):
     }
 
 
+def test_a_deleted_anchor_gets_no_sure_suggestion_of_another_subject(spidey):
+    ids = ["option-S", "lock-objects", "envvar-LDFLAGS_NODIST"]
+    write_files(spidey.folder, {"site/all.html": "".join(f"<p id={name}>" for name in ids)})
+    links = [
+        ("../all.html#option-s", "-s"),
+        ("../all.html#rlock-objects", "RLock Objects"),
+        ("../all.html#envvar-LDFLAGS", "flags"),
+        ("../all.html#rate-limits", "Rate limits"),
+        ("../api/#rate-limits", "Rate limits"),
+    ]
+    assert [is_sure for _, is_sure in check(spidey, links).values()] == [False] * 4
+
+
+def test_one_anchor_in_common_and_two_slips_in_many_places_are_not_sure(spidey):
+    write_files(spidey.folder, {"site/guide/concurrent.html": "<p id=thread-pools>"})
+    links = [("concurrency.html", "Concurrent work"), ("concurrency.html", "»"), ("tips.html#thread-pools", "Tips")]
+    assert set(check(spidey, links).values()) == {("guide/concurrent.html", False)}
+
+
 def test_two_answers_that_fit_are_not_sure(spidey):
     write_files(spidey.folder, {"site/guide/instals.html": ""})
     assert check(spidey, [("instal.html", "here")])["instal.html"][1] is False
