@@ -62,7 +62,9 @@ def whole(least: int, unlimited: str | None = None) -> Parser[float]:
         word = str(value).strip().lower()
         if unlimited and word in (unlimited, "inf"):
             return math.inf
-        if not re.fullmatch(r"[0-9]{1,15}", word) or int(word) < least:
+        if re.fullmatch(r"[0-9]{16,}", word):
+            raise ValueError("that number is too large")
+        if not re.fullmatch(r"[0-9]+", word) or int(word) < least:
             or_else = f" or {unlimited!r}" if unlimited else ""
             raise ValueError(f"expected a whole number from {least} up{or_else}, not {value!r}")
         return int(word)

@@ -27,6 +27,7 @@ def apply_accepted(report: Report) -> None:
     """Take them out of the findings, as a baseline does."""
     acceptance = report.acceptance
     acceptance.notes = accepted_links(report.view.store, report.crawl)
+    acceptance.noted_broken = [finding.url for finding in report.broken if finding.url in acceptance.notes]
     found = [finding.url for finding in report.findings if finding.url in acceptance.notes]
     if found:
         acceptance.urls = list(dict.fromkeys(acceptance.urls + found))

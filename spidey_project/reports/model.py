@@ -55,6 +55,8 @@ class Acceptance:
     added: int | None = None
     # The note for each of the site's links that was accepted on the web page, whether or not this run found it.
     notes: dict[str, str] = field(default_factory=dict)
+    # Those of them that this run found broken.
+    noted_broken: list[str] = field(default_factory=list)
 
     @property
     def exception(self) -> str:

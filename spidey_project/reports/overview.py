@@ -1,7 +1,8 @@
 """What the web page shows of a complete crawl, kept in the store so that it needs no fold."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from spidey_project.crawls.pruning import headline_key, overview_key
@@ -15,11 +16,12 @@ from spidey_project.reports.accepted import accepted_links
 from spidey_project.reports.census import Census
 from spidey_project.reports.model import Acceptance, Comparison, Report
 from spidey_project.store.base import Store
+from spidey_project.store.entries import digest_of
 from spidey_project.store.packing import pack, unpack
 
 # Overviews and headlines only save time, so one of another format is passed over and made again.
 _FORMAT = 2
-_HEADLINE_FORMAT = 1
+_HEADLINE_FORMAT = 2
 
 
 def save_overview(report: Report) -> None:
@@ -81,26 +83,41 @@ def _census(stored: dict[str, Any]) -> Census:
 @dataclass(frozen=True)
 class Headline:
     pages: int
-    # None if the crawl looked for no broken link.
-    broken: int | None
+    # A digest of each broken link, so that accepting one changes every run's count at once. None if none was sought.
+    links: list[str] | None
     notices: int
     warnings: int
-    is_all_clear: bool
+    is_thorough: bool
     error: str | None
     # The links that were broken, and that this run could not see.
-    unseen: int = 0
+    unseen: int
 
     @classmethod
     def of(cls, report: Report) -> "Headline":
-        broken = len(report.broken) if report.checks_links else None
-        is_all_clear = broken == 0 and report.is_thorough
-        pages = report.census.kinds["html"]
+        broken = [finding.url for finding in report.broken] + report.acceptance.noted_broken
+        links = list(map(_digest, broken)) if report.checks_links else None
         notices, warnings, unseen = len(report.notices), len(report.warnings), report.comparison.unseen
-        return cls(pages, broken, notices, warnings, is_all_clear and not unseen, report.error, unseen)
+        return cls(report.census.kinds["html"], links, notices, warnings, report.is_thorough, report.error, unseen)
+
+    def without(self, accepted: Iterable[str]) -> "Headline":
+        left_out = set(map(_digest, accepted))
+        return replace(self, links=self.links and [each for each in self.links if each not in left_out])
+
+    @property
+    def broken(self) -> int | None:
+        return None if self.links is None else len(self.links)
+
+    @property
+    def is_all_clear(self) -> bool:
+        return self.broken == 0 and self.is_thorough and not self.unseen
+
+
+def _digest(url: str) -> str:
+    return digest_of(url)[:12]
 
 
 def save_headline(report: Report) -> None:
-    report.view.store.notes.put(headline_key(report.crawl.id), pack([_HEADLINE_FORMAT, asdict(Headline.of(report))]))
+    report.view.store.notes.put(headline_key(report.crawl.id), pack([_HEADLINE_FORMAT, vars(Headline.of(report))]))
 
 
 def load_headline(store: Store, crawl_id: str) -> Headline | None:

@@ -4,7 +4,7 @@ Every method blocks, may be called from any thread, and raises StoreError if the
 Times are in seconds, on the store's own clock.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple, Protocol
@@ -320,6 +320,9 @@ class Marks(Protocol):
 
     def unread(self) -> Mapping[str, int]:
         """Count by feed."""
+
+    def unread_copies(self) -> Iterable[Sequence[str]]:
+        """For each unread story that has several entries, give their feeds."""
 
     def listed(
         self, selection: Selection, limit: int, after: str | None = None, *, backwards: bool = False

@@ -11,7 +11,7 @@ from spidey_project.options import values
 
 HOUR, DAY, WEEK = 3600, 86400, 7 * 86400
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_LONGEST = 366 * DAY
+LONGEST = 366 * DAY
 _UNITS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 _WORDS = {"hour": "1h", "hourly": "1h", "day": "1d", "daily": "1d", "week": "1w", "weekly": "1w"}
 _TIME = re.compile(r"(?:(?P<day>[a-z]{3,9}),? +)?(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?::00)?)? ?(?P<half>[ap]m)?")
@@ -32,7 +32,7 @@ class Schedule(NamedTuple):
         zone = values.named("zone", _zone, zone) if zone else _own_zone()
         anchor = datetime.fromtimestamp(int(now), ZoneInfo(zone)).replace(tzinfo=None)
         if at:
-            anchor = values.named("at", lambda text: _next_time(text, anchor, is_weekly=seconds % WEEK == 0), at)
+            anchor = values.named("at", lambda text: _time_from(text, anchor, seconds), at)
         return cls(seconds, anchor.isoformat(), zone)
 
     @property
@@ -72,7 +72,7 @@ def _interval(value: object) -> int:
     except ValueError:
         seconds = 0
     # A bare number may mean hours or days, and `1M` a month.
-    if not (text[-1:].isalpha() and not re.search(r"\d *M *$", str(value)) and 1 <= seconds <= _LONGEST):
+    if not (text[-1:].isalpha() and not re.search(r"\d *M *$", str(value)) and 1 <= seconds <= LONGEST):
         raise ValueError(f"expected a time of up to a year, such as 6h, 1d or 1w, not {value!r}")
     return round(seconds)
 
@@ -81,6 +81,9 @@ def _zone(value: object) -> str:
     zones = {name.lower(): name for name in available_timezones()}
     name = str(value).strip().replace(" ", "_")
     if name.lower() not in zones:
+        # The nearest spelling of an offset is another offset.
+        if re.search(r"\d", name):
+            raise ValueError(f"expected a place such as Europe/Berlin, not {name!r}")
         raise ValueError(unknown("time zone", name, sorted(zones.values())))
     return zones[name.lower()]
 
@@ -94,15 +97,16 @@ def _own_zone() -> str:
         raise UsageError("zone: this machine's has no name; give one, such as --zone Europe/Berlin") from None
 
 
-def _next_time(text: str, now: datetime, *, is_weekly: bool) -> datetime:
+def _time_from(text: str, now: datetime, every: int) -> datetime:
+    """Give its next time, or today's if the steps are shorter than a day."""
     match = _TIME.fullmatch(text.strip().lower())
     days = [number for number, name in enumerate(WEEKDAYS) if match and name.lower().startswith(match["day"] or "")]
     if not (match and days and int(match["hour"]) < (13 if match["half"] else 24) and int(match["minute"] or 0) < 60):
         raise ValueError(f"expected a time such as 03:00, 3am or 'Monday 03:00', not {text!r}")
-    if match["day"] and not is_weekly:
+    if match["day"] and every % WEEK:
         raise ValueError("a day of the week needs a schedule of whole weeks")
     hour = int(match["hour"]) % 12 + 12 * (match["half"] == "pm") if match["half"] else int(match["hour"])
     time = now.replace(hour=hour, minute=int(match["minute"] or 0), second=0)
-    while time <= now or time.weekday() not in days:
+    while (time <= now and every >= DAY) or time.weekday() not in days:
         time += timedelta(days=1)
     return time

@@ -44,7 +44,7 @@ class Watch:
 
     @property
     def key(self) -> str:
-        return key_of(self.crawl)
+        return key_of(stored_config(self.crawl))
 
     def due_run(self, now: float) -> Crawl:
         """Its id is the same in every process, so that only one of them creates it."""
@@ -53,9 +53,9 @@ class Watch:
         return replace(self.crawl, id=crawl_id, created=now, deadline=None if limit is None else now + limit)
 
 
-def key_of(crawl: Crawl) -> str:
+def key_of(config: SpideyConfig) -> str:
     """A site has one watch for each kind of job, such as a check and an audit."""
-    return _PREFIX + digest_of(*sorted(crawl.starts), *sorted(stored_config(crawl).processor_names))
+    return _PREFIX + digest_of(*sorted(config.starts), *sorted(config.processor_names))
 
 
 def all_watches(store: Store) -> list[Watch]:
@@ -64,7 +64,7 @@ def all_watches(store: Store) -> list[Watch]:
 
 def find_watch(store: Store, crawl: Crawl) -> Watch | None:
     """Give the watch of this site and job, though it may have other options."""
-    found = store.records.get([key_of(crawl)]).values()
+    found = store.records.get([key_of(stored_config(crawl))]).values()
     return next((Watch.from_stored(record) for _, record in found), None)
 
 

@@ -9,7 +9,7 @@ from spidey_project.base.version import VERSION
 from spidey_project.web import api, metrics
 from spidey_project.web.guards import Guard
 from spidey_project.web.limits import BodyLimit
-from spidey_project.web.rendering import problem
+from spidey_project.web.rendering import is_for_programs, own_path, problem, see_other
 from spidey_project.web.screens import (
     accepting,
     deleting,
@@ -47,6 +47,10 @@ def create_app(service: Service, guard: Guard) -> FastAPI:
 
     @app.exception_handler(HTTPException)
     def explain(request: Request, error: HTTPException) -> Response:
+        path = request.scope["path"]
+        if error.status_code == 405 and request.method == "GET" and not is_for_programs(path):
+            # A form that was refused leaves its own address in the browser.
+            return see_other(own_path(path.rpartition("/")[0]))
         return problem(request, error.status_code, error.detail)
 
     @app.exception_handler(RequestValidationError)

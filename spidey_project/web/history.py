@@ -1,7 +1,7 @@
 """Runs and sites as the lists show them. A site is a series of runs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from spidey_project.crawls.runs import stored_config
 from spidey_project.crawls.status import live_workers, why_waiting
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Crawl, Status
+from spidey_project.reports.accepted import accepted_links
 from spidey_project.reports.overview import Headline
 from spidey_project.reports.starts import crawl_error
 from spidey_project.store.view import CrawlView
@@ -47,14 +48,14 @@ class RunSummary:
         return why_not_repeatable(self.crawl)
 
 
-def summarize(service: Service, crawl: Crawl) -> RunSummary:
+def _summarize(service: Service, crawl: Crawl, accepted: Iterable[str]) -> RunSummary:
     if crawl.status is Status.RUNNING:
         workers = live_workers(service.store)
         waiting = why_waiting(service.store, crawl, workers)
         if waiting:
             return RunSummary(crawl, "waiting", problem=waiting)
         return RunSummary(crawl, "running" if any(crawl.id in each.crawls for each in workers) else "starting")
-    headline = service.reporter.headline(crawl)
+    headline = service.reporter.headline(crawl, accepted)
     error = headline.error if headline else crawl_error(stored_config(crawl), CrawlView(service.store, crawl))
     return RunSummary(crawl, Status.FAILED.value if error else crawl.status.value, headline, error)
 
@@ -108,4 +109,5 @@ def runs_of(service: Service, series: str) -> list[Crawl]:
 
 
 def site_of(service: Service, crawls: Sequence[Crawl]) -> Site:
-    return Site([summarize(service, crawl) for crawl in crawls])
+    accepted = accepted_links(service.store, crawls[0]) if crawls else {}
+    return Site([_summarize(service, crawl, accepted) for crawl in crawls])

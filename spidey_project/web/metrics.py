@@ -15,6 +15,7 @@ from spidey_project.crawls.warnings import noted_outage
 from spidey_project.news.feeds.health import feed_states
 from spidey_project.notify import outbox
 from spidey_project.plan.jobs import Crawl, Status
+from spidey_project.reports.accepted import accepted_links
 from spidey_project.reports.text import address
 from spidey_project.store.base import Role
 from spidey_project.watching.watches import all_watches
@@ -63,7 +64,8 @@ class _Gauges(Collector):
             if successes:
                 good[site] = successes[0]
             failed[site] = ended[:1] != successes[:1] or series in failing_watches
-        headlines = {site: self._service.reporter.headline(crawl) for site, crawl in good.items()}
+        reporter, store = self._service.reporter, self._service.store
+        headlines = {site: reporter.headline(crawl, accepted_links(store, crawl)) for site, crawl in good.items()}
         broken = ((site, headline.broken) for site, headline in headlines.items() if headline)
         successes_at = ((site, crawl.ended or crawl.created) for site, crawl in good.items())
         seconds = ((site, crawl.ended and crawl.ended - crawl.created) for site, crawl in good.items())

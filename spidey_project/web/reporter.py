@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -45,7 +45,7 @@ class Reporter:
         self._tables: Prepared[PageTable] = Prepared(2)
         self._concluding = threading.Lock()
         self._concluded: set[tuple[str, float]] = set()
-        # The complete crawls that a page listed, and that have no true headline in the store.
+        # The complete crawls that a page listed, and that have no headline in the store.
         self._without_headline: dict[str, Crawl] = {}
         self._unreadable: set[tuple[str, float]] = set()
 
@@ -69,17 +69,14 @@ class Reporter:
         crawl = findings.report.crawl
         return self._tables.get(self._key(crawl), partial(PageTable, findings.report), _patience(crawl))
 
-    def headline(self, crawl: Crawl) -> Headline | None:
+    def headline(self, crawl: Crawl, accepted: Iterable[str]) -> Headline | None:
         """One that the store lacks is made in the background, as for a crawl that nobody has reported."""
         if not crawl.complete:
             return None
         headline = load_headline(self._store, crawl.id)
         if headline is None and (crawl.id, crawl.created) not in self._unreadable:
-            self.renew_headline(crawl)
-        return headline
-
-    def renew_headline(self, crawl: Crawl) -> None:
-        self._without_headline[crawl.id] = crawl
+            self._without_headline[crawl.id] = crawl
+        return headline and headline.without(accepted)
 
     @property
     def is_making_headlines(self) -> bool:
@@ -87,7 +84,6 @@ class Reporter:
 
     def make_headlines(self) -> None:
         for crawl in list(self._without_headline.values()):
-            accepted = accepted_links(self._store, crawl)
             try:
                 save_headline(self.overview(crawl))
             except StoreError:
@@ -95,8 +91,7 @@ class Reporter:
             except Exception:
                 # The crawl's own page says why.
                 self._unreadable.add((crawl.id, crawl.created))
-            if accepted == accepted_links(self._store, crawl):
-                del self._without_headline[crawl.id]
+            del self._without_headline[crawl.id]
 
     def conclude_crawls(self) -> None:
         """Write the reports of the crawls started here that have ended, and let them count in their series."""

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from spidey_project.base.errors import UsageError
 from spidey_project.options import values
-from spidey_project.watching.schedule import DAY, HOUR, WEEK, WEEKDAYS, Schedule
+from spidey_project.watching.schedule import DAY, HOUR, LONGEST, WEEK, WEEKDAYS, Schedule
 
-_LABELS = {"every": "Hours", "at": "Time", "zone": "Time zone"}
+_LABELS = {"at": "Time", "zone": "Time zone"}
 
 
 def fields_of(schedule: Schedule | None) -> dict[str, str]:
@@ -32,7 +32,10 @@ def schedule_of(fields: Mapping[str, str], now: float) -> Schedule:
     if repeat == "week":
         every, at = "1w", f"{fields.get('weekday', '')} {at}"
     elif repeat == "hours":
-        every = f"{values.named('Hours', values.whole(1), fields.get('hours', ''))}h"
+        hours = values.named("Hours", values.whole(1), fields.get("hours", ""))
+        if hours * HOUR > LONGEST:
+            raise UsageError(f"Hours: give at most {LONGEST // HOUR}, which is a year")
+        every = f"{hours}h"
     try:
         return Schedule.parse(every, at, fields.get("zone", "UTC"), now)
     except UsageError as error:

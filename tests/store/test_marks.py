@@ -23,7 +23,9 @@ def test_a_mark_outlasts_a_poll_and_goes_with_its_entry(store):
 
 def test_a_story_has_one_mark_in_every_feed(store):
     store.entries.put([entry("a"), replace(entry("a", "g"), key="copy"), entry("other", "g")])
+    assert list(map(sorted, store.marks.unread_copies())) == [["f", "g"]]
     store.marks.set(Selection(feeds=["f"]), is_read=True)
+    assert not store.marks.unread_copies()
     store.entries.put([replace(entry("a", "h"), key="late copy")])
     assert (store.marks.unread(), store.marks.get(["late copy"])) == ({"g": 1}, {"late copy": Mark(is_read=True)})
 

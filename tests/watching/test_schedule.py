@@ -19,6 +19,7 @@ NOW = datetime(2026, 3, 27, 10, 20, tzinfo=ZoneInfo("Europe/Berlin")).timestamp(
         ("Daily", "2.30", "every day at 02:30", ["03-28 02:30 CET", "03-29 03:30 CEST", "03-30 02:30 CEST"]),
         ("2 days", "09:00:00", "every 2 days at 09:00", ["03-28 09:00 CET", "03-30 09:00 CEST"]),
         ("6h", "03:00", "every 6 hours from 03:00", ["03-27 15:00 CET", "03-27 21:00 CET"]),
+        ("5h", "10:00", "every 5 hours from 10:00", ["03-27 15:00 CET", "03-27 20:00 CET"]),
         ("7d", "Mon, 12:15 PM", "every week on Monday at 12:15", ["03-30 12:15 CEST", "04-06 12:15 CEST"]),
         ("1w", None, "every week on Friday at 10:20", ["04-03 10:20 CEST"]),
     ],
@@ -53,6 +54,7 @@ def test_no_time_is_skipped_or_comes_twice_when_the_clocks_change(every, zone, c
         ("1w", "someday 03:00", "UTC", "at: expected"),
         ("1d", "mon 03:00", "UTC", "whole weeks"),
         ("1d", None, "Europe/Berln", "did you mean 'Europe/Berlin'"),
+        ("1d", None, "UTC+2", "expected a place"),
         ("1d", None, "../../etc/passwd", "unknown time zone"),
     ],
 )

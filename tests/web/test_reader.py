@@ -34,6 +34,7 @@ def test_stories_are_read_and_starred_in_folders_and_stay_so(browser, start_serv
     expect(tab.locator(".feeds .tag")).to_have_text(["fine", "fine"])
     link(tab, "News").click()
     expect(tab.locator(".hits h2")).to_have_text(["Story 3", "Story 2", "Story 1", "Story 0"])
+    expect(tab.locator("#shelves li")).to_have_text(["All stories 4", "Nature 3", "World 2"])
     unread(tab, "Nature").click()
     expect(unread(tab, "Weekly")).to_have_text("Weekly 3")
     link(tab, "Unread").click()
@@ -47,8 +48,11 @@ def test_stories_are_read_and_starred_in_folders_and_stay_so(browser, start_serv
     expect(tab.locator(".markup :is(h2, li)")).to_have_text(["Steps", "Spin"])
     expect(button(tab, "Star")).to_have_attribute("aria-pressed", "true")
     assert fits(tab) and "/web.png" not in site.paths
+    with tab.expect_response(re.compile("/story/mark")):
+        button(tab, "Read").click()
     link(tab, "Show 1 picture").click()
     wait_until(lambda: "/web.png" in site.paths)
+    expect(button(tab, "Read")).to_have_attribute("aria-pressed", "false")
     assert site.hits[-1].headers["Referer"] is None
     tab.wait_for_load_state()
     tab.keyboard.press("j")
@@ -92,6 +96,17 @@ def test_a_saved_search_is_a_folder_that_tells_of_later_stories(browser, start_s
     button(tab, "Mark all as read").click()
     expect(tab.locator("#shelves li")).to_have_text(["All stories 2", "<i>Threads", "Daily 2"])
 
+    link(tab, "Edit").click()
+    tab.get_by_label("Query").fill("more silk")
+    button(tab, "Search").click()
+    expect(tab.get_by_role("status")).to_have_text("1 hit")
+    expect(tab.get_by_label("Name")).to_have_value("<i>Threads")
+    tab.get_by_label("Name").fill("Yarn")
+    button(tab, "Save").click()
+    expect(tab.locator("#shelves li")).to_have_text(["All stories 2", "Yarn", "Daily 2"])
+    expect(tab.locator(".hits h2")).to_have_text(["Story 2"])
+    expect(tab.get_by_text("which notifies of new stories")).to_be_visible()
+
     # Without the script, a button leads back to its page, and never to another site.
     action = html.unescape(re.search(r'action="(/story/mark[^"]*)"', server.get("/news").text)[1])
     for back, location in (("/news#story-1", "/news#story-1"), ("//elsewhere.test/", "/")):
@@ -108,3 +123,23 @@ def test_the_next_page_of_the_unread_skips_no_story(server, serve):
         server.post(action, data={"is_read": "true"})
     second = server.get(html.unescape(re.search(r'href="([^"]*)" rel="next"', first)[1])).text
     assert re.findall(r">Story (\d+)<", second) == list("43210")
+
+
+def test_the_keys_keep_their_place_over_pages_and_after_going_back(tab, server, serve):
+    site = serve({"/rss": feed("Daily", *(story(number, "Text") for number in range(22)))})
+    server.post("/feeds", data={"url": site.url("/rss")})
+    wait_until(lambda: "22 unread" in server.get("/news").text)
+
+    def press(keys, chosen):
+        for key in keys:
+            tab.keyboard.press(key)
+        expect(link(tab, f"Story {chosen}")).to_be_focused()
+
+    tab.goto(f"{server.origin}/news")
+    press("jjj", 19)
+    tab.keyboard.press("o")
+    tab.wait_for_url(re.compile("/story"))
+    tab.go_back()
+    press("", 19)
+    press("j" * 18, 1)
+    press("k", 2)

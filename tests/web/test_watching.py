@@ -1,5 +1,6 @@
 """Schedules, accepted findings, deleting and metrics."""
 
+import re
 from contextlib import closing
 from dataclasses import replace
 
@@ -13,6 +14,10 @@ from tests.site import page
 from tests.support import Client, wait_until
 from tests.targets import SECRET
 from tests.web.visiting import PHONE, button, crawls, figure, finished, fits, link, start
+
+
+def latest_site(server):
+    return re.search(r'href="(/sites/\w+)"', server.get("/").text)[1]
 
 
 def test_a_site_is_scheduled_and_a_link_that_breaks_later_is_mailed(
@@ -72,6 +77,45 @@ def test_a_finding_is_accepted_for_every_run_and_a_run_is_deleted(tab, server, s
     button(tab, "Delete").click()
     expect(tab.locator(".rows li")).to_have_count(1)
     expect(tab.locator(".rows li")).to_contain_text("1 broken link")
+
+
+def test_a_schedule_takes_an_edit_and_keeps_what_a_visitor_cannot_give(tab, server, serve, spidey_process, tmp_path):
+    site, own = serve({"/": page()}), ("--output-dir", "reports", "--keep", 3, "--notify", "env:TEAM")
+    assert spidey_process("watch", "add", site.url(), *own).code == 0
+    [run] = wait_until(lambda: [each for each in crawls(server) if each["exit_code"] is not None])
+    tab.goto(f"{server.origin}/crawls/{run['crawl_id']}/delete")
+    expect(tab.locator("form")).to_contain_text("This is the site's last run. The check every day")
+    tab.goto(f"{server.origin}{latest_site(server)}/schedule")
+    link(tab, "Edit").click()
+    expect(tab.get_by_text("takes these options too")).to_be_visible()
+    tab.locator("#delay").fill("0.25")
+    tab.locator("#exclude").fill("/drafts/")
+    button(tab, "Start").click()
+    button(tab, "Start anyway").click()
+    expect(figure(tab, "Broken links")).to_have_text("0")
+    with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
+        [watch] = watches.all_watches(store)
+    options = [watch.crawl.options[name] for name in ("delay", "exclude", "keep", "output_dir")]
+    assert (*options, watch.notify) == (0.25, ["/drafts/"], 3, str(tmp_path / "reports"), ["env:TEAM"])
+    assert latest_site(server) == f"/sites/{watch.crawl.series}"
+
+
+def test_an_accepted_link_leaves_every_count_at_once_and_keeps_its_note_and_the_filter(tab, server, serve):
+    site = serve({"/": page("/gone", "/lost")})
+    *_, path = (finished(server, url=site.url()) for _ in range(3))
+    tab.goto(f"{server.origin}{path}?q=gone")
+    server.post(f"{path}/accept", params={"url": site.url("/gone")}, data={"note": "From another tab"})
+    tab.get_by_text("Accept", exact=True).click()
+    button(tab, "Accept for every run").click()
+    expect(tab.get_by_text("From another tab")).to_be_visible()
+    expect(tab.get_by_label("Filter")).to_have_value("gone")
+    expect(tab.get_by_text("Still broken (1)")).to_be_visible()
+    history = latest_site(server)
+    assert "Oldest first: 1, 1, 1" in server.get(history).text
+    server.post(f"{path}/unaccept", params={"url": site.url("/gone")})
+    assert "Oldest first: 2, 2, 2" in server.get(history).text
+    too_long = server.post(f"{history}/schedule", data={"repeat": "hours", "hours": 9000, "time": "03:00"})
+    assert "Hours: give at most 8784" in too_long.text
 
 
 def test_a_servers_targets_hear_of_a_run_that_a_worker_saw_to_its_end(

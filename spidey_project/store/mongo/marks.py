@@ -1,6 +1,6 @@
 """The reader's marks in MongoDB. They are fields of the entries, and an index has all that lists and counts need."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pymongo import UpdateMany
 
@@ -42,6 +42,15 @@ class MongoMarks:
         steps: list[Document] = [{"$match": {"is_read": False}}, {"$group": {"_id": "$feed", "count": {"$sum": 1}}}]
         groups = self._db.call(lambda session: list(self._entries.aggregate(steps, hint="unread", session=session)))
         return {group["_id"]: group["count"] for group in groups}
+
+    def unread_copies(self) -> Iterable[Sequence[str]]:
+        steps: list[Document] = [
+            {"$match": {"is_read": False}},
+            {"$group": {"_id": "$story", "feeds": {"$push": "$feed"}}},
+            {"$match": {"feeds.1": {"$exists": True}}},
+        ]
+        groups = self._db.call(lambda session: list(self._entries.aggregate(steps, hint="unread", session=session)))
+        return [group["feeds"] for group in groups]
 
     def listed(
         self, selection: Selection, limit: int, after: str | None = None, *, backwards: bool = False

@@ -77,7 +77,7 @@ def _add_marks(db: Database[Document], session: ClientSession) -> None:
         db.entries.bulk_write(list(map(update, batch)), session=session)
     entries = [
         IndexModel(["time", "_id", "feed", "is_read", "is_starred", "story"], name="by_time"),
-        IndexModel(["is_read", "feed"], name="unread"),
+        IndexModel(["is_read", "feed", "story"], name="unread"),
         IndexModel("story"),
     ]
     db.entries.create_indexes(entries, session=session)

@@ -1,7 +1,7 @@
 """The reader's marks in SQLite. Their rows are small, so that lists and counts read no entry."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from spidey_project.store.base import END, Mark, Selection
 from spidey_project.store.sqlite.database import Database
@@ -34,6 +34,12 @@ class SqliteMarks:
 
     def unread(self) -> Mapping[str, int]:
         return dict(self._db.run("SELECT feed, count(*) FROM marks WHERE is_read = 0 GROUP BY feed"))
+
+    def unread_copies(self) -> Iterable[Sequence[str]]:
+        sql = """SELECT json_group_array(feed) FROM marks
+                 WHERE story IN (SELECT story FROM marks WHERE is_read = 0 GROUP BY story HAVING count(*) > 1)
+                 AND +is_read = 0 GROUP BY story"""
+        return [json.loads(feeds) for (feeds,) in self._db.run(sql)]
 
     def listed(
         self, selection: Selection, limit: int, after: str | None = None, *, backwards: bool = False

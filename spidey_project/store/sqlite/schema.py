@@ -112,7 +112,7 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     INSERT INTO marks SELECT key, feed, story_in(data), time_in(data), 0, 0, 0 FROM entries WHERE feed != 'crawl';
     CREATE INDEX marks_by_time ON marks (time, key, feed, is_read, is_starred);
-    CREATE INDEX marks_by_story ON marks (story);
+    CREATE INDEX marks_by_story ON marks (story, is_read);
     CREATE INDEX marks_unread ON marks (feed, is_read) WHERE is_read = 0;
     """,
 )

@@ -2,11 +2,9 @@
 
 from fastapi import APIRouter, HTTPException, Response
 
-from spidey_project.plan.jobs import Crawl
-from spidey_project.reports.accepted import LONGEST_NOTE, set_accepted
-from spidey_project.web.history import crawls_by_series
-from spidey_project.web.rendering import Form, crawl_path, see_other
-from spidey_project.web.service import Served, Service
+from spidey_project.reports.accepted import LONGEST_NOTE, accepted_links, set_accepted
+from spidey_project.web.rendering import Form, crawl_path, own_path, see_other
+from spidey_project.web.service import Served
 
 router = APIRouter()
 
@@ -19,18 +17,12 @@ def accept(crawl_id: str, url: str, service: Served, fields: Form) -> Response:
     findings = service.reporter.findings(crawl)
     if findings and url not in findings.by_url and url not in findings.accepted:
         raise HTTPException(404, "This crawl has no finding for that link.")
-    return _set(service, crawl, url, note)
+    # Another tab may have given a note meanwhile.
+    set_accepted(service.store, crawl, url, note or accepted_links(service.store, crawl).get(url, ""))
+    return see_other(own_path(fields.get("back", crawl_path(crawl.id))) + "#findings")
 
 
 @router.post("/crawls/{crawl_id}/unaccept")
 def take_back(crawl_id: str, url: str, service: Served) -> Response:
-    return _set(service, service.crawl(crawl_id), url, None)
-
-
-def _set(service: Service, crawl: Crawl, url: str, note: str | None) -> Response:
-    set_accepted(service.store, crawl, url, note)
-    # The lists count the latest run anew. Earlier ones keep their counts until someone opens them.
-    complete = [each for each in crawls_by_series(service).get(crawl.series, []) if each.complete]
-    for each in complete[:1]:
-        service.reporter.renew_headline(each)
-    return see_other(crawl_path(crawl.id) + "#findings")
+    set_accepted(service.store, service.crawl(crawl_id), url, None)
+    return see_other(crawl_path(crawl_id) + "#findings")

@@ -14,6 +14,7 @@ from spidey_project.reports.telling import forget_told
 from spidey_project.watching import watches
 from spidey_project.web.history import crawls_by_series, runs_of
 from spidey_project.web.rendering import render, see_other
+from spidey_project.web.scheduling import own_watch
 from spidey_project.web.service import Served, Service
 from spidey_project.web.starter import is_from_here
 
@@ -22,7 +23,10 @@ router = APIRouter()
 
 @router.get("/crawls/{crawl_id}/delete")
 def run_deletion(crawl_id: str, request: Request, service: Served) -> Response:
-    return render(request, "deletion.html", crawl=service.crawl(crawl_id), runs=None)
+    crawl = service.crawl(crawl_id)
+    is_last = len(crawls_by_series(service).get(crawl.series, [])) == 1
+    watch = own_watch(service, crawl) if is_last else None
+    return render(request, "deletion.html", crawl=crawl, runs=None, is_last=is_last, watch=watch)
 
 
 @router.post("/crawls/{crawl_id}/delete")
@@ -44,8 +48,7 @@ def delete_site(series: str, service: Served) -> Response:
     store, runs = service.store, runs_of(service, series)
     _refuse_running(service, runs)
     latest, site = runs[0], site_key(runs[0])
-    watch = watches.find_watch(store, latest)
-    if watch and watch.crawl.series == series:
+    if watch := own_watch(service, latest):
         watches.remove(store, watch)
     others = [crawls[0] for key, crawls in crawls_by_series(service).items() if key != series]
     if all(site_key(other) != site for other in others if set(other.starts) == set(latest.starts)):

@@ -72,14 +72,15 @@ def mark(key: str, service: Served, fields: Form) -> Response:
 def story(
     key: str, request: Request, service: Served, shelf: Shelved, pictures: bool = False, offset: Offset = 0
 ) -> Response:
-    """Opening a story marks it as read."""
+    """Opening a story marks it as read, but asking for more of one that is open does not."""
     store = service.store
     entry = store.entries.get([key]).get(key)
     if entry is None:
         raise HTTPException(404, "There is no such story. It may have been pruned.")
-    # A store that may only be read still shows its stories.
-    with suppress(ForbiddenError):
-        store.marks.set(Selection(keys=[key]), is_read=True)
+    if not (pictures or offset):
+        # A store that may only be read still shows its stories.
+        with suppress(ForbiddenError):
+            store.marks.set(Selection(keys=[key]), is_read=True)
     found = story_of(entry, store.entries)
     entry = found.current
     entry = replace(entry, feed_title=feed_names(store).get(entry.feed) or entry.feed_title)

@@ -17,7 +17,7 @@ from spidey_project.watching.watches import all_watches
 from spidey_project.web import browsing
 from spidey_project.web.downloads import download, downloads_of
 from spidey_project.web.finding_list import Wanted
-from spidey_project.web.history import summarize
+from spidey_project.web.history import site_of
 from spidey_project.web.rendering import Offset, Paged, crawl_path, render, see_other
 from spidey_project.web.screens.spiders import spider_page
 from spidey_project.web.service import Served, Service
@@ -31,7 +31,7 @@ _LATEST_PAGES = 12
 
 
 def render_run(request: Request, service: Service, crawl: Crawl, template: str, /, **context: Any) -> Response:
-    return render(request, template, crawl=crawl, run=summarize(service, crawl), **context)
+    return render(request, template, crawl=crawl, run=site_of(service, [crawl]).latest, **context)
 
 
 @router.post("/crawls/{crawl_id}/cancel")

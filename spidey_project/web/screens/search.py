@@ -63,7 +63,8 @@ def search(
         titles=feed_titles(service.store, names),
         all_revisions=all_revisions,
         targets=[target.name for target in service.targets],
-        atom_query=request.url.remove_query_params("offset").query,
+        edited=saved_searches.saved_searches(service.store).get(request.query_params.get("edit", "")),
+        atom_query=request.url.remove_query_params(["offset", "edit"]).query,
     )
 
 
@@ -71,7 +72,11 @@ def search(
 def save(request: Request, service: Served, fields: Form) -> Response:
     given = {name: value for name, value in request.query_params.items() if value and name in ("q", *_FIELDS)}
     wanted = saved_searches.SavedSearch(fields.get("name", ""), given, "notifies" in fields)
-    return see_other(path_with("/news", search=saved_searches.save(service.store, service.search, wanted).name))
+    saved = saved_searches.save(service.store, service.search, wanted)
+    edited = saved_searches.saved_searches(service.store).get(fields.get("edit", ""))
+    if edited and edited.name != saved.name:
+        saved_searches.delete(service.store, edited)
+    return see_other(path_with("/news", search=saved.name))
 
 
 @router.post("/search/delete")

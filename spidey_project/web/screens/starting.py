@@ -13,6 +13,7 @@ from spidey_project.web.crawl_form import CrawlForm
 from spidey_project.web.history import crawls_by_series
 from spidey_project.web.presets import CHECK, PRESETS
 from spidey_project.web.rendering import Form, crawl_path, render, see_other
+from spidey_project.web.scheduling import follow_edit, own_watch
 from spidey_project.web.service import Served, Service
 from spidey_project.web.starter import readable_baseline, repeatable_options
 
@@ -24,7 +25,7 @@ def new_crawl(request: Request, service: Served, like: str = "") -> Response:
     """`like` is the crawl whose options fill the form."""
     earlier = service.crawl(like) if like else None
     config = SpideyConfig(**repeatable_options(earlier)) if earlier else CHECK.config
-    return _form_page(request, CrawlForm.of(config), earlier)
+    return _form_page(request, service, CrawlForm.of(config), earlier)
 
 
 @router.post("/new")
@@ -37,11 +38,15 @@ def start(request: Request, service: Served, fields: Form) -> Response:
         series = series_of(config)
         if earlier and series not in (earlier.series, agreed) and _has_history(service, earlier):
             is_known = series in crawls_by_series(service)
-            return _form_page(request, form, earlier, series=series, changed=_changed(earlier, config), known=is_known)
+            return _form_page(
+                request, service, form, earlier, series=series, changed=_changed(earlier, config), known=is_known
+            )
+        if earlier:
+            follow_edit(service, earlier, config)
         return _start(service, config, form_id)
     except UsageError as error:
         form.note_error(error)
-        return _form_page(request, form, earlier)
+        return _form_page(request, service, form, earlier)
 
 
 @router.post("/crawls/{crawl_id}/again")
@@ -70,7 +75,9 @@ def _changed(earlier: Crawl, config: SpideyConfig) -> list[str]:
     return list(dict.fromkeys(crawl_form.LABELS.get(name, crawl_form.LABELS["preset"]) for name in names))
 
 
-def _form_page(request: Request, form: CrawlForm, earlier: Crawl | None, **new_series: Any) -> Response:
+def _form_page(
+    request: Request, service: Service, form: CrawlForm, earlier: Crawl | None, **new_series: Any
+) -> Response:
     presets = [
         (preset, crawl_form.ticked_for(preset.config), crawl_form.hints_for(preset.config))
         for preset in PRESETS.values()
@@ -81,6 +88,7 @@ def _form_page(request: Request, form: CrawlForm, earlier: Crawl | None, **new_s
         422 if form.errors else 200,
         form=form,
         earlier=earlier,
+        watch=earlier and own_watch(service, earlier),
         new_series=new_series,
         presets=presets,
         hints=crawl_form.hints_for(form.preset.config),

@@ -104,14 +104,31 @@ document.addEventListener("keydown", event => {
   if (!way) return;
   if (!stories.length) return document.querySelector(`[data-story=${way}]`)?.click();
   const wanted = stories[story ? stories.indexOf(story) + (way === "next" ? 1 : -1) : 0];
-  if (!wanted) return document.querySelector(`a[rel=${way}]`)?.click();
-  wanted.querySelector("h2 a").focus({ preventScroll: true });
-  wanted.scrollIntoView({ block: "nearest" });
+  if (wanted) return choose(wanted);
+  const page = document.querySelector(`a[rel=${way}]`);
+  if (page) location.assign(page.href + (way === "next" ? "#story-1" : "#last"));
 });
 
-// On a phone the folders are one row, which may be wider than the screen.
+function choose(story) {
+  story?.querySelector("h2 a").focus({ preventScroll: true });
+  story?.scrollIntoView({ block: "nearest" });
+}
+
+// Back leads to the story that was opened, or to the one above it if it has left the list of the unread.
+const listed = [...document.querySelectorAll(".stories > li")];
+const linkOf = story => story.querySelector("h2 a").href;
+listed.forEach((story, place) => story.querySelector("h2 a").addEventListener("click", () => {
+  history.replaceState({ link: linkOf(story), place }, "");
+}));
+addEventListener("pageshow", () => {
+  const { link, place } = history.state ?? {};
+  if (link) choose(listed.find(each => linkOf(each) === link) ?? listed[place - 1]);
+  else choose(location.hash === "#last" ? listed.at(-1) : listed.find(each => `#${each.id}` === location.hash));
+});
+
+// On a phone the folders scroll within a few rows.
 const shelf = document.querySelector("#shelves [aria-current]");
-if (shelf) shelf.closest("ul").scrollLeft = shelf.offsetLeft - innerWidth / 3;
+if (shelf) shelf.closest("ul").scrollTop = shelf.offsetTop - shelf.closest("ul").offsetTop - shelf.offsetHeight;
 
 const live = document.getElementById("live");
 if (live?.dataset.every) setTimeout(keepLive, 300, live);
