@@ -56,8 +56,11 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep on one worker the tests that share a browser, and those that share the dictionaries."""
+    in_process = {item.path for item in items if "spidey" in item.fixturenames}
     for item in items:
         if "shared_chromium" in item.fixturenames:
+            # Its event loop runs until the module ends, and is in the way of another.
+            assert item.path not in in_process, f"{item.path} shares a browser, so it can't use the fixture `spidey`"
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
         elif item.path.parent.name == "search":
             item.add_marker(pytest.mark.xdist_group("search"))
