@@ -55,7 +55,7 @@ def test_a_large_request_gets_a_short_refusal(server):
         assert response.status_code == 422
         assert len(response.text) < 600
     for name in ("url", "max_depth", "exclude"):
-        response = server.post("/new", data={"url": "127.0.0.1:9", **LINK_CHECK, name: "(" * 3_000_000})
+        response = server.post("/new", data={"url": "127.0.0.1:9", **LINK_CHECK, name: "~" * 3_000_000})
         assert response.status_code == 422
         assert len(response.text) < 20_000
     assert crawls(server) == []
