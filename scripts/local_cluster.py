@@ -31,10 +31,11 @@ def find_mongod() -> str | None:
     return shutil.which("mongod") or shutil.which("mongod", path=Path(__file__).parent.parent / ".services/bin")
 
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+def free_port(host: str = "127.0.0.1") -> int:
+    """A connection that has just closed keeps the system from giving its port to anyone else for a minute."""
+    with socket.create_server((host, 0)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
+        return int(listener.getsockname()[1])
 
 
 def eventually(attempt: Callable[[], Any], seconds: float = 90) -> Any:

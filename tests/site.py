@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from scripts.local_cluster import free_port
+
 
 @dataclass
 class Reply:
@@ -125,7 +127,8 @@ class Site:
         self.in_flight = self.most_in_flight = self.raw_bytes = 0
         self.lock = threading.Lock()
         self.closing = threading.Event()
-        self._server = _Server((host, 0), _Handler)
+        # So that the port stays its own while it does not listen.
+        self._server = _Server((host, free_port(host)), _Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
