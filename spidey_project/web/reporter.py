@@ -85,7 +85,8 @@ class Reporter:
     def make_headlines(self) -> None:
         for crawl in list(self._without_headline.values()):
             try:
-                save_headline(self.overview(crawl))
+                if load_headline(self._store, crawl.id) is None:
+                    save_headline(self.overview(crawl))
             except StoreError:
                 raise
             except Exception:

@@ -8,10 +8,10 @@ from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import ContentType
 from spidey_project.news.feeds.article_markup import article_markup
 from spidey_project.news.feeds.config import Site
-from spidey_project.news.feeds.items import link_of
 from spidey_project.news.feeds.markup import close_empty_elements
 from spidey_project.news.feeds.sanitising import sanitised
 from spidey_project.readers.content import Sieve, main_text
+from spidey_project.readers.links import base_url
 from spidey_project.readers.text import paragraphs
 from spidey_project.readers.trees import html_to_text, parse, remove, set_apart
 
@@ -48,8 +48,8 @@ def extract_article(html: str, site: Site, url: str = "") -> ArticleText:
     content = "\n\n".join(_texts(tree, site.content)) or _general_text(html) or _main_text(tree)
     # Finding the main text may have changed the tree.
     tree = parse(html)
-    base = tree.select_one("base[href]")
-    markup = sanitised(article_markup(tree, content), link_of(url, str(base.attrs["href"])) if base else url)
+    base = base_url(tree, url)
+    markup = sanitised(article_markup(tree, content), base)
     return ArticleText(content, title, author, number, markup)
 
 

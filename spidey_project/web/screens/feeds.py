@@ -136,15 +136,7 @@ def _anchor(url: str) -> str:
 @router.get("/feeds/edit")
 def edit_page(url: str, request: Request, service: Served, offset: Offset = 0) -> Response:
     typed = service.store.entries.subscriptions().get(url, {})
-    return render(
-        request,
-        "feed_edit.html",
-        feed=_feed(service, url),
-        typed=typed,
-        errors={},
-        offset=offset,
-        folders=_folders(service),
-    )
+    return _edit_form(request, service, _feed(service, url), typed, {}, offset)
 
 
 @router.post("/feeds/edit")
@@ -153,16 +145,7 @@ def edit(request: Request, service: Served, fields: Form, offset: Offset = 0) ->
     try:
         lang = lang and values.named("Language", values.language, lang)
     except UsageError as error:
-        return render(
-            request,
-            "feed_edit.html",
-            422,
-            feed=feed,
-            typed=fields,
-            errors={"lang": str(error)},
-            offset=offset,
-            folders=_folders(service),
-        )
+        return _edit_form(request, service, feed, fields, {"lang": str(error)}, offset)
     subscriptions.edit(
         service.store, feed["url"], fields.get("title", "")[:_LONGEST_NAME], lang, fields.get("folder", "")
     )
@@ -182,8 +165,14 @@ def remove(service: Served, fields: Form, offset: Offset = 0) -> Response:
     return _back_to("", offset)
 
 
-def _folders(service: Service) -> list[str]:
-    return sorted(set(feed_folders(service.store).values()), key=str.casefold)
+def _edit_form(
+    request: Request, service: Service, feed: dict[str, Any], typed: dict[str, Any], errors: dict[str, str], offset: int
+) -> Response:
+    folders = sorted(set(feed_folders(service.store).values()), key=str.casefold)
+    status = 422 if errors else 200
+    return render(
+        request, "feed_edit.html", status, feed=feed, typed=typed, errors=errors, offset=offset, folders=folders
+    )
 
 
 def _feed(service: Service, url: str) -> dict[str, Any]:

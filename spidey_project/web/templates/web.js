@@ -93,10 +93,11 @@ function recount() {
   if (folders) fetchPage(location.href).then(page => update(folders, page.querySelector("#shelves ul")), () => {});
 }
 
+const stories = [...document.querySelectorAll(".stories > li")];
+
 // The keys act on the open story, or on the one of the list that has the focus.
 document.addEventListener("keydown", event => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
-  const stories = [...document.querySelectorAll(".stories > li")];
   const story = document.querySelector("article") ?? stories.find(each => each.contains(document.activeElement));
   const button = { m: "[name=is_read]", s: "[name=is_starred]", o: ".stories h2 a" }[event.key];
   if (button) return story?.querySelector(button)?.click();
@@ -115,15 +116,14 @@ function choose(story) {
 }
 
 // Back leads to the story that was opened, or to the one above it if it has left the list of the unread.
-const listed = [...document.querySelectorAll(".stories > li")];
 const linkOf = story => story.querySelector("h2 a").href;
-listed.forEach((story, place) => story.querySelector("h2 a").addEventListener("click", () => {
+stories.forEach((story, place) => story.querySelector("h2 a").addEventListener("click", () => {
   history.replaceState({ link: linkOf(story), place }, "");
 }));
 addEventListener("pageshow", () => {
   const { link, place } = history.state ?? {};
-  if (link) choose(listed.find(each => linkOf(each) === link) ?? listed[place - 1]);
-  else choose(location.hash === "#last" ? listed.at(-1) : listed.find(each => `#${each.id}` === location.hash));
+  if (link) choose(stories.find(each => linkOf(each) === link) ?? stories[place - 1]);
+  else choose(location.hash === "#last" ? stories.at(-1) : stories.find(each => `#${each.id}` === location.hash));
 });
 
 // On a phone the folders scroll within a few rows.
