@@ -34,9 +34,15 @@ def set_schedule(service: Service, latest: Crawl, schedule: Schedule) -> None:
     _save(service, config.replace(notify=other and other.notify), schedule, due)
 
 
+def editable_watch(service: Service, crawl: Crawl) -> Watch | None:
+    """The form has no header values, so a watch that needs them would lose them by an edit."""
+    watch = own_watch(service, crawl)
+    return watch if watch and not watch.crawl.has_credentials else None
+
+
 def follow_edit(service: Service, earlier: Crawl, config: SpideyConfig) -> None:
     """Give the site's watch the edited options, unless they are for another URL or job. Raises UsageError."""
-    watch = own_watch(service, earlier)
+    watch = editable_watch(service, earlier)
     if watch and watches.key_of(config) == watch.key:
         kept = {name: watch.crawl.options.get(name) for name in _NOT_THE_VISITORS}
         _save(service, config.replace(**kept, notify=watch.notify), watch.schedule, watch.due)

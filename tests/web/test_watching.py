@@ -100,6 +100,22 @@ def test_a_schedule_takes_an_edit_and_keeps_what_a_visitor_cannot_give(tab, serv
     assert latest_site(server) == f"/sites/{watch.crawl.series}"
 
 
+def test_an_edit_leaves_a_watch_its_header(tab, server, serve, spidey_process, tmp_path):
+    site = serve({"/": page()})
+    spidey_process.check(site.url())
+    spidey_process("watch", "add", site.url(), "--header", "X-Key: 1", "--every", "52w", "--at", "03:00")
+    with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
+        [before] = watches.all_watches(store)
+        assert latest_site(server) == f"/sites/{before.crawl.series}"
+        tab.goto(server.origin + latest_site(server))
+        link(tab, "Edit").click()
+        tab.locator("#delay").fill("0.25")
+        expect(tab.get_by_text("takes these options too")).to_have_count(0)
+        button(tab, "Start").click()
+        expect(figure(tab, "Broken links")).to_have_text("0")
+        assert [watch.crawl for watch in watches.all_watches(store)] == [before.crawl]
+
+
 def test_an_accepted_link_leaves_every_count_at_once_and_keeps_its_note_and_the_filter(tab, server, serve):
     site = serve({"/": page("/gone", "/lost")})
     *_, path = (finished(server, url=site.url()) for _ in range(3))

@@ -13,7 +13,7 @@ from spidey_project.web.crawl_form import CrawlForm
 from spidey_project.web.history import crawls_by_series
 from spidey_project.web.presets import CHECK, PRESETS
 from spidey_project.web.rendering import Form, crawl_path, render, see_other
-from spidey_project.web.scheduling import follow_edit, own_watch
+from spidey_project.web.scheduling import editable_watch, follow_edit
 from spidey_project.web.service import Served, Service
 from spidey_project.web.starter import readable_baseline, repeatable_options
 
@@ -88,7 +88,7 @@ def _form_page(
         422 if form.errors else 200,
         form=form,
         earlier=earlier,
-        watch=earlier and own_watch(service, earlier),
+        watch=earlier and editable_watch(service, earlier),
         new_series=new_series,
         presets=presets,
         hints=crawl_form.hints_for(form.preset.config),
