@@ -1,12 +1,13 @@
 """What the rest of a site says about its broken links, gathered in one pass over its pages."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from urllib.parse import unquote
 
 from spidey_project.base.net.urls import without_fragment
-from spidey_project.fixes.names import name_of, plain
+from spidey_project.fixes.names import folder_of, name_of, plain, route_of
 from spidey_project.fixes.site import Site
 from spidey_project.processors.findings import MISSING_ANCHOR, Finding
 from spidey_project.processors.link_judge import PageLinks
@@ -15,6 +16,8 @@ from spidey_project.processors.link_judge import PageLinks
 _TITLE_SEPARATOR = re.compile(r" [-–—|·»•:]+ ")
 # A text that leads to more pages than this, such as "next", says nothing of any.
 _MOST_MEANINGS = 3
+# What a navigation calls any page.
+_STEPS = frozenset({"", "next", "prev", "previous", "up"})
 
 
 def fragments_of(finding: Finding) -> set[str]:
@@ -34,7 +37,13 @@ class Evidence:
         self.titled: defaultdict[str, list[str]] = defaultdict(list)
         # The pages that link to each URL that has a broken link's name or anchor.
         self.linkers: defaultdict[str, set[str]] = defaultdict(set)
-        self._namesakes = {url for finding in findings for url in site.named(name_of(finding.url))}
+        # The pages that are missing, by name.
+        self.lost_routes: defaultdict[str, set[str]] = defaultdict(set)
+        for url in (finding.url for finding in findings if finding.is_missing):
+            self.lost_routes[name_of(url)].add(route_of(url))
+        # The texts of the links to each URL that has one of those names.
+        self.texts_of: defaultdict[str, set[str]] = defaultdict(set)
+        self._namesakes = {url for name in self.lost_routes for url in site.named(name)}
         # The links that work, and have each text that a broken link has.
         self._meanings: defaultdict[str, set[str]] = defaultdict(set)
         self._linked: set[str] = set()
@@ -54,6 +63,17 @@ class Evidence:
         """Whether another page has a link to it that works."""
         return url in self._linked
 
+    def has_unlinked_neighbours(self, url: str) -> bool:
+        """Whether it is usual in a page's folder that nothing links to one, so that it is no sign of a move."""
+        return folder_of(url) in self._folders_of_unlinked
+
+    @cached_property
+    def _folders_of_unlinked(self) -> set[str]:
+        pages = [url for url, is_page in self._site.pages.items() if is_page and url not in self._namesakes]
+        sizes = Counter(map(folder_of, pages))
+        unlinked = Counter(folder_of(url) for url in pages if url not in self._linked)
+        return {folder for folder, count in unlinked.items() if count > 1 and count * 3 > sizes[folder]}
+
     def meanings_of(self, text: str) -> set[str]:
         """Give where the working links with this text lead, unless it is a text for any link."""
         found = self._meanings.get(text, set())
@@ -72,8 +92,8 @@ class Evidence:
         for title in dict.fromkeys(map(plain, (page.title, _TITLE_SEPARATOR.split(page.title)[0]))):
             if title in self._wanted_titles:
                 self.titled[title].append(page.url)
-        for url in self._namesakes.intersection(page.references.targets):
-            self.linkers[url].add(page.url)
+        if not self._namesakes.isdisjoint(page.references.targets):
+            self._read_namesakes(page)
         if page.url in self._linking_to_lacking:
             self._read_fragments(page)
         is_new = page.url not in self._linked
@@ -81,6 +101,14 @@ class Evidence:
         if is_new:
             self._linked.discard(page.url)
         self._read_texts(page)
+
+    def _read_namesakes(self, page: PageLinks) -> None:
+        for text, number in zip(page.references.texts.split("\n"), page.references.numbers, strict=False):
+            url = page.references.targets[number]
+            if url in self._namesakes:
+                self.linkers[url].add(page.url)
+                if url != page.url and plain(text) not in _STEPS:
+                    self.texts_of[url].add(plain(text))
 
     def _read_fragments(self, page: PageLinks) -> None:
         for url in page.references.urls:

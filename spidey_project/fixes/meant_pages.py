@@ -27,7 +27,7 @@ from spidey_project.fixes.names import (
     words_of,
 )
 from spidey_project.fixes.site import Site
-from spidey_project.processors.findings import Finding, Suggestion
+from spidey_project.processors.findings import Finding, Referrer, Suggestion
 
 # Any section of a site may have had a page of such a name.
 _COMMON_NAMES = frozenset({"changelog", "examples", "functions", "intro", "introduction", "overview", "summary"})
@@ -93,27 +93,18 @@ class LostPage:
         is_index_file = is_index(self._url) and ending_of(self._url) in SOURCE_ENDINGS
         return is_index_file and any(place.page == url for place in self._finding.referrers)
 
-    def _readings(self) -> dict[str, int]:
-        """Give the routes that the links name with more or fewer `../`, and how many names each was written with."""
-        readings: dict[str, int] = {}
-        for place in self._finding.referrers[:_MOST_PLACES]:
-            path = path_in(place.href or "").strip()
-            names = [name for name in route_of(path).split("/") if name not in ("", ".", "..")]
-            if (names or ending_of(path) in SOURCE_ENDINGS) and not path.lower().startswith((*WEB_SCHEMES, "//")):
-                readings |= {
-                    below(folder, "/".join(names)): len(names) for folder in ancestors_of(folder_of(place.page))
-                }
-        readings.pop(self._route, None)
-        return readings
-
     def _misplaced(self) -> Iterator[Suggestion]:
-        for route, names in self._readings().items():
+        by_place = list(map(_readings, self._finding.referrers[:_MOST_PLACES]))
+        readings = {route: names for each in by_place for route, names in each.items() if route != self._route}
+        for route, names in readings.items():
+            # A link that can't be read so was written for a page that is gone.
+            fits_all = all(route in each for each in by_place)
             for url in self._site.at(route):
                 if not names and self._is_own_page(url):
                     continue
                 is_alike = ending_of(self._url) in (ending_of(url), "", *SOURCE_ENDINGS)
                 is_distinct = names > 1 or (is_alike and self._name not in _COMMON_NAMES)
-                is_sure = not self._speaks_against(url) and (is_distinct or self._has_its_anchors(url))
+                is_sure = not self._speaks_against(url) and ((is_distinct and fits_all) or self._has_its_anchors(url))
                 yield Suggestion(url, _MISPLACED, is_sure)
 
     def _mistyped(self) -> Iterator[Suggestion]:
@@ -149,12 +140,24 @@ class LostPage:
         left = [url for url in found if not self._speaks_against(url)]
         # The links to a page that has moved are those that are broken.
         orphans = [url for url in left if not self._evidence.is_linked(url)]
+        is_only = len(found) == 1 and self._name not in _COMMON_NAMES
         for url in left:
-            is_only = len(found) == 1 and self._name not in _COMMON_NAMES
-            is_backed = self._speaks_for(url) or not self._site.pages[url] or len(self._texts) <= 1
-            is_sure = (is_only and is_backed) or (orphans == [url] and (is_backed or len(self._texts) < _MANY_TEXTS))
+            is_sure = (is_only or orphans == [url]) and (self._speaks_for(url) or self._looks_moved(url))
             is_sure = (is_sure and not self._is_listed_beside(url)) or self._has_its_anchors(url)
             yield Suggestion(url, _SAME_NAME, is_sure)
+
+    def _looks_moved(self, url: str) -> bool:
+        """Whether a page of the same name is new where it stands, and no twin that was there all along."""
+        evidence = self._evidence
+        if not self._site.pages[url]:
+            return True
+        # Of two lost pages with one name, at most one has become this.
+        if len(evidence.lost_routes[self._name]) > 1:
+            return False
+        if evidence.is_linked(url):
+            # A navigation that is built anew gives it one name. Authors who know it give it several.
+            return len(self._texts) <= 1 and len(evidence.texts_of[url]) <= 1
+        return len(self._texts) < _MANY_TEXTS and not evidence.has_unlinked_neighbours(url)
 
     def _is_listed_beside(self, url: str) -> bool:
         """Whether a page links to both, as to twins. A navigation that has the new link is on all the pages."""
@@ -165,16 +168,21 @@ class LostPage:
         for text in self._texts:
             titled = self._evidence.titled.get(plain(text), [])
             if len({route_of(url) for url in titled}) == 1 and not self._speaks_against(url := titled[0]):
-                # Another section may well have a page of that title.
-                is_distinct = (
-                    len(text.split()) > 1 and route_of(url).rpartition("/")[0] == self._route.rpartition("/")[0]
-                )
-                is_sure = is_distinct or not self._evidence.is_linked(url) or self._has_its_anchors(url)
+                is_sure = self._has_its_anchors(url) or self._is_renamed_to(url, text)
                 yield Suggestion(url, _SAME_TITLE, is_sure and self._site.pages[url])
         holders = Counter(url for name in sorted(self._fragments) for url in self._evidence.holders.get(name, ()))
         for url, _ in holders.most_common(1):
             if self._has_its_anchors(url):
                 yield Suggestion(url, "it has the link's anchors", len(self._fragments) > 2)
+
+    def _is_renamed_to(self, url: str, title: str) -> bool:
+        """A title alone is not enough: another section may have one like it, and a link may call a page anything."""
+        texts = [plain(place.text) for place in self._finding.referrers if place.text in self._texts]
+        is_usual_text = texts.count(plain(title)) * 2 > len(texts)
+        is_beside = route_of(url).rpartition("/")[0] == self._route.rpartition("/")[0]
+        if self._evidence.is_linked(url):
+            return is_usual_text and is_beside and len(title.split()) > 1
+        return is_usual_text or is_beside
 
     def _share_of_anchors(self, url: str) -> float:
         return sum(url in self._evidence.holders.get(name, ()) for name in self._fragments) / len(self._fragments)
@@ -227,6 +235,15 @@ class LostPage:
         """Whether a link's text has the name as the link does, and so it is no typo."""
         name = route_of(url).rpartition("/")[2].lower()
         return name != self._name and any(_names(text, self._name) and "/" not in text for text in self._texts)
+
+
+def _readings(place: Referrer) -> dict[str, int]:
+    """Give the routes that a link names with more or fewer `../`, and how many names it was written with."""
+    path = path_in(place.href or "").strip()
+    names = [name for name in route_of(path).split("/") if name not in ("", ".", "..")]
+    if not (names or ending_of(path) in SOURCE_ENDINGS) or path.lower().startswith((*WEB_SCHEMES, "//")):
+        return {}
+    return {below(folder, "/".join(names)): len(names) for folder in ancestors_of(folder_of(place.page))}
 
 
 def _names(text: str, name: str) -> bool:

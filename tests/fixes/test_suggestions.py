@@ -78,6 +78,31 @@ def test_a_twin_that_is_listed_beside_a_deleted_page_is_not_sure(spidey):
     assert check(spidey, [("../pricing.html", "prices")])["../pricing.html"] == ("archive/pricing.html", False)
 
 
+def menu(*texts):
+    return {"guide/menu.html": "".join(f'<a href="../archive/pricing.html">{text}</a>' for text in texts)}
+
+
+@pytest.mark.parametrize(
+    ("files", "is_sure"),
+    [
+        ({}, True),
+        (menu("Rates", "Next"), True),
+        (menu("Rates", "1999"), False),
+        ({"archive/terms.html": "", "archive/staff.html": ""}, False),
+        ({"guide/menu.html": '<a href="../shop/pricing.html">Rates</a>'}, False),
+    ],
+    ids=["alone", "in a new menu", "known by several names", "among unlinked pages", "with two lost namesakes"],
+)
+def test_a_namesake_is_sure_only_if_it_looks_new(spidey, files, is_sure):
+    write_files(spidey.folder / "site", files)
+    assert check(spidey, [("../pricing.html", "prices")])["../pricing.html"] == ("archive/pricing.html", is_sure)
+
+
+def test_a_title_that_few_of_the_links_have_is_not_sure(spidey):
+    links = [("setup.html", "Installing the server"), ("setup.html", "First steps"), ("setup.html", "First steps")]
+    assert check(spidey, links) == {"setup.html": ("guide/install.html", False)}
+
+
 def test_a_page_of_the_same_title_in_another_section_is_not_sure(spidey):
     assert check(spidey, [("../api/server.html", "Installing the server")]) == {
         "../api/server.html": ("guide/install.html", False)
