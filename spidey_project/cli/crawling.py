@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from spidey_project.base.errors import ExitCode, SpideyError, StoreError, UsageError, describe
+from spidey_project.base.tuning import tune_collector
 from spidey_project.cli.arguments import options_of, settings_of, with_own_config
 from spidey_project.crawls.opening import open_run
 from spidey_project.crawls.runs import Run, Stores, find_crawl, new_crawl, stored_config
@@ -79,6 +80,7 @@ def opened_run(config: SpideyConfig, settings: UserSettings, *, reports: bool = 
     check_settings(settings)
     parsers = int(settings.get("SPIDEY_PARSERS", default_processes()))
     modules = ["spidey_project.readers.html", *(["spidey_project.engine.folder_reading"] if config.path else [])]
+    tune_collector()
     with started_early(max(1, parsers), *modules), Stores() as stores:
         try:
             run = open_run(stores, config, settings, reports=reports)

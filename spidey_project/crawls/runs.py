@@ -87,6 +87,7 @@ class Run:
             from spidey_project.fixes.advice import advise
 
             advise(results.by_name[LINK_CHECKER], results.crawl)
+        results.crawl.at_hand.clear()
         return results
 
 

@@ -40,7 +40,7 @@ class Assignment:
         self.sees_redirects = any(each.sees_redirects for each in run.processors.values())
         parts = reduce(or_, (each.document_parts for each in run.processors.values()), Part.NONE)
         self.reading = Reading(config, self.scope, parts, self._is_wanted)
-        self.window = Window(config.concurrency)
+        self.window = Window(config.concurrency, is_on_disk=not config.url and run.is_repeatable)
         self.unchanged = UnchangedPages(run)
         # Set when a claim got less than it asked for: the round has no more open jobs.
         self.is_drained = False

@@ -1,10 +1,12 @@
 """What a parser process does with a batch of files."""
 
 import pickle
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from spidey_project.base.errors import SpideyError
+from spidey_project.base.net.responses import Answer
 from spidey_project.folders.disk import Disk
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Frontier, Job, Outcome
@@ -30,7 +32,7 @@ class Terms(NamedTuple):
 
 
 def read_files(terms: bytes, jobs: list[Job]) -> list[Facts | Values | SpideyError]:
-    return list(map(_reader(terms).read, jobs))
+    return _reader(terms).read(jobs)
 
 
 @lru_cache(maxsize=1)
@@ -46,19 +48,17 @@ class _FileReader:
         self._reading = Reading(config, Scope(config, Frontier()), terms.parts, terms.types.__contains__)
         self._processors = load_processors(config, None) if terms.is_repeatable else {}
 
-    def read(self, job: Job) -> Facts | Values | SpideyError:
-        try:
-            facts = self._facts_of(job)
-        except SpideyError as error:
-            return error
-        if self._terms.is_repeatable:
-            return facts.outcome, self._values_of(job, facts)
-        is_wanted = facts.answer.headers.content_type in self._terms.types
-        return facts if is_wanted else facts._replace(answer=facts.answer._replace(body=None))
+    def read(self, jobs: list[Job]) -> list[Facts | Values | SpideyError]:
+        """Each step is taken for the whole batch before the next, which keeps its code in the processor's caches."""
+        answers = _each(self._answer, jobs, jobs)
+        facts = _each(self._facts_of, jobs, answers)
+        return _each(self._values_of if self._terms.is_repeatable else self._for_processors, jobs, facts)
 
-    def _facts_of(self, job: Job) -> Facts:
+    def _answer(self, job: Job, _: object) -> Answer:
+        return self._disk.answer(job.address, partial(self._reading.wants_body, job))
+
+    def _facts_of(self, job: Job, answer: Answer) -> Facts:
         reading = self._reading
-        answer = self._disk.answer(job.address, partial(reading.wants_body, job))
         content_type = answer.headers.content_type
         outcome = reading.outcome_of(job, answer)
         wanted = reading.wanted_parts(job, outcome, content_type)
@@ -69,14 +69,31 @@ class _FileReader:
             document = Document()
         return reading.facts_of(job, answer, outcome, wanted, document)
 
-    def _values_of(self, job: Job, facts: Facts) -> dict[str, bytes]:
-        _, (status, headers, body, _), document = facts
+    def _for_processors(self, job: Job, facts: Facts) -> Facts:
+        is_wanted = facts.answer.headers.content_type in self._terms.types
+        return facts if is_wanted else facts._replace(answer=facts.answer._replace(body=None))
+
+    def _values_of(self, job: Job, facts: Facts) -> Values:
+        outcome, (status, headers, body, _), document = facts
         if document is None:
-            return {}
+            return outcome, {}
         response = ParsedResponse(status, headers, body or b"", document)
-        processors = {} if job.external else self._processors
-        values = {name: _applied(processor, job.url, response) for name, processor in processors.items()}
-        return {name: pack(value) for name, value in values.items() if value} | own_values(job, document)
+        values = own_values(job, document)
+        for name, processor in () if job.external else self._processors.items():
+            if value := _applied(processor, job.url, response):
+                values[name] = pack(value)
+        return outcome, values
+
+
+def _each(step: Callable[[Job, Any], Any], jobs: list[Job], given: list[Any]) -> list[Any]:
+    """Take a step for each job that has not failed yet."""
+    results = []
+    for job, each in zip(jobs, given, strict=True):
+        try:
+            results.append(each if isinstance(each, SpideyError) else step(job, each))
+        except SpideyError as error:
+            results.append(error)
+    return results
 
 
 def _applied(processor: Processor[Any], url: str, response: ParsedResponse) -> Any:

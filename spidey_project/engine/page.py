@@ -26,7 +26,7 @@ from spidey_project.plan.reading import Facts
 from spidey_project.plan.requests import Wish
 from spidey_project.processors.keeping import own_values
 from spidey_project.readers.capped.pool import HTML_CAP
-from spidey_project.readers.documents import Document, ParsedResponse, Part, Reference, joined, pieces_of, size_of
+from spidey_project.readers.documents import Document, ParsedResponse, Part, Reference, distinct, pieces_of, size_of
 from spidey_project.readers.registry import read_document, readable_parts
 from spidey_project.store.packing import compress, pack
 
@@ -167,7 +167,7 @@ class PageWork:
         # A processor may have gone on with a page that failed.
         values = {} if self.outcome.error else self._values
         if self._document:
-            self._document.links = joined(self._document.links, list(map(without_fragment, self._added_links)))
+            self._document.links = distinct(self._document.links, map(without_fragment, self._added_links))
             values |= own_values(self.job, self._document)
         if self._wishes and not self.outcome.error:
             values[jobs.REQUESTS] = compress("\n".join(self._wishes).encode())

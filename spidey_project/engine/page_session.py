@@ -215,7 +215,7 @@ def _visit(page: PageWork) -> Visit:
 
 async def _amend(page: PageWork, response: Response, document: Document) -> None:
     if isinstance(response, LinkedResponse):
-        document.links = "\n".join(response.links)
+        document.links = response.links
     if isinstance(response, RenderedResponse):
         # The lines of the links come from the HTML that was served.
         needs_lines = document.references or response.rendering.failed

@@ -5,7 +5,7 @@ from time import monotonic
 from typing import NamedTuple
 
 from spidey_project.base.net.urls import top_of
-from spidey_project.plan.jobs import Frontier, Lease
+from spidey_project.plan.jobs import Frontier, Lease, Stage
 
 # A fast crawl holds this much work ahead, so that it claims in large batches.
 _SECONDS_AHEAD = 0.2
@@ -29,9 +29,10 @@ class Window:
     An origin that has its fill is left out of the count and of the claims, so a slow one holds up no other.
     """
 
-    def __init__(self, concurrency: int) -> None:
+    def __init__(self, concurrency: int, *, is_on_disk: bool = False) -> None:
         self.held: set[Lease] = set()
         self._concurrency = concurrency
+        self._is_on_disk = is_on_disk
         self._held_of: Counter[str] = Counter()
         self._finishes: deque[tuple[float, str]] = deque()
         self._finishes_of: Counter[str] = Counter()
@@ -56,6 +57,8 @@ class Window:
         return 2 * lanes + len(self._finishes)
 
     def room(self, most_requests: int, frontier: Frontier) -> Room:
+        if self._is_on_disk and frontier.stage is Stage.PAGES:
+            return Room(_MOST_HELD - len(self.held))
         shared = Room(self.size(most_requests) - len(self.held))
         if frontier.origins < 2:
             return shared

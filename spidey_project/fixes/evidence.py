@@ -10,7 +10,7 @@ from spidey_project.base.net.urls import without_fragment
 from spidey_project.fixes.names import folder_of, name_of, plain, route_of
 from spidey_project.fixes.site import Site
 from spidey_project.processors.findings import MISSING_ANCHOR, Finding
-from spidey_project.processors.link_judge import PageLinks
+from spidey_project.processors.page_links import PageLinks
 
 # What stands between a page's own title and the name of its site.
 _TITLE_SEPARATOR = re.compile(r" [-–—|·»•:]+ ")

@@ -14,8 +14,8 @@ from spidey_project.fixes.site import Site
 from spidey_project.folders.disk import TYPES
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.findings import MISSING_ANCHOR, OUTSIDE_BASE, Finding, Referrer, Suggestion
-from spidey_project.processors.link_checker import stored_pages
 from spidey_project.processors.link_judge import Judge
+from spidey_project.processors.page_links import stored_pages
 
 _HOST = r"(?:[\w-]+\.)+[a-z]{2,}|localhost|[\d.]{7,15}"
 _BAD_SCHEME = re.compile(rf"(?:https?:/+)?([a-z]{{2,7}})(?:[:;]/*|//)((?:{_HOST})(?:[:/?#].*)?)", re.IGNORECASE)

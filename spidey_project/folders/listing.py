@@ -1,9 +1,9 @@
 """Finding the files to check under a crawl's paths."""
 
 import os
-import stat
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from spidey_project.base.errors import UsageError
@@ -69,7 +69,7 @@ def check_paths(config: SpideyConfig) -> None:
         path = path_of(given)
         shown = os.path.relpath(path)
         if not (given.endswith("/") and os.path.isdir(path)):
-            if not _may_be_file(path):
+            if not _may_be_file(Path(path)):
                 host = "" if "/" in shown else f"; for a host of that name, write https://{shown}"
                 raise UsageError(f"{shown}: there is no such file or folder{host}")
         elif not os.access(path, os.R_OK | os.X_OK):
@@ -94,7 +94,6 @@ def walk(top: str, config: SpideyConfig, is_wanted: Callable[[str], bool]) -> It
     top = top.rstrip("/")
     tracked = git.tracked_names(top)
     ignored = set() if tracked is None else git.ignored_paths(top)
-    locked: list[OSError] = []
 
     def is_listed(folder: str, name: str) -> bool:
         if config.staged:
@@ -106,21 +105,25 @@ def walk(top: str, config: SpideyConfig, is_wanted: Callable[[str], bool]) -> It
         is_hidden = name.startswith(".") and name not in _SHOWN and path not in (tracked or ())
         return is_listed(folder, name) and not (is_hidden or name in _LEFT_OUT or path == config.output_dir)
 
-    for walked, subfolders, names in os.walk(top or "/", onerror=locked.append):
-        folder = walked.rstrip("/")
-        subfolders[:] = [name for name in subfolders if is_entered(folder, name)]
-        reports = _REPORTS if _BESIDE_REPORTS.issubset(names) else frozenset()
-        for name in set(names) - reports:
-            if is_wanted(name.lower()) and is_listed(folder, name) and _may_be_file(f"{folder}/{name}"):
-                yield f"{folder}/{name}"
-    yield from (f"{error.filename}/" for error in locked)
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = {entry.name: entry for entry in os.scandir(folder or "/")}
+        except OSError:
+            yield f"{folder}/"
+            continue
+        reports = _REPORTS if entries.keys() >= _BESIDE_REPORTS else frozenset()
+        for name, entry in entries.items():
+            if entry.is_dir(follow_symlinks=False):
+                folders += [entry.path] if is_entered(folder, name) else []
+            elif is_wanted(name.lower()) and name not in reports and is_listed(folder, name) and _may_be_file(entry):
+                yield entry.path
 
 
-def _may_be_file(path: str) -> bool:
+def _may_be_file(path: Path | os.DirEntry[str]) -> bool:
     """One that may not be looked at is listed, so that it fails."""
     try:
-        return stat.S_ISREG(os.stat(path).st_mode)  # noqa: PTH116
-    except PermissionError:
-        return True
-    except (OSError, ValueError):
-        return False
+        return path.is_file()
+    except OSError as error:
+        return isinstance(error, PermissionError)

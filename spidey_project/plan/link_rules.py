@@ -9,7 +9,7 @@ from spidey_project.base.memo import Memo
 from spidey_project.base.net.urls import is_file, origin_of, remapped, without_fragment, without_params
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders, Mount, is_github_page, is_markdown
-from spidey_project.readers.documents import Document, Reference, References, joined
+from spidey_project.readers.documents import Document, Reference, References, distinct
 
 
 class LinkRules:
@@ -53,11 +53,11 @@ class LinkRules:
         on_disk = self._on_disk_under(self._folders.mount_of(page))
         if is_markdown(page):
             _drop(document, lambda reference: is_github_page(reference.url))
-            document.links = "\n".join(filterfalse(is_github_page, document.links.splitlines()))
+            document.links = list(filterfalse(is_github_page, document.links))
         elif self._folders.site:
-            relative = filter(self._folders.is_relative, document.links.splitlines())
+            relative = filter(self._folders.is_relative, document.links)
             origin = origin_of(self._folders.site.served_at)
-            document.strays = "\n".join(url for url in map(on_disk, relative) if url.startswith(f"{origin}/"))
+            document.strays = [url for url in map(on_disk, relative) if url.startswith(f"{origin}/")]
             document.canonical = self._folders.as_served(document.canonical)
         document.rewrite_links(on_disk)
 
@@ -82,6 +82,6 @@ def _drop(document: Document, is_unwanted: Callable[[Reference], bool]) -> None:
     document.references = References.of(each for each in document.references if each not in dropped)
     unwanted = {without_fragment(each.url) for each in dropped}
     unwanted -= {without_fragment(each.url) for each in document.references}
-    document.links = "\n".join(url for url in document.links.splitlines() if url not in unwanted)
+    document.links = [url for url in document.links if url not in unwanted]
     urls = sorted(" ".join(each.url.split()) for each in dropped)
-    document.ignored_links = joined(document.ignored_links, urls)
+    document.ignored_links = distinct(document.ignored_links, urls)

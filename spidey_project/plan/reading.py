@@ -83,7 +83,8 @@ class Reading:
             read_headers(document, job.address, answer.headers, wanted)
         self.rules.apply(job.address, document)
         if content_type == BARE_FOLDER and is_file(job.url):
-            document.links = document.refresh_to = answer.headers.get(README_HEADER, "")
+            document.links = answer.headers.getlist(README_HEADER)
+            document.refresh_to = answer.headers.get(README_HEADER, "")
         return Facts(outcome._replace(text_digest=document.text_digest, gist=document.gist), answer, document)
 
     def _wanted_parts(self, job: Job, status: int, content_type: ContentType) -> Part:

@@ -42,12 +42,14 @@ def _crawled(page: Page) -> CrawledPage:
 
 @dataclass(frozen=True)
 class StoredCrawl:
-    """A crawl as the steps after the last page see it. `view` and `streams` are not public."""
+    """A crawl as the steps after the last page see it. Of its fields, only `config` is public."""
 
     config: SpideyConfig
     view: CrawlView
     # Each processor's values, by its `id`, since it need not be hashable.
     streams: Mapping[int, Iterable[Any]] = field(default_factory=dict)
+    # What a processor has decoded, by its name. It is dropped when the fold ends.
+    at_hand: dict[str, Iterable[Any]] = field(default_factory=dict)
 
     @property
     def complete(self) -> bool:

@@ -70,11 +70,11 @@ def own_values(job: jobs.Job, document: Document) -> dict[str, bytes]:
         jobs.IGNORED_LINKS: document.ignored_links,
         jobs.ASSETS: document.assets,
         jobs.STRAYS: document.strays,
-        jobs.SIGNS: "\n".join(document.signs),
-        jobs.FORWARDS_TO: without_fragment(document.forwards_to),
+        jobs.SIGNS: document.signs,
+        jobs.FORWARDS_TO: [without_fragment(document.forwards_to)] if document.forwards_to else (),
     }
     values = {}
     if document.sitemap:
         values[jobs.SITEMAP] = pack(document.sitemap)
-        lines[jobs.SITEMAPS] = "\n".join(without_fragment(each.url) for each in document.sitemap.sitemaps if each.valid)
-    return values | {name: compress(text.encode()) for name, text in lines.items() if text}
+        lines[jobs.SITEMAPS] = [without_fragment(each.url) for each in document.sitemap.sitemaps if each.valid]
+    return values | {name: compress("\n".join(each).encode()) for name, each in lines.items() if each}

@@ -18,15 +18,14 @@ from spidey_project.plan.sitemaps import named_sitemaps
 from spidey_project.processors import findings
 from spidey_project.processors.base import Processor, StoredCrawl
 from spidey_project.processors.findings import BROKEN, UNVERIFIED, Finding, Referrer, Verdict, is_accepted
-from spidey_project.processors.link_judge import Fault, Judge, PageLinks
+from spidey_project.processors.link_judge import Fault, Judge
 from spidey_project.processors.monoids import Monoid
+from spidey_project.processors.page_links import KeptPages, PageLinks, stored_pages
 from spidey_project.processors.sitemaps import sitemap_files
 from spidey_project.readers.documents import Part, Reference, References, document_of
 
 # By the URL that each is reported under.
 Findings = dict[str, Finding]
-# This many links and anchors take about 50 MB.
-_MOST_KEPT = 250_000
 _WRONG = Verdict(BROKEN, "wrong-redirect")
 _NOT_CHECKED = Verdict(UNVERIFIED, "not-checked")
 
@@ -77,7 +76,7 @@ class LinkChecker(Processor[Any]):
     def review_values(self, values: Iterable[list[Any]], crawl: StoredCrawl) -> Iterator[Findings]:
         """Each distinct link is judged once. The pages are read again only if that leaves something to place."""
         judge = Judge(self._config, crawl.view)
-        pages = _Pages(values)
+        pages = crawl.at_hand[LINK_CHECKER] = KeptPages(values)
         if self._config.broken_if_text:
             judge.find_soft_404s(pages)
         # By whether they stand in Markdown, where they resolve in another way.
@@ -135,29 +134,6 @@ class LinkChecker(Processor[Any]):
             yield from page.references.urls
 
 
-class _Pages:
-    """The pages' links, to be gone through several times. Those of a small site are decoded only once."""
-
-    def __init__(self, values: Iterable[list[Any]]) -> None:
-        self._values = values
-        self._kept: list[PageLinks] | None = None
-
-    def __iter__(self) -> Iterator[PageLinks]:
-        if self._kept is not None:
-            yield from self._kept
-            return
-        kept, size = [], 0
-        for page in _pages(self._values):
-            size += 1 + len(page.references) + len(page.anchors or ())
-            if size <= _MOST_KEPT:
-                kept.append(page)
-            else:
-                kept.clear()
-            yield page
-        if size <= _MOST_KEPT:
-            self._kept = kept
-
-
 def _place_faults(faults: Mapping[str, Fault], page: str, references: References) -> Iterator[Findings]:
     if not references.invalid and faults.keys().isdisjoint(references.valid_urls):
         return
@@ -197,14 +173,6 @@ def _external_pages(crawl: StoredCrawl) -> Iterator[PageLinks]:
     if crawl.config.check_external_anchors:
         for _, (url, anchors, refresh_to) in crawl.view.values(ANCHORS):
             yield PageLinks(url, References(), anchors, refresh_to, is_external=True)
-
-
-def stored_pages(crawl: StoredCrawl) -> Iterator[PageLinks]:
-    return _pages(value for _, value in crawl.view.values(LINK_CHECKER))
-
-
-def _pages(values: Iterable[list[Any]]) -> Iterator[PageLinks]:
-    return map(PageLinks.from_stored, chain.from_iterable(values))
 
 
 def unmet_expectations(crawl: StoredCrawl, judge: Judge) -> Iterator[Finding]:

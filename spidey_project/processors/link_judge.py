@@ -1,10 +1,10 @@
 """The verdict on each link of a crawl, by way of redirects and down to its anchor."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby, takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from spidey_project.base.errors import Cause
@@ -20,7 +20,7 @@ from spidey_project.plan.outcomes import destination
 from spidey_project.plan.scope import Scope
 from spidey_project.processors import findings
 from spidey_project.processors.findings import Verdict, is_accepted
-from spidey_project.readers.documents import References
+from spidey_project.processors.page_links import PageLinks
 from spidey_project.store.view import CrawlView
 
 # If this many external hosts were tried and none answered, the fault is more likely ours than theirs.
@@ -31,36 +31,6 @@ _NOT_FOUND = Verdict(findings.BROKEN, "not-found", 404)
 
 # By page, the anchors to look for there, each with the link that depends on it.
 Wanted = dict[str, list[tuple[str, str]]]
-
-
-class PageLinks(NamedTuple):
-    """What the link checker stores of a page. It is stored by position, so a new field goes last."""
-
-    url: str
-    references: References
-    # None if links into the page can't be checked.
-    anchors: list[str] | None
-    refresh_to: str = ""
-    is_soft_404: bool = False
-    is_external: bool = False
-    title: str = ""
-
-    def to_stored(self) -> list[Any]:
-        return [self.url, vars(self.references) | {"rels": ""}, *self[2:]]
-
-    @classmethod
-    def from_stored(cls, stored: Sequence[Any]) -> "PageLinks":
-        url, references, *rest = stored
-        if "targets" in references:
-            return cls(url, References(**references), *rest)
-        # Store format 2 has a row for each reference.
-        return cls(url, References.of(_rows_of_format_3(references) if "urls" in references else references), *rest)
-
-
-def _rows_of_format_3(columns: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
-    urls, texts = (each.split("\n") if isinstance(each, str) else each for each in (columns["urls"], columns["texts"]))
-    invalid = set(columns.get("invalid", ()))
-    return ((*row, place not in invalid) for place, row in enumerate(zip(urls, texts, columns["lines"], strict=True)))
 
 
 class Fault(NamedTuple):

@@ -1,4 +1,4 @@
-"""The reader of style sheets, and the URLs in any piece of CSS."""
+"""The reader of style sheets, and the URLs in any piece of CSS or in a `srcset`."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from spidey_project.readers.resolving import resolved
 
 # Most CSS has no URL, and the tokenizer is slow. A backslash may spell any of the names.
 _MAY_HAVE_URL = re.compile(r"url\(|image-set\(|@import|\\", re.IGNORECASE)
+_SRCSET_URL = re.compile(r"[ \t\n\f\r,]*([^ \t\n\f\r,][^ \t\n\f\r]*)")
+_SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
 # A declaration, or the head of a rule. The tokens of a whole sheet would take a hundred times its size.
 _STATEMENT = re.compile(
     r"""(?: /\*.*?(?:\*/|\Z)
@@ -84,3 +86,17 @@ def _url_tokens_of(statement: str) -> Iterator[Any]:
                 rest.append((token.arguments, token.lower_name in _TAKE_STRINGS))
             elif token.type.endswith(" block"):
                 rest.append((token.content, False))
+
+
+def srcset_urls(srcset: str) -> list[str]:
+    return [url for _, url in srcset_places(srcset)] if srcset else []
+
+
+def srcset_places(srcset: str) -> Iterator[tuple[int, str]]:
+    """Give where each URL starts, and the URL. It ends at white space, so it may hold commas."""
+    position = 0
+    while match := _SRCSET_URL.match(srcset, position):
+        yield match.start(1), match[1].rstrip(",")
+        position = match.end()
+        if not match[1].endswith(",") and (descriptors := _SRCSET_DESCRIPTORS.match(srcset, position)):
+            position = descriptors.end()

@@ -108,13 +108,13 @@ class References:
             targets=[page for page, _ in numbers],
             invalid=[number for (_, is_valid), number in numbers.items() if not is_valid],
             numbers=order,
-            fragments=_as_lines(each.url[len(page) :] for page, each in zip(pages, rows, strict=True)),
-            texts=_as_lines(each.text for each in rows),
+            fragments=as_lines(each.url[len(page) :] for page, each in zip(pages, rows, strict=True)),
+            texts=as_lines(each.text for each in rows),
             lines=[each.line for each in rows],
-            rels=_as_lines(each.rel for each in rows),
-            hrefs=_as_lines(each.href for each in rows),
+            rels=as_lines(each.rel for each in rows),
+            hrefs=as_lines(each.href for each in rows),
             columns=[each.column for each in rows],
-            elements=_as_lines(each.element for each in rows),
+            elements=as_lines(each.element for each in rows),
         )
 
     def extend(self, references: Iterable[Reference]) -> None:
@@ -144,11 +144,7 @@ class References:
         rows = zip(self.urls, self.texts.split("\n"), self.lines, self.numbers, later, strict=False)
         for url, text, line, number, rest in compress(rows, are_chosen):
             link = Reference(url, text, line, number not in invalid, *rest)
-            yield link._replace(href=self._href_of(link, number)) if self.heads else link
-
-    def _href_of(self, link: Reference, number: int) -> str:
-        head = self.heads[number]
-        return head + link.url.partition("#")[2] if link.valid and head.endswith("#") else head
+            yield link._replace(href=_href_of(link, self.heads[number])) if self.heads else link
 
     def rewrite(self, rewrite: Callable[[str], str]) -> None:
         as_written = {number: self.targets[number] for number in self.invalid}
@@ -157,8 +153,12 @@ class References:
             self.targets[number] = link
 
 
-def _as_lines(texts: Iterable[str]) -> str:
-    return "\n".join(text.replace("\n", " ") for text in texts)
+def _href_of(link: Reference, head: str) -> str:
+    return head + link.url.partition("#")[2] if link.valid and head.endswith("#") else head
+
+
+def as_lines(texts: Iterable[str]) -> str:
+    return "\n".join([text.replace("\n", " ") for text in texts])
 
 
 class Markup(NamedTuple):
@@ -190,16 +190,16 @@ class Sitemap(NamedTuple):
 class Document:
     """The one record of a page's facts. Every processor, table and screen takes them from here."""
 
-    # The distinct http(s) links without fragments, in link order, one a line.
-    links: str = ""
+    # The distinct http(s) links without fragments, in link order.
+    links: Sequence[str] = ()
     # In the same form, those that were left out of `links` as unsafe.
-    unsafe_links: str = ""
+    unsafe_links: Sequence[str] = ()
     # Those that were left out because the page or the user asks for it.
-    ignored_links: str = ""
+    ignored_links: Sequence[str] = ()
     # Those of `links` that are parts of the page: its images, styles, scripts and the like.
-    assets: str = ""
+    assets: Sequence[str] = ()
     # Those of `links` that were relative, and have left the folder's `base_url`.
-    strays: str = ""
+    strays: Sequence[str] = ()
     sitemap: Sitemap | None = None
     # The links with a fragment such as `#/guide`, which are pages of their own in a browser.
     routes: list[str] = field(default_factory=list)
@@ -232,43 +232,39 @@ class Document:
     def add_references(self, references: list[Reference], parts: Part, *, are_assets: bool = False) -> None:
         """Add links after those that it has."""
         urls = [without_fragment(each.url) for each in references if each.valid]
-        self.links = joined(self.links, urls)
+        self.links = distinct(self.links, urls)
         if are_assets and Part.ASSETS in parts:
-            self.assets = joined(self.assets, urls)
+            self.assets = distinct(self.assets, urls)
         if Part.REFERENCES in parts:
             self.references.extend(references)
 
     def rewrite_links(self, rewrite: Callable[[str], str]) -> None:
         """Put `rewrite(url)` in place of every URL."""
 
-        def in_lines(lines: str) -> str:
-            return lines and "\n".join(dict.fromkeys(map(rewrite, lines.split("\n"))))
+        def in_all(urls: Sequence[str]) -> Sequence[str]:
+            return urls and distinct(map(rewrite, urls))
 
         def in_references(references: list[Reference]) -> list[Reference]:
             return [each._replace(url=rewrite(each.url)) if each.valid else each for each in references]
 
-        self.links = in_lines(self.links)
-        self.unsafe_links = in_lines(self.unsafe_links)
-        self.ignored_links = in_lines(self.ignored_links)
-        self.assets = in_lines(self.assets)
+        self.links = in_all(self.links)
+        self.unsafe_links = in_all(self.unsafe_links)
+        self.ignored_links = in_all(self.ignored_links)
+        self.assets = in_all(self.assets)
         self.routes = list(map(rewrite, self.routes))
-        self.refresh_to = in_lines(self.refresh_to)
-        self.forwards_to = in_lines(self.forwards_to)
+        self.refresh_to = self.refresh_to and rewrite(self.refresh_to)
+        self.forwards_to = self.forwards_to and rewrite(self.forwards_to)
         self.references.rewrite(rewrite)
         if self.markup.canonicals or self.markup.unnamed_images:
-            canonicals = list(dict.fromkeys(map(rewrite, self.markup.canonicals)))
             images = list(map(rewrite, self.markup.unnamed_images))
-            self.markup = self.markup._replace(canonicals=canonicals, unnamed_images=images)
+            self.markup = self.markup._replace(canonicals=in_all(self.markup.canonicals), unnamed_images=images)
         if self.sitemap:
             pages, sitemaps, problem = self.sitemap
             self.sitemap = Sitemap(in_references(pages), in_references(sitemaps), problem)
 
 
-def joined(lines: str, urls: list[str]) -> str:
-    """Give `lines` with a line for each URL that it lacks."""
-    if not urls:
-        return lines
-    return "\n".join(dict.fromkeys(lines.splitlines() + urls))
+def distinct(*urls: Iterable[str | None]) -> list[str]:
+    return list(filter(None, dict.fromkeys(chain(*urls))))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The reader of HTML: one parse, for its links and whatever the processors need."""
 
 import re
-from collections.abc import Iterable
 from copy import copy
 from itertools import compress
 from operator import not_
@@ -14,7 +13,7 @@ from spidey_project.base.net.responses import ContentType
 from spidey_project.base.net.routes import is_route
 from spidey_project.readers import links, metadata, roles
 from spidey_project.readers.content import Sieve, gist_of, main_text
-from spidey_project.readers.documents import Document, Part
+from spidey_project.readers.documents import Document, Part, distinct
 from spidey_project.readers.links import Written
 from spidey_project.readers.references import references_of
 from spidey_project.readers.resolving import Resolver
@@ -64,7 +63,7 @@ def read_tree(url: str, tree: Tree, source: str, encoding: str, parts: Part) -> 
     written = _written_links(tree, parts)
     if tree.select_one(_IGNORED):
         are_ignored = [node.closest(_IGNORED) for node in written.nodes]
-        document.ignored_links = _as_lines(resolver.pages(written.only(are_ignored).heads).values())
+        document.ignored_links = distinct(resolver.pages(written.only(are_ignored).heads).values())
         written = written.only(list(map(not_, are_ignored)))
     remove(tree, "script", "style")
     if Part.MARKUP in parts:
@@ -100,17 +99,13 @@ def _read_links(document: Document, tree: Tree, resolver: Resolver, written: Wri
         are_left = [
             not (href in shown and roles.is_for_a_record(node)) for href, _, node, _ in zip(*unsafe, strict=True)
         ]
-        document.unsafe_links = _as_lines(pages[head] for head in compress(unsafe.heads, are_left))
+        document.unsafe_links = distinct(pages[head] for head in compress(unsafe.heads, are_left))
         pages = {head: pages[head] for head in written.heads}
-    document.links = _as_lines(pages.values())
+    document.links = distinct(pages.values())
     if Part.ROUTES in parts:
         document.routes = list(filter(None, map(resolver.url, dict.fromkeys(filter(is_route, written.hrefs)))))
     if Part.ASSETS in parts:
-        document.assets = _as_lines(pages[head] for head in compress(written.heads, map(roles.is_asset, written.nodes)))
-
-
-def _as_lines(urls: Iterable[str | None]) -> str:
-    return "\n".join(dict.fromkeys(filter(None, urls)))
+        document.assets = distinct(pages[head] for head in compress(written.heads, map(roles.is_asset, written.nodes)))
 
 
 def _read_content(document: Document, tree: Tree, url: str, resolver: Resolver, parts: Part) -> None:
@@ -121,7 +116,7 @@ def _read_content(document: Document, tree: Tree, url: str, resolver: Resolver, 
         document.markdown = to_markdown(content, resolver)
     if body:
         document.text_digest = text_digest(content.text)
-    if parts & (_MAIN_TEXT | Part.WORDS):
+    if Part.WORDS in parts or parts & _MAIN_TEXT:
         set_apart(tree)
     if Part.WORDS in parts and Part.MAIN_WORDS not in parts:
         for menu in sieve.menus:

@@ -1,6 +1,5 @@
 """The links of a parsed HTML page as they are written, in link order."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, compress
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from turbohtml import Document as Tree
 from turbohtml import Element
 
 from spidey_project.base import quirks
-from spidey_project.readers.css import css_links
+from spidey_project.readers.css import css_links, srcset_urls
 from spidey_project.readers.headers import refresh_href
 from spidey_project.readers.resolving import usable_base
 from spidey_project.readers.trees import parse
@@ -25,8 +24,6 @@ _HINTS = frozenset({"preconnect", "dns-prefetch"})
 _GROUPS = ("link", "src", "area", "srcset", "poster", "data", "refresh")
 _LINKING = "link, area, video, object, meta, [src], [srcset]"
 _EMBEDDING = "style, meta, link, img, source, video, audio, iframe, svg, [style], [background]"
-_SRCSET_URL = re.compile(r"[ \t\n\f\r,]*([^ \t\n\f\r,][^ \t\n\f\r]*)")
-_SRCSET_DESCRIPTORS = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
 
 
 class Written(NamedTuple):
@@ -152,20 +149,6 @@ def late_source(node: Element, name: str) -> str:
 
 def meta_name(meta: Element) -> str:
     return (meta.attr("property") or meta.attr("name") or "").strip().lower()
-
-
-def srcset_urls(srcset: str) -> list[str]:
-    return [url for _, url in srcset_places(srcset)] if srcset else []
-
-
-def srcset_places(srcset: str) -> Iterator[tuple[int, str]]:
-    """Give where each URL starts, and the URL. It ends at white space, so it may hold commas."""
-    position = 0
-    while match := _SRCSET_URL.match(srcset, position):
-        yield match.start(1), match[1].rstrip(",")
-        position = match.end()
-        if not match[1].endswith(",") and (descriptors := _SRCSET_DESCRIPTORS.match(srcset, position)):
-            position = descriptors.end()
 
 
 def refresh_of(meta: Element) -> str:

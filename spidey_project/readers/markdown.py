@@ -13,7 +13,7 @@ from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import MDX, Document, Part, References
 from spidey_project.readers.html import read_tree
-from spidey_project.readers.text import source_lines
+from spidey_project.readers.text import FRONT_MATTER, blanked, source_lines
 from spidey_project.readers.trees import parse
 
 # GitHub shows these tags as text or drops them. In HTML they would hide what follows, or change its meaning.
@@ -21,7 +21,6 @@ _DISARMED = re.compile(
     r"<(?=/?(?:base|iframe|link|meta|noembed|noframes|plaintext|script|select|style|template|textarea|title|xmp)\b)",
     re.IGNORECASE,
 )
-FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*$", re.MULTILINE)
 # What MDX runs and does not show: imports and exports, comments, and attributes that are expressions.
 _MDX_CODE = re.compile(
     r"^(?:import|export) .*(?:\n[^`\n].*)*|\{/\*(?s:.{0,5000}?)\*/\}|(?<=\s)[\w-]+=\{[^{}]*\}", re.MULTILINE
@@ -61,11 +60,6 @@ def read_markdown(url: str, body: bytes, content_type: ContentType, parts: Part)
     if Part.MARKDOWN in parts:
         document.markdown = source.strip("\n")
     return document
-
-
-def blanked(match: re.Match[str]) -> str:
-    """Give spaces in its place, so that no line or column moves."""
-    return "\n".join(" " * len(line) for line in match[0].split("\n"))
 
 
 def _restore_indents(references: References, mdx: str, markdown: str) -> None:

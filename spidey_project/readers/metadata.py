@@ -12,7 +12,7 @@ from spidey_project.readers import links, roles
 from spidey_project.readers.documents import Document, Part, Sign
 from spidey_project.readers.headers import NOINDEX, insecure_among, is_soon, tidy, with_canonicals
 from spidey_project.readers.resolving import Resolver
-from spidey_project.readers.text import paragraphs
+from spidey_project.readers.text import join_paragraphs
 from spidey_project.readers.words import SOFT_HYPHEN
 
 # The others have a name by other means, or say that they need none.
@@ -38,9 +38,9 @@ def read_head(document: Document, tree: Tree, resolver: Resolver, parts: Part) -
             document.refresh_to = document.refresh_to or url
             if is_soon(meta.attr("content") or "") and not meta.closest("noscript"):
                 document.forwards_to = document.forwards_to or url
-    if parts & (Part.HEAD | Part.REFERENCES):
+    if Part.REFERENCES in parts or parts & Part.HEAD:
         title = tree.select_one("title:not(svg *)")
-        document.title = tidy(paragraphs(title.text).replace(SOFT_HYPHEN, "")) if title else ""
+        document.title = tidy(join_paragraphs([title.text]).replace(SOFT_HYPHEN, "")) if title else ""
     if parts & Part.HEAD:
         document.language = tidy(tree.root.attr("lang") or tree.root.attr("xml:lang")) if tree.root else ""
         hrefs = [link.attr("href") or "" for link in tree.select("link[rel~=canonical i][href]")]

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from spidey_project.base.net.routes import is_route, page_of_link, with_query_as_anchor
 from spidey_project.base.net.urls import without_fragment
-from spidey_project.readers.documents import Document, Reference, References, Sign
+from spidey_project.readers.documents import Document, Reference, References, Sign, distinct
 
 
 class Rendering(NamedTuple):
@@ -44,10 +44,10 @@ def complete(
     if rendering.has_gaps:
         document.anchors = None
 
-    unsafe = set(document.unsafe_links.split("\n"))
+    unsafe = set(document.unsafe_links)
     added = [link for link in map(without_fragment, learnt) if link not in unsafe]
     routes = [route for route in map(page_of_link, [*document.routes, *learnt]) if "#" in route and is_in_scope(route)]
-    document.links = "\n".join(dict.fromkeys(filter(None, [*document.links.split("\n"), *added, *routes])))
+    document.links = distinct(document.links, added, routes)
 
 
 def _is_within_route(reference: Reference, route: str, document: Document) -> bool:

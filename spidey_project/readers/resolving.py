@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from difflib import get_close_matches
 from functools import lru_cache
 
@@ -37,9 +36,10 @@ class Resolver:
 
 
 def _resolved(base: str, encoding: str, href: str) -> str | None:
-    with suppress(ValueError):
+    try:
         return resolve(base, href, encoding)
-    return None
+    except ValueError:
+        return None
 
 
 def _page(url: str | None) -> str | None:

@@ -74,11 +74,10 @@ def link_texts(tree: Tree, nodes: Sequence[Element]) -> list[str]:
     for block in {block for link in tree.select(f"a:has({_SET_APART})") for block in link.select(_SET_APART)}:
         block.insert_before(Text(" "))
         block.insert_after(Text(" "))
-    texts = map(" ".join, map(str.split, [node.text if node.tag == "a" else "" for node in nodes]))
-    return [(text or " ".join(_label(node).split()))[:LONGEST_TEXT] for text, node in zip(texts, nodes, strict=True)]
+    return [((node.tag == "a" and " ".join(node.text.split())) or _label(node))[:LONGEST_TEXT] for node in nodes]
 
 
 def _label(node: Element) -> str:
     if node.tag == "a":
         node = node.select_one("img[alt]") or node
-    return node.attr("alt") or node.attr("aria-label") or node.attr("title") or ""
+    return " ".join((node.attr("alt") or node.attr("aria-label") or node.attr("title") or "").split())

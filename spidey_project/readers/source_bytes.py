@@ -4,6 +4,7 @@ import codecs
 import re
 from array import array
 from collections.abc import Iterable
+from functools import cached_property
 
 from spidey_project.base.net.encodings import BOMS, decode
 from spidey_project.base.net.responses import ContentType
@@ -24,8 +25,11 @@ class Source:
         self._type = content_type
         self.encoding = self._encoding(content_type.charset)
         self.text = body.decode(self.encoding, "surrogateescape" if self.encoding == "utf-8" else "replace")
-        # What a parser is given. Each character stands where it does in `text`, or one earlier if that has a BOM.
-        self.readable = UNDECODED.sub("\ufffd", self.text).removeprefix("\ufeff")
+
+    @cached_property
+    def readable(self) -> str:
+        """What a parser is given. Each character stands where it does in `text`, or one earlier if that has a BOM."""
+        return UNDECODED.sub("\ufffd", self.text).removeprefix("\ufeff")
 
     def byte_offsets(self, positions: Iterable[int]) -> dict[int, int]:
         """Give where each of these positions in `text` lies in the body."""

@@ -13,7 +13,7 @@ from turbohtml import Element, Namespace
 
 from spidey_project.base.quirks import LATE_SOURCE_SETS, LATE_SOURCES
 from spidey_project.readers import links
-from spidey_project.readers.css import url_tokens
+from spidey_project.readers.css import srcset_places, url_tokens
 from spidey_project.readers.headers import refresh_href
 from spidey_project.readers.trees import parse
 
@@ -165,7 +165,7 @@ class _Tag:
         if name == "style":
             yield from css_spans(value)
         elif name.endswith("srcset"):
-            yield from (Span(start, start + len(url), url) for start, url in links.srcset_places(value))
+            yield from (Span(start, start + len(url), url) for start, url in srcset_places(value))
         elif name == "srcdoc" and self._name == "iframe" and self._srcdocs < _MOST_SRCDOCS:
             spans = html_spans(value, parse(value, with_spans=True), self._srcdocs + 1)
             # The crawl follows no link under a base of its own.

@@ -8,6 +8,7 @@ from spidey_project.base.net.responses import ContentType
 from spidey_project.readers.documents import Document, Part
 from spidey_project.readers.words import SOFT_HYPHEN, page_words
 
+FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*$", re.MULTILINE)
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 _SPACES = bytes(range(ord(" ") + 1))
 
@@ -15,6 +16,11 @@ _SPACES = bytes(range(ord(" ") + 1))
 def source_lines(source: str) -> list[str]:
     """Divide a text into lines as an editor numbers them. `splitlines` would end one at a form feed or U+2028 too."""
     return source.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+
+
+def blanked(match: re.Match[str]) -> str:
+    """Give spaces in its place, so that no line or column moves."""
+    return "\n".join(" " * len(line) for line in match[0].split("\n"))
 
 
 def read_text(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:

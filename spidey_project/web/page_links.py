@@ -7,7 +7,7 @@ from spidey_project.base.net.urls import without_fragment
 from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import MAX_HOPS, Page, State
 from spidey_project.processors.findings import Finding, judge
-from spidey_project.processors.link_judge import PageLinks
+from spidey_project.processors.page_links import PageLinks
 from spidey_project.readers.documents import Reference
 from spidey_project.store.packing import unpack
 from spidey_project.store.view import CrawlView

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spidey_project.base.net.urls import without_fragment
 from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import Outcome, Page, State
-from spidey_project.processors.link_judge import PageLinks
+from spidey_project.processors.page_links import PageLinks
 from spidey_project.reports.census import kind_of
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import address, searchable

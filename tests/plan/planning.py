@@ -79,7 +79,7 @@ class Plan:
             document = read_document(
                 answer.encode(), job.url, "text/html; charset=utf-8", Part.LINKS | Part.TEXT_DIGEST | Part.GIST
             )
-            self.found[job.place] = document.links.splitlines()
+            self.found[job.place] = list(document.links)
             text = document.text_digest
             answer = Outcome(State.FETCHED, 200, digest=text, text_digest=text, gist=document.gist)
         elif isinstance(answer, list):

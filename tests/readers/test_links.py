@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from spidey_project.base.net import urls
 from spidey_project.plan.scope import trusted_origins
-from spidey_project.processors.link_judge import PageLinks
+from spidey_project.processors.page_links import PageLinks
 from spidey_project.readers.documents import Part, References
 from spidey_project.readers.html import read_tree
 from spidey_project.readers.registry import read_document
@@ -20,7 +20,7 @@ BASE = "http://site.test/dir/page.html?q=1"
 def links(html, content_type="text/html"):
     body = html.encode() if isinstance(html, str) else html
     found = read_document(body, BASE, content_type, Part.LINKS).links
-    return [link.removeprefix("http://site.test") for link in found.split()]
+    return [link.removeprefix("http://site.test") for link in found]
 
 
 def references(base, href):
@@ -28,7 +28,7 @@ def references(base, href):
     tree = parse("<a></a>")
     tree.select_one("a").attrs["href"] = href
     document = read_tree(base, tree, "", "utf-8", Part.LINKS | Part.REFERENCES)
-    return list(document.references.valid_urls), document.links.split("\n") if document.links else []
+    return list(document.references.valid_urls), list(document.links)
 
 
 def test_links_come_by_group_then_in_document_order():

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import accumulate
 from pathlib import Path
 
 from spidey_project.base.memo import Memo
@@ -15,14 +16,12 @@ from spidey_project.base.net.responses import ContentType
 from spidey_project.base.net.urls import path_of
 from spidey_project.fixes.names import SOURCE_ENDINGS, is_index, route_of_path
 from spidey_project.fixes.sources.markdown import markdown_links
-from spidey_project.fixes.sources.markup import SourceLink, navigation_links, template_links
+from spidey_project.fixes.sources.markup import SourceLink, navigation_links, template_links, with_line_feeds
 from spidey_project.fixes.sources.rst import rst_links
 from spidey_project.folders.listing import walk
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
 from spidey_project.readers.source_bytes import Source
-from spidey_project.readers.spans import Role, css_spans, html_spans
-from spidey_project.readers.trees import parse
 
 _PAGES = (*SOURCE_ENDINGS, *HTML_ENDINGS, ".css")
 # What reStructuredText includes, and no page is made of.
@@ -43,7 +42,6 @@ _FILE_LINKING_GENERATORS = ("mkdocs.yml", "mkdocs.yaml", "docusaurus.config.js",
 # A page's front matter may give it another name, or another path.
 _OWN_ADDRESS = re.compile(rb"""^(slug|url|permalink) *[:=] *["']?([^"'\s]+)""", re.MULTILINE)
 _FRONT_MATTER_BYTES = 4000
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class SourceFile:
@@ -68,7 +66,8 @@ class SourceFile:
     def data(self) -> bytes:
         most = _LARGEST_NAVIGATION if self.path.endswith(_NAVIGATION) else _LARGEST_FILE
         try:
-            return Path(self.path).read_bytes() if Path(self.path).stat().st_size <= most else b""
+            with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read() if os.fstat(file.fileno()).st_size <= most else b""
         except OSError:
             return b""
 
@@ -88,11 +87,8 @@ class SourceFile:
             return markdown_links(text, self._is_wanted, is_mdx=ending == ".mdx", is_built=not self.is_page)
         if ending in (".rst", *_INCLUDED):
             return rst_links(text)
-        if ending == ".css":
-            return (SourceLink(span.href, span.start, span.end) for span in css_spans(text))
-        if self.is_page:
-            spans = html_spans(text, parse(self.source.readable, with_spans=True))
-            return (SourceLink(span.href, span.start, span.end) for span in spans if span.role <= Role.QUOTED_LINK)
+        if ending == ".css" or self.is_page:
+            return _links_of_page(self.source, is_css=ending == ".css")
         return navigation_links(text) if self.path.endswith(_NAVIGATION) else template_links(text)
 
     @cached_property
@@ -132,12 +128,22 @@ class SourceFile:
     @cached_property
     def _line_starts(self) -> list[int]:
         text = self.source.text
-        return [int(text.startswith("\ufeff")), *(end.end() for end in _LINE_END.finditer(text))]
+        lines = with_line_feeds(text).split("\n")
+        return [int(text.startswith("\ufeff")), *accumulate(len(line) + 1 for line in lines[:-1])]
 
     def position(self, offset: int) -> tuple[int, int]:
         """Give the line and the column, both from 1."""
         line = max(1, bisect_right(self._line_starts, offset))
         return line, offset - self._line_starts[line - 1] + 1
+
+
+def _links_of_page(source: Source, *, is_css: bool) -> Iterator[SourceLink]:
+    # Most sources are Markdown, and loading the HTML parser would be a tenth of their time.
+    from spidey_project.readers.spans import Role, css_spans, html_spans
+    from spidey_project.readers.trees import parse
+
+    spans = css_spans(source.text) if is_css else html_spans(source.text, parse(source.readable, with_spans=True))
+    return (SourceLink(span.href, span.start, span.end) for span in spans if span.role <= Role.QUOTED_LINK)
 
 
 def source_paths(config: SpideyConfig) -> Iterator[tuple[str, str]]:

@@ -15,8 +15,8 @@ from spidey_project.fixes.sources.markup import (
     unwrapped,
     with_line_feeds,
 )
-from spidey_project.readers.markdown import FRONT_MATTER, blanked
-from spidey_project.readers.markdown_html import bare_url, definitions_in, kind_and_content, padded
+from spidey_project.readers.markdown_html import bare_url, definitions_in, padded
+from spidey_project.readers.text import FRONT_MATTER, blanked
 
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
 # What is indented below an admonition, a tab or a definition is no code. So each is read as a list item.
@@ -77,35 +77,38 @@ class _Scan:
     def links(self) -> Iterator[SourceLink]:
         # The details, the start and the texts of each link that has begun.
         open_links: list[tuple[Any, int, list[str]]] = []
-        content_end, code = 0, ""
+        content_end, code = 0, None
         events: Any = pyromark.events_with_range(padded(self._text, _OPTIONS), options=_OPTIONS)
+        # An event, and a tag within one, is either its bare name or a dict with that one key.
         for event, span in events:
-            kind, content = kind_and_content(event)
-            if kind == "Start":
-                tag, details = kind_and_content(content)
-                if tag in ("Link", "Image"):
-                    open_links.append((details, span["start"], []))
-                elif tag == "CodeBlock":
-                    code = kind_and_content(details)[0]
-                elif tag == "HtmlBlock":
+            if "Start" in event:
+                tag = event["Start"]
+                if "Link" in tag or "Image" in tag:
+                    open_links.append((tag.get("Link") or tag["Image"], span["start"], []))
+                elif "HtmlBlock" in tag:
                     yield from self._html(span["start"], span["end"], has_markdown=self._reads_html_blocks)
-            elif kind == "End" and content in ("Link", "Image"):
-                details, start, texts = open_links.pop()
-                if self._is_wanted(details["dest_url"]):
-                    yield from self._link(details, start, texts, content_end, span["end"])
-            elif kind == "End":
-                code = ""
-            elif kind == "InlineHtml" and not content.startswith("<!--"):
+                elif "CodeBlock" in tag:
+                    code = tag["CodeBlock"]
+                content_end = span["start"]
+                continue
+            if "End" in event:
+                code = None
+                if event["End"] in ("Link", "Image"):
+                    details, start, texts = open_links.pop()
+                    if self._is_wanted(details["dest_url"]):
+                        yield from self._link(details, start, texts, content_end, span["end"])
+            elif open_links and ("Text" in event or "Code" in event):
+                for _, _, texts in open_links:
+                    texts += event.values()
+            elif "Text" in event:
+                if code == "Indented" and self._is_mdx:
+                    yield from self._html(span["start"], span["end"], has_markdown=True)
+                elif not code and "://" in event["Text"]:
+                    yield from self._bare_urls(span["start"], span["end"])
+            elif "InlineHtml" in event and not event["InlineHtml"].startswith("<!--"):
                 # Its text lies beyond it.
                 yield from attribute_links(self._text, *map(self._character, (span["start"], span["end"])))
-            elif kind in ("Text", "Code") and open_links:
-                for _, _, texts in open_links:
-                    texts.append(content)
-            elif kind == "Text" and code == "Indented" and self._is_mdx:
-                yield from self._html(span["start"], span["end"], has_markdown=True)
-            elif kind == "Text" and not code and "://" in content:
-                yield from self._bare_urls(span["start"], span["end"])
-            content_end = span["start"] if kind == "Start" else span["end"]
+            content_end = span["end"]
 
     def _link(self, details: Any, start: int, texts: list[str], content_end: int, end: int) -> Iterator[SourceLink]:
         span = None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from html import unescape
 from typing import NamedTuple
 
-from spidey_project.readers.links import srcset_places
-from spidey_project.readers.markdown import blanked
+from spidey_project.readers.css import srcset_places
+from spidey_project.readers.text import blanked
 
 _UNSHOWN = re.compile(
     r"<!--.*?(?:-->|\Z)|\{#\s.*?(?:#\}|\Z)|\{\{-? ?/\*.*?(?:\*/ ?-?\}\}|\Z)|(?<=<script>).*?(?=</script|\Z)", re.DOTALL

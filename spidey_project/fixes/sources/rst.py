@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from spidey_project.fixes.names import plain
 from spidey_project.fixes.sources.markup import SourceLink, attribute_links, with_line_feeds
-from spidey_project.readers.markdown import blanked
+from spidey_project.readers.text import blanked
 
 _CODE_DIRECTIVES = (
     "code|code-block|code-tab|doctest|ipython|math|productionlist|sourcecode|testcode|testoutput|testsetup"

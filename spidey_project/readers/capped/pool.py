@@ -12,7 +12,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from spidey_project.base.errors import Cause, FetchError, SpideyError
@@ -62,12 +61,10 @@ _early: list[Started] = []
 
 @contextmanager
 def started_early(count: int, *modules: str) -> Iterator[None]:
-    """Start shared processes for the next pool as copies of this one, so that `modules` are loaded only once."""
+    """Start shared processes for the next pool as copies of this one. They load `modules` while this one goes on."""
     if _can_cap() and sys.platform == "linux" and threading.active_count() == 1:
-        for module in modules:
-            import_module(module)
         with suppress(OSError):
-            _early.extend(fork_parser(_SHARED_MEMORY) for _ in range(count))
+            _early.extend(fork_parser(_SHARED_MEMORY, modules) for _ in range(count))
     try:
         yield
     finally:

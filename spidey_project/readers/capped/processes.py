@@ -12,8 +12,9 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
@@ -156,7 +157,7 @@ def start_parser(memory: int) -> Started:
     return process, ours
 
 
-def fork_parser(memory: int) -> Started:
+def fork_parser(memory: int, modules: Iterable[str]) -> Started:
     """It has what this process has imported. That must have no other thread, and no store open."""
     ours, theirs = socket.socketpair()
     ours.setblocking(False)
@@ -167,6 +168,8 @@ def fork_parser(memory: int) -> Started:
             for stream, target in enumerate((theirs.fileno(), theirs.fileno(), os.open(os.devnull, os.O_WRONLY))):
                 os.dup2(target, stream)
             os.closerange(3, 1024)
+            for module in modules:
+                import_module(module)
             parser_process.main(str(parent), str(memory))
         finally:
             os._exit(0)

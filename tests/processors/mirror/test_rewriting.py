@@ -122,7 +122,7 @@ PIECES += ["</title>", "</a ", "é", "&amp;", "<", "=", "<textarea>", "<?", "\n"
 @given(st.lists(st.sampled_from(['<a href="/in">', *PIECES]), max_size=25).map("".join))
 def test_the_links_that_are_rewritten_are_those_that_a_browser_sees(source):
     document = read_document(source.encode(), PAGE, "text/html; charset=utf-8", Part.LINKS | Part.PLACES)
-    seen, found = document.links.split(), document.places.places
+    seen, found = document.links, document.places.places
     assert {place[2].partition("#")[0] for place in found} - {PAGE} == set(seen) - {PAGE}
 
 
