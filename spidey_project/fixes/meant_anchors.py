@@ -43,9 +43,16 @@ class LostAnchor:
             reason = "letter case" if same_signs else "other punctuation"
             is_sure = not (same_signs and _ONE_LETTER_OPTION.search(self._name))
             here = [self._here(name, reason, is_sure=is_sure) for name in same_signs or respelt]
-            return choose(here if same_signs else [*here, *self._moved()])
+            return choose(here) if same_signs else self._here_or_moved(here)
         near = [name for name, _, _ in process.extract(self._name, self._alike(), scorer=OSA.distance, score_cutoff=1)]
-        return choose([*self._moved(), *self._mistyped(near), *self._named_by_text(near), *self._reworded()])
+        return self._here_or_moved([*self._mistyped(near), *self._named_by_text(near), *self._reworded()])
+
+    def _here_or_moved(self, here: list[Suggestion]) -> Suggestion | None:
+        """The very anchor on another page comes close to any other on this one."""
+        moved, best = next(self._moved(), None), choose(here)
+        if moved and best and best.sure:
+            return best._replace(sure=False)
+        return moved or best
 
     def _moved(self) -> Iterator[Suggestion]:
         holders = self._evidence.holders.get(self._name, [])

@@ -104,7 +104,7 @@ class LostPage:
                     continue
                 is_alike = ending_of(self._url) in (ending_of(url), "", *SOURCE_ENDINGS)
                 is_distinct = names > 1 or (is_alike and self._name not in _COMMON_NAMES)
-                is_sure = not self._speaks_against(url) and ((is_distinct and fits_all) or self._has_its_anchors(url))
+                is_sure = fits_all and not self._speaks_against(url) and (is_distinct or self._has_its_anchors(url))
                 yield Suggestion(url, _MISPLACED, is_sure)
 
     def _mistyped(self) -> Iterator[Suggestion]:
@@ -143,7 +143,7 @@ class LostPage:
         is_only = len(found) == 1 and self._name not in _COMMON_NAMES
         for url in left:
             is_sure = (is_only or orphans == [url]) and (self._speaks_for(url) or self._looks_moved(url))
-            is_sure = (is_sure and not self._is_listed_beside(url)) or self._has_its_anchors(url)
+            is_sure = (is_sure or self._has_its_anchors(url)) and not self._is_listed_beside(url)
             yield Suggestion(url, _SAME_NAME, is_sure)
 
     def _looks_moved(self, url: str) -> bool:

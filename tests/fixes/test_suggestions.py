@@ -130,6 +130,11 @@ def test_a_deleted_anchor_gets_no_sure_suggestion_of_another_subject(spidey):
     assert [is_sure for _, is_sure in check(spidey, links).values()] == [False] * 4
 
 
+def test_an_anchor_that_may_have_moved_or_been_reworded_is_not_sure(spidey):
+    write_files(spidey.folder, {"site/quota.html": "<p id=api-rate-limits>"})
+    assert list(check(spidey, [("../quota.html#rate-limits", "x")]).values()) == [("quota.html#api-rate-limits", False)]
+
+
 def test_one_anchor_in_common_and_two_slips_in_many_places_are_not_sure(spidey):
     write_files(spidey.folder, {"site/guide/concurrent.html": "<p id=thread-pools>"})
     links = [("concurrency.html", "Concurrent work"), ("concurrency.html", "»"), ("tips.html#thread-pools", "Tips")]
