@@ -15,7 +15,7 @@ from tests.support import SPIDEY, manual
 
 _CHECK = ("--no-check-external", "--fail-on", "never", "--output-dir", "out")
 _HREF = re.compile(r'<a [^>]*?href="([^"]+)"')
-_SEED = int(os.environ.get("SEED", 2028))
+_SEED = int(os.environ.get("SEED", 2029))
 _ROUNDS = 4
 _OF_EACH_KIND = 12
 _DELETIONS = 40

@@ -7,7 +7,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from spidey_project.base.net.urls import without_fragment
-from spidey_project.fixes.names import folder_of, name_of, plain, route_of
+from spidey_project.fixes.names import folder_of, in_words, name_of, plain, route_of
 from spidey_project.fixes.site import Site
 from spidey_project.processors.findings import MISSING_ANCHOR, Finding
 from spidey_project.processors.page_links import PageLinks
@@ -33,7 +33,7 @@ class Evidence:
         self.anchors: dict[str, list[str]] = {}
         # The pages that have each anchor that a broken link names.
         self.holders: defaultdict[str, list[str]] = defaultdict(list)
-        # The pages with each title that is a broken link's text, as `plain` gives it.
+        # The pages with each title that is a broken link's text, as `in_words` gives it.
         self.titled: defaultdict[str, list[str]] = defaultdict(list)
         # The pages that link to each URL that has a broken link's name or anchor.
         self.linkers: defaultdict[str, set[str]] = defaultdict(set)
@@ -50,7 +50,7 @@ class Evidence:
         self._site = site
         self._broken = {finding.url for finding in findings}
         self._texts = {each.text for finding in findings for each in finding.referrers} - {""}
-        self._wanted_titles = set(map(plain, self._texts)) - {""}
+        self._wanted_titles = set(map(in_words, self._texts)) - {""}
         self._fragments = {name for finding in findings for name in fragments_of(finding)}
         lacking = [finding for finding in findings if finding.verdict == MISSING_ANCHOR]
         self._lacking = {site.end_of(without_fragment(finding.url)) for finding in lacking}
@@ -89,7 +89,7 @@ class Evidence:
             self.anchors[page.url] = page.anchors or []
         for name in self._fragments.intersection(page.anchors or ()):
             self.holders[name].append(page.url)
-        for title in dict.fromkeys(map(plain, (page.title, _TITLE_SEPARATOR.split(page.title)[0]))):
+        for title in dict.fromkeys(map(in_words, (page.title, _TITLE_SEPARATOR.split(page.title)[0]))):
             if title in self._wanted_titles:
                 self.titled[title].append(page.url)
         if not self._namesakes.isdisjoint(page.references.targets):

@@ -19,12 +19,12 @@ from spidey_project.fixes.names import (
     below,
     ending_of,
     folder_of,
+    in_words,
     is_index,
     name_of,
     path_in,
     plain,
     route_of,
-    words_of,
 )
 from spidey_project.fixes.site import Site
 from spidey_project.processors.findings import Finding, Referrer, Suggestion
@@ -166,7 +166,7 @@ class LostPage:
 
     def _renamed(self) -> Iterator[Suggestion]:
         for text in self._texts:
-            titled = self._evidence.titled.get(plain(text), [])
+            titled = self._evidence.titled.get(in_words(text), [])
             if len({route_of(url) for url in titled}) == 1 and not self._speaks_against(url := titled[0]):
                 is_sure = self._has_its_anchors(url) or self._is_renamed_to(url, text)
                 yield Suggestion(url, _SAME_TITLE, is_sure and self._site.pages[url])
@@ -202,7 +202,7 @@ class LostPage:
     def _speaks_for(self, url: str) -> bool:
         if self._fragments and self._has_its_anchors(url):
             return True
-        if any(url in self._evidence.titled.get(plain(text), ()) for text in self._texts):
+        if any(url in self._evidence.titled.get(in_words(text), ()) for text in self._texts):
             return True
         return self._share_of_texts(url) > 0.5
 
@@ -247,5 +247,4 @@ def _readings(place: Referrer) -> dict[str, int]:
 
 
 def _names(text: str, name: str) -> bool:
-    words = " ".join(words_of(name))
-    return bool(words) and f" {words} " in f" {' '.join(words_of(text))} "
+    return bool(in_words(name)) and f" {in_words(name)} " in f" {in_words(text)} "

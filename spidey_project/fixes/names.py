@@ -81,6 +81,12 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(unquote(text).casefold())
 
 
+@lru_cache(maxsize=16_384)
+def in_words(text: str) -> str:
+    """Give its words alone, so that DROP USER is not dropuser."""
+    return " ".join(words_of(text))
+
+
 # Each missing anchor is held against all of its page's.
 @lru_cache(maxsize=16_384)
 def plain(text: str) -> str:

@@ -103,6 +103,10 @@ def test_a_title_that_few_of_the_links_have_is_not_sure(spidey):
     assert check(spidey, links) == {"setup.html": ("guide/install.html", False)}
 
 
+def test_a_title_is_compared_word_by_word(spidey):
+    assert check(spidey, [("numbers.html", "C math")]) == {"numbers.html": None}
+
+
 def test_a_page_of_the_same_title_in_another_section_is_not_sure(spidey):
     assert check(spidey, [("../api/server.html", "Installing the server")]) == {
         "../api/server.html": ("guide/install.html", False)
