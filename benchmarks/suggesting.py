@@ -8,6 +8,7 @@ import re
 import shutil
 import string
 from collections import Counter, defaultdict
+from operator import truediv
 from statistics import median
 
 from benchmarks.measuring import generated_site, measure, scratch
@@ -192,10 +193,12 @@ def advice():
             "with sources too": [*SPIDEY, "check", "./site", "--sources", "docs"],
         }
         seconds = defaultdict(list)
-        for _ in range(5):
+        for _ in range(9):
             for name, command in commands.items():
                 shutil.rmtree(folder / ".spidey", ignore_errors=True)
                 seconds[name].append(measure([*command, *_CHECK], folder).seconds)
         found = json.loads((folder / "out/report.json").read_text())["results"]["link-checker"]
         assert sum(bool(each["suggestion"] and each["referrers"][0]["source"]) for each in found) == 1000
-        print(*(f"{name}: {median(each):.1f} s" for name, each in seconds.items()), sep="\n")
+        for name, each in seconds.items():
+            ratios = map(truediv, each, seconds["without either"])
+            print(f"{name}: {median(each):.1f} s, {median(ratios):.2f} times the first in the same turn")

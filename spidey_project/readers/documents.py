@@ -15,6 +15,8 @@ T = TypeVar("T")
 MARKDOWN = "text/markdown"
 MDX = "text/mdx"
 PDF = "application/pdf"
+# Of a link.
+LONGEST_TEXT = 200
 
 
 class Part(Flag):

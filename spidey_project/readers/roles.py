@@ -7,6 +7,7 @@ from turbohtml import Document as Tree
 from turbohtml import Element, Text
 
 from spidey_project.base import quirks
+from spidey_project.readers.documents import LONGEST_TEXT
 from spidey_project.readers.headers import has_asset_relation, has_visited_relation
 
 _ACTION_ATTRIBUTES = frozenset(quirks.METHOD_ATTRIBUTES + quirks.CONFIRM_ATTRIBUTES)
@@ -17,7 +18,6 @@ _ACTION_TEXT = re.compile(
     re.IGNORECASE,
 )
 _SET_APART = "br,p,div,h1,h2,h3,h4,h5,h6,li,dd,dt,td,th,figcaption,header,footer,section"
-LONGEST_TEXT = 200
 
 
 def is_for_visitors(href: str, link: Element) -> bool:

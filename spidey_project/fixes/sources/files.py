@@ -6,7 +6,6 @@ from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
@@ -170,7 +169,7 @@ def pair_up(files: dict[str, str], pages: Iterable[str]) -> dict[str, list[str]]
 
     A file and a page belong together if neither has another whose path ends more like its own.
     """
-    routes = {route: _names_in(route.partition("://")[2].partition("/")[2]) for route in sorted(set(pages))}
+    routes = {route: _names_in(route.partition("://")[2].partition("/")[2]) for route in sorted(pages)}
     documents = {path: within for path, within in files.items() if path.lower().endswith(_PAGES)}
     names = {path: _names_of_file(_stated_address(path, within)) for path, within in documents.items()}
     pairs: dict[str, list[str]] = {}
@@ -205,10 +204,20 @@ def _names_in(route: str) -> tuple[str, ...]:
     return tuple(filter(None, route.lower().replace(" ", "-").split("/")))
 
 
+def _head_of(path: str) -> bytes:
+    """Every source is opened for this, and a file object would double the time."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, _FRONT_MATTER_BYTES)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
 def _stated_address(path: str, within: str) -> str:
-    head = b""
-    with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        head = file.read(_FRONT_MATTER_BYTES).removeprefix(BOM_UTF8)
+    head = _head_of(path).removeprefix(BOM_UTF8)
     fence = head[:3]
     stated = _OWN_ADDRESS.search(head[3:].partition(b"\n" + fence)[0]) if fence in (b"---", b"+++") else None
     if not stated or b"://" in stated[2]:

@@ -15,7 +15,7 @@ from spidey_project.fixes.site import Site
 from spidey_project.fixes.sources.files import SourceFile, pair_up, source_paths
 from spidey_project.fixes.sources.markup import SourceLink
 from spidey_project.processors.findings import Finding, Referrer, Source
-from spidey_project.readers.roles import LONGEST_TEXT
+from spidey_project.readers.documents import LONGEST_TEXT
 
 
 class _Fit(IntEnum):
