@@ -50,11 +50,12 @@ class _FileReader:
 
     def read(self, jobs: list[Job]) -> list[Facts | Values | SpideyError]:
         """Each step is taken for the whole batch before the next, which keeps its code in the processor's caches."""
-        answers = _each(self._answer, jobs, jobs)
-        facts = _each(self._facts_of, jobs, answers)
-        return _each(self._values_of if self._terms.is_repeatable else self._for_processors, jobs, facts)
+        last_step = self._values_of if self._terms.is_repeatable else self._for_processors
+        answers = [_attempt(self._answer, job) for job in jobs]
+        facts = [_attempt(self._facts_of, *each) for each in zip(jobs, answers, strict=True)]
+        return [_attempt(last_step, *each) for each in zip(jobs, facts, strict=True)]
 
-    def _answer(self, job: Job, _: object) -> Answer:
+    def _answer(self, job: Job) -> Answer:
         return self._disk.answer(job.address, partial(self._reading.wants_body, job))
 
     def _facts_of(self, job: Job, answer: Answer) -> Facts:
@@ -85,15 +86,14 @@ class _FileReader:
         return outcome, values
 
 
-def _each(step: Callable[[Job, Any], Any], jobs: list[Job], given: list[Any]) -> list[Any]:
-    """Take a step for each job that has not failed yet."""
-    results = []
-    for job, each in zip(jobs, given, strict=True):
-        try:
-            results.append(each if isinstance(each, SpideyError) else step(job, each))
-        except SpideyError as error:
-            results.append(error)
-    return results
+def _attempt(step: Callable[..., Any], *given: object) -> Any:
+    """Give the step's result or its error. The error of the step before is handed on."""
+    if isinstance(given[-1], SpideyError):
+        return given[-1]
+    try:
+        return step(*given)
+    except SpideyError as error:
+        return error
 
 
 def _applied(processor: Processor[Any], url: str, response: ParsedResponse) -> Any:

@@ -167,7 +167,8 @@ class PageWork:
         # A processor may have gone on with a page that failed.
         values = {} if self.outcome.error else self._values
         if self._document:
-            self._document.links = distinct(self._document.links, map(without_fragment, self._added_links))
+            if self._added_links:
+                self._document.links = distinct(self._document.links, map(without_fragment, self._added_links))
             values |= own_values(self.job, self._document)
         if self._wishes and not self.outcome.error:
             values[jobs.REQUESTS] = compress("\n".join(self._wishes).encode())

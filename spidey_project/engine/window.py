@@ -57,6 +57,7 @@ class Window:
         return 2 * lanes + len(self._finishes)
 
     def room(self, most_requests: int, frontier: Frontier) -> Room:
+        # A disk has no lanes, and the parsers must not wait for a claim.
         if self._is_on_disk and frontier.stage is Stage.PAGES:
             return Room(_MOST_HELD - len(self.held))
         shared = Room(self.size(most_requests) - len(self.held))
