@@ -19,7 +19,8 @@ from spidey_project.options.settings import UserSettings, check_settings, has_sc
 from spidey_project.plan.jobs import Owner
 from spidey_project.readers.capped.pool import default_processes, started_early
 from spidey_project.reports.telling import send_failure
-from spidey_project.store import TEMPORARY_STORE, store_url
+from spidey_project.reports.text import print_error
+from spidey_project.store import TEMPORARY_STORE, store_flag, store_url
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
 
@@ -72,7 +73,11 @@ def resume(arguments: Namespace) -> int:
 
 def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> int:
     with opened_run(config, settings) as run:
-        return see_through(run, settings, "quiet" if quiet else "full")
+        try:
+            return see_through(run, settings, "quiet" if quiet else "full")
+        except KeyboardInterrupt:
+            print_error(f"interrupted; to go on: spidey resume {run.crawl.id}{store_flag(run.config.store)}")
+            raise
 
 
 @contextmanager

@@ -169,7 +169,8 @@ def _summarize(
     if left:
         suggested = [(each.suggestion.sure, possible.keys() >= set(each.referrers)) for each in left if each.suggestion]
         if unplaced := suggested.count((True, False)):
-            _say(f"For {counted(unplaced, 'sure suggestion')}, the line to edit was not found in the sources.")
+            why = "its line is not in the sources, must keep its length, or serves other pages too"
+            _say(f"{counted(unplaced, 'sure suggestion')} to edit by hand: {why}.")
         askable = suggested.count((False, True))
         hint = f"; --ask goes through the {askable:,} with a suggestion" if askable else ""
         _say(f"{counted(len(left), 'broken link')} left{hint}.")

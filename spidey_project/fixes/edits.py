@@ -14,6 +14,7 @@ from rapidfuzz.distance import OSA
 
 from spidey_project.base.files import write_atomically
 from spidey_project.base.net.urls import url_of
+from spidey_project.fixes.hazards import harmful_spots
 from spidey_project.fixes.names import SOURCE_ENDINGS, numbers_in, path_in
 from spidey_project.fixes.respelling import respelt
 from spidey_project.fixes.site import Site
@@ -23,6 +24,7 @@ from spidey_project.fixes.suggesting import lacking_anchors, with_fragment
 from spidey_project.folders import git
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.findings import Finding, Referrer, Suggestion
+from spidey_project.processors.page_links import stored_pages
 
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f"\\]')
 
@@ -36,6 +38,8 @@ class Edit(NamedTuple):
 
 class Editor:
     def __init__(self, crawl: StoredCrawl, findings: list[Finding]) -> None:
+        """`findings` are all that the crawl has, with or without a suggestion."""
+        self._findings = findings
         self._site = Site(crawl)
         self._crawl = crawl
         self._checked = crawl.view.crawl.created
@@ -67,13 +71,9 @@ class Editor:
                     url = anchor.url if anchor and anchor.sure else finding.suggestion.url
                     is_enough = link not in lacking or url != finding.suggestion.url
                     edits[place] = Edit(found, respelt(found, finding, url, self._site, self.sources), is_enough)
-        # One link of a template may be broken in two ways, and then no edit is right for both.
-        news: dict[tuple[str, int], set[str]] = {}
-        for edit in edits.values():
-            news.setdefault(edit.found.spot, set()).add(edit.new)
-        return {
-            place: edit for place, edit in edits.items() if news[edit.found.spot] == {edit.new} != {edit.found.written}
-        }
+        changes = {place: (edit.found, edit.new) for place, edit in edits.items() if edit.new != edit.found.written}
+        harmful = harmful_spots(changes, self.sources, self._findings, stored_pages(self._crawl))
+        return {place: edits[place] for place, (found, _) in changes.items() if found.spot not in harmful}
 
     def has_changed(self, file: SourceFile) -> bool:
         """Whether it is not what was checked. A new clone makes every file look new, so git is asked too."""

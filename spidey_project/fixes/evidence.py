@@ -43,6 +43,8 @@ class Evidence:
             self.lost_routes[name_of(url)].add(route_of(url))
         # The texts of the links to each URL that has one of those names.
         self.texts_of: defaultdict[str, set[str]] = defaultdict(set)
+        # Their own titles, without the name of the site.
+        self.titles: dict[str, str] = {}
         self._namesakes = {url for name in self.lost_routes for url in site.named(name)}
         # The links that work, and have each text that a broken link has.
         self._meanings: defaultdict[str, set[str]] = defaultdict(set)
@@ -89,7 +91,10 @@ class Evidence:
             self.anchors[page.url] = page.anchors or []
         for name in self._fragments.intersection(page.anchors or ()):
             self.holders[name].append(page.url)
-        for title in dict.fromkeys(map(in_words, (page.title, _TITLE_SEPARATOR.split(page.title)[0]))):
+        own_title = _TITLE_SEPARATOR.split(page.title)[0]
+        if page.url in self._namesakes:
+            self.titles[page.url] = own_title
+        for title in dict.fromkeys(map(in_words, (page.title, own_title))):
             if title in self._wanted_titles:
                 self.titled[title].append(page.url)
         if not self._namesakes.isdisjoint(page.references.targets):

@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
-from spidey_project.base.net.urls import path_of
+from spidey_project.base.net.urls import path_of, without_fragment
+from spidey_project.fixes.meant_anchors import SAME_ANCHOR
 from spidey_project.fixes.meant_pages import BY_LIKENESS
 from spidey_project.fixes.names import route_of
 from spidey_project.fixes.site import Site
 from spidey_project.folders import git
+from spidey_project.plan.jobs import Page
 from spidey_project.plan.outcomes import destination, is_page
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.findings import Suggestion
+from spidey_project.processors.page_links import stored_page
 from spidey_project.store.view import CrawlView
 
 # The URLs that lead nowhere now, each with what the crawl alone suggests.
@@ -24,33 +27,44 @@ def from_history(
 ) -> dict[str, Suggestion]:
     """`known` is what this gave in the last run."""
     site = Site(crawl)
-    found = dict(_by_git(lost, site))
+    pages = {url: suggestion for url, suggestion in lost.items() if "#" not in url}
+    found = dict(_by_git(pages, site))
     if earlier:
-        found = dict(_twins(lost, earlier)) | found | dict(_by_content(lost, crawl.view, earlier))
+        found = dict(_twins(lost, earlier)) | found | dict(_by_content(pages, crawl.view, earlier))
     for url, suggestion in known.items():
         # It may have moved again, or come back.
         latest = found.get(suggestion.url, suggestion) if suggestion.sure else suggestion
         is_wanted = suggestion.sure or url in lost
-        if is_wanted and latest.url in site.pages and site.end_of(url) not in site.pages:
+        if is_wanted and without_fragment(latest.url) in site.pages and site.end_of(url) not in site.pages:
             found.setdefault(url, latest)
     return found
 
 
 def _doubted(suggestion: Suggestion | None, why: str) -> Suggestion | None:
-    is_guess = suggestion and suggestion.sure and suggestion.reason in BY_LIKENESS
+    is_guess = suggestion and suggestion.sure and suggestion.reason in (*BY_LIKENESS, SAME_ANCHOR)
     return (
         Suggestion(suggestion.url, f"{suggestion.reason}, but {why}", sure=False) if suggestion and is_guess else None
     )
 
 
 def _twins(lost: Lost, earlier: CrawlView) -> Iterator[tuple[str, Suggestion]]:
-    """A page has not become one that was there beside it."""
+    """A page or an anchor has not become one that was there beside it."""
     redirects = earlier.redirects()
     for url, suggestion in lost.items():
-        doubted = _doubted(suggestion, "an earlier run had both")
-        pages = [earlier.visit(destination(each, redirects) or each) for each in (url, doubted.url)] if doubted else []
-        if doubted and all(page and is_page(page.outcome) for page in pages) and pages[0] != pages[1]:
-            yield url, doubted
+        if doubted := _doubted(suggestion, "an earlier run had both"):
+            pages = [_page_with(link, earlier, redirects) for link in (url, doubted.url)]
+            if all(pages) and pages[0] != pages[1]:
+                yield url, doubted
+
+
+def _page_with(link: str, view: CrawlView, redirects: Mapping[str, str]) -> Page | None:
+    """Give the page that a link led to, if it worked."""
+    url, _, fragment = link.partition("#")
+    page = view.visit(destination(url, redirects) or url)
+    if not (page and is_page(page.outcome)):
+        return None
+    links = stored_page(page, view) if fragment else None
+    return page if not fragment or (links and unquote(fragment) in (links.anchors or ())) else None
 
 
 def _by_content(lost: Lost, now: CrawlView, earlier: CrawlView) -> Iterator[tuple[str, Suggestion]]:

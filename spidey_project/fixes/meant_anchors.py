@@ -23,6 +23,7 @@ _MOST_OTHER_WORDS = 2
 _ONE_LETTER_OPTION = re.compile(r"-[a-zA-Z]$")
 _CAPITALS = re.compile("[A-Z]{2,}")
 _DIGITS = re.compile(r"\d+")
+SAME_ANCHOR = "the same anchor on another page"
 _SAFE = "!$&'()*+,/:;=?@[]^{|}"
 
 
@@ -58,16 +59,14 @@ class LostAnchor:
         holders = self._evidence.holders.get(self._name, [])
         if len(holders) == 1:
             # Any page may have had a section "examples", or an `id3`.
-            is_distinct = sum(word.isalpha() for word in words_of(self._name)) > 1 or len(self._name) > 12
+            is_distinct = sum(word.isalpha() for word in words_of(self._name)) > 1
             rival = process.extractOne(self._name, self._anchors, scorer=fuzz.ratio, score_cutoff=_CLOSE)
             is_distinct &= rival is None or "." in self._name
             # The notes of each release have the same sections.
             is_twin = _DIGITS.sub("", holders[0]) == _DIGITS.sub("", self._page)
             # An index or a table of contents that has both links had both sections.
             is_twin |= not self._linkers.isdisjoint(self._evidence.linkers.get(f"{holders[0]}#{self._name}", ()))
-            yield Suggestion(
-                _link(holders[0], self._name), "the same anchor on another page", is_distinct and not is_twin
-            )
+            yield Suggestion(_link(holders[0], self._name), SAME_ANCHOR, is_distinct and not is_twin)
 
     def _mistyped(self, near: list[str]) -> Iterator[Suggestion]:
         backed = list(filter(self._is_backed, near))

@@ -45,6 +45,7 @@ _MISPLACED = "too many or too few ../"
 _TYPO = "a typo"
 _SAME_NAME = "the same name elsewhere"
 _SAME_TITLE = "its title is the link's text"
+_SAME_ANCHORS = "it has the link's anchors"
 # The reasons that a twin of a deleted page would give too. Any other only spells the same name in another way.
 BY_LIKENESS = (_MISPLACED, _TYPO, _SAME_NAME, _SAME_TITLE)
 
@@ -71,6 +72,13 @@ class LostPage:
         ]
 
     def suggestion(self) -> Suggestion | None:
+        """A page that is found by its name gets the link's query, and not that of some other link to it."""
+        best = self._best()
+        if best and not ("?" in best.url and best.reason in (_SAME_TITLE, _SAME_ANCHORS)):
+            return best._replace(url=path_in(best.url) + self._url.removeprefix(path_in(self._url)))
+        return best
+
+    def _best(self) -> Suggestion | None:
         respelt = [each for each in self._respelt() if not self._is_own_page(each.url)]
         if respelt:
             return choose(respelt + [each for each in self._misplaced() if each.sure and self._speaks_for(each.url)])
@@ -154,10 +162,19 @@ class LostPage:
         # Of two lost pages with one name, at most one has become this.
         if len(evidence.lost_routes[self._name]) > 1:
             return False
+        if self._is_told_apart_by_folder(url):
+            return False
         if evidence.is_linked(url):
             # A navigation that is built anew gives it one name. Authors who know it give it several.
             return len(self._texts) <= 1 and len(evidence.texts_of[url]) <= 1
         return len(self._texts) < _MANY_TEXTS and not evidence.has_unlinked_neighbours(url)
+
+    def _is_told_apart_by_folder(self, url: str) -> bool:
+        """Whether a link's text or the namesake's title names its own folder, as "Install on Linux" does."""
+        lost, found = (set(route.split("/")[:-1]) for route in (self._route, route_of(url)))
+        title = self._evidence.titles.get(url, "")
+        is_named = any(_names(text, folder) and "/" not in text for text in self._texts for folder in lost - found)
+        return is_named or any(_names(title, folder) for folder in found - lost)
 
     def _is_listed_beside(self, url: str) -> bool:
         """Whether a page links to both, as to twins. A navigation that has the new link is on all the pages."""
@@ -173,7 +190,7 @@ class LostPage:
         holders = Counter(url for name in sorted(self._fragments) for url in self._evidence.holders.get(name, ()))
         for url, _ in holders.most_common(1):
             if self._has_its_anchors(url):
-                yield Suggestion(url, "it has the link's anchors", len(self._fragments) > 2)
+                yield Suggestion(url, _SAME_ANCHORS, len(self._fragments) > 2)
 
     def _is_renamed_to(self, url: str, title: str) -> bool:
         """A title alone is not enough: another section may have one like it, and a link may call a page anything."""
@@ -208,6 +225,9 @@ class LostPage:
 
     def _is_another_page(self, url: str) -> bool:
         """Whether the lost page had it for a twin: in another version or language, or with other links to it."""
+        if route_of(self._site.end_of(self._url)) != self._route:
+            # The site knows the link, and what is gone is the page that it redirects to.
+            return not self._has_its_anchors(url)
         if _EDITION.sub("/", route_of(url)) == _EDITION.sub("/", self._route) and _EDITION.search(self._route):
             return _EDITION.search(route_of(url)) is not None
         is_established = len(self._texts) >= _MANY_TEXTS and self._evidence.is_linked(url)
@@ -228,8 +248,14 @@ class LostPage:
         name = name_of(url)
         if len(name.removesuffix(".image")) < _SHORTEST_SURE_NAME and name != self._name:
             return False
-        is_swap = name != self._name and sorted(name) == sorted(self._name)
-        return is_swap or len({place.text for place in self._finding.referrers}) <= 1
+        if name != self._name and sorted(name) == sorted(self._name):
+            return True
+        # Another word has another letter, as in `reader` and `header`, or one more at an end, as in `clients`.
+        if len(name) == len(self._name) and name[:1] != self._name[:1]:
+            return False
+        is_dropped = abs(len(name) - len(self._name)) == OSA.distance(name, self._name) == 1
+        is_within = len(name) >= _SHORTEST_NAME_FOR_TWO_SLIPS and name not in self._name and self._name not in name
+        return (is_dropped and is_within) or len({place.text for place in self._finding.referrers}) <= 1
 
     def _is_spelt_so(self, url: str) -> bool:
         """Whether a link's text has the name as the link does, and so it is no typo."""

@@ -13,7 +13,7 @@ _PAGE_ENDINGS = {"html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "
 _IMAGE_ENDINGS = {"png", "jpg", "jpeg", "gif", "svg", "webp", "avif"}
 _INDEXES = {"index", "_index", "readme"}
 _WORD = re.compile(r"[^\W_]+")
-_NO_DIGIT = re.compile(r"\D+")
+_NUMBERING = re.compile(r"\d+|(?<=[-_])[a-z](?![^-_.])", re.IGNORECASE)
 
 
 def path_in(link: str) -> str:
@@ -96,5 +96,5 @@ def plain(text: str) -> str:
 
 @lru_cache(maxsize=16_384)
 def numbers_in(name: str) -> str:
-    """`release-15` is no typo of `release-16`, so only names with the same digits are compared."""
-    return _NO_DIGIT.sub("", name)
+    """`release-15` is no typo of `release-16`, nor `step-a` of `step-b`, so only names numbered alike are compared."""
+    return "".join(_NUMBERING.findall(name)).lower()

@@ -32,7 +32,8 @@ def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sou
     old, new = site.folders.public_url(finding.url.partition("#")[0]), site.folders.public_url(target)
     if hash_sign:
         fragment = _escaped(f"#{anchor}", found)
-    if "?" in new or "?" in old:
+    old_query, new_query = old.partition("?")[2], new.partition("?")[2]
+    if new_query != old_query and (new_query or not finding.is_missing):
         query = _escaped(new.removeprefix(path_in(new)), found)
     if is_file(target) and not found.file.is_page and sources.has(path_of(target)) and target not in site.pages:
         # Only the sources have it, beside what the link names.
@@ -51,7 +52,7 @@ def _to_source_file(found: Located, target: str, site: Site, sources: Sources) -
     written, folder = unquote(path_in(found.link.href)), Path(found.file.path).parent
     if found.file.is_page or found.base is None or not found.file.path.lower().endswith(SOURCE_ENDINGS):
         return None
-    if site.pages.get(target):
+    if site.pages.get(target, site.pages.get(path_in(target))):
         files = sources.files_of(target) if _names_sources(found) else []
     else:
         files = _files_of_asset(unquote(path_in(target)), sources) if found.file.names_files else []
@@ -72,21 +73,19 @@ def _files_of_asset(url: str, sources: Sources) -> list[SourceFile]:
 def _names_sources(found: Located) -> bool:
     ending = ending_of(found.link.href)
     is_mistyped = ending not in ("", *HTML_ENDINGS) and found.file.names_files and not found.file.path.endswith(".rst")
-    return ending in SOURCE_ENDINGS or is_mistyped
+    return (ending in SOURCE_ENDINGS and not found.file.takes_only_urls) or is_mistyped
 
 
 def _in_its_style(new: str, target: str, found: Located) -> str:
     """A file may be named as a folder, with its ending or without."""
     written, new = path_in(found.link.href), path_in(new)
-    if is_file(target) and not ending_of(written.rstrip("/")) and new.lower().endswith(HTML_ENDINGS):
-        if is_index(new):
-            return new.rpartition("/")[0] + "/"
-        return (
-            new if found.file.path.lower().endswith(MARKDOWN_ENDINGS) and found.file.is_page else new.rpartition(".")[0]
-        )
-    if is_file(target) and is_index(new) and ending_of(written) not in HTML_ENDINGS and new.endswith(HTML_ENDINGS):
+    if not is_file(target):
+        return new
+    is_bare, is_html = not ending_of(written.rstrip("/")), new.lower().endswith(HTML_ENDINGS)
+    if is_index(new) and (is_bare or (is_html and ending_of(written) not in HTML_ENDINGS)):
         return new.rpartition("/")[0] + "/"
-    return new
+    is_on_github = found.file.is_page and found.file.path.lower().endswith(MARKDOWN_ENDINGS)
+    return new.rpartition(".")[0] if is_bare and is_html and not is_on_github else new
 
 
 def _to_page(found: Located, path: str, old: str, new: str) -> str:

@@ -89,7 +89,7 @@ class Site:
 
     @cached_property
     def _children(self) -> dict[str, dict[str, dict[str, None]]]:
-        """The names in each folder, by their digits."""
+        """The names in each folder, by their numbering."""
         found: dict[str, dict[str, dict[str, None]]] = {}
         for route in self._by_route:
             folder, is_new = route, True

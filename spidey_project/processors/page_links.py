@@ -5,8 +5,11 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from spidey_project.options.config import LINK_CHECKER
+from spidey_project.plan.jobs import Page
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.readers.documents import References
+from spidey_project.store.packing import unpack
+from spidey_project.store.view import CrawlView
 
 # This many links and anchors take about 100 MB.
 _MOST_KEPT = 500_000
@@ -67,6 +70,11 @@ class KeptPages:
 
 def stored_pages(crawl: StoredCrawl) -> Iterable[PageLinks]:
     return crawl.at_hand.get(LINK_CHECKER) or _pages(value for _, value in crawl.view.values(LINK_CHECKER))
+
+
+def stored_page(page: Page, view: CrawlView) -> PageLinks | None:
+    stored = view.store.jobs.values(view.crawl.id, LINK_CHECKER, page.job.place, page.job.place + 1)
+    return next(_pages(unpack(data) for _, data in stored), None)
 
 
 def _pages(values: Iterable[list[Any]]) -> Iterator[PageLinks]:

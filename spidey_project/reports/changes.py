@@ -14,7 +14,7 @@ from spidey_project.crawls.pruning import changes_key, series_key
 from spidey_project.crawls.runs import site_key
 from spidey_project.plan.outcomes import is_page
 from spidey_project.processors.broken_link_detector import referrers_of
-from spidey_project.processors.findings import Suggestion
+from spidey_project.processors.findings import MISSING_ANCHOR, Suggestion
 from spidey_project.reports.link_history import LinkHistory, is_conclusive
 from spidey_project.reports.model import Comparison, Report
 from spidey_project.store.base import Store
@@ -157,7 +157,9 @@ class _Differ:
         """Those that were found before are kept, since the run that showed them will be pruned."""
         known = {url: Suggestion(*move) for url, move in self._of_site.get("moves", {}).items()}
         lost = {url: None for url in removed if url not in self.report.census.redirects} | {
-            each.url: each.suggestion for each in self.report.broken if each.verdict.kind == "not-found"
+            each.url: each.suggestion
+            for each in self.report.broken
+            if each.verdict.kind == "not-found" or (each.verdict == MISSING_ANCHOR and each.suggestion)
         }
         if not (self.trusted and self.report.config.checks_every_link and (lost or known)):
             return known

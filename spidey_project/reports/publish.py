@@ -1,7 +1,8 @@
 """Writing a run's reports, and what follows from a finished run."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from spidey_project.crawls.status import timestamp
 from spidey_project.notify.outbox import deliver
 from spidey_project.plan.jobs import Status
 from spidey_project.plan.scope import Skip
+from spidey_project.processors.findings import Finding, Suggestion
 from spidey_project.processors.results import Results
 from spidey_project.reports import changes
 from spidey_project.reports.accepted import apply_accepted
@@ -49,8 +51,20 @@ def assemble(run: Run, results: Results) -> Report:
     report.new_baseline = apply_baseline(report)
     apply_accepted(report)
     report.comparison, report.memory = changes.compare(report)
+    report.findings = _corrected(report.findings, report.moves)
     report.warnings = gather_warnings(report)
     return report
+
+
+def _corrected(findings: list[Finding], moves: Mapping[str, Suggestion]) -> list[Finding]:
+    """Only report.json keeps a sure suggestion that history speaks against, since it must not depend on that."""
+
+    def corrected(finding: Finding) -> Finding:
+        own, known = finding.suggestion, moves.get(finding.url)
+        is_refuted = own and own.sure and known and (known.url, known.sure) != (own.url, own.sure)
+        return replace(finding, suggestion=known) if is_refuted else finding
+
+    return list(map(corrected, findings))
 
 
 def render(report: Report, format: str) -> Iterator[bytes]:

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 from spidey_project.base.net.routes import as_written, page_of_link
 from spidey_project.base.net.urls import without_fragment
-from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import MAX_HOPS, Page, State
 from spidey_project.processors.findings import Finding, judge
-from spidey_project.processors.page_links import PageLinks
+from spidey_project.processors.page_links import stored_page
 from spidey_project.readers.documents import Reference
-from spidey_project.store.packing import unpack
 from spidey_project.store.view import CrawlView
 from spidey_project.web.browsing import links_of
 from spidey_project.web.finding_list import FindingList
@@ -71,7 +69,6 @@ def _spellings(link: Reference) -> tuple[str, ...]:
 
 def _references(view: CrawlView, page: Page) -> list[Reference]:
     """Only the link checker keeps a link's text and line."""
-    place = page.job.place
-    for _, data in view.store.jobs.values(view.crawl.id, LINK_CHECKER, place, place + 1):
-        return [each for stored in unpack(data) for each in PageLinks.from_stored(stored).references]
+    if stored := stored_page(page, view):
+        return list(stored.references)
     return [Reference(url, "", None) for url in links_of(view, page)]

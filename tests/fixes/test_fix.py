@@ -182,3 +182,70 @@ def test_a_links_span_holds_its_address(text, is_mdx):
 def test_a_line_that_begins_with_an_expression_is_no_code(before):
     text = f"{before}See [a](a.md).\n\n    {before}[code](b.md)\n"
     assert [link.href for link in markdown_links(text)] == ["a.md"]
+
+
+def test_a_served_link_keeps_its_own_query(serve, spidey):
+    links = {"/Search?q=a": "/search?q=a", "/old/report?year=1": "/new/report?year=1", "/Logo.png?v=2": "/logo.png?v=2"}
+    working = ["/search", "/new/report?year=9", "/logo.png?v=3"]
+    site = serve({"/": page(*links, *working), **dict.fromkeys(working, "")})
+    write_files(spidey.folder, {"docs/index.md": " ".join(f"[]({link})" for link in links)})
+    assert spidey("fix", site.url(), "--sources", "docs", "--write").code == 0
+    assert (spidey.folder / "docs/index.md").read_text() == " ".join(f"[]({link})" for link in links.values())
+
+
+def test_a_file_is_not_mended_for_a_symbolic_link_to_it(spidey):
+    write_files(spidey.folder, {"README.md": "[Guide](docs/guide.md)", "docs/guide.md": "# Guide"})
+    (spidey.folder / "docs/index.md").symlink_to("../README.md")
+    run = spidey("fix", ".", "--write")
+    assert (run.code, (spidey.folder / "README.md").read_text()) == (3, "[Guide](docs/guide.md)")
+    assert "1 sure suggestion to edit by hand" in run.err
+
+
+@pytest.mark.parametrize(("works_elsewhere", "href"), [(True, "../help/"), (False, "../../help/")])
+def test_a_template_is_mended_only_if_no_page_needs_it_as_it_is(spidey, works_elsewhere, href):
+    link = '<a href="../help/">Help</a>'
+    files = {"site/index.html": "Home", "site/g/help/index.html": "", "site/g/x/c/index.html": link}
+    write_files(spidey.folder, files | {"site/g/a/index.html": link * works_elsewhere, "theme/main.html": link})
+    assert fix(spidey, "--sources", "theme", "--write").code == (3 if works_elsewhere else 0)
+    assert (spidey.folder / "theme/main.html").read_text() == f'<a href="{href}">Help</a>'
+
+
+def test_a_snippet_keeps_the_folder_of_its_link(spidey):
+    files = {"site/index.html": '<a href="about/">About</a>', "site/g/c/index.html": '<a href="about.md">About</a>'}
+    files |= dict.fromkeys(("docs/index.md", "docs/g/c.md"), '--8<-- "inc/note.md"')
+    files |= {"site/about/index.html": "", "docs/about.md": "", "mkdocs.yml": "", "inc/note.md": "[About](about.md)"}
+    write_files(spidey.folder, files)
+    assert fix(spidey, "--sources", ".", "--write").code == 3
+    assert (spidey.folder / "inc/note.md").read_text() == "[About](about.md)"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_mended"),
+    [
+        ("Title\n=====\n\nSee {}.\n", True),
+        ("+------------------+\n| {} |\n+------------------+\n", False),
+        ("================ =\n{} b\n================ =\n", False),
+        ("{}\r\n----------------\r\n", False),
+    ],
+)
+def test_a_line_of_restructuredtext_keeps_its_length_where_that_matters(spidey, text, is_mended):
+    files = {"site/index.html": '<a href="guide.htm">a</a>', "site/guide.html": ""}
+    write_files(spidey.folder, files | {"docs/index.rst": text.format("`a <guide.htm>`_").encode()})
+    assert fix(spidey, "--sources", "docs", "--write").code == (0 if is_mended else 3)
+    assert ("guide.html" in (spidey.folder / "docs/index.rst").read_text()) == is_mended
+
+
+@pytest.mark.parametrize(("hook", "right"), [("list.html", "../../install/"), ("render-link.html", "../install.md")])
+def test_hugo_gets_a_url_unless_it_renders_links(spidey, hook, right):
+    files = {"site/index.html": "Home", "site/install/index.html": "", "content/install.md": "", "hugo.toml": ""}
+    files |= {"site/a/usage/index.html": '<a href="install.md">x</a>', "content/a/usage.md": "[x](install.md)"}
+    write_files(spidey.folder, files | {f"layouts/_default/_markup/{hook}": ""})
+    assert fix(spidey, "--sources", "content", "--write").code == 0
+    assert (spidey.folder / "content/a/usage.md").read_text() == f"[x]({right})"
+
+
+def test_markdown_keeps_a_link_to_a_folder_and_has_a_tag_mended_whole(spidey):
+    text = '[a]({0}/) <img src="{1}" srcset="{1} 2x">'
+    write_files(spidey.folder, {"README.md": text.format("Guide", "Cat.png"), "guide/README.md": "", "cat.png": ""})
+    assert spidey("fix", ".", "--write").code == 0
+    assert (spidey.folder / "README.md").read_text() == text.format("guide", "cat.png")

@@ -212,3 +212,41 @@ def test_history_tells_a_deleted_page_from_its_twin(spidey, witness):
         run = spidey("fix", ".", "--write")
         assert run.code == 3 and witness in run.err
     assert (spidey.folder / "README.md").read_text() == "[x](client.md)"
+
+
+@pytest.mark.parametrize(
+    ("link", "files"),
+    [
+        ("[Install on Linux](linux/install.md)", {"other/install.md": "# Install"}),
+        ("[Install](linux/install.md)", {"windows/install.md": "# Install on Windows"}),
+        ("![A](step-a.png)", {"step-b.png": ""}),
+        ("[this](reader.md)", {"header.md": ""}),
+        ("[Help](a.md#troubleshooting)", {"a.md": "# Printer", "b.md": "# Troubleshooting"}),
+    ],
+)
+def test_a_sibling_of_what_was_deleted_is_not_sure(spidey, link, files):
+    write_files(spidey.folder, files | {"README.md": link})
+    [found] = suggested(spidey.check(".")).values()
+    assert not (found and found[1])
+
+
+def test_a_link_that_redirects_to_a_deleted_page_is_no_slip(serve, spidey):
+    site = serve({"/": page("/old/usage", "/new/usage"), "/old/usage": redirect("/gone"), "/new/usage": ""})
+    assert suggested(spidey.check(site.url()), site.origin) == {"/old/usage": ("/new/usage", False)}
+
+
+def test_a_letter_that_is_dropped_in_many_places_is_sure(spidey):
+    files = {"README.md": "[install](instalation.md) [setup notes](instalation.md)", "installation.md": "# Setup"}
+    write_files(spidey.folder, files)
+    assert suggested(spidey.check("."), f"{spidey.folder.as_uri()}/") == {"instalation.md": ("installation.md", True)}
+
+
+def test_an_earlier_run_tells_a_deleted_section_from_a_moved_one_in_all_but_report_json(spidey):
+    write_files(spidey.folder, {"README.md": "[x](a.md#paper-jams)", "a.md": "# Paper jams", "b.md": "# Paper jams"})
+    spidey.check(".")
+    write_files(spidey.folder, {"a.md": "# Printer"})
+    for _ in range(2):
+        run = spidey.check(".", "--formats", "github,sarif")
+        assert run.findings[0]["suggestion"]["sure"]
+        assert "should be" not in run.out and run.out.count("but an earlier run had both") == 2
+        assert '"fixes"' not in (run.folder / "report.sarif").read_text()

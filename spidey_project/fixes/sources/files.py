@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -38,6 +38,7 @@ _INCLUDE = re.compile(
     r"""(?:include|readfile|8<-*|\{!)[^\n/.]{0,20}?[\s"'=]([\w./-]+\.(?:mdx?|rst|txt|inc))\b""", re.IGNORECASE
 )
 _FILE_LINKING_GENERATORS = ("mkdocs.yml", "mkdocs.yaml", "docusaurus.config.js", "docusaurus.config.ts", "conf.py")
+_HUGO = ("hugo.toml", "hugo.yaml", "hugo.json", ".hugo_build.lock")
 # A page's front matter may give it another name, or another path.
 _OWN_ADDRESS = re.compile(rb"""^(slug|url|permalink) *[:=] *["']?([^"'\s]+)""", re.MULTILINE)
 _FRONT_MATTER_BYTES = 4000
@@ -96,10 +97,12 @@ class SourceFile:
 
     def alike_in_tag(self, link: SourceLink) -> list[SourceLink]:
         """A tag that has one link twice, as in `src` and `srcset`, makes one place."""
-        if not self.path.lower().endswith(HTML_ENDINGS):
+        if link.used_at is not None or not self.path.lower().endswith(HTML_ENDINGS + MARKDOWN_ENDINGS):
             return [link]
         text = self.source.text
         span = (text.rfind("<", 0, link.start), text.find(">", link.end))
+        if self.path.lower().endswith(MARKDOWN_ENDINGS) and (span[0] < 0 or ">" in text[span[0] : link.start]):
+            return [link]
         first, last = (bisect_left(self.links, at, key=lambda each: each.start) for at in span)
         return [each for each in self.links[first:last] if each.href == link.href] or [link]
 
@@ -120,6 +123,12 @@ class SourceFile:
         is_so_built = any((folder / name).exists() for folder in folders for name in _FILE_LINKING_GENERATORS)
         return self.path.endswith(".rst") or (is_so_built and self.path.lower().endswith(MARKDOWN_ENDINGS))
 
+    @cached_property
+    def takes_only_urls(self) -> bool:
+        """Whether its generator leaves a link to a `.md` file as it is. Hugo does, unless a template renders links."""
+        tops = [folder for folder in Path(self.path).parents if any((folder / name).exists() for name in _HUGO)]
+        return bool(tops) and not _has_link_hook(tops[0])
+
     @property
     def is_template(self) -> bool:
         return self.path.lower().endswith(HTML_ENDINGS) and (b"{{" in self.data or b"{%" in self.data)
@@ -134,6 +143,11 @@ class SourceFile:
         """Give the line and the column, both from 1."""
         line = max(1, bisect_right(self._line_starts, offset))
         return line, offset - self._line_starts[line - 1] + 1
+
+
+@lru_cache(maxsize=8)
+def _has_link_hook(project: Path) -> bool:
+    return any(any((project / name).rglob("render-link.*")) for name in ("layouts", "themes", "_vendor"))
 
 
 def _links_of_page(source: Source, *, is_css: bool) -> Iterator[SourceLink]:

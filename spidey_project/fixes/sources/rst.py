@@ -25,6 +25,16 @@ _LINK = re.compile(
       | (?<![\w"'=])(?P<bare>https?://[^\s<>`"]*[\w/=])""",
     re.MULTILINE | re.VERBOSE,
 )
+# The border of a table, or the line below a title.
+_RULE = re.compile(r"""^[ \t]*(?:\+[-=+]{3,}|=+(?: +=+)+|([-=~^"'#*+`])\1{3,})[ \t]*$""", re.MULTILINE)
+_BLANK_LINE = re.compile(r"\n[ \t]*\n")
+
+
+def is_aligned(source: str, offset: int) -> bool:
+    """Whether what stands here is in a table or a title, where a line must keep its length."""
+    text = with_line_feeds(source)
+    block = _BLANK_LINE.split(text[:offset])[-1] + _BLANK_LINE.split(text[offset:], maxsplit=1)[0]
+    return _RULE.search(block) is not None
 
 
 def rst_links(source: str) -> Iterator[SourceLink]:

@@ -21,7 +21,7 @@ _SYNTAX = re.compile(r"([\\\[\]])|([{}])")
 
 def render(report: Report) -> Iterator[str]:
     sure = [finding for finding in report.findings if finding.suggestion and finding.suggestion.sure]
-    edits = Editor(report.results.crawl, sure).edits(sure) if sure else {}
+    edits = Editor(report.results.crawl, report.broken).edits(sure) if sure else {}
     by_place = {referrer.at_source: edit for referrer, edit in edits.items()}
     places = [place for page in by_page(report.findings) for place in page.places]
     kinds = sorted({finding.verdict.kind for finding in report.findings})
