@@ -7,8 +7,9 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from spidey_project.base.net.urls import without_fragment
-from spidey_project.fixes.names import folder_of, in_words, name_of, plain, route_of
+from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, folder_of, in_words, name_of, plain, route_of
 from spidey_project.fixes.site import Site
+from spidey_project.plan.folders import is_markdown
 from spidey_project.processors.findings import MISSING_ANCHOR, Finding
 from spidey_project.processors.page_links import PageLinks
 
@@ -39,8 +40,11 @@ class Evidence:
         self.linkers: defaultdict[str, set[str]] = defaultdict(set)
         # The pages that are missing, by name.
         self.lost_routes: defaultdict[str, set[str]] = defaultdict(set)
-        for url in (finding.url for finding in findings if finding.is_missing):
-            self.lost_routes[name_of(url)].add(route_of(url))
+        for finding in (each for each in findings if each.is_missing):
+            routes = self.lost_routes[name_of(finding.url)]
+            # A generator leaves a link to a source file that it can't find in a folder of each page that has it.
+            if ending_of(finding.url) not in SOURCE_ENDINGS or is_markdown(finding.referrers[0].page):
+                routes.add(route_of(finding.url))
         # The texts of the links to each URL that has one of those names.
         self.texts_of: defaultdict[str, set[str]] = defaultdict(set)
         # Their own titles, without the name of the site.
@@ -76,6 +80,25 @@ class Evidence:
         unlinked = Counter(folder_of(url) for url in pages if url not in self._linked)
         return {folder for folder, count in unlinked.items() if count > 1 and count * 3 > sizes[folder]}
 
+    @cached_property
+    def moved_folders(self) -> dict[str, str]:
+        """By each folder that is gone, the only one that has all of its pages, with no link to them from outside."""
+        names_in = defaultdict(list)
+        for name, routes in self.lost_routes.items():
+            for route in routes:
+                names_in[route.rpartition("/")[0]].append(name)
+        found = {}
+        for folder, names in names_in.items():
+            if len(names) > 1 and not self._site.has_folder(folder):
+                homes = ({folder_of(url) for url in self._site.named(name) if self._is_inward(url)} for name in names)
+                if len(shared := set.intersection(*homes)) == 1:
+                    found[folder] = shared.pop()
+        return found
+
+    def _is_inward(self, url: str) -> bool:
+        """Whether only pages of its own folder link to it."""
+        return all(unquote(page).startswith(f"{folder_of(url)}/") for page in self.linkers.get(url, ()))
+
     def meanings_of(self, text: str) -> set[str]:
         """Give where the working links with this text lead, unless it is a text for any link."""
         found = self._meanings.get(text, set())
@@ -110,9 +133,9 @@ class Evidence:
     def _read_namesakes(self, page: PageLinks) -> None:
         for text, number in zip(page.references.texts.split("\n"), page.references.numbers, strict=False):
             url = page.references.targets[number]
-            if url in self._namesakes:
+            if url in self._namesakes and url != page.url:
                 self.linkers[url].add(page.url)
-                if url != page.url and plain(text) not in _STEPS:
+                if plain(text) not in _STEPS:
                     self.texts_of[url].add(plain(text))
 
     def _read_fragments(self, page: PageLinks) -> None:

@@ -60,6 +60,9 @@ class Site:
         """Give the URLs that have this name, in any folder."""
         return [url for route in self._by_name.get(name, ()) for url in self._by_route[route]]
 
+    def has_folder(self, route: str) -> bool:
+        return loosened(route) in self._children
+
     def near(self, route: str) -> Iterator[tuple[str, int]]:
         """Give the URLs that are a slip or two from a route, in its first part that does not exist, with how many."""
         folder, _, name = loosened(route).rpartition("/")

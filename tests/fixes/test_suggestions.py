@@ -250,3 +250,26 @@ def test_an_earlier_run_tells_a_deleted_section_from_a_moved_one_in_all_but_repo
         assert run.findings[0]["suggestion"]["sure"]
         assert "should be" not in run.out and run.out.count("but an earlier run had both") == 2
         assert '"fixes"' not in (run.folder / "report.sarif").read_text()
+
+
+@pytest.mark.parametrize("is_twin", [False, True])
+def test_a_folder_that_was_renamed_takes_its_pages_along(spidey, is_twin):
+    links = "[a](guide/setup.md) [b](guide/setup.md) [c](guide/usage.md) [d](guide/)"
+    links += " [e](manual/setup.md)" * is_twin
+    files = {"manual/README.md": "[s](setup.md) [t](setup.md)", "manual/setup.md": "", "manual/usage.md": ""}
+    write_files(spidey.folder, files | {"README.md": links})
+    found = suggested(spidey.check("."), f"{spidey.folder.as_uri()}/")
+    assert found["guide/setup.md"] == ("manual/setup.md", not is_twin)
+    assert found["guide/"] == (None if is_twin else ("manual/README.md", True))
+
+
+def test_a_generators_unresolved_links_are_to_one_page(spidey):
+    files = dict.fromkeys(("site/a/index.html", "site/b/index.html"), '<a href="limits.md">see there</a>')
+    write_files(spidey.folder, files | {"site/index.html": "Home", "site/http/limits/index.html": ""})
+    assert [each["suggestion"]["sure"] for each in spidey.check("./site").findings] == [True, True]
+
+
+def test_a_moved_page_that_has_the_old_menu_is_no_twin_of_itself(spidey):
+    old_menu = '<a href="/limits/">Quotas</a>'
+    write_files(spidey.folder, {"site/index.html": old_menu, "site/http/limits/index.html": f'{old_menu}<a href="#">'})
+    assert spidey.check("./site").findings[0]["suggestion"]["sure"]
