@@ -1,5 +1,6 @@
 """`fix`: the diff goes to standard output, and all else to standard error."""
 
+import os
 import sys
 from argparse import Namespace
 from contextlib import closing
@@ -95,7 +96,11 @@ def _mend(report: Report, *, writes: bool, asks: bool) -> int:
             asks = answer != "q"
     files = editing.by_file(chosen.values())
     skipped = _changed_files(editor, findings, files)
-    done = {path: each for path, each in files.items() if path not in skipped and _put(path, each, writes=writes)}
+    done = {path: each for path, each in files.items() if path not in skipped}
+    if writes:
+        done = {path: each for path, each in done.items() if _write(path, each)}
+    else:
+        _print_diff(done)
     mended = {place for place, edit in chosen.items() if edit.is_enough and edit.found.file.real_path in done}
     left = [replace(each, referrers=[place for place in each.referrers if place not in mended]) for each in broken]
     left = [each for each, whole in zip(left, broken, strict=True) if each.referrers or not whole.referrers]
@@ -141,13 +146,19 @@ def _changed_files(editor: Editor, findings: list[Finding], edited: dict[Path, l
     return set(changed)
 
 
-def _put(path: Path, edits: list[Edit], *, writes: bool) -> bool:
+def _print_diff(files: dict[Path, list[Edit]]) -> None:
+    # `git apply` takes no path that begins with `..`.
+    top = Path(os.path.commonpath([Path.cwd(), *files]))
+    sys.stdout.flush()
+    for path, edits in files.items():
+        sys.stdout.buffer.writelines(editing.diff(path, edits, top))
+    sys.stdout.buffer.flush()
+    if top != Path.cwd():
+        _say(f"The diff is to be applied in {os.path.relpath(top)}")
+
+
+def _write(path: Path, edits: list[Edit]) -> bool:
     """One file that can't be written does not hold up the others."""
-    if not writes:
-        sys.stdout.flush()
-        sys.stdout.buffer.writelines(editing.diff(path, edits))
-        sys.stdout.buffer.flush()
-        return True
     try:
         editing.write(path, edits)
     except OutputError as error:
@@ -169,7 +180,7 @@ def _summarize(
     if left:
         suggested = [(each.suggestion.sure, possible.keys() >= set(each.referrers)) for each in left if each.suggestion]
         if unplaced := suggested.count((True, False)):
-            why = "its line is not in the sources, must keep its length, or serves other pages too"
+            why = "the line is not in the sources, or an edit there could break something else"
             _say(f"{counted(unplaced, 'sure suggestion')} to edit by hand: {why}.")
         askable = suggested.count((False, True))
         hint = f"; --ask goes through the {askable:,} with a suggestion" if askable else ""

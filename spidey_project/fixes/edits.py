@@ -14,7 +14,7 @@ from rapidfuzz.distance import OSA
 
 from spidey_project.base.files import write_atomically
 from spidey_project.base.net.urls import url_of
-from spidey_project.fixes.hazards import harmful_spots
+from spidey_project.fixes.hazards import Change, harmful_spots
 from spidey_project.fixes.names import SOURCE_ENDINGS, numbers_in, path_in
 from spidey_project.fixes.respelling import respelt
 from spidey_project.fixes.site import Site
@@ -49,7 +49,8 @@ class Editor:
         """A generator may copy only the images that are linked, so the right one is not in the site."""
         for found in self.sources.locate([finding]).values() if finding.verdict.kind == "not-found" else ():
             path = Path(found.file.path).parent / unquote(path_in(found.link.href))
-            if found.file.names_files and not found.file.is_page and os.path.isdir(path.parent):
+            is_file_path = found.file.names_files and not (found.file.is_page or found.link.is_copied)
+            if is_file_path and os.path.isdir(path.parent):
                 names = [each.name for each in path.parent.iterdir() if numbers_in(each.name) == numbers_in(path.name)]
                 near = [name for name in names if OSA.distance(name.lower(), path.name.lower()) <= 1]
                 if len(near) == 1 and near != [path.name]:
@@ -59,7 +60,7 @@ class Editor:
 
     def edits(self, findings: list[Finding]) -> dict[Referrer, Edit]:
         """Give the edit that takes each place to its finding's suggestion, where its source is known."""
-        edits = {}
+        edits, changes = {}, {}
         lacking = lacking_anchors(findings, self._site, self._crawl)
         for finding in findings:
             located = self.sources.locate([finding])
@@ -70,10 +71,11 @@ class Editor:
                     anchor = lacking.get(link)
                     url = anchor.url if anchor and anchor.sure else finding.suggestion.url
                     is_enough = link not in lacking or url != finding.suggestion.url
-                    edits[place] = Edit(found, respelt(found, finding, url, self._site, self.sources), is_enough)
-        changes = {place: (edit.found, edit.new) for place, edit in edits.items() if edit.new != edit.found.written}
+                    new = respelt(found, finding, url, self._site, self.sources)
+                    if new != found.written:
+                        edits[place], changes[place] = Edit(found, new, is_enough), Change(found, new, url)
         harmful = harmful_spots(changes, self.sources, self._findings, stored_pages(self._crawl))
-        return {place: edits[place] for place, (found, _) in changes.items() if found.spot not in harmful}
+        return {place: edit for place, edit in edits.items() if edit.found.spot not in harmful}
 
     def has_changed(self, file: SourceFile) -> bool:
         """Whether it is not what was checked. A new clone makes every file look new, so git is asked too."""
@@ -107,9 +109,10 @@ def edited(edits: list[Edit]) -> bytes:
     return b"".join([*pieces, file.data[position:]])
 
 
-def diff(path: Path, edits: list[Edit]) -> Iterator[bytes]:
+def diff(path: Path, edits: list[Edit], top: Path) -> Iterator[bytes]:
+    """The file is named from `top`."""
     old, new = (BytesIO(data).readlines() for data in (edits[0].found.file.data, edited(edits)))
-    old_name, new_name = (_as_git_names(side + os.fsencode(os.path.relpath(path))) for side in (b"a/", b"b/"))
+    old_name, new_name = (_as_git_names(side + os.fsencode(path.relative_to(top))) for side in (b"a/", b"b/"))
     for line in difflib.diff_bytes(difflib.unified_diff, old, new, old_name, new_name):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
 

@@ -4,30 +4,39 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, path_in
+from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, path_in, route_of, route_of_path
 from spidey_project.fixes.sources.matching import Located, Sources
 from spidey_project.fixes.sources.rst import is_aligned
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.processors.page_links import PageLinks
 
-# By each place, its link in the sources and what is to stand there.
-Changes = Mapping[Referrer, tuple[Located, str]]
+# How far before its path the name of a shortcode may stand.
+_REF_WITHIN = 10
+
+
+class Change(NamedTuple):
+    found: Located
+    new: str
+    # Where it is to lead.
+    url: str
 
 
 def harmful_spots(
-    changes: Changes, sources: Sources, findings: list[Finding], pages: Iterable[PageLinks]
+    changes: Mapping[Referrer, Change], sources: Sources, findings: list[Finding], pages: Iterable[PageLinks]
 ) -> set[tuple[str, int]]:
     """Give the links of the sources that are better left as they are."""
     news = defaultdict(set)
-    for found, new in changes.values():
+    for found, new, _ in changes.values():
         news[found.spot].add(new)
     # One link of a template may be broken in two ways, and then no edit is right for both.
     spots = {spot for spot, each in news.items() if len(each) > 1}
     shared = {}
-    for place, (found, new) in changes.items():
+    for place, (found, new, url) in changes.items():
         is_shared = found.file not in sources.files_of(place.page)
-        if _breaks_layout(found, new) or _depends_on_folder(found, new, is_shared=is_shared):
+        is_harmful = _breaks_layout(found, new) or _is_a_name(found) or _names_no_source(found, new, url, sources)
+        if is_harmful or _depends_on_folder(found, new, is_shared=is_shared):
             spots.add(found.spot)
         elif is_shared and found.base is not None:
             shared[place] = found.spot
@@ -38,6 +47,26 @@ def harmful_spots(
 def _breaks_layout(found: Located, new: str) -> bool:
     is_rst = found.file.path.endswith((".rst", ".txt", ".inc"))
     return is_rst and len(new) != len(found.written) and is_aligned(found.file.source.text, found.link.start)
+
+
+def _is_a_name(found: Located) -> bool:
+    """Whether other links may go by its address, which is its text too: that of a heading, or a target's name."""
+    if found.link.text != found.link.href:
+        return False
+    text = found.file.source.text
+    line = text[text.rfind("\n", 0, found.link.start) + 1 : found.link.start]
+    return line.startswith("#") or f"`{found.written}`_" in text
+
+
+def _names_no_source(found: Located, new: str, url: str, sources: Sources) -> bool:
+    """A navigation and Hugo's `ref` take a file's name, which a slug or a permalink sets apart from its URL."""
+    text, start = found.file.source.text, found.link.start
+    is_in_ref = text[max(0, start - _REF_WITHIN) : start].rstrip(" \"'").endswith("ref")
+    names_source = found.link.is_rooted and (is_in_ref or ending_of(found.written) in SOURCE_ENDINGS)
+    if not names_source or path_in(new) == path_in(found.written):
+        return False
+    end = route_of(f"/{new.lstrip('./')}").lower()
+    return not any(route_of_path(file.path).lower().endswith(end) for file in sources.files_of(url))
 
 
 def _depends_on_folder(found: Located, new: str, *, is_shared: bool) -> bool:

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from spidey_project.base.net.urls import path_of, without_fragment
 from spidey_project.fixes.meant_anchors import SAME_ANCHOR
 from spidey_project.fixes.meant_pages import BY_LIKENESS
-from spidey_project.fixes.names import route_of
+from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, route_of
 from spidey_project.fixes.site import Site
 from spidey_project.folders import git
 from spidey_project.plan.jobs import Page
@@ -30,7 +30,8 @@ def from_history(
     pages = {url: suggestion for url, suggestion in lost.items() if "#" not in url}
     found = dict(_by_git(pages, site))
     if earlier:
-        found = dict(_twins(lost, earlier)) | found | dict(_by_content(pages, crawl.view, earlier))
+        built = dict(_as_built(pages, site, earlier))
+        found = dict(_twins(lost, earlier, built)) | found | dict(_by_content(pages, crawl.view, earlier, built))
     for url, suggestion in known.items():
         # It may have moved again, or come back.
         latest = found.get(suggestion.url, suggestion) if suggestion.sure else suggestion
@@ -47,12 +48,27 @@ def _doubted(suggestion: Suggestion | None, why: str) -> Suggestion | None:
     )
 
 
-def _twins(lost: Lost, earlier: CrawlView) -> Iterator[tuple[str, Suggestion]]:
+def _as_built(lost: Lost, site: Site, earlier: CrawlView) -> Iterator[tuple[str, str]]:
+    """Give the URL that each link to a source file had, while its generator could find that file.
+
+    The link that is left may be one folder too deep.
+    """
+    unresolved = [url for url in lost if ending_of(url) in SOURCE_ENDINGS]
+    pages = [job.url for job, outcome in earlier.own_pages() if is_page(outcome)] if unresolved else []
+    gone = {route_of(url): url for url in pages if url not in site.pages}
+    for url in unresolved:
+        names = route_of(url).split("/")
+        routes = ["/".join(names[:at] + names[at + 1 :]) for at in reversed(range(len(names) - 1))]
+        if built := next(filter(None, map(gone.get, (route_of(url), *routes))), None):
+            yield url, built
+
+
+def _twins(lost: Lost, earlier: CrawlView, built: Mapping[str, str]) -> Iterator[tuple[str, Suggestion]]:
     """A page or an anchor has not become one that was there beside it."""
     redirects = earlier.redirects()
     for url, suggestion in lost.items():
         if doubted := _doubted(suggestion, "an earlier run had both"):
-            pages = [_page_with(link, earlier, redirects) for link in (url, doubted.url)]
+            pages = [_page_with(link, earlier, redirects) for link in (built.get(url, url), doubted.url)]
             if all(pages) and pages[0] != pages[1]:
                 yield url, doubted
 
@@ -67,10 +83,12 @@ def _page_with(link: str, view: CrawlView, redirects: Mapping[str, str]) -> Page
     return page if not fragment or (links and unquote(fragment) in (links.anchors or ())) else None
 
 
-def _by_content(lost: Lost, now: CrawlView, earlier: CrawlView) -> Iterator[tuple[str, Suggestion]]:
+def _by_content(
+    lost: Lost, now: CrawlView, earlier: CrawlView, built: Mapping[str, str]
+) -> Iterator[tuple[str, Suggestion]]:
     redirects = earlier.redirects()
-    visits = {url: earlier.visit(destination(url, redirects) or url) for url in lost}
-    digests = {url: page.outcome.text_digest for url, page in visits.items() if page and is_page(page.outcome)}
+    pages = {url: _page_with(built.get(url, url), earlier, redirects) for url in lost}
+    digests = {url: page.outcome.text_digest for url, page in pages.items() if page}
     wanted = set(digests.values()) - {None}
     if not wanted:
         return

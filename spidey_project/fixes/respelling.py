@@ -50,7 +50,8 @@ def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sou
 def _to_source_file(found: Located, target: str, site: Site, sources: Sources) -> str | None:
     """Where links name source files, and a generator turns them into URLs, name the target's."""
     written, folder = unquote(path_in(found.link.href)), Path(found.file.path).parent
-    if found.file.is_page or found.base is None or not found.file.path.lower().endswith(SOURCE_ENDINGS):
+    is_converted = found.file.path.lower().endswith(SOURCE_ENDINGS) and not (found.file.is_page or found.link.is_copied)
+    if found.base is None or not is_converted:
         return None
     if site.pages.get(target, site.pages.get(path_in(target))):
         files = sources.files_of(target) if _names_sources(found) else []

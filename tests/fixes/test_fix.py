@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spidey_project.fixes.sources.markdown import markdown_links
-from tests.site import page
-from tests.support import write_files
+from tests.site import page, redirect
+from tests.support import SPIDEY, environment, write_files
 
 TARGETS = {"site/index.html": "Home", "site/guide/install.html": "<p id=on-linux>", "site/manual/index.html": ""}
 
@@ -249,3 +249,82 @@ def test_markdown_keeps_a_link_to_a_folder_and_has_a_tag_mended_whole(spidey):
     write_files(spidey.folder, {"README.md": text.format("Guide", "Cat.png"), "guide/README.md": "", "cat.png": ""})
     assert spidey("fix", ".", "--write").code == 0
     assert (spidey.folder / "README.md").read_text() == text.format("guide", "cat.png")
+
+
+@pytest.mark.parametrize(
+    ("name", "base", "wrong", "right"),
+    [
+        ("index.html", "guide/", "instal.html", "install.html"),
+        ("index.html", "guide/", "../manaul/", "../manual/"),
+        ("guide/a.html", "/", "guide/instal.html", "guide/install.html"),
+    ],
+)
+def test_an_edit_starts_from_the_pages_base(spidey, name, base, wrong, right):
+    write_files(spidey.folder, TARGETS | {f"site/{name}": f'<base href="{base}"><a href="{wrong}">x</a>'})
+    assert fix(spidey, "--write").code == 0
+    assert (spidey.folder / "site" / name).read_text() == f'<base href="{base}"><a href="{right}">x</a>'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "wrong", "right"),
+    [
+        ("usage.md", '<a href="{}">x</a>', "../img/pictur.png", "../img/picture.png"),
+        ("usage.md", '<a href="{}">x</a>', "../instalation.md", "../installation/"),
+        ("usage.rst", "`x <{}>`_", "../img/pictur.png", "../img/picture.png"),
+        ("usage.rst", "`x <{}>`_", "installation.rst", "../installation/"),
+    ],
+)
+def test_a_link_that_no_generator_converts_gets_a_url(spidey, name, text, wrong, right):
+    files = dict.fromkeys(("site/img/picture.png", "docs/img/picture.png", "docs/installation.md", "mkdocs.yml"), "")
+    files |= {"site/index.html": "Home", "site/installation/index.html": "", f"docs/{name}": text.format(wrong)}
+    write_files(spidey.folder, files | {"site/usage/index.html": f'<a href="{wrong}">x</a>'})
+    assert fix(spidey, "--sources", "docs", "--write").code == 0
+    assert (spidey.folder / "docs" / name).read_text() == text.format(right)
+
+
+@pytest.mark.parametrize("ending", [".md", ""])
+@pytest.mark.parametrize(("file", "is_mended"), [("installation", True), ("setup", False)])
+def test_a_ref_is_never_given_a_slug(spidey, ending, file, is_mended):
+    link = '[x]({{< relref "/docs/%s' + ending + '#first-steps" >}})'
+    files = {"site/index.html": '<a href="/docs/other/#first-steps">x</a>', "content/_index.md": link % "other"}
+    files |= {"site/docs/other/index.html": "", "site/docs/installation/index.html": "<p id=first-steps>"}
+    write_files(spidey.folder, files | {f"content/docs/{file}.md": "---\nslug: installation\n---\n"})
+    assert fix(spidey, "--sources", "content", "--write").code == (0 if is_mended else 3)
+    written = (spidey.folder / "content/_index.md").read_text()
+    assert written.replace("/#", "#") == link % ("installation" if is_mended else "other")
+
+
+def test_an_address_that_names_a_heading_or_a_target_is_left(spidey):
+    built = '<a href="htps://site.test/a">htps://site.test/a</a>'
+    files = {"docs/a.md": "## At <htps://site.test/a>", "docs/b.rst": "`<htps://site.test/a>`_ `htps://site.test/a`_"}
+    write_files(spidey.folder, files | {"site/index.html": "Home", "site/a.html": built, "site/b.html": built})
+    run = fix(spidey, "--sources", "docs")
+    assert (run.out, "docs/a.md:1:8" in run.err, "docs/b.rst:1:3" in run.err) == ("", True, True)
+
+
+@pytest.mark.parametrize(("kept", "right"), [("clients", "client.md"), ("http/callers", "http/callers.md")])
+def test_an_earlier_run_knows_a_link_that_its_generator_has_left(spidey, kept, right):
+    files = {"site/index.html": "Home", "site/a/index.html": '<a href="../client/">x</a>', "mkdocs.yml": ""}
+    files |= {"docs/a.md": "[x](client.md)", "site/client/index.html": "One", "site/clients/index.html": "Many"}
+    write_files(spidey.folder, files)
+    spidey.check("./site")
+    (spidey.folder / "site/client/index.html").unlink()
+    now = {"site/a/index.html": '<a href="client.md">x</a>', f"docs/{kept}.md": ""}
+    write_files(spidey.folder, now | {f"site/{kept}/index.html": "Many" if kept == "clients" else "One"})
+    fix(spidey, "--sources", "docs", "--write")
+    assert (spidey.folder / "docs/a.md").read_text() == f"[x]({right})"
+
+
+def test_a_diff_from_a_subfolder_says_where_it_applies(spidey_process):
+    write_files(spidey_process.folder, {"README.md": "[x](docs/Guide.md)\n", "docs/guide.md": ""})
+    command = [*SPIDEY, "fix", ".."]
+    run = subprocess.run(command, cwd=spidey_process.folder / "docs", env=environment(), capture_output=True, text=True)
+    assert run.stdout.startswith("--- a/README.md\n") and "to be applied in ..\n" in run.stderr
+
+
+def test_a_redirect_is_replaced_with_its_fragment(serve, spidey):
+    site = serve({"/": page("/old"), "/old": redirect("/next#part"), "/next": redirect("/new"), "/new": "<p id=part>"})
+    write_files(spidey.folder, {"docs/index.md": "[](/old)"})
+    spidey("audit", site.url(), "--crawl-id", "c")
+    assert spidey("fix", "--crawl-id", "c", "--sources", "docs", "--write").code == 0
+    assert (spidey.folder / "docs/index.md").read_text() == "[](/new#part)"

@@ -45,6 +45,8 @@ class SourceLink(NamedTuple):
     is_reused: bool = False
     # In a navigation file, its own line and then the lines around it. They hold its text.
     around: tuple[str, ...] = ()
+    # Every generator copies it as it is, so it is a URL and never the path of a file.
+    is_copied: bool = False
 
 
 def with_line_feeds(source: str) -> str:
@@ -86,13 +88,14 @@ def attribute_links(text: str, start: int, end: int) -> Iterator[SourceLink]:
         group, name = match.lastgroup or "", match["name"].lower()
         value, begins = match[group], match.start(group)
         if name == "srcset":
-            yield from (SourceLink(url, begins + at, begins + at + len(url)) for at, url in srcset_places(value))
+            for at, url in srcset_places(value):
+                yield SourceLink(url, begins + at, begins + at + len(url), is_copied=True)
         elif href := value.strip():
             begins += value.index(href)
             is_anchor = _ANCHOR.match(text, max(0, text.rfind("<", 0, match.start()))) is not None
             shown = _LINK_TEXT.match(text, match.end()) if is_anchor else None
             words = unescape(_TAG.sub("", shown[1])).strip() if shown else ""
-            yield SourceLink(unescape(href), begins, begins + len(href), words or None)
+            yield SourceLink(unescape(href), begins, begins + len(href), words or None, is_copied=True)
 
 
 def navigation_links(source: str) -> Iterator[SourceLink]:

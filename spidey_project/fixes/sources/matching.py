@@ -1,6 +1,7 @@
 """Which link of which source file made a link of a page. Where two could have, the answer is none."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
@@ -16,6 +17,8 @@ from spidey_project.fixes.sources.files import SourceFile, pair_up, source_paths
 from spidey_project.fixes.sources.markup import SourceLink
 from spidey_project.processors.findings import Finding, Referrer, Source
 from spidey_project.readers.documents import LONGEST_TEXT
+
+_BASE_TAG = re.compile(rb"<base\s", re.IGNORECASE)
 
 
 class _Fit(IntEnum):
@@ -33,7 +36,7 @@ class _Fit(IntEnum):
 class Located(NamedTuple):
     file: SourceFile
     link: SourceLink
-    # The route that the link starts from, or None if that is the top of the site.
+    # The route that the link starts from, or None if that is the top of the site or is not known.
     base: str | None
 
     @property
@@ -56,6 +59,16 @@ class _Built(NamedTuple):
     href: str
     url: str
     places: list[Referrer]
+
+    @property
+    def base(self) -> str | None:
+        """The route that the link starts from, or None if a `<base>` has set another."""
+        folder, path = folder_of(self.page), unquote(path_in(self.href))
+        if not path or below(folder, path) == unquote(path_in(self.url)).rstrip("/"):
+            return folder
+        # On a disk it may also differ because `..` has stopped at the top of the site.
+        is_stopped = is_file(self.page) and not _BASE_TAG.search(SourceFile(path_of(self.page), bool).data)
+        return folder if is_stopped else None
 
 
 class Sources:
@@ -142,7 +155,7 @@ class Sources:
 
     def _in_page(self, built: _Built, file: SourceFile) -> Iterator[tuple[Referrer, Located]]:
         links = (link for link in self._links_like(built, file) if _is_same(link.href, built.href))
-        base = None if built.href.startswith("/") else folder_of(built.page)
+        base = None if built.href.startswith(("/", *WEB_SCHEMES)) else built.base
         for place in sorted(built.places, key=_position):
             link = next((each for each in links if file.position(each.used_at or each.start) >= _position(place)), None)
             if link:
@@ -225,7 +238,7 @@ def _made(built: _Built, file: SourceFile, link: SourceLink, *, is_shared: bool 
     route, wanted = route_of(link.href), route_of(built.url)
     is_rooted = link.is_rooted or link.href.startswith(("/", *WEB_SCHEMES))
     if _is_same(link.href, built.href):
-        return Located(file, link, None if is_rooted else folder_of(built.page))
+        return Located(file, link, None if is_rooted else built.base)
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), link.href))
     if file.path.endswith(".rst") and link.text is None and beside.endswith(f"/{unquote(built.href)}"):
         # Sphinx gives an image that it can't find by its path from the top of the sources.

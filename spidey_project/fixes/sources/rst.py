@@ -53,8 +53,10 @@ def rst_links(source: str) -> Iterator[SourceLink]:
             texts = [match["name"], *aliases[plain(match["name"])]]
         elif kind in ("embedded", "bare"):
             texts = [(match["text"] or "").strip() or href]
+        is_copied = kind != "image" or match[0].startswith(":target:")
         # Such a link may be used again by its text, and a figure links to its own image.
-        yield from (SourceLink(href, *match.span(kind), each, is_reused=kind != "bare") for each in texts)
+        for each in texts:
+            yield SourceLink(href, *match.span(kind), each, is_reused=kind != "bare", is_copied=is_copied)
     # Those of raw HTML.
     yield from attribute_links(text, 0, len(text))
 

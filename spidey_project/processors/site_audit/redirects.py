@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from spidey_project.base.net.responses import is_success
@@ -29,6 +30,8 @@ class Hop(NamedTuple):
     target: str
     status: int | None
     is_own: bool
+    # With its `#`, if it names one.
+    fragment: str
 
 
 class Chain(NamedTuple):
@@ -54,7 +57,8 @@ class Answers:
             if is_spelling(page):
                 self._spellings[job.url] = outcome.redirect_to
             elif outcome.location:
-                self.hops[job.url] = Hop(outcome.redirect_to, outcome.status, not job.external)
+                fragment = outcome.location.removeprefix(outcome.redirect_to)
+                self.hops[job.url] = Hop(outcome.redirect_to, outcome.status, not job.external, fragment)
             else:
                 self._statuses[job.url] = outcome.status
 
@@ -113,14 +117,15 @@ def suggestion_for(found: Chain, answers: Answers) -> Suggestion | None:
         or not is_success(answers.status_of(found.urls[-1]))
     ):
         return None
-    end = _replacement(found, answers)
+    replacement = _replacement(found, answers)
+    end = replacement.partition("#")[0]
     gained = set(_SEPARATOR.split(end.lower().partition("://")[2])) - set(
         _SEPARATOR.split(start.lower().partition("://")[2])
     )
     is_gate = any(map(_CHOICE.fullmatch, gained)) or (names_login(end) and not names_login(start))
     if is_gate or _falls_back_on_home(found, answers, answers.hops[start].is_own):
         return None
-    return Suggestion(end, "a permanent redirect", sure=True)
+    return Suggestion(replacement, "a permanent redirect", sure=True)
 
 
 def _falls_back_on_home(found: Chain, answers: Answers, is_own: bool) -> bool:
@@ -139,4 +144,5 @@ def _is_home(url: str) -> bool:
 
 def _replacement(found: Chain, answers: Answers) -> str:
     """What follows a temporary redirect, such as a login form, is no address to link to."""
-    return next((url for url in found.urls[:-1] if answers.hops[url].status not in _PERMANENT), found.urls[-1])
+    hops = list(takewhile(lambda hop: hop.status in _PERMANENT, map(answers.hops.__getitem__, found.urls[:-1])))
+    return found.urls[len(hops)] + next((hop.fragment for hop in reversed(hops) if hop.fragment), "")
