@@ -8,7 +8,6 @@ import re
 import shutil
 import string
 from collections import Counter, defaultdict
-from operator import truediv
 from statistics import median
 
 from benchmarks.measuring import generated_site, measure, scratch
@@ -20,6 +19,16 @@ _SEED = int(os.environ.get("SEED", 2029))
 _ROUNDS = 4
 _OF_EACH_KIND = 12
 _DELETIONS = 40
+# Two runs differ by more than the step takes, so it is timed within one, with its imports.
+_TIMED = """
+import pathlib, time, spidey_project.cli as cli, spidey_project.crawls.runs as runs
+ends = []
+def noting_its_end(step):
+    return lambda *arguments: (step(*arguments), ends.append(time.perf_counter()))[0]
+runs.Results.fold, runs.Run.fold = noting_its_end(runs.Results.fold), noting_its_end(runs.Run.fold)
+cli.main()
+pathlib.Path("added").write_text(str(ends[1] - ends[0]))
+"""
 
 
 def slip(rng, name):
@@ -184,21 +193,16 @@ def advice():
             page.write_text(text)
             markdown = re.sub(r'<a href="([^"]*)">([^<]*)</a>', r"[\2](\1)", text.partition("</title>")[2])
             (folder / f"docs/p/{number}.md").write_text(markdown.replace("<p>", "\n\n").replace("</p>", "\n\n"))
-        without = (
-            "import sys, spidey_project.fixes.advice as a, spidey_project.cli as c; a.advise = lambda *_: 0; c.main()"
-        )
-        commands = {
-            "without either": [SPIDEY[0], "-c", without, "check", "./site"],
-            "with suggestions": [*SPIDEY, "check", "./site"],
-            "with sources too": [*SPIDEY, "check", "./site", "--sources", "docs"],
-        }
-        seconds = defaultdict(list)
+        shares = defaultdict(list)
         for _ in range(9):
-            for name, command in commands.items():
+            for name, options in {"suggestions": (), "with sources too": ("--sources", "docs")}.items():
                 shutil.rmtree(folder / ".spidey", ignore_errors=True)
-                seconds[name].append(measure([*command, *_CHECK], folder).seconds)
+                whole = measure([SPIDEY[0], "-c", _TIMED, "check", "./site", *options, *_CHECK], folder).seconds
+                added = float((folder / "added").read_text())
+                shares[name].append((whole - added, added, added / (whole - added)))
         found = json.loads((folder / "out/report.json").read_text())["results"]["link-checker"]
         assert sum(bool(each["suggestion"] and each["referrers"][0]["source"]) for each in found) == 1000
-        for name, each in seconds.items():
-            ratios = map(truediv, each, seconds["without either"])
-            print(f"{name}: {median(each):.1f} s, {median(ratios):.2f} times the first in the same turn")
+        for name, runs in shares.items():
+            rest, added, share = zip(*runs, strict=True)
+            print(f"{name}: {median(added):.2f} s on top of {median(rest):.1f} s", end=", ")
+            print(f"{median(share):.0%} ({min(share):.0%} to {max(share):.0%})")

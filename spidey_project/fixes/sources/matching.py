@@ -257,7 +257,8 @@ def _made(built: _Built, file: SourceFile, link: SourceLink, *, is_shared: bool 
 
 def _key(href: str) -> tuple[str, str]:
     """Give the last name and the fragment, which no generator changes."""
-    return route_of(href.strip()).rpartition("/")[2].strip("."), unquote(href.strip().partition("#")[2])
+    address, _, fragment = href.strip().partition("#")
+    return route_of(address).rpartition("/")[2].strip("."), fragment and unquote(fragment)
 
 
 def _keys(built: _Built) -> set[tuple[str, str]]:
