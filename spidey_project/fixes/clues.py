@@ -30,9 +30,9 @@ class Clues:
         self._finding = finding
         self._site = site
         self._evidence = evidence
-        self._url = without_fragment(finding.url)
-        self._route = route_of(self._url)
-        self._name = name_of(self._url)
+        self.url = without_fragment(finding.url)
+        self.route = route_of(self.url)
+        self.name = name_of(self.url)
         self.fragments = fragments_of(finding)
         # Those that say something of their target, each with its number of places.
         self.texts = Counter(each.text for each in finding.referrers if evidence.is_telling(each.text))
@@ -59,10 +59,10 @@ class Clues:
 
     def is_another_page(self, url: str) -> bool:
         """Whether the lost page had it for a twin: in another version or language, or with other links to it."""
-        if route_of(self._site.end_of(self._url)) != self._route:
+        if route_of(self._site.end_of(self.url)) != self.route:
             # The site knows the link, and what is gone is the page that it redirects to.
             return not self.has_its_anchors(url)
-        if _EDITION.sub("/", route_of(url)) == _EDITION.sub("/", self._route) and _EDITION.search(self._route):
+        if _EDITION.sub("/", route_of(url)) == _EDITION.sub("/", self.route) and _EDITION.search(self.route):
             return _EDITION.search(route_of(url)) is not None
         is_established = len(self.texts) >= _MANY_TEXTS and self._evidence.is_linked(url)
         return is_established and not self.has_its_anchors(url) and self._share_of_texts(url) <= 0.5
@@ -73,7 +73,7 @@ class Clues:
         if not self._site.pages[url]:
             return True
         # Of two lost pages with one name, at most one has become this.
-        if len(evidence.lost_routes[self._name]) > 1:
+        if len(evidence.lost_routes[self.name]) > 1:
             return False
         if self._is_told_apart_by_folder(url):
             return False
@@ -90,7 +90,7 @@ class Clues:
     def is_renamed_to(self, url: str, title: str) -> bool:
         """A title alone is not enough: another section may have one like it, and a link may call a page anything."""
         is_usual_text = self.texts[title] * 2 > self._telling_places
-        is_beside = route_of(url).rpartition("/")[0] == self._route.rpartition("/")[0]
+        is_beside = route_of(url).rpartition("/")[0] == self.route.rpartition("/")[0]
         if self._evidence.is_linked(url):
             return is_usual_text and is_beside and len(title.split()) > 1
         return is_usual_text or is_beside
@@ -98,25 +98,26 @@ class Clues:
     def is_typed_once(self, url: str) -> bool:
         """A slip is made in one place, or in a template. A page that was deleted has links from all over."""
         name = name_of(url)
-        if len(name.removesuffix(".image")) < _SHORTEST_SURE_NAME and name != self._name:
+        if len(name.removesuffix(".image")) < _SHORTEST_SURE_NAME and name != self.name:
             return False
-        if name != self._name and sorted(name) == sorted(self._name):
+        if name != self.name and sorted(name) == sorted(self.name):
             return True
         # Another word has another letter, as in `reader` and `header`, or one more at an end, as in `clients`.
-        if len(name) == len(self._name) and name[:1] != self._name[:1]:
+        is_plural = name == f"{self.name}s" or self.name == f"{name}s"
+        if is_plural or (len(name) == len(self.name) and name[:1] != self.name[:1]):
             return False
-        is_dropped = abs(len(name) - len(self._name)) == OSA.distance(name, self._name) == 1
-        is_within = len(name) >= LONG_NAME and name not in self._name and self._name not in name
+        is_dropped = abs(len(name) - len(self.name)) == OSA.distance(name, self.name) == 1
+        is_within = len(name) >= LONG_NAME and name not in self.name and self.name not in name
         return (is_dropped and is_within) or len({place.text for place in self._finding.referrers}) <= 1
 
     def is_spelt_so(self, url: str) -> bool:
         """Whether a link's text has the name as the link does, and so it is no typo."""
         name = route_of(url).rpartition("/")[2].lower()
-        return name != self._name and any(_names(text, self._name) and "/" not in text for text in self.texts)
+        return name != self.name and any(_names(text, self.name) and "/" not in text for text in self.texts)
 
     def _is_told_apart_by_folder(self, url: str) -> bool:
         """Whether a link's text or the namesake's title names its own folder, as "Install on Linux" does."""
-        lost, found = (set(route.split("/")[:-1]) for route in (self._route, route_of(url)))
+        lost, found = (set(route.split("/")[:-1]) for route in (self.route, route_of(url)))
         title = self._evidence.titles.get(url, "")
         is_named = any(_names(text, folder) and "/" not in text for text in self.texts for folder in lost - found)
         return is_named or any(_names(title, folder) for folder in found - lost)
@@ -129,7 +130,7 @@ class Clues:
         name = route_of(url).rpartition("/")[2]
         agreeing = sum(
             url in map(without_fragment, self._evidence.meanings_of(text))
-            or (plain(name) != plain(self._name) and _names(text, name))
+            or (plain(name) != plain(self.name) and _names(text, name))
             for text in self.texts
         )
         return agreeing / max(1, len(self.texts))

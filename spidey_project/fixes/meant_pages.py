@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from rapidfuzz.distance import OSA
 
-from spidey_project.base.net.urls import WEB_SCHEMES, without_fragment
+from spidey_project.base.net.urls import WEB_SCHEMES
 from spidey_project.fixes.clues import LONG_NAME, Clues
 from spidey_project.fixes.evidence import Evidence
 from spidey_project.fixes.names import (
@@ -17,7 +17,6 @@ from spidey_project.fixes.names import (
     folder_of,
     in_words,
     is_index,
-    name_of,
     path_in,
     route_of,
 )
@@ -51,10 +50,8 @@ class LostPage:
         self._finding = finding
         self._site = site
         self._evidence = evidence
-        self._url = without_fragment(finding.url)
-        self._route = route_of(self._url)
-        self._name = name_of(self._url)
-        self._clues = Clues(finding, site, evidence)
+        self._clues = clues = Clues(finding, site, evidence)
+        self._url, self._route, self._name = clues.url, clues.route, clues.name
 
     def suggestion(self) -> Suggestion | None:
         """A page that is found by its name gets the link's query, and not that of some other link to it."""

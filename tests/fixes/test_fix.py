@@ -302,15 +302,15 @@ def test_an_address_that_names_a_heading_or_a_target_is_left(spidey):
     assert (run.out, "docs/a.md:1:8" in run.err, "docs/b.rst:1:3" in run.err) == ("", True, True)
 
 
-@pytest.mark.parametrize(("kept", "right"), [("clients", "client.md"), ("http/callers", "http/callers.md")])
+@pytest.mark.parametrize(("kept", "right"), [("clear", "clean.md"), ("http/callers", "http/callers.md")])
 def test_an_earlier_run_knows_a_link_that_its_generator_has_left(spidey, kept, right):
-    files = {"site/index.html": "Home", "site/a/index.html": '<a href="../client/">x</a>', "mkdocs.yml": ""}
-    files |= {"docs/a.md": "[x](client.md)", "site/client/index.html": "One", "site/clients/index.html": "Many"}
+    files = {"site/index.html": "Home", "site/a/index.html": '<a href="../clean/">x</a>', "mkdocs.yml": ""}
+    files |= {"docs/a.md": "[x](clean.md)", "site/clean/index.html": "One", "site/clear/index.html": "Many"}
     write_files(spidey.folder, files)
     spidey.check("./site")
-    (spidey.folder / "site/client/index.html").unlink()
-    now = {"site/a/index.html": '<a href="client.md">x</a>', f"docs/{kept}.md": ""}
-    write_files(spidey.folder, now | {f"site/{kept}/index.html": "Many" if kept == "clients" else "One"})
+    (spidey.folder / "site/clean/index.html").unlink()
+    now = {"site/a/index.html": '<a href="clean.md">x</a>', f"docs/{kept}.md": ""}
+    write_files(spidey.folder, now | {f"site/{kept}/index.html": "Many" if kept == "clear" else "One"})
     fix(spidey, "--sources", "docs", "--write")
     assert (spidey.folder / "docs/a.md").read_text() == f"[x]({right})"
 

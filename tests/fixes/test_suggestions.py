@@ -201,17 +201,17 @@ def test_another_version_or_language_is_no_move(spidey):
 
 @pytest.mark.parametrize("witness", ["git", "an earlier run"])
 def test_history_tells_a_deleted_page_from_its_twin(spidey, witness):
-    write_files(spidey.folder, {"README.md": "[x](client.md)", "client.md": "One", "clients.md": "Many"})
+    write_files(spidey.folder, {"README.md": "[x](clean.md)", "clean.md": "One", "clear.md": "Many"})
     if witness == "git":
-        steps = "git init -q; git add .; git -c user.name=t -c user.email=t@site.test commit -qm x; git rm -q client.md"
+        steps = "git init -q; git add .; git -c user.name=t -c user.email=t@site.test commit -qm x; git rm -q clean.md"
         subprocess.run(steps, shell=True, check=True, cwd=spidey.folder)
     else:
         spidey.check(".")
-        (spidey.folder / "client.md").unlink()
+        (spidey.folder / "clean.md").unlink()
     for _ in range(2):
         run = spidey("fix", ".", "--write")
         assert run.code == 3 and witness in run.err
-    assert (spidey.folder / "README.md").read_text() == "[x](client.md)"
+    assert (spidey.folder / "README.md").read_text() == "[x](clean.md)"
 
 
 @pytest.mark.parametrize(
@@ -221,6 +221,7 @@ def test_history_tells_a_deleted_page_from_its_twin(spidey, witness):
         ("[Install](linux/install.md)", {"windows/install.md": "# Install on Windows"}),
         ("![A](step-a.png)", {"step-b.png": ""}),
         ("[this](reader.md)", {"header.md": ""}),
+        ("[this](client.md)", {"clients.md": ""}),
         ("[Help](a.md#troubleshooting)", {"a.md": "# Printer", "b.md": "# Troubleshooting"}),
     ],
 )

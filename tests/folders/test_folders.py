@@ -229,3 +229,26 @@ def test_a_file_over_the_cap_fails_alone_and_not_its_batch(spidey):
     run = spidey.check("./site")
     assert [file for file, _, _ in places(run)] == list(files)
     assert [finding["kind"] for finding in run.findings if "hog" in finding["url"]] == ["not-read"]
+
+
+def test_ctrl_c_after_the_last_page_says_how_to_go_on(spidey_process):
+    processor = """
+import os, signal, time
+from spidey_project import Monoid, Processor
+
+class Impatient(Processor):
+    monoid = Monoid(identity=int, combine=max)
+
+    async def apply(self, url, response):
+        return 1
+
+    def finish_result(self, folded, crawl):
+        # A job in the background starts with it ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(30)
+"""
+    write_files(spidey_process.folder, {"site/index.html": "Home", "impatient.py": processor})
+    setting = 'SPIDEY_PROCESSORS={"impatient": "impatient.Impatient"}'
+    run = spidey_process("check", "./site", "--crawl-id", "c", "-s", setting, "--processors", "impatient")
+    run.assert_one_line(4, "spidey resume c")
