@@ -20,7 +20,7 @@ from spidey_project.plan.jobs import Owner
 from spidey_project.readers.capped.pool import default_processes, started_early
 from spidey_project.reports.telling import send_failure
 from spidey_project.reports.text import print_error
-from spidey_project.store import TEMPORARY_STORE, store_flag, store_url
+from spidey_project.store import TEMPORARY_STORE, store_url
 
 _EXPORT_FORMATS = ("jsonl", "jl", "json", "csv", "xml")
 
@@ -76,7 +76,7 @@ def run_here(config: SpideyConfig, settings: UserSettings, *, quiet: bool) -> in
         try:
             return see_through(run, settings, "quiet" if quiet else "full")
         except KeyboardInterrupt:
-            print_error(f"interrupted; to go on: spidey resume {run.crawl.id}{store_flag(run.config.store)}")
+            print_error(f"interrupted; to go on: {run.resume_command}")
             raise
 
 
@@ -85,6 +85,7 @@ def opened_run(config: SpideyConfig, settings: UserSettings, *, reports: bool = 
     check_settings(settings)
     parsers = int(settings.get("SPIDEY_PARSERS", default_processes()))
     modules = ["spidey_project.readers.html", *(["spidey_project.engine.folder_reading"] if config.path else [])]
+    # What has been imported since the start would be gone through by every parser, and again at the exit.
     tune_collector()
     with started_early(max(1, parsers), *modules), Stores() as stores:
         try:

@@ -14,7 +14,8 @@ from spidey_project.cli.arguments import options_of, settings_of, with_own_confi
 from spidey_project.cli.crawling import config_of, opened_run, see_through
 from spidey_project.crawls.opening import open_for_report
 from spidey_project.fixes import edits as editing
-from spidey_project.fixes.edits import Edit, Editor
+from spidey_project.fixes.edits import Editor
+from spidey_project.fixes.respelling import Edit
 from spidey_project.options.config import SITE_AUDIT, SpideyConfig
 from spidey_project.options.inputs import OWN_CONFIG, given_options
 from spidey_project.options.settings import UserSettings
@@ -25,7 +26,7 @@ from spidey_project.reports.listing import list_findings
 from spidey_project.reports.model import Report
 from spidey_project.reports.publish import assemble
 from spidey_project.reports.text import print_error
-from spidey_project.store import open_store, store_flag, store_url
+from spidey_project.store import open_store, store_url
 
 _REDIRECTED = Verdict("redirected", "permanent-redirect")
 _MOST_SHOWN = 5
@@ -45,8 +46,7 @@ def fix(arguments: Namespace) -> int:
         if report.error:
             raise SpideyError(report.error)
         if not report.crawl.complete:
-            command = f"spidey resume {run.crawl.id}{store_flag(given['store'])}"
-            print_error(f"crawl {run.crawl.id} is not finished, so nothing is sure; to go on: {command}")
+            print_error(f"crawl {run.crawl.id} is not finished, so nothing is sure; to go on: {run.resume_command}")
             return ExitCode.PAUSED
         return _mend(report, writes=arguments.write or arguments.ask, asks=arguments.ask)
 

@@ -26,7 +26,7 @@ from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.keeping import StoredValues
 from spidey_project.processors.registry import BUILTIN, Processors
 from spidey_project.processors.results import Results
-from spidey_project.store import open_store
+from spidey_project.store import open_store, store_flag
 from spidey_project.store.base import Store
 from spidey_project.store.entries import digest_of
 from spidey_project.store.view import CrawlView
@@ -70,6 +70,10 @@ class Run:
         return not self.wants_bodies and all(
             name in BUILTIN and each.is_repeatable for name, each in self.processors.items()
         )
+
+    @property
+    def resume_command(self) -> str:
+        return f"spidey resume {self.crawl.id}{store_flag(self.config.store)}"
 
     def view(self) -> CrawlView:
         """The crawl as it stands now."""

@@ -7,19 +7,18 @@ import time
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from rapidfuzz.distance import OSA
 
 from spidey_project.base.files import write_atomically
 from spidey_project.base.net.urls import url_of
-from spidey_project.fixes.hazards import Change, harmful_spots
+from spidey_project.fixes.hazards import harmful_spots
 from spidey_project.fixes.names import SOURCE_ENDINGS, numbers_in, path_in
-from spidey_project.fixes.respelling import respelt
+from spidey_project.fixes.respelling import Edit, respelt
 from spidey_project.fixes.site import Site
 from spidey_project.fixes.sources.files import SourceFile
-from spidey_project.fixes.sources.matching import Located, Sources
+from spidey_project.fixes.sources.matching import Sources
 from spidey_project.fixes.suggesting import lacking_anchors, with_fragment
 from spidey_project.folders import git
 from spidey_project.processors.base import StoredCrawl
@@ -27,13 +26,6 @@ from spidey_project.processors.findings import Finding, Referrer, Suggestion
 from spidey_project.processors.page_links import stored_pages
 
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f"\\]')
-
-
-class Edit(NamedTuple):
-    found: Located
-    new: str
-    # False if its anchor is broken too, and stays so.
-    is_enough: bool = True
 
 
 class Editor:
@@ -60,7 +52,7 @@ class Editor:
 
     def edits(self, findings: list[Finding]) -> dict[Referrer, Edit]:
         """Give the edit that takes each place to its finding's suggestion, where its source is known."""
-        edits, changes = {}, {}
+        edits = {}
         lacking = lacking_anchors(findings, self._site, self._crawl)
         for finding in findings:
             located = self.sources.locate([finding])
@@ -72,10 +64,10 @@ class Editor:
                     url = anchor.url if anchor and anchor.sure else finding.suggestion.url
                     is_enough = link not in lacking or url != finding.suggestion.url
                     new = respelt(found, finding, url, self._site, self.sources)
-                    if new != found.written:
-                        edits[place], changes[place] = Edit(found, new, is_enough), Change(found, new, url)
-        harmful = harmful_spots(changes, self.sources, self._findings, stored_pages(self._crawl))
-        return {place: edit for place, edit in edits.items() if edit.found.spot not in harmful}
+                    edits[place] = Edit(found, new, url, is_enough)
+        harmful = harmful_spots(edits, self.sources, self._findings, stored_pages(self._crawl))
+        safe = {place: edit for place, edit in edits.items() if edit.found.spot not in harmful}
+        return {place: edit for place, edit in safe.items() if edit.new != edit.found.written}
 
     def has_changed(self, file: SourceFile) -> bool:
         """Whether it is not what was checked. A new clone makes every file look new, so git is asked too."""
@@ -103,7 +95,7 @@ def edited(edits: list[Edit]) -> bytes:
     file = edits[0].found.file
     offsets = file.source.byte_offsets([at for edit in edits for at in (edit.found.link.start, edit.found.link.end)])
     pieces, position = [], 0
-    for found, new, _ in edits:
+    for found, new, *_ in edits:
         pieces += [file.data[position : offsets[found.link.start]], new.encode(file.source.encoding, "surrogateescape")]
         position = offsets[found.link.end]
     return b"".join([*pieces, file.data[position:]])

@@ -146,8 +146,6 @@ class Evidence:
 
     def _read_texts(self, page: PageLinks) -> None:
         texts = page.references.texts.split("\n")
-        if self._texts.isdisjoint(texts):
-            return
         wanted = {text for text in self._texts.intersection(texts) if len(self._meanings[text]) <= _MOST_MEANINGS}
         for text, url in zip(texts, page.references.urls, strict=False) if wanted else ():
             target, hash_sign, fragment = url.partition("#")

@@ -4,11 +4,10 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, path_in, route_of, route_of_path
+from spidey_project.fixes.respelling import Edit
 from spidey_project.fixes.sources.matching import Located, Sources
-from spidey_project.fixes.sources.rst import is_aligned
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.processors.page_links import PageLinks
 
@@ -16,37 +15,33 @@ from spidey_project.processors.page_links import PageLinks
 _REF_WITHIN = 10
 
 
-class Change(NamedTuple):
-    found: Located
-    new: str
-    # Where it is to lead.
-    url: str
-
-
 def harmful_spots(
-    changes: Mapping[Referrer, Change], sources: Sources, findings: list[Finding], pages: Iterable[PageLinks]
+    edits: Mapping[Referrer, Edit], sources: Sources, findings: list[Finding], pages: Iterable[PageLinks]
 ) -> set[tuple[str, int]]:
     """Give the links of the sources that are better left as they are."""
     news = defaultdict(set)
-    for found, new, _ in changes.values():
-        news[found.spot].add(new)
+    for edit in edits.values():
+        news[edit.found.spot].add(edit.new)
     # One link of a template may be broken in two ways, and then no edit is right for both.
     spots = {spot for spot, each in news.items() if len(each) > 1}
+    # A template's line has a place on every page, and is judged once.
+    for edit in {(each.found.spot, each.url): each for each in edits.values()}.values():
+        if _breaks_layout(edit) or _is_a_name(edit.found) or _names_no_source(edit, sources):
+            spots.add(edit.found.spot)
     shared = {}
-    for place, (found, new, url) in changes.items():
-        is_shared = found.file not in sources.files_of(place.page)
-        is_harmful = _breaks_layout(found, new) or _is_a_name(found) or _names_no_source(found, new, url, sources)
-        if is_harmful or _depends_on_folder(found, new, is_shared=is_shared):
-            spots.add(found.spot)
-        elif is_shared and found.base is not None:
-            shared[place] = found.spot
+    for place, edit in edits.items():
+        is_shared = edit.found.file not in sources.files_of(place.page)
+        if _depends_on_folder(edit, is_shared=is_shared):
+            spots.add(edit.found.spot)
+        elif is_shared and edit.found.base is not None:
+            shared[place] = edit.found.spot
     working = _working_among({place.href or "" for place in shared}, findings, pages) if shared else set()
     return spots | {spot for place, spot in shared.items() if place.href in working}
 
 
-def _breaks_layout(found: Located, new: str) -> bool:
-    is_rst = found.file.path.endswith((".rst", ".txt", ".inc"))
-    return is_rst and len(new) != len(found.written) and is_aligned(found.file.source.text, found.link.start)
+def _breaks_layout(edit: Edit) -> bool:
+    found = edit.found
+    return len(edit.new) != len(found.written) and any(found.link.start in each for each in found.file.aligned)
 
 
 def _is_a_name(found: Located) -> bool:
@@ -58,8 +53,9 @@ def _is_a_name(found: Located) -> bool:
     return line.startswith("#") or f"`{found.written}`_" in text
 
 
-def _names_no_source(found: Located, new: str, url: str, sources: Sources) -> bool:
+def _names_no_source(edit: Edit, sources: Sources) -> bool:
     """A navigation and Hugo's `ref` take a file's name, which a slug or a permalink sets apart from its URL."""
+    found, new, url, _ = edit
     text, start = found.file.source.text, found.link.start
     is_in_ref = text[max(0, start - _REF_WITHIN) : start].rstrip(" \"'").endswith("ref")
     names_source = found.link.is_rooted and (is_in_ref or ending_of(found.written) in SOURCE_ENDINGS)
@@ -69,8 +65,9 @@ def _names_no_source(found: Located, new: str, url: str, sources: Sources) -> bo
     return not any(route_of_path(file.path).lower().endswith(end) for file in sources.files_of(url))
 
 
-def _depends_on_folder(found: Located, new: str, *, is_shared: bool) -> bool:
+def _depends_on_folder(edit: Edit, *, is_shared: bool) -> bool:
     """Whether it changes where a relative link starts, in a file that is read from another folder too."""
+    found, new = edit.found, edit.new
     if found.base is None or posixpath.dirname(path_in(new)) == posixpath.dirname(path_in(found.written)):
         return False
     is_symbolic = found.file.real_path.parent != Path(found.file.path).parent.resolve()

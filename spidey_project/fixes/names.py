@@ -12,7 +12,6 @@ SOURCE_ENDINGS = (".md", ".markdown", ".mdx", ".rst")
 _PAGE_ENDINGS = {"html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "md", "markdown", "mdx", "rst"}
 _IMAGE_ENDINGS = {"png", "jpg", "jpeg", "gif", "svg", "webp", "avif"}
 _INDEXES = {"index", "_index", "readme"}
-_INDEX = re.compile(rf"(^|/)({'|'.join(_INDEXES)})(\.({'|'.join(_PAGE_ENDINGS)}))?\Z", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
 _NUMBERING = re.compile(r"\d+|(?<=[-_])[a-z](?![^-_.])", re.IGNORECASE)
 
@@ -29,12 +28,14 @@ def route_of(link: str) -> str:
 
 
 def route_of_path(path: str) -> str:
-    route = path.rstrip("/")
-    stem, dot, ending = route.rpartition(".")
-    if dot and ending.lower() in _PAGE_ENDINGS:
-        route = stem
+    route = _without_ending(path.rstrip("/"))
     folder, _, name = route.rpartition("/")
     return folder if name.lower() in _INDEXES else route
+
+
+def _without_ending(path: str) -> str:
+    stem, dot, ending = path.rpartition(".")
+    return stem if dot and ending.lower() in _PAGE_ENDINGS else path
 
 
 def loosened(route: str) -> str:
@@ -50,7 +51,7 @@ def name_of(link: str) -> str:
 def is_index(link: str) -> bool:
     """Whether it names the page of a folder."""
     path = path_in(link)
-    return path.endswith("/") or _INDEX.search(path) is not None
+    return path.endswith("/") or _without_ending(path).rpartition("/")[2].lower() in _INDEXES
 
 
 def ending_of(link: str) -> str:

@@ -6,6 +6,7 @@ import re
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from spidey_project.base.net.urls import WEB_SCHEMES, is_file, path_of, readable_escapes, top_of
@@ -21,6 +22,15 @@ _PARTS = re.compile(r"((?:&#|[^?#])*)((?:&#|[^#])*)(.*)", re.DOTALL)
 # Whatever could end a link, or be read as markup, in any kind of source.
 _UNSAFE = re.compile(r"""[\s"'`<>()\\{}\[\]|]|&(?=#?\w+;)""")
 _PATH_SIGNS = "/!$*+,;=@~"
+
+
+class Edit(NamedTuple):
+    found: Located
+    new: str
+    # Where it is to lead.
+    url: str
+    # False if its anchor is broken too, and stays so.
+    is_enough: bool
 
 
 def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sources) -> str:

@@ -44,9 +44,8 @@ def print_summary(report: Report, *, quiet: bool = False, tell: Callable[[str], 
     if report.error:
         tell(report.error)
     elif not report.crawl.complete:
-        option = store_flag(report.config.store)
         state = "cancelled" if report.crawl.status is Status.CANCELLED else "not finished"
-        advice = report.crawl.resume_advice if report.crawl.owner.spider else f"spidey resume {report.crawl.id}{option}"
+        advice = report.crawl.resume_advice if report.crawl.owner.spider else report.run.resume_command
         tell(f"the crawl is {state}; to go on: {advice}")
 
 

@@ -16,7 +16,7 @@ from spidey_project.base.net.urls import path_of
 from spidey_project.fixes.names import SOURCE_ENDINGS, is_index, route_of_path
 from spidey_project.fixes.sources.markdown import markdown_links
 from spidey_project.fixes.sources.markup import SourceLink, navigation_links, template_links, with_line_feeds
-from spidey_project.fixes.sources.rst import rst_links
+from spidey_project.fixes.sources.rst import aligned_blocks, rst_links
 from spidey_project.folders.listing import walk
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
@@ -25,6 +25,7 @@ from spidey_project.readers.source_bytes import Source
 _PAGES = (*SOURCE_ENDINGS, *HTML_ENDINGS, ".css")
 # What reStructuredText includes, and no page is made of.
 _INCLUDED = (".txt", ".inc")
+_RST = (".rst", *_INCLUDED)
 _TEMPLATES = (".astro", ".erb", ".hbs", ".j2", ".jinja", ".jinja2", ".jsx", ".liquid", ".njk", ".tmpl", ".tsx", ".vue")
 _NAVIGATION = (".yml", ".yaml", ".toml", ".json", ".js", ".mjs", ".ts", ".mts", "conf.py")
 # A larger one holds data, or a script's bundle.
@@ -85,7 +86,7 @@ class SourceFile:
     def _scan(self, text: str, ending: str) -> Iterable[SourceLink]:
         if ending in MARKDOWN_ENDINGS:
             return markdown_links(text, self._is_wanted, is_mdx=ending == ".mdx", is_built=not self.is_page)
-        if ending in (".rst", *_INCLUDED):
+        if ending in _RST:
             return rst_links(text)
         if ending == ".css" or self.is_page:
             return _links_of_page(self.source, is_css=ending == ".css")
@@ -105,6 +106,10 @@ class SourceFile:
             return [link]
         first, last = (bisect_left(self.links, at, key=lambda each: each.start) for at in span)
         return [each for each in self.links[first:last] if each.href == link.href] or [link]
+
+    @cached_property
+    def aligned(self) -> list[range]:
+        return aligned_blocks(self.source.text) if self.path.endswith(_RST) else []
 
     @cached_property
     def includes(self) -> list[str]:

@@ -79,7 +79,8 @@ class _Scan:
         open_links: list[tuple[Any, int, list[str]]] = []
         content_end, code = 0, None
         events: Any = pyromark.events_with_range(padded(self._text, _OPTIONS), options=_OPTIONS)
-        # An event, and a tag within one, is either its bare name or a dict with that one key.
+        # An event, and a tag within one, is either its bare name or a dict with that one key. Asking is faster than
+        # `kind_and_content`, and this loop is a fifth of the time that sources take.
         for event, span in events:
             if "Start" in event:
                 tag = event["Start"]

@@ -6,6 +6,7 @@ A `:doc:` or a `:ref:` that Sphinx can't resolve makes no link, so it never is a
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 from spidey_project.fixes.names import plain
 from spidey_project.fixes.sources.markup import SourceLink, attribute_links, with_line_feeds
@@ -30,11 +31,11 @@ _RULE = re.compile(r"""^[ \t]*(?:\+[-=+]{3,}|=+(?: +=+)+|([-=~^"'#*+`])\1{3,})[ 
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 
 
-def is_aligned(source: str, offset: int) -> bool:
-    """Whether what stands here is in a table or a title, where a line must keep its length."""
+def aligned_blocks(source: str) -> list[range]:
+    """Give where the tables and titles lie, in which a line must keep its length."""
     text = with_line_feeds(source)
-    block = _BLANK_LINE.split(text[:offset])[-1] + _BLANK_LINE.split(text[offset:], maxsplit=1)[0]
-    return _RULE.search(block) is not None
+    starts = [0, *(blank.end() for blank in _BLANK_LINE.finditer(text)), len(text)]
+    return [range(start, end) for start, end in pairwise(starts) if _RULE.search(text, start, end)]
 
 
 def rst_links(source: str) -> Iterator[SourceLink]:

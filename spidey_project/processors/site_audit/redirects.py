@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from spidey_project.base.net.responses import is_success
-from spidey_project.base.net.urls import host_of, names_login, origin_of
+from spidey_project.base.net.urls import host_of, names_login, origin_of, without_fragment
 from spidey_project.base.wording import counted
 from spidey_project.plan.outcomes import is_spelling
 from spidey_project.processors.base import Notice, StoredCrawl
@@ -118,7 +118,7 @@ def suggestion_for(found: Chain, answers: Answers) -> Suggestion | None:
     ):
         return None
     replacement = _replacement(found, answers)
-    end = replacement.partition("#")[0]
+    end = without_fragment(replacement)
     gained = set(_SEPARATOR.split(end.lower().partition("://")[2])) - set(
         _SEPARATOR.split(start.lower().partition("://")[2])
     )

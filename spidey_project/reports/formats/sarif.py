@@ -9,7 +9,8 @@ from urllib.parse import quote
 from spidey_project.base.net.urls import WEB_SCHEMES
 from spidey_project.base.version import VERSION
 from spidey_project.base.wording import printable
-from spidey_project.fixes.edits import Edit, Editor
+from spidey_project.fixes.edits import Editor
+from spidey_project.fixes.respelling import Edit
 from spidey_project.reports.arrangement import Place, by_page, fingerprints
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import advice_of, message_of
