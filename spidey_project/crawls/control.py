@@ -65,7 +65,8 @@ def resume(store: Store, crawl_id: str, *, public_only: bool) -> None:
     if crawl.owner.sharing is Sharing.PRIVATE:
         raise UsageError(f"crawl {crawl_id} needs its own files, login, exports, proxy or code; {crawl.resume_advice}")
     forget_outage(store, crawl_id)
-    owner = Owner(public_only=public_only or crawl.owner.public_only, time_limit=crawl.owner.time_limit)
+    public_only = public_only or crawl.owner.public_only
+    owner = Owner(public_only=public_only, time_limit=crawl.owner.time_limit, resumes=crawl.resumes_when_running)
     options = {**crawl.options, OWNER: list(owner)}
     store.crawls.update(
         crawl_id, only_if=crawl.status, status=Status.RUNNING, error=None, deadline=None, options=options
@@ -89,12 +90,22 @@ def retry(store: Store, crawl_id: str) -> Crawl:
     return store.crawls.create(replace(crawl, header_digest=earlier.header_digest, retry_of=earlier.id))
 
 
-def pause_for(store: Store, crawl_id: str, cause: CrawlWarning) -> None:
+def pause_for(store: Store, crawl: Crawl, cause: CrawlWarning) -> None:
     """The cause is stored first, so that whoever waits for the crawl finds it."""
-    crawl = store.crawls.get(crawl_id)
-    if crawl and crawl.status is Status.RUNNING:
-        note_warning(store, crawl_id, cause)
-        store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.PAUSED)
+    if _has_run_since(store, crawl):
+        note_warning(store, crawl.id, cause)
+        store.crawls.update(crawl.id, only_if=Status.RUNNING, status=Status.PAUSED)
+
+
+def fail(store: Store, crawl: Crawl, error: str) -> None:
+    if _has_run_since(store, crawl):
+        store.crawls.update(crawl.id, only_if=Status.RUNNING, status=Status.FAILED, error=error)
+
+
+def _has_run_since(store: Store, earlier: Crawl) -> bool:
+    """Whether it runs with no stop since it was read. What went wrong before a resume must not undo that."""
+    crawl = store.crawls.get(earlier.id)
+    return crawl is not None and crawl.status is Status.RUNNING and crawl.owner.resumes == earlier.owner.resumes
 
 
 def pause_if_due(store: Store, crawl: Crawl) -> bool:

@@ -203,7 +203,9 @@ def submit(store: Store, wanted: Crawl) -> Crawl:
         raise _other_options(crawl, names or "cookies or login_url")
     # Links that a visitor chose stay public, whoever goes on with them.
     public_only = crawl.owner.public_only or wanted.owner.public_only
-    owner = wanted.owner._replace(public_only=public_only, time_limit=crawl.owner.time_limit)
+    owner = wanted.owner._replace(
+        public_only=public_only, time_limit=crawl.owner.time_limit, resumes=crawl.resumes_when_running
+    )
     options = {**wanted.options, OWNER: list(owner)}
     for name in (name for name, spec in OPTIONS.items() if spec.is_fixed):
         if name not in crawl.options:

@@ -1,6 +1,7 @@
 """A crawl as one worker sees it: how to fetch for it, and what it holds of it."""
 
 import pickle
+from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import cached_property, reduce
 from operator import or_
@@ -26,6 +27,7 @@ class Assignment:
     def __init__(self, run: Run) -> None:
         config, user = run.config, cache_user(run.crawl)
         self.run = run
+        self.first_seen = run.crawl
         self.scope = Scope(config, run.crawl.frontier)
         login = (
             Login(config, self.scope, run.credentials) if self.scope.has_credentials or config.require_text else None
@@ -44,8 +46,10 @@ class Assignment:
         self.unchanged = UnchangedPages(run)
         # Set when a claim got less than it asked for: the round has no more open jobs.
         self.is_drained = False
-        # Set once its pause is in the store. If the crawl is running after that, it was resumed.
-        self.has_paused = False
+
+    def is_current(self, running: Iterable[Run]) -> bool:
+        """Whether its crawl still runs, on the same terms and with no stop in between."""
+        return any(run is self.run for run in running) and self.run.crawl.owner.resumes == self.first_seen.owner.resumes
 
     @cached_property
     def folder_terms(self) -> bytes:

@@ -11,14 +11,14 @@ from contextlib import suppress
 from functools import partial
 
 from spidey_project.base.errors import StoreError, blame
-from spidey_project.crawls.control import pause_for
+from spidey_project.crawls.control import fail, pause_for
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.warnings import CrawlWarning, note_warning
 from spidey_project.engine.assignment import Assignment
 from spidey_project.engine.dispatcher import Dispatcher
 from spidey_project.engine.window import Room
 from spidey_project.engine.workloads import Workload
-from spidey_project.plan.jobs import Lease, Result, Status
+from spidey_project.plan.jobs import Crawl, Lease, Result, Status
 from spidey_project.readers.capped.pool import Pool
 
 # The longest that a result waits to be committed, and that new work waits to be noticed.
@@ -47,7 +47,7 @@ class Pump:
         self._warn = warn
         self._most_requests = most_requests
         self._finished: list[Result] = []
-        self._failures: deque[tuple[str, str]] = deque()
+        self._failures: deque[tuple[Crawl, str]] = deque()
         self._wake = asyncio.Event()
 
     async def run(self) -> None:
@@ -87,7 +87,7 @@ class Pump:
         """Stop a crawl at once. The page stays uncommitted, so that a resume tries it again."""
         if not assignment.policy.halt.is_set:
             assignment.run.failure = error
-            self._failures.append((assignment.run.crawl.id, f"{url}: {blame(error)}" if url else blame(error)))
+            self._failures.append((assignment.first_seen, f"{url}: {blame(error)}" if url else blame(error)))
         assignment.policy.halt.set()
         self._wake.set()
 
@@ -138,7 +138,7 @@ class Pump:
         """One trip to the store. It runs in a thread."""
         self._save(finished, assignments)
         runs = self._workload.running()
-        active = {each.run.crawl.id for each in assignments if not each.policy.halt.is_set}
+        active = {each.run.crawl.id for each in assignments if each.is_current(runs) and not each.policy.halt.is_set}
         leases = self._dispatcher.claim([run for run in runs if run.crawl.id in active], held, room)
         for assignment in assignments:
             assignment.unchanged.look_up([lease.job for lease in leases if lease.crawl_id == assignment.run.crawl.id])
@@ -151,8 +151,7 @@ class Pump:
             assignment.bodies.flush()
         self._dispatcher.commit(finished)
         while self._failures:
-            crawl_id, error = self._failures.popleft()
-            self._dispatcher.store.crawls.update(crawl_id, only_if=Status.RUNNING, status=Status.FAILED, error=error)
+            fail(self._dispatcher.store, *self._failures.popleft())
         for assignment in assignments:
             self._save_warnings(assignment)
         waits = {each.run.crawl.id: each.policy.wait for each in assignments}
@@ -164,18 +163,17 @@ class Pump:
             warning = policy.new_warnings.popleft()
             note_warning(store, crawl_id, warning)
             self._warn(warning)
-        if policy.pause_cause and not assignment.has_paused:
-            pause_for(store, crawl_id, policy.pause_cause)
-            assignment.has_paused = True
+        if policy.pause_cause:
+            pause_for(store, assignment.first_seen, policy.pause_cause)
 
     async def _reassign(self, runs: list[Run]) -> None:
-        running = {run.crawl.id: run for run in runs}
         for crawl_id, assignment in list(self.assignments.items()):
-            if running.get(crawl_id) is not assignment.run or assignment.has_paused:
+            if not assignment.is_current(runs):
                 assignment.policy.halt.set()
                 del self.assignments[crawl_id]
                 await asyncio.to_thread(self._dispatcher.hand_back, crawl_id)
-        for crawl_id, run in running.items():
+        for run in runs:
+            crawl_id = run.crawl.id
             if crawl_id not in self.assignments:
                 self.assignments[crawl_id] = await asyncio.to_thread(Assignment, run)
             self.assignments[crawl_id].scope.hosts.update(run.crawl.frontier.hosts)

@@ -291,6 +291,8 @@ class Owner(NamedTuple):
     time_limit: float | None = None
     # Whether its spider is none of Spidey's, so that it has Requests and items, and no pages or reports.
     is_ordinary: bool = False
+    # How often it was set running again. A worker may miss a short pause, but not this.
+    resumes: int = 0
 
 
 @dataclass(frozen=True)
@@ -337,6 +339,10 @@ class Crawl:
     def owner(self) -> Owner:
         sharing, *rest = self.options.get(OWNER, Owner())
         return Owner(Sharing(sharing), *rest)
+
+    @property
+    def resumes_when_running(self) -> int:
+        return self.owner.resumes + (self.status is not Status.RUNNING)
 
     @property
     def resume_advice(self) -> str:
