@@ -17,14 +17,12 @@ from tests.support import Finished, Spidey, chromium, need
 from tests.targets import Hook, Mailbox
 
 MEMORY = "/dev/shm"
+SHARED_MONGO = "SPIDEY_TESTS_MONGO"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-
-# Scrapy's cookies middleware would download the list of public suffixes.
-os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 
 for name in list(os.environ):
     if name.lower().endswith("_proxy") or name in (
@@ -45,12 +43,16 @@ def _use_memory_for_files():
 
 
 def pytest_configure(config):
-    """All of xdist's workers share one server, which loads while they collect."""
-    if not hasattr(config, "workerinput"):
-        _use_memory_for_files()
-        held = ExitStack()
-        config.add_cleanup(held.close)
-        held.enter_context(forking.fork_server(Path(held.enter_context(TemporaryDirectory()))))
+    """All of xdist's workers share the fork server, which loads while they collect, and one MongoDB."""
+    if hasattr(config, "workerinput"):
+        return
+    _use_memory_for_files()
+    held = ExitStack()
+    config.add_cleanup(held.close)
+    folder = Path(held.enter_context(TemporaryDirectory(dir=os.environ.get("PYTEST_DEBUG_TEMPROOT"))))
+    held.enter_context(forking.fork_server(folder))
+    if config.getoption("numprocesses") and find_mongod():
+        os.environ[SHARED_MONGO] = held.enter_context(ReplicaSet(folder / "mongo", 1)).url("{}")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -165,13 +167,17 @@ def mongod():
 
 @pytest.fixture(scope="session")
 def one_member(mongod, tmp_path_factory):
+    """Its URL, with a place for a database's name."""
+    if SHARED_MONGO in os.environ:
+        yield os.environ[SHARED_MONGO]
+        return
     with ReplicaSet(tmp_path_factory.mktemp("mongo"), 1) as members:
-        yield members
+        yield members.url("{}")
 
 
 @pytest.fixture
 def mongo_url(one_member):
-    return one_member.url(uuid4().hex)
+    return one_member.format(uuid4().hex)
 
 
 @pytest.fixture(params=["sqlite", "mongo"])

@@ -23,8 +23,12 @@ ROOT = Path(__file__).parent.parent
 SOCKET = "SPIDEY_TESTS_FORK_SERVER"
 # No test reaches a public site, and loading the system's certificates is slow.
 NO_ROOTS = {"SSL_CERT_FILE": os.devnull}
-_LIBRARIES = """dateparser feedparser jinja2 nh3 psutil rich.table scrapy.cmdline simplemma tinycss2 trafilatura
-    uvloop scrapy.core.downloader.handlers.http11 scrapy.core.downloader.handlers.ftp twisted.internet.asyncioreactor"""
+_LIBRARIES = """jinja2 psutil rich.table scrapy.cmdline tinycss2 uvloop scrapy.core.downloader.handlers.http11
+    scrapy.core.downloader.handlers.ftp twisted.internet.asyncioreactor"""
+# A fork takes time for every page of memory, so these commands have a second server, with what only they need.
+_LARGE_COMMANDS = {"feeds", "search", "serve", "watch"}
+_LARGE_LIBRARIES = "dateparser feedparser nh3 simplemma trafilatura"
+_LARGE_PACKAGES = ("spidey_project.web", "spidey_project.cli.serve")
 _SCRAPYS_COMPONENTS = ("commands", "downloadermiddlewares", "spidermiddlewares", "spiders")
 
 
@@ -40,7 +44,7 @@ class Popen(subprocess.Popen):
         streams = [own if given < 0 else given for own, given in enumerate((pipes[0], pipes[3], pipes[5]))]
         request = [list(map(str, args[2:])), str(Path(cwd or ".").absolute()), env, is_apart]
         self._server = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._server.connect(os.environ[SOCKET])
+        self._server.connect(os.environ[SOCKET] + ("-small" if _LARGE_COMMANDS.isdisjoint(args[3:5]) else "-large"))
         socket.send_fds(self._server, [json.dumps(request).encode()], streams)
         self.pid, self._child_created = int(self._server.recv(20)), True
         return self._close_pipe_fds(*pipes)
@@ -80,17 +84,21 @@ def fork_server(folder):
         start = f"import sys; sys.path.insert(0, {str(ROOT)!r}); from tests.forking import stand_in"
         (folder / name).write_text(f"#!{sys.executable} -S\n{start}\nstand_in({module!r})\n")
         (folder / name).chmod(0o755)
-    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
-        os.environ[SOCKET] = str(folder / "socket")
-        listener.bind(os.environ[SOCKET])
-        listener.listen(256)
+    os.environ[SOCKET] = str(folder / "socket")
+    with _listener("-small") as small, _listener("-large") as large:
         env = os.environ | NO_ROOTS | {"OPENBLAS_NUM_THREADS": "1"}
-        server = subprocess.Popen([sys.executable, "-m", __spec__.name], cwd=ROOT, env=env, stdin=listener.fileno())
-    try:
+        numbers = [small.fileno(), large.fileno()]
+        command = [sys.executable, "-m", __spec__.name, *map(str, numbers)]
+        server = subprocess.Popen(command, cwd=ROOT, env=env, stdin=subprocess.PIPE, pass_fds=numbers)
+    with server:
         yield
-    finally:
-        server.kill()
-        server.wait()
+
+
+def _listener(ending):
+    listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    listener.bind(os.environ[SOCKET] + ending)
+    listener.listen(256)
+    return listener
 
 
 def stand_in(module):
@@ -99,45 +107,63 @@ def stand_in(module):
     sys.exit(process.wait())
 
 
-def _serve():
-    listener = socket.socket(fileno=os.dup(0))
+def _main(small, large):
     _load()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while True:
-        client, _ = listener.accept()
-        request, streams, _, _ = socket.recv_fds(client, 1 << 20, 3)
-        if os.fork() == 0:
-            # This one is the command's parent, and tells the client how it ended.
-            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    if os.fork():
+        _serve(socket.socket(fileno=small))
+    else:
+        _load_more()
+        _serve(socket.socket(fileno=large))
+    os._exit(0)
+
+
+def _serve(listener):
+    """Start each client's command, and tell it how that ended. It returns when standard input is closed."""
+    import_module("spidey_project.base.tuning").tune_collector()
+    running = {}
+    while 0 not in (ready := select.select([0, listener, *running], [], [])[0]):
+        for ended in running.keys() & ready:
+            pid, client = running.pop(ended)
+            os.close(ended)
+            with client, suppress(OSError):
+                client.send(b"%d" % os.waitpid(pid, 0)[1])
+        if listener in ready:
+            client, _ = listener.accept()
+            request, streams, _, _ = socket.recv_fds(client, 1 << 20, 3)
             pid = os.fork()
             if pid == 0:
                 _run(streams, *json.loads(request))
+            running[os.pidfd_open(pid)] = pid, client
             for stream in streams:
                 os.close(stream)
             with suppress(OSError):
                 client.send(b"%d" % pid)
-                client.send(b"%d" % os.waitpid(pid, 0)[1])
-            os._exit(0)
-        for descriptor in (client.detach(), *streams):
-            os.close(descriptor)
 
 
 def _load():
-    packages = map(import_module, ["spidey_project", *(f"scrapy.{name}" for name in _SCRAPYS_COMPONENTS)])
     for name in _LIBRARIES.split():
         import_module(name)
-    for package in packages:
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            if not module.name.endswith("__main__"):
-                import_module(module.name)
+    for package in ("spidey_project", *(f"scrapy.{name}" for name in _SCRAPYS_COMPONENTS)):
+        _import_all(package, but=_LARGE_PACKAGES)
     # These are slow the first time.
     import_module("spidey_project.cli.parser").build_parser()
+    import_module("scrapy.downloadermiddlewares.cookies")._is_public_domain("site.test")
+
+
+def _load_more():
+    for name in _LARGE_LIBRARIES.split():
+        import_module(name)
+    _import_all("spidey_project")
     import_module("spidey_project.news.search.language").detect_language("The model is slow to load. " * 9)
     import_module("apprise").Apprise("json://site.test/")
     for language in ("en", "ru"):
         import_module("spidey_project.news.search.analysis")._look_up("spiders", language)
-    import_module("scrapy.downloadermiddlewares.cookies")._is_public_domain("site.test")
-    import_module("spidey_project.base.tuning").tune_collector()
+
+
+def _import_all(package, but=()):
+    for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+        if not module.name.endswith("__main__") and not module.name.startswith(but):
+            import_module(module.name)
 
 
 def _run(streams, words, folder, env, is_apart):
@@ -173,4 +199,4 @@ def _run(streams, words, folder, env, is_apart):
 
 
 if __name__ == "__main__":
-    _serve()
+    _main(*map(int, sys.argv[1:]))

@@ -63,7 +63,7 @@ def test_a_signal_pauses_without_waiting_for_downloads(serve, spidey_process, pr
 
 def test_a_full_disk_gives_one_line_and_loses_nothing(serve, spidey_process):
     rng = random.Random(1)
-    site = serve({f"/{number}": rng.randbytes(20_000).hex(" ", 4) for number in range(60)})
+    site = serve({f"/{number}": rng.randbytes(20_000).hex(" ", 100) for number in range(60)})
     site.routes["/"] = page(*site.routes)
 
     def limit_file_size():

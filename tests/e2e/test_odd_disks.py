@@ -43,7 +43,7 @@ def test_a_check_whose_output_is_full_fails_and_tells_its_news_next_time(serve, 
 def test_pruning_frees_a_full_disk(serve, spidey, tmp_path):
     site = serve()
     for run in range(2):
-        site.routes = {f"/{run}-{number}": random.Random(number).randbytes(50_000).hex(" ", 4) for number in range(9)}
+        site.routes = {f"/{run}-{number}": random.Random(number).randbytes(50_000).hex(" ", 100) for number in range(9)}
         site.routes["/"] = page(*site.routes)
         spidey.crawl(site.url(), "--store", "sqlite:///whole.db", "--crawl-id", run)
     script = """mkdir .spidey; mount -t tmpfs -o size=9m disk .spidey; cp whole.db .spidey/spidey.db
@@ -54,7 +54,7 @@ def test_pruning_frees_a_full_disk(serve, spidey, tmp_path):
 
 
 def test_a_store_that_outgrew_its_disk_is_pruned(serve, tmp_path):
-    texts = {f"/{number}": random.Random(number).randbytes(100_000).hex(" ", 4) for number in range(90)}
+    texts = {f"/{number}": random.Random(number).randbytes(100_000).hex(" ", 100) for number in range(90)}
     site = serve({"/": page(*texts), "/small": page(), **texts})
     script = f"""mkdir .spidey; mount -t tmpfs -o size=9m disk .spidey
         for run in 1 2; do spidey crawl {site.url("/small")} -q; done
