@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from spidey_project.base.net.urls import path_of, without_fragment
 from spidey_project.fixes.meant_anchors import SAME_ANCHOR
 from spidey_project.fixes.meant_pages import BY_LIKENESS
-from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, route_of
+from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, path_in, route_of
 from spidey_project.fixes.site import Site
 from spidey_project.folders import git
 from spidey_project.plan.jobs import Page
@@ -65,12 +65,19 @@ def _as_built(lost: Lost, site: Site, earlier: CrawlView) -> Iterator[tuple[str,
 
 def _twins(lost: Lost, earlier: CrawlView, built: Mapping[str, str]) -> Iterator[tuple[str, Suggestion]]:
     """A page or an anchor has not become one that was there beside it."""
+    guesses = {url: doubted for url, each in lost.items() if (doubted := _doubted(each, "an earlier run had both"))}
+    if not guesses:
+        return
     redirects = earlier.redirects()
-    for url, suggestion in lost.items():
-        if doubted := _doubted(suggestion, "an earlier run had both"):
-            pages = [_page_with(link, earlier, redirects) for link in (built.get(url, url), doubted.url)]
-            if all(pages) and pages[0] != pages[1]:
-                yield url, doubted
+    # A suggestion has the query of the broken link, with which that page may never have been requested.
+    by_path = {path_in(job.url): job.url for job, outcome in earlier.own_pages() if is_page(outcome)}
+    for url, doubted in guesses.items():
+        own = _page_with(built.get(url, url), earlier, redirects)
+        page, hash_sign, fragment = doubted.url.partition("#")
+        links = doubted.url, by_path.get(path_in(page), page) + hash_sign + fragment
+        twin = next(filter(None, (_page_with(link, earlier, redirects) for link in links)), None)
+        if own and twin and own != twin:
+            yield url, doubted
 
 
 def _page_with(link: str, view: CrawlView, redirects: Mapping[str, str]) -> Page | None:

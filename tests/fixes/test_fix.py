@@ -210,6 +210,16 @@ def test_a_template_is_mended_only_if_no_page_needs_it_as_it_is(spidey, works_el
     assert (spidey.folder / "theme/main.html").read_text() == f'<a href="{href}">Help</a>'
 
 
+@pytest.mark.parametrize(("is_right_elsewhere", "name"), [(True, "support"), (False, "Support")])
+def test_a_template_that_is_right_for_one_broken_link_is_not_changed_for_another(spidey, is_right_elsewhere, name):
+    link = '<a href="support/">Help</a>'
+    files = dict.fromkeys(("site/index.html", "site/a/support/index.html", "site/b/Support/index.html"), "Text")
+    files |= {"site/a/deep/index.html": link * is_right_elsewhere, "site/b/index.html": link}
+    write_files(spidey.folder, files | {"theme/main.html": '<a href="{{ top }}/support/">Help</a>'})
+    fix(spidey, "--sources", "theme", "--write")
+    assert (spidey.folder / "theme/main.html").read_text() == f'<a href="{{{{ top }}}}/{name}/">Help</a>'
+
+
 def test_a_snippet_keeps_the_folder_of_its_link(spidey):
     files = {"site/index.html": '<a href="about/">About</a>', "site/g/c/index.html": '<a href="about.md">About</a>'}
     files |= dict.fromkeys(("docs/index.md", "docs/g/c.md"), '--8<-- "inc/note.md"')

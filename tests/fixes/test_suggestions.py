@@ -214,6 +214,16 @@ def test_history_tells_a_deleted_page_from_its_twin(spidey, witness):
     assert (spidey.folder / "README.md").read_text() == "[x](clean.md)"
 
 
+@pytest.mark.parametrize(("own", "other"), [("?from=home", ""), ("", "?from=menu"), ("?from=home", "?from=menu")])
+def test_an_earlier_run_tells_a_deleted_page_from_its_twin_whatever_their_queries(serve, spidey, own, other):
+    deleted, twin = f"/clean{own}", f"/clear{other}"
+    site = serve({"/": page(deleted, twin), deleted: "One", twin: "Many"})
+    spidey.check(site.url())
+    del site.routes[deleted]
+    told = spidey.check(site.url()).out
+    assert "should be" not in told and "an earlier run had both" in told
+
+
 @pytest.mark.parametrize(
     ("link", "files"),
     [
