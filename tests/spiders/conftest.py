@@ -1,10 +1,12 @@
 import json
+import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, SCRAPY, Finished, Spidey
+from tests.support import ROOT, SCRAPY, Finished, Spidey, write_files
 
 HERE = Path(__file__).parent
 
@@ -16,7 +18,8 @@ class Project(Spidey):
         shutil.copy(HERE / name, self.folder / package / "spiders")
 
     def start(self, *arguments, **options):
-        return super().start(*arguments, **{"program": SCRAPY, "env": {"PYTHONPATH": str(self.folder)}} | options)
+        path = os.pathsep.join(map(str, (self.folder, ROOT)))
+        return super().start(*arguments, **{"program": SCRAPY, "env": {"PYTHONPATH": path}} | options)
 
     def finish(self, process, folder=None, input=None):
         """Scrapy logs a user's exception with its traceback, as that user would wish."""
@@ -28,11 +31,21 @@ class Project(Spidey):
 
 
 @pytest.fixture
-def project(tmp_path):
-    """A copy of this project, so that spiders can be dropped into it."""
-    folder = tmp_path / "ours"
+def project_copy(tmp_path):
+    """A copy of this project, for a test that changes its files. Each command loads it anew, which is slow."""
+    folder = tmp_path / "copy"
     shutil.copytree(ROOT / "spidey_project", folder / "spidey_project")
     shutil.copy(ROOT / "scrapy.cfg", folder)
-    copy = Project(folder)
-    yield copy
-    copy.close()
+    with closing(Project(folder)) as copy:
+        yield copy
+
+
+@pytest.fixture
+def project(tmp_path):
+    """This project's settings and commands, with one more folder of spiders."""
+    folder = tmp_path / "ours"
+    settings = "from spidey_project.settings import *\nSPIDER_MODULES = [*SPIDER_MODULES, 'ours.spiders']"
+    files = {"ours/settings.py": settings, "ours/spiders/__init__.py": ""}
+    write_files(folder, files | {"scrapy.cfg": "[settings]\ndefault = ours.settings"})
+    with closing(Project(folder)) as ours:
+        yield ours

@@ -1,7 +1,6 @@
 """An ordinary spider does here just what it does in a new Scrapy project."""
 
 import json
-import subprocess
 from collections import Counter
 from itertools import pairwise
 
@@ -41,13 +40,13 @@ def site(serve, monkeypatch):
 
 @pytest.fixture
 def ours(project, site):
-    project.add_spiders("spidey_project", "ordinary_spiders.py")
+    project.add_spiders("ours", "ordinary_spiders.py")
     return project
 
 
 @pytest.fixture
 def fresh(tmp_path, site):
-    subprocess.run([*SCRAPY, "startproject", "fresh"], cwd=tmp_path, check=True, capture_output=True)
+    assert Project(tmp_path)("startproject", "fresh").code == 0
     project = Project(tmp_path / "fresh")
     project.add_spiders("fresh", "ordinary_spiders.py")
     return project
@@ -71,11 +70,11 @@ def test_the_same_items_and_requests(ours, fresh, site, spider, count):
     assert site.outside.hits == []
 
 
-def test_every_setting_is_that_of_a_new_project(ours, fresh):
+def test_every_setting_is_that_of_a_new_project(project_copy, fresh):
     dump = """if True:
         import json, scrapy.utils.project as project
         print(json.dumps(project.get_project_settings().copy_to_dict(), default=str))"""
-    theirs, mine = (json.loads(each("-c", dump, program=SCRAPY[:1]).out) for each in (fresh, ours))
+    theirs, mine = (json.loads(each("-c", dump, program=SCRAPY[:1]).out) for each in (fresh, project_copy))
     assert {name for name in mine if mine[name] != theirs.get(name)} == {
         *("BOT_NAME", "COMMANDS_MODULE", "NEWSPIDER_MODULE", "SETTINGS_MODULE", "SPIDER_MODULES"),
         *("REMOTE_CONTROL_ENABLED", "TELNETCONSOLE_ENABLED"),
@@ -106,7 +105,7 @@ def test_the_http_cache_and_jobdir_spare_a_second_run(ours, site, setting, again
         (["fetch", "SITE/old"], "<title>New</title>"),
         (["parse", "SITE/a", "--spider", "tutorial", "--nocolour"], "'title': 'A'"),
         (["check", "tutorial"], "Ran 2 contracts"),
-        (["runspider", "spidey_project/spiders/ordinary_spiders.py", "-O", "-:jsonl"], "member=1"),
+        (["runspider", "ours/spiders/ordinary_spiders.py", "-O", "-:jsonl"], "member=1"),
     ],
     ids=lambda value: value[0],
 )
@@ -116,7 +115,7 @@ def test_scrapys_other_commands(ours, site, command, printed):
     assert printed in done.out + done.err
 
 
-def test_genspider_makes_a_spider_that_runs(project, site):
-    assert project("genspider", "made", site.url("/a")).code == 0
-    assert project("crawl", "made", *QUICK).code == 0
+def test_genspider_makes_a_spider_that_runs(project_copy, site):
+    assert project_copy("genspider", "made", site.url("/a")).code == 0
+    assert project_copy("crawl", "made", *QUICK).code == 0
     assert site.paths == ["/a"]

@@ -25,27 +25,27 @@ def test_the_file_as_it_comes_leaves_the_fast_paths_open():
 
 
 @pytest.mark.parametrize("is_folder", [False, True])
-def test_a_pipeline_sees_every_page(serve, project, is_folder):
+def test_a_pipeline_sees_every_page(serve, project_copy, is_folder):
     files = {"index.html": '<a href="a.html">a</a>', "a.html": "word"}
-    write_files(project.folder / "site", files)
+    write_files(project_copy.folder / "site", files)
     site = serve({f"/{name}": body for name, body in files.items()})
-    add(project, PIPELINE)
-    run = project.check("site" if is_folder else site.url("/index.html"), "-q", program=SPIDEY)
+    add(project_copy, PIPELINE)
+    run = project_copy.check("site" if is_folder else site.url("/index.html"), "-q", program=SPIDEY)
     assert run.code == 0
     assert {"saw index.html", "saw a.html"} <= set(run.out.splitlines())
 
 
-def test_a_setting_stands_in_for_its_option_unless_the_command_gives_another(serve, project):
+def test_a_setting_stands_in_for_its_option_unless_the_command_gives_another(serve, project_copy):
     site = serve({"/": "word"})
-    add(project, 'USER_AGENT = "FromFile/1"\n')
-    project.crawl(site.url(), program=SPIDEY)
-    project.crawl(site.url(), "-s", "USER_AGENT=FromFlag/1", program=SPIDEY)
+    add(project_copy, 'USER_AGENT = "FromFile/1"\n')
+    project_copy.crawl(site.url(), program=SPIDEY)
+    project_copy.crawl(site.url(), "-s", "USER_AGENT=FromFlag/1", program=SPIDEY)
     assert [hit.headers["User-Agent"] for hit in site.hits if hit.path == "/"] == ["FromFile/1", "FromFlag/1"]
 
 
 @pytest.mark.parametrize(("text", "cause"), [("oops(", "SyntaxError"), ("X = oops", "NameError")])
-def test_a_mistake_in_the_file_gets_one_line(project, text, cause):
-    add(project, text)
-    run = project.check(".", program=SPIDEY)
+def test_a_mistake_in_the_file_gets_one_line(project_copy, text, cause):
+    add(project_copy, text)
+    run = project_copy.check(".", program=SPIDEY)
     run.assert_one_line(2)
     assert run.err.startswith(f"spidey: settings.py: {cause}: ")

@@ -20,7 +20,7 @@ def site(serve, monkeypatch):
 
 @pytest.fixture
 def crawl(project, site):
-    project.add_spiders("spidey_project", "own_spiders.py")
+    project.add_spiders("ours", "own_spiders.py")
 
     def start(spider, *arguments, **options):
         words = [f"-a{name}={value}" for name, value in ({"output_dir": "o"} | options).items()]
@@ -39,6 +39,12 @@ def test_its_items_are_exported_and_its_report_is_spideys(crawl, project, site):
     assert [item["title"] for item in project.lines("items.jsonl")] == ["Home", "A", "B"]
     report = run.report_bytes
     assert crawl("spidey", url=site.url(), max_depth=2).report_bytes == report
+
+
+def test_it_may_lie_in_the_projects_own_folder_of_spiders(project_copy, site):
+    project_copy.add_spiders("spidey_project", "own_spiders.py")
+    run = project_copy("crawl", "titles", "-O", "items.jsonl")
+    assert (run.code, run.err, len(project_copy.lines("items.jsonl"))) == (0, "", 3)
 
 
 def test_a_selector_finds_nothing_in_an_image(crawl, project, site):
@@ -110,24 +116,20 @@ def read(project, name):
     return (project.folder / name).read_text()
 
 
-def test_runspider_gives_the_true_exit_code(crawl, project, site):
+def test_runspider_gives_the_true_exit_code_and_can_be_quiet(crawl, project, site):
     def code(*arguments):
-        return project("runspider", "spidey_project/spiders/own_spiders.py", *arguments).code
+        return project("runspider", "ours/spiders/own_spiders.py", *arguments).code
 
-    assert code() == 0
+    quiet = project("runspider", "ours/spiders/own_spiders.py", "-q")
+    assert (quiet.code, quiet.err) == (0, "")
     assert code("-a", f"url=127.0.0.1:{free_port()}") == 1
     assert code("-a", "max_dept=1") == 2
     assert code("-a", "fail_on=broken") == 3
 
 
-def test_a_quiet_runspider_logs_nothing(crawl, project, site):
-    done = project("runspider", "spidey_project/spiders/own_spiders.py", "-q")
-    assert (done.code, done.err) == (0, "")
-
-
 def test_a_signal_pauses_a_spider_that_runs_on_twisteds_reactor(crawl, project, site):
     site.routes["/a"].delay = 600
-    process = project.start("runspider", "spidey_project/spiders/own_spiders.py", "-a", "output_dir=o")
+    process = project.start("runspider", "ours/spiders/own_spiders.py", "-a", "output_dir=o")
     wait_until(lambda: "/a" in site.paths)
     process.terminate()
     run = project.finish(process, "o")
