@@ -18,6 +18,12 @@ def parse(self, response):
     yield {"path": response.url.removeprefix(SITE)}
     yield from response.follow_all(css="a")
 """
+ONE_ITEM = """
+start_urls = [SITE + "/book/1"]
+def more(self, response): pass
+def parse(self, response):
+  yield {"a": 1}
+"""
 
 
 def paths(runner, name="items.jsonl"):
@@ -61,11 +67,15 @@ def test_items_come_level_by_level_and_the_first_duplicate_wins(runner, shop):
         ("Request(SITE, method='POST', body=b'x' * 9_000_000)", ["over 10,000,000 bytes"]),
     ],
 )
-def test_what_cannot_be_stored_stops_the_crawl_until_the_code_is_mended(runner, request_, words):
-    body = "start_urls = [SITE + '/book/1']\ndef more(self, r): pass\ndef parse(self, response):\n  yield {'a': 1}\n"
-    runner.write(f"{body}  yield {request_}")
+def test_what_cannot_be_stored_stops_the_crawl_and_is_named(runner, request_, words):
+    runner.write(f"{ONE_ITEM}  yield {request_}")
     runner(*OWN).assert_one_line(1, *words)
-    runner.write(body + "  # It is mended, and longer.")
+
+
+def test_a_crawl_that_could_not_store_a_request_goes_on_once_the_code_is_mended(runner):
+    runner.write(f"{ONE_ITEM}  yield Request(SITE, lambda response: None)")
+    assert runner(*OWN).code == 1
+    runner.write(ONE_ITEM)
     assert (runner(*OWN).code, runner.items("items.jsonl")) == (0, [{"a": 1}])
 
 
