@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 
 import psutil
@@ -52,19 +53,22 @@ def faults(run):
     return {"/" + finding["url"].split("/", 3)[3]: finding["kind"] for finding in run.findings}
 
 
-def test_links_anchors_and_words_come_from_the_rendered_page(serve, spidey):
+def test_links_anchors_and_words_come_from_the_rendered_page_on_every_run(serve, spidey):
+    # This policy is no sandbox. The script needs the cookie, which a cached page would lack.
+    headers = {"Content-Security-Policy": "frame-src codesandbox.test", "Set-Cookie": "menu=1", "ETag": '"1"'}
     late = adds("<h2 id=made>gossamer</h2><a href=/gone-late>late</a>")
     shadow = "host.attachShadow({mode: 'open'}).innerHTML = '<a href=/gone-shadow>in shadow</a>'"
     home = f"""<p id=host></p><noscript><a href=/gone-noscript>unseen</a></noscript>
         <a href=#made>made</a> <a href=#never>never</a>
         <img src=/gone.png onerror="this.remove()"><a id=old href=/gone-removed>removed</a>
-        <script>old.remove(); {shadow}; setTimeout(() => {{ {late} }}, 900)</script>"""
-    site = serve({"/": home})
+        <script>old.remove(); if (document.cookie) {shadow}; setTimeout(() => {{ {late} }}, 900)</script>"""
+    site = serve({"/": Reply(home, headers=headers)})
     run = spidey.check(site.url(), "--render", "--processors", "word-counter")
     lines = {finding["url"].removeprefix(site.origin): finding["referrers"][0]["line"] for finding in run.findings}
     assert lines == {"/#never": 2, "/gone.png": 3, "/gone-late": None, "/gone-shadow": None}
     assert run.report["results"]["word-counter"]["gossamer"] == 1
     assert run.warnings == []
+    assert spidey.check(site.url(), "--render", "--processors", "word-counter").report_bytes == run.report_bytes
 
 
 def test_routes_are_pages_with_anchors_of_their_own(serve, spidey):
@@ -84,7 +88,7 @@ def test_routes_are_pages_with_anchors_of_their_own(serve, spidey):
     assert site.paths.count("/app.js") == 2
 
 
-def test_whatever_a_page_fails_to_load_is_a_finding_in_a_fixed_order(serve, spidey):
+def test_a_worker_renders_and_whatever_a_page_fails_to_load_is_a_finding_in_a_fixed_order(serve, spidey):
     source = "fetch('/z.json'); fetch('/moved'); import('/m.js'); new Image().src = '/i.png'; new Worker('/w.js')"
     site = serve(
         {
@@ -95,7 +99,9 @@ def test_whatever_a_page_fails_to_load_is_a_finding_in_a_fixed_order(serve, spid
             "/w.js": script("fetch('/from-worker')"),
         }
     )
-    run = spidey.check(site.url(), "--render", "--links", "html")
+    spidey("submit", site.url(), "--render", "--crawl-id", "c", "--processors", "link-checker", "--links", "html")
+    assert spidey("worker", "--idle-exit", "0.5").code == 0
+    run = spidey.reporting("report", "c")
     assert list(faults(run)) == ["/css/bg.png", "/from-worker", "/i.png", "/m.js", "/moved", "/z.json"]
 
 
@@ -256,20 +262,32 @@ def test_the_death_of_playwrights_process_costs_no_page_and_prints_no_error(serv
     assert "ERROR" not in run.err
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_a_crawl_that_is_stopped_leaves_no_browser_and_resumes_to_the_same_report(serve, spidey_process, number):
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_crawl_that_is_stopped_leaves_no_browser_and_resumes_to_the_same_report(serve, spidey_process):
     views = {f"v{each}": f"word{each} <a href=#/v{each + 2}#top></a> <img src=/{each}.png>" for each in range(2)}
     site = serve(app(home="<a href=#/v0></a><a href=#/v1></a>", **views))
     options = (site.url(), "--render", "--processors", "word-counter")
     unbroken = spidey_process.check(*options, "--store", "sqlite:///other.db")
-    site.hits.clear()
-    process = spidey_process.start("check", *options, "--crawl-id", "c", "--output-dir", "o", start_new_session=True)
-    wait_until(lambda: "/views/v1.json" in site.paths)
-    [browser] = browsers_of(process.pid)
-    # To the whole group, as a terminal or a service manager sends it. So Playwright's own process gets it too.
-    os.killpg(process.pid, number)
-    assert spidey_process.finish(process).code in (4, -signal.SIGKILL)
-    wait_until(lambda: not browser.is_running() or browser.status() == psutil.STATUS_ZOMBIE)
+    for number, held, code in ((signal.SIGKILL, "v1", -signal.SIGKILL), (signal.SIGTERM, "v3", 4)):
+        path = f"/views/{held}.json"
+        answer, site.routes[path] = site.routes.get(path, site.fallback), Reply(delay=600)
+        site.hits.clear()
+        process = spidey_process.start(
+            "check", *options, "--crawl-id", "c", "--output-dir", "o", start_new_session=True
+        )
+        wait_until(lambda path=path: path in site.paths)
+        [browser] = browsers_of(process.pid)
+        # To the whole group, as a terminal or a service manager sends it. So Playwright's own process gets it too.
+        os.killpg(process.pid, number)
+        assert spidey_process.finish(process).code == code
+        wait_until(partial(has_ended, browser))
+        site.routes[path] = answer
     resumed = spidey_process.finish(spidey_process.start("resume", "c"), "o")
     assert len(unbroken.findings) == 4
     assert resumed.report_bytes == unbroken.report_bytes
@@ -302,13 +320,6 @@ def test_scripts_get_the_sessions_answers_but_not_its_cookies(serve, spidey, tmp
     assert "/views/out.json" not in site.paths
 
 
-def test_a_worker_renders_a_submitted_crawl(serve, spidey):
-    site = serve({"/": f"<body><script>{adds('<a href=/gone></a>')}</script>"})
-    spidey("submit", site.url(), "--render", "--crawl-id", "c", "--processors", "link-checker")
-    assert spidey("worker", "--idle-exit", "0.5").code == 0
-    assert faults(spidey.reporting("report", "c")) == {"/gone": "not-found"}
-
-
 def test_a_missing_extra_gives_the_install_command(serve, spidey, monkeypatch):
     monkeypatch.setitem(sys.modules, "playwright", None)
     site = serve()
@@ -322,11 +333,3 @@ def test_a_missing_browser_gives_the_install_command_and_the_crawl_goes_on_later
     run = spidey_process.check(site.url(), "--render", "--crawl-id", "c", env=bare)
     run.assert_one_line(1, "playwright install chromium")
     assert spidey_process("resume", "c").code == 3
-
-
-def test_a_policy_that_names_a_sandbox_and_a_cookie_on_a_304_change_nothing(serve, spidey):
-    headers = {"Content-Security-Policy": "frame-src codesandbox.test", "Set-Cookie": "menu=1", "ETag": '"1"'}
-    body = f"<body><script>if (document.cookie) {adds('<a href=/gone>x</a>')}</script>"
-    site = serve({"/": Reply(body, headers=headers)})
-    for _ in range(2):
-        assert [each["url"] for each in spidey.check(site.url(), "--render").findings] == [site.url("/gone")]
