@@ -8,8 +8,10 @@ from tests.site import Reply, page, redirect
 FORM = "<input type=password>"
 
 
-@pytest.mark.parametrize("refusal", ["redirect", "form", "403", "refresh"])
-@pytest.mark.parametrize("way", ["header", "cookies"])
+# A refusal is told by the answer alone, however the session was given.
+@pytest.mark.parametrize(
+    ("refusal", "way"), [("redirect", "header"), ("form", "cookies"), ("403", "header"), ("refresh", "cookies")]
+)
 def test_it_exits_1_and_goes_on_with_a_new_session(serve, spidey, tmp_path, refusal, way):
     members = Members(serve, refusal.replace("refresh", "form"))
     if refusal == "refresh":

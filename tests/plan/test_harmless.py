@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from spidey_project.plan.unsafe import looks_unsafe
+from tests.plan.test_traps import months_and_years
 from tests.site import Reply, page, redirect
 
 UNSAFE = """
@@ -90,18 +91,15 @@ def test_a_catch_all_route_ends_with_a_pattern_that_works(serve, spidey):
     assert len(spidey.check(site.url(), "--no-trap-guard", "--max-depth", 9).pages) == 10
 
 
-def test_an_endless_calendar_ends_with_the_same_report_every_time(serve, spidey):
-    def month(hit):
-        year, number = map(int, re.findall(r"\d+", hit.path))
-        serials = (12 * year + number - 1 + step for step in (-12, -1, 1, 12))
-        return page(*(f"?year={serial // 12}&month={serial % 12 + 1}" for serial in serials))
-
+def test_an_endless_calendar_ends_with_the_same_report_every_time(serve, spidey, monkeypatch):
+    # test_traps.py takes this calendar to the real allowance.
+    monkeypatch.setattr("spidey_project.plan.traps.MOST_EMPTY_DATES", 100)
     site = serve({"/robots.txt": Reply(status=404)})
-    site.fallback = month
+    site.fallback = lambda hit: page(*months_and_years(hit.path))
     runs = [spidey.check(site.url("/events?year=2026&month=12"), "--concurrency", count) for count in (3, 16)]
     assert runs[0].warnings == ["trap"]
     assert runs[0].report_bytes == runs[1].report_bytes
-    assert len(site.hits) < 2 * 2000
+    assert len(site.hits) < 2 * 200
 
 
 def test_a_paused_check_keeps_its_guard(serve, spidey):

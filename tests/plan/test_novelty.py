@@ -13,7 +13,8 @@ SHOES = {
     f"Shoe{number}": {FACETS[number % 3], FACETS[3 + number // 3 % 3], FACETS[6 + number % 4]} for number in range(30)
 }
 FIRST_DAY = date(2021, 1, 1)
-DAYS = 5 * 365
+# More than the allowance for empty dates, and than the depth at which a chain is doubted.
+DAYS = 3 * 365
 
 
 def html(text, links):
@@ -144,7 +145,7 @@ def archive(news_of, *, ends):
     ],
     ids=["diary", "lists of articles", "readings", "weekly, in an endless calendar"],
 )
-def test_five_years_of_real_days_are_checked_whole(news_of, ends):
+def test_years_of_real_days_are_checked_whole(news_of, ends):
     plan = archive(news_of, ends=ends).finish(most=3 * DAYS)
     assert {f"/{FIRST_DAY + timedelta(number):%Y/%m/%d}/" for number in range(DAYS)} <= set(plan.paths)
     assert bool(plan.frontier.traps) is not ends

@@ -157,8 +157,7 @@ def test_other_xml_and_text_are_no_sitemaps():
     assert read(b"See\nhttp://site.test/\nfor more.") is None
 
 
-@pytest.mark.parametrize("held", ["/b.xml", "/page/25"])
-def test_a_killed_crawl_resumes_to_the_same_report(serve, spidey_process, store_url, held):
+def test_a_killed_crawl_resumes_to_the_same_report(serve, spidey_process, store_url):
     site = serve({"/": page("/page/3")} | {f"/page/{number}": page(f"/behind/{number % 5}") for number in range(30)})
     site.routes |= {
         "/sitemap.xml": index(site, "/a.xml", "/b.xml"),
@@ -167,13 +166,15 @@ def test_a_killed_crawl_resumes_to_the_same_report(serve, spidey_process, store_
     }
     arguments = ("check", site.url(), *AUTO, "--store", store_url, "--cache", "off")
     spidey_process(*arguments, "--output-dir", "whole")
-    answer, site.routes[held] = site.routes[held], Reply(delay=60)
-    site.hits.clear()
-    process = spidey_process.start(*arguments, "--crawl-id", "killed", "--output-dir", "resumed")
-    wait_until(lambda: held in [hit.path for hit in site.hits])
-    process.send_signal(signal.SIGKILL)
-    process.wait()
-    site.routes[held] = answer
+    # Once among the sitemaps, and once among their pages.
+    for held in ("/b.xml", "/page/25"):
+        answer, site.routes[held] = site.routes[held], Reply(delay=60)
+        site.hits.clear()
+        process = spidey_process.start(*arguments, "--crawl-id", "killed", "--output-dir", "resumed")
+        wait_until(lambda held=held: held in site.paths)
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+        site.routes[held] = answer
     assert spidey_process("resume", "killed", "--store", store_url).code == 3
     whole, resumed = (spidey_process.folder / name / "report.json" for name in ("whole", "resumed"))
     assert resumed.read_bytes() == whole.read_bytes()

@@ -24,6 +24,12 @@ def months(path):
     return [f"/events/{first + timedelta(step):%Y/%m}/" for step in (-1, 31)] + days
 
 
+def months_and_years(path):
+    year, month = map(int, re.findall(r"\d+", path))
+    serials = (12 * year + month - 1 + step for step in (-12, -1, 1, 12))
+    return [f"?year={serial // 12}&month={serial % 12 + 1}" for serial in serials]
+
+
 def facets(path):
     joint = "&" if "?" in path else "?"
     return [f"{path}{joint}{name}={value}" for name in ("color", "size", "brand", "fit") for value in range(4)]
@@ -39,6 +45,7 @@ ENDLESS = {
     "catch-all that differs": ("/", lambda path: ["more/", "less/", path], 100),
     "wide catch-all that differs": ("/", lambda path: [*(f"{name}/" for name in "abcdefgh"), path], 2000),
     "months and days": ("/events/2026/12/", months, 2000),
+    "months and years": ("/events?year=2026&month=12", months_and_years, 2000),
     "month as a number": ("/view?month=0", lambda path: [f"?month={number_in(path) + n}" for n in (-1, 1)], 2000),
     "bare number": ("/view?m=0", lambda path: [f"?m={number_in(path) + n}" for n in (-1, 1)], 2000),
     "number in a path": ("/calendar/0", lambda path: [f"{number_in(path) + n}" for n in (-1, 1, 12, -12)], 2000),
