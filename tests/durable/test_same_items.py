@@ -7,10 +7,7 @@ import pytest
 
 from tests.support import SCRAPY
 
-# Their requests carry all that they need, so another worker is to them what a resumed run is.
-SELF_CONTAINED = ["Details", "Api", "Rules", "Sitemap", "Kinds"]
-# These meet what workers must agree on: cookies, files, robots.txt, redirects' targets, delays and idleness.
-WITH_SHARED_STATE = ["Login", "Visitors", "Covers", "Errors", "Redirects", "Components", "Idle"]
+SPIDERS = "Pages Details Login Api Rules Sitemap Covers Errors Redirects Kinds Visitors Components Idle".split()  # noqa: SIM905
 
 
 def command(name, *more):
@@ -32,8 +29,9 @@ def kill_at(site, count, processes):
     return killed
 
 
-def run_unbroken(runner, shop):
-    """Hold a run against Scrapy's own. Give its items, and the number of its requests."""
+@pytest.mark.parametrize("spider", SPIDERS)
+def test_a_spider_gives_the_same_items_after_kills_and_on_three_workers(runner, shop, mongo_url, spider):
+    runner.spider, rng = spider, random.Random(spider)
     plain = runner(
         "runspider", "books.py", "-O", "plain.jsonl", "-s", "FILES_STORE=files", "-L", "ERROR", program=SCRAPY
     )
@@ -41,41 +39,22 @@ def run_unbroken(runner, shop):
     before = len(shop.hits)
     clean = runner(*command("clean"))
     assert clean.code == 0, clean.err
-    assert clean.err == "" or runner.spider == "Errors"
+    assert clean.err == "" or spider == "Errors"
     requests, expected = len(shop.hits) - before, runner.read("clean.jsonl")
     assert sorted(expected.splitlines()) == sorted(runner.read("plain.jsonl").splitlines())
     assert requests == before
-    return expected, requests
 
-
-def run_with_kills(runner, shop, requests):
-    """Give the items of a crawl that is killed twice."""
-    rng = random.Random(runner.spider)
     for concurrency in (1, 5):
         processes = []
         kill_at(shop, rng.randint(1, max(1, requests // 2 - 1)), processes)
         processes.append(runner.start(*command("killed", "-s", f"CONCURRENT_REQUESTS={concurrency}")))
         assert runner.finish(processes[0]).code == -9
     assert runner(*command("killed")).code == 0
-    return runner.read("killed.jsonl")
-
-
-@pytest.mark.parametrize("spider", SELF_CONTAINED)
-def test_a_spider_gives_the_same_items_after_kills(runner, shop, spider):
-    runner.spider = spider
-    expected, requests = run_unbroken(runner, shop)
-    assert run_with_kills(runner, shop, requests) == expected
-
-
-@pytest.mark.parametrize("spider", WITH_SHARED_STATE)
-def test_a_spider_gives_the_same_items_after_kills_and_on_three_workers(runner, shop, mongo_url, spider):
-    runner.spider = spider
-    expected, requests = run_unbroken(runner, shop)
-    assert run_with_kills(runner, shop, requests) == expected
+    assert runner.read("killed.jsonl") == expected
 
     shared = command("shared", "--store", mongo_url, "-s", "SPIDEY_LEASE_SECONDS=2", "-s", "CONCURRENT_REQUESTS=1")
     workers = []
-    killed = kill_at(shop, random.Random(spider).randint(1, requests - 1), workers)
+    killed = kill_at(shop, rng.randint(1, requests - 1), workers)
     workers += [runner.start(*shared) for _ in range(3)]
     assert [runner.finish(each).code for each in workers] == [-9, 0, 0] and killed.is_set()
     assert runner.read("shared.jsonl") == expected
