@@ -24,7 +24,8 @@ SOCKET = "SPIDEY_TESTS_FORK_SERVER"
 # No test reaches a public site, and loading the system's certificates is slow.
 NO_ROOTS = {"SSL_CERT_FILE": os.devnull}
 _LIBRARIES = """jinja2 psutil rich.table scrapy.cmdline tinycss2 uvloop scrapy.core.downloader.handlers.http11
-    scrapy.core.downloader.handlers.ftp twisted.internet.asyncioreactor"""
+    scrapy.core.downloader.handlers.ftp scrapy.extensions.remote_control scrapy.extensions.telnet
+    twisted.internet.asyncioreactor"""
 # A fork takes time for every page of memory, so these commands have a second server, with what only they need.
 _LARGE_COMMANDS = {"feeds", "search", "serve", "watch"}
 _LARGE_LIBRARIES = "dateparser feedparser nh3 simplemma trafilatura"

@@ -41,6 +41,7 @@ _STARTS_WITH_DATE = re.compile(_DATE, re.IGNORECASE)
 _CALENDAR_WORD = re.compile(r"(?<![a-z])(cal|calendars?|kalender|agenda|year|month|week|day|date)(?![a-z])", re.I)
 # `ts` is a timestamp, and no plural of `t`.
 _NUMBERS_PAGES = re.compile(rf"[/?&](?!ts)({'|'.join(COUNTING_KEYS)})s?[/=_-]?\d", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<![a-z\d])-?\d+|\d+")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -248,12 +249,12 @@ def _endless_chain(link: _Link, page: Address, depth: int, has_news: bool) -> Tr
 
 
 def _only_counts(link: Address, page: Address) -> bool:
-    return _numbered(link.url) == _numbered(page.url)
+    return _NUMBER.split(link.url) == _NUMBER.split(page.url)
 
 
 def _numbered(text: str) -> str:
     """A pattern for `text` with any numbers."""
-    return r"-?\d+".join(map(_escape, re.split(r"(?<![a-z\d])-?\d+|\d+", text)))
+    return r"-?\d+".join(map(_escape, _NUMBER.split(text)))
 
 
 def _escape(text: str) -> str:
