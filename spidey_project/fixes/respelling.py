@@ -51,9 +51,10 @@ def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sou
     elif finding.is_invalid or top_of(old) != top_of(new):
         path = _escaped(path_in(new), found)
     elif path_in(old) != path_in(new):
-        path = _to_source_file(found, target, site, sources) or _to_page(
-            found, path, old, _in_its_style(new, target, found)
-        )
+        styled = _in_its_style(new, target, found)
+        path = _to_source_file(found, target, site, sources) or _to_page(found, path, old, styled)
+        if path is None:
+            return found.written
     return path + query + fragment
 
 
@@ -99,7 +100,7 @@ def _in_its_style(new: str, target: str, found: Located) -> str:
     return new.rpartition(".")[0] if is_bare and is_html and not is_on_github else new
 
 
-def _to_page(found: Located, path: str, old: str, new: str) -> str:
+def _to_page(found: Located, path: str, old: str, new: str) -> str | None:
     written = path_in(found.link.href)
     if found.base is None or written.startswith(("/", *WEB_SCHEMES)):
         return _with_other_end(found, path, old, new)
@@ -109,7 +110,7 @@ def _to_page(found: Located, path: str, old: str, new: str) -> str:
     return _quoted(_with_dot(relative, written) + "/" * has_slash, found)
 
 
-def _with_other_end(found: Located, path: str, old: str, new: str) -> str:
+def _with_other_end(found: Located, path: str, old: str, new: str) -> str | None:
     """Replace only the names that differ. What a template or a server puts before them stays."""
     ending = ending_of(path)
     if ending in SOURCE_ENDINGS and found.link.is_rooted:
@@ -123,8 +124,8 @@ def _with_other_end(found: Located, path: str, old: str, new: str) -> str:
     kept = len(names) - (len(olds) - shared)
     climb = [".."] * -kept if not start else []
     if kept < 0 and start:
-        # The link has fewer names than its URL, so it is not the whole path.
-        return start + _quoted(unquote(new.removeprefix(top_of(new))), found)
+        # What is wrong stands before the link, where a template's variable or a generator puts it.
+        return None
     return start + "/".join([*names[: max(0, kept)], *climb, *(_quoted(name, found) for name in news[shared:])])
 
 

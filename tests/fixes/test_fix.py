@@ -210,14 +210,24 @@ def test_a_template_is_mended_only_if_no_page_needs_it_as_it_is(spidey, works_el
     assert (spidey.folder / "theme/main.html").read_text() == f'<a href="{href}">Help</a>'
 
 
-@pytest.mark.parametrize(("is_right_elsewhere", "name"), [(True, "support"), (False, "Support")])
-def test_a_template_that_is_right_for_one_broken_link_is_not_changed_for_another(spidey, is_right_elsewhere, name):
+@pytest.mark.parametrize(("must_stay", "name"), [(True, "support"), (False, "Support")])
+def test_a_template_that_must_stay_for_one_page_is_not_changed_for_another(spidey, must_stay, name):
     link = '<a href="support/">Help</a>'
     files = dict.fromkeys(("site/index.html", "site/a/support/index.html", "site/b/Support/index.html"), "Text")
-    files |= {"site/a/deep/index.html": link * is_right_elsewhere, "site/b/index.html": link}
+    files |= {"site/a/deep/index.html": link * must_stay, "site/b/index.html": link}
     write_files(spidey.folder, files | {"theme/main.html": '<a href="{{ top }}/support/">Help</a>'})
     fix(spidey, "--sources", "theme", "--write")
     assert (spidey.folder / "theme/main.html").read_text() == f'<a href="{{{{ top }}}}/{name}/">Help</a>'
+
+
+@pytest.mark.parametrize("options", [(), ("--base-url", "https://site.test/docs/")])
+def test_a_link_whose_fault_lies_in_a_templates_variable_is_left(spidey, options):
+    template = '<a href="{{ top }}/support/">Help</a>'
+    files = {"site/index.html": "Home", "site/a/support/index.html": "Text", "theme/main.html": template}
+    write_files(spidey.folder, files | {"site/a/deep/index.html": '<a href="support/">Help</a>'})
+    run = fix(spidey, "--sources", "theme", "--write", *options)
+    assert (run.code, (spidey.folder / "theme/main.html").read_text()) == (3, template)
+    assert "1 sure suggestion to edit by hand" in run.err
 
 
 def test_a_snippet_keeps_the_folder_of_its_link(spidey):
