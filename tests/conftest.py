@@ -13,7 +13,7 @@ from spidey_project.cli import main
 from spidey_project.readers.capped import pool
 from tests import forking
 from tests.site import Site
-from tests.support import Finished, Spidey, chromium, need
+from tests.support import ROOT, Finished, Spidey, chromium, need
 from tests.targets import Hook, Mailbox
 
 MEMORY = "/dev/shm"
@@ -64,8 +64,8 @@ def pytest_collection_modifyitems(items):
             # Its event loop runs until the module ends, and is in the way of another.
             assert item.path not in in_process, f"{item.path} shares a browser, so it can't use the fixture `spidey`"
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
-        elif item.path.parent.name == "search":
-            item.add_marker(pytest.mark.xdist_group("search"))
+        elif item.path.is_relative_to(ROOT / "tests/news"):
+            item.add_marker(pytest.mark.xdist_group("news"))
 
 
 @pytest.fixture(scope="session", autouse=True)

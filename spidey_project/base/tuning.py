@@ -17,6 +17,8 @@ def tune_collector() -> None:
 
 def quieten_libraries() -> None:
     """Keep other packages' warnings off standard error, which cron mails. PYTHONWARNINGS brings them back."""
+    # Scrapy leaves the level to its handlers, so the driver would spell out every command for a log that drops it.
+    logging.getLogger("pymongo").setLevel(logging.WARNING)
     if sys.warnoptions:
         return
     warnings.simplefilter("ignore")
