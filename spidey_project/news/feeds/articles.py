@@ -45,9 +45,7 @@ def extract_article(html: str, site: Site, url: str = "") -> ArticleText:
     title = _first_line(tree, site.title)
     author = _first_line(tree, site.author)
     number = _first_line(tree, site.number)
-    content = "\n\n".join(_texts(tree, site.content)) or _general_text(html) or _main_text(tree)
-    # Finding the main text may have changed the tree.
-    tree = parse(html)
+    content = "\n\n".join(_texts(tree, site.content)) or _general_text(html) or _main_text(html)
     base = base_url(tree, url)
     markup = sanitised(article_markup(tree, content), base)
     return ArticleText(content, title, author, number, markup)
@@ -58,7 +56,9 @@ def _texts(tree: Node, selector: str) -> list[str]:
     return [text for text in texts if text]
 
 
-def _main_text(tree: Node) -> str:
+def _main_text(html: str) -> str:
+    # A tree of its own, since this changes it.
+    tree = parse(html)
     remove(tree, "script", "style")
     content = Sieve(tree.select_one("body") or Element("body")).content()
     set_apart(content)

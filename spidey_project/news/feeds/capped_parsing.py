@@ -12,7 +12,7 @@ from spidey_project.readers.capped.pool import HTML_CAP, Cap, OverCapError, Pool
 from spidey_project.readers.text import paragraphs
 from spidey_project.readers.trees import html_to_text
 
-# feedparser and trafilatura are far slower than Lexbor, and the first call also loads them.
+# feedparser and trafilatura are far slower than the HTML parser, and the first call also loads them.
 FEED_CAP = Cap(10, 10)
 # For all the entries of a feed that exceeded a cap, since each of thousands may be slow.
 _SECONDS_FOR_ENTRIES = 60

@@ -55,7 +55,6 @@ class Search:
     def temporary(cls, store: Store) -> "Search":
         """Index every entry afresh, and write nothing to the store."""
         search = cls(store, Fts5Index(None, Intent.WRITING))
-        search.index.clear()
         entries = store.entries.all()
         while batch := list(islice(entries, _BATCH)):
             search._write(batch)
