@@ -19,10 +19,16 @@ def poll(spidey, *urls):
 
 
 def test_an_entry_over_a_cap_is_stripped_of_its_tags_and_the_others_are_parsed(serve, spidey):
-    good = {"title": "good", "link": "/good", "content": "<p>One<p>Two<script>hidden</script>"}
-    site = serve({"/rss": rss({"title": "bad", "link": "/bad", "content": "<p>" * 700_000 + "x"}, good)})
+    # The parser opens each <b> again in every paragraph.
+    hog = "<p>" + "".join(f"<b a={number}>" for number in range(30)) + "<p>x" * 120_000
+    items = "".join(
+        f"<item><title>{title}</title><description><![CDATA[<script>code</script>{html}]]></description></item>"
+        for title, html in (("bad", hog), ("good", "<p>One<p>Two"))
+    )
+    site = serve({"/rss": Reply(f"<rss><channel>{items}</channel></rss>")})
     _, contents = poll(spidey, site.url("/rss"))
-    assert contents == {"good": "One\n\nTwo", "bad": "x"}
+    assert contents["good"] == "One\n\nTwo"
+    assert contents["bad"].split(" ") == ["code"] + ["x"] * 120_000
 
 
 def test_an_article_over_a_cap_fails_alone(serve, spidey):
