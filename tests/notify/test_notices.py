@@ -9,18 +9,18 @@ from tests.targets import SECRET
 QUICK = ("--retries-on-error", 0, "--outage-wait", 0)
 
 
-def test_each_piece_of_news_is_sent_once(serve, spidey, hook, store_url):
+def test_each_piece_of_news_is_sent_once(serve, spidey, hook):
     site = serve({"/": page("/a", "/b"), "/a": "a", "/b": "b"})
 
     def night(*options):
         hook.messages.clear()
-        spidey.check(site.url(), "--store", store_url, "--notify", hook.url, *QUICK, *options)
+        spidey.check(site.url(), "--notify", hook.url, *QUICK, *options)
         return hook.news
 
     assert night() == []
     del site.routes["/a"]
     # A check by hand takes nothing from the target.
-    spidey.check(site.url(), "--store", store_url)
+    spidey.check(site.url())
     assert night() == ["1 new broken link"]
     lines = hook.messages[0]["message"].splitlines()
     assert (lines[1], lines[3]) == (f"{site.url('/a')} (not-found, 404)", f"  on {site.url()} (line 1)")

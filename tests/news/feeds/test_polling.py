@@ -56,21 +56,21 @@ def test_a_bad_backup_changes_nothing(local, tmp_path):
     assert local.entries() == []
 
 
-def test_a_teasers_article_is_fetched_then_grows_then_shrinks(news, serve):
+def test_a_teasers_article_is_fetched_then_grows_then_shrinks(local, serve):
     site = serve({"/old": redirect("/rss"), "/a": redirect("/full")})
-    news.subscribe(site.url("/old"))
+    local.subscribe(site.url("/old"))
 
     def publish(day, *topics):
         site.routes["/rss"] = rss(TEASER | {"updated": f"2021-03-0{day}T00:00:00Z"})
         site.routes["/full"] = article(*(prose(topic, 40) for topic in topics))
-        news.poll()
-        [entry] = news.entries()
-        return len(entry["chunks"]), [len(news.search(word)) for word in ("ship", "ports")]
+        local.poll()
+        [entry] = local.entries()
+        return len(entry["chunks"]), [len(local.search(word)) for word in ("ship", "ports")]
 
     assert publish(1, "ships") == (1, [1, 0])
     assert publish(1, "ignored") == (1, [1, 0])
     assert publish(2, "ships", "cranes", "ports") == (3, [1, 1])
-    assert news.search("ports")[0]["chunk"] == 2 and news.search("ship", "-ports") == []
+    assert local.search("ports")[0]["chunk"] == 2 and local.search("ship", "-ports") == []
     assert publish(3, "ships") == (1, [1, 0]) and site.paths.count("/full") == 3
 
 
@@ -86,7 +86,7 @@ def test_a_failing_article_recovers_while_its_feed_answers_304(news, serve):
     assert [hit.status for hit in site.hits if hit.path == "/rss"] == [200, 304] and "/private" not in site.paths
 
 
-def test_a_round_that_ends_while_a_save_waits_for_a_thread_loses_no_feeds_state(news, serve, monkeypatch):
+def test_a_round_that_ends_while_a_save_waits_for_a_thread_loses_no_feeds_state(local, serve, monkeypatch):
     to_thread = asyncio.to_thread
     save_is_waiting = threading.Event()
 
@@ -101,15 +101,15 @@ def test_a_round_that_ends_while_a_save_waits_for_a_thread_loses_no_feeds_state(
         return Reply(status=410)
 
     first, last = serve({}).url(), serve({"/": last_to_answer}).url()
-    news.subscribe(first, last)
+    local.subscribe(first, last)
     monkeypatch.setattr(asyncio, "to_thread", busy_threads)
-    news.poll()
+    local.poll()
     assert save_is_waiting.is_set()
-    errors = {url: feed["last_error"] for url, feed in news.feeds().items()}
+    errors = {url: feed["last_error"] for url, feed in local.feeds().items()}
     assert errors == {first: "the server answered 404", last: "the server answered 410"}
 
 
-def test_dead_and_oversized_feeds_beside_a_live_one(news, serve):
+def test_dead_and_oversized_feeds_beside_a_live_one(local, serve):
     endless = Raw(chain([b"HTTP/1.1 200 OK\r\n\r\n<rss>"], repeat(b"x" * 65536)))
     site = serve({"/rss": rss(TEASER | {"content": "Whole."}), "/endless": endless, "/html": "<p>Moved"})
     urls = [
@@ -119,21 +119,23 @@ def test_dead_and_oversized_feeds_beside_a_live_one(news, serve):
         site.url("/html"),
         site.url("/404"),
     ]
-    news.subscribe(*urls, max_size="1MB")
-    assert news.poll().code == 0 and "/a" not in site.paths
-    feeds = news.feeds()
+    local.subscribe(*urls, max_size="1MB")
+    assert local.poll().code == 0 and "/a" not in site.paths
+    feeds = local.feeds()
     assert (feeds[urls[0]]["entries"], feeds[urls[0]]["last_error"]) == (1, None)
     for url, cause in zip(urls[1:], ("connection-refused", "too-large", "not an RSS", "404"), strict=True):
         assert cause in feeds[url]["last_error"] and feeds[url]["last_success"] is None
-    news.subscribe(*urls[1:2])
-    assert news.poll().code == 1
+    local.subscribe(*urls[1:2])
+    assert local.poll().code == 1
 
 
 def test_sigkill_mid_poll_loses_and_duplicates_nothing(news, spidey_process, serve):
     items = [TEASER | {"link": f"/a{number}"} for number in range(24)]
     site = serve({"/rss": rss(*items, ETag='"1"')})
     site.fallback = lambda hit: Reply(article(prose(hit.path[1:])), delay=0.1)
-    news.subscribe(site.url("/rss"), workers=2, sites={"127.0.0.1": {"content": "p"}})
+    # With its language and a selector, no process that is killed has to load a model or the extractor first.
+    feed = {"url": site.url("/rss"), "lang": "en"}
+    news.subscribe(parsers=[feed], workers=2, sites={"127.0.0.1": {"content": "p"}})
     for requests in (1, 8, 16):
         process = spidey_process.start("feeds", "poll", "--once", "--config", "feeds.yaml", "--store", news.store)
         wait_until(lambda requests=requests: len(site.paths) >= requests)

@@ -3,6 +3,7 @@
 import json
 import signal
 from email.utils import formatdate
+from functools import partial
 
 import pytest
 
@@ -97,7 +98,8 @@ def test_a_feed_is_found_by_a_plain_link_and_is_not_added_twice(spidey, serve):
         assert spidey("feeds", "add", site.url(path)).out == f"Already subscribed to {site.url('/old')}.\n"
 
 
-def test_a_list_keeps_its_names_and_sites_and_may_name_a_page(feeds, serve, tmp_path):
+def test_a_list_keeps_its_names_and_sites_and_may_name_a_page(spidey, serve, tmp_path):
+    feeds = partial(spidey, "feeds")
     own = Reply("<rss><channel><title>Own</title><item><title>Häuser</title><guid>1</guid></item></channel></rss>")
     site = serve({"/rss": own, "/": '<html><link rel=alternate type="application/rss+xml" href=/b>', "/b": rss(STORY)})
     (tmp_path / "list.opml").write_text(
@@ -129,27 +131,27 @@ def test_a_list_from_a_public_address_leads_to_no_private_one(spidey, serve, mon
     assert inner.hits == []
 
 
-def test_health_and_a_feed_that_leaves_its_file(news, serve, tmp_path):
+def test_health_and_a_feed_that_leaves_its_file(local, serve, tmp_path):
     site = serve({"/rss": rss(STORY), "/dying": rss(STORY), "/added": rss(STORY)})
     dying = site.url("/dying")
-    news.subscribe(site.url("/rss"), dying)
-    news("feeds", "add", site.url("/added"))
-    assert "3 feeds polled" in news.poll().out
+    local.subscribe(site.url("/rss"), dying)
+    local("feeds", "add", site.url("/added"))
+    assert "3 feeds polled" in local.poll().out
     del site.routes["/dying"]
-    news.poll()
-    first = news.feeds()[dying]
-    news.poll()
-    second = news.feeds()[dying]
+    local.poll()
+    first = local.feeds()[dying]
+    local.poll()
+    second = local.feeds()[dying]
     assert first["last_success"] <= first["failing_since"] == second["failing_since"] < first["next_try"]
     assert first["next_try"] < second["next_try"]
-    assert "failing since" in news("feeds", "list").out
+    assert "failing since" in local("feeds", "list").out
 
     (tmp_path / "other.txt").write_text(site.url("/rss"))
-    news.spidey("feeds", "poll", "--once", "--config", "other.txt", "--store", news.store)
-    assert news.feeds()[dying]["failures"] == 2
-    news.subscribe(site.url("/rss"))
-    news.poll()
-    left = news.feeds()[dying]
+    local.spidey("feeds", "poll", "--once", "--config", "other.txt", "--store", local.store)
+    assert local.feeds()[dying]["failures"] == 2
+    local.subscribe(site.url("/rss"))
+    local.poll()
+    left = local.feeds()[dying]
     assert (left["subscribed"], left["entries"], left["failures"]) == (False, 1, 0)
     assert left["last_error"] is left["failing_since"] is left["next_try"] is None
 

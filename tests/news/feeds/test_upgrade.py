@@ -67,10 +67,10 @@ def assert_an_upgrade_adds_nothing(release, news, site):
     return {entry["title"]: entry for entry in news.entries()}
 
 
-def test_real_feeds(release, news, serve):
+def test_real_feeds(release, local, serve):
     site = serve({f"/{path.name}": Reply(path.read_bytes()) for path in outside_data("feeds").glob("*.xml")})
-    news.subscribe(*map(site.url, site.routes), fetch_articles="never")
-    entries = assert_an_upgrade_adds_nothing(release, news, site)
+    local.subscribe(*map(site.url, site.routes), fetch_articles="never")
+    entries = assert_an_upgrade_adds_nothing(release, local, site)
     assert all(entry["feed_title"] for entry in entries.values())
 
 
