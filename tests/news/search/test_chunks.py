@@ -1,16 +1,23 @@
 import re
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from spidey_project.news.search.chunks import split_text
 
 PIECES = ["a", "word", "longerword", "я", " ", " ", " ", ". ", "\n", "\n\n", "  ", "。", " " * 30]
-texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=150).map("".join)
+
+
+@st.composite
+def texts(draw):
+    """Each byte chooses a piece, since a draw for each would take far longer than the cutting."""
+    pieces = [*PIECES, draw(st.text(max_size=5)), draw(st.text(max_size=5))]
+    return "".join(pieces[byte % len(pieces)] for byte in draw(st.binary(min_size=5, max_size=150)))
 
 
 @settings(max_examples=1500)
-@given(texts, st.sampled_from([(20, 40), (40, 80), (20, 60)]))
+@given(texts(), st.sampled_from([(20, 40), (40, 80), (20, 60)]))
+@example("", (20, 40))
 def test_chunk_rules(text, sizes):
     least, most = sizes
     chunks = split_text(text, least, most)

@@ -165,14 +165,16 @@ def test_a_language_is_detected_only_where_it_is_clear(text, language):
 
 
 def test_only_indexing_loads_a_dictionary(tmp_path):
-    def run(*words):
-        command = [sys.executable, "-X", "importtime", "-m", "spidey_project", *words]
+    def run(*commands):
+        """Run them in one new interpreter, and return their output and the large libraries that it has loaded."""
+        script = f"from spidey_project.cli import main\nfor words in {commands!r}: assert main(words) == 0, words"
+        command = [sys.executable, "-X", "importtime", "-c", script]
         done = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, text=True, check=True)
         return done.stdout, {name for name in ("simplemma", "py3langid", "numpy") if name in done.stderr}
 
     with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
         store.entries.put([story(1, "Three mice.")])
-    assert run("feeds", "reindex")[1] == {"simplemma"}
-    assert run("search", "mouse")[0].endswith("Three **mice**.\n\n")
-    for words in (["search", "mouse OR рынок"], ["feeds", "list"], ["feeds", "export"], ["demo"]):
-        assert run(*words)[1] == set(), words
+    assert run(["feeds", "reindex"])[1] == {"simplemma"}
+    out, loaded = run(["feeds", "list"], ["feeds", "export"], ["demo"], ["search", "mouse OR рынок"])
+    assert out.endswith("Three **mice**.\n\n")
+    assert loaded == set()

@@ -179,7 +179,7 @@ def test_no_query_is_an_error_or_anything_but_words(search, text):
 
 
 def test_an_emptied_index_is_filled_again_and_a_huge_entry_blocks_nothing(search):
-    search.put(entry("huge", *["переговоры " * 300] * 2000, title="Giant", language="ru"))
+    search.store.entries.put([entry("huge", *["переговоры " * 300] * 2000, title="Giant", language="ru")])
     search.index.clear()
     Search(search.store, search.index).catch_up()
     assert [search.keys(text) for text in ("giant -x-19*", "alpha -omega-gam*")] == [["huge"], ["long"]]
