@@ -98,7 +98,7 @@ class Marked(NamedTuple):
         if is_cut:
             runs.append((text[start:end] + " …", False))
         else:
-            runs.append((text[start : end + _CLOSING_PUNCTUATION], False))
+            runs.append((text[start : max(limit, end + _CLOSING_PUNCTUATION)], False))
         return [(part.replace("\n\n", " ").replace("\n", " "), matched) for part, matched in runs if part]
 
 

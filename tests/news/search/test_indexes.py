@@ -353,6 +353,12 @@ def test_chinese_and_japanese_words_are_found_inside_sentences(search):
     assert hit.snippet.html == "他们在<mark>北京</mark>。都说iPhone<mark>手机</mark>很好用。"
 
 
+def test_a_title_keeps_whatever_follows_its_last_word(search):
+    search.put(entry("party", "The body.", title="Jubilee " + "🎉" * 12 + "!"))
+    [hit] = search.find("jubilee", Filters(), 1)
+    assert hit.title_runs == [("Jubilee", True), (" " + "🎉" * 12 + "!", False)]
+
+
 def test_a_word_only_in_the_summary_title_or_author_is_found_and_shown(search):
     search.put(entry("parts", "The body.", title="Headline", summary="A standfirst.", author="Jane Roe"))
     snippets = [search.find(text, Filters(), 1)[0].snippet.html for text in ("standfirst", "headline", "roe")]
