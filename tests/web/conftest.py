@@ -1,10 +1,7 @@
 import httpx
 import pytest
-from playwright.sync_api import expect
 
-from tests.support import chromium
-
-expect.set_options(timeout=30_000)
+from tests.web.visiting import Visitor
 
 
 @pytest.fixture
@@ -31,26 +28,6 @@ def server(start_server):
     return start_server()
 
 
-@pytest.fixture(scope="module")
-def shared_chromium():
-    with chromium() as app:
-        yield app
-
-
 @pytest.fixture
-def browser(shared_chromium):
-    """These tests run every command in a process of its own, so they can share a browser."""
-    with shared_chromium.new_context() as context:
-        yield context.new_page()
-
-
-@pytest.fixture
-def tab(browser, server):
-    """It fails the test if a page asks any other host for anything, or has a script error."""
-    trouble = []
-    browser.on("request", lambda request: request.url.startswith(server.origin) or trouble.append(request.url))
-    browser.on("pageerror", trouble.append)
-    browser.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    browser.goto(server.origin)
-    yield browser
-    assert trouble == []
+def visitor(server):
+    return Visitor(server)

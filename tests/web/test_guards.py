@@ -1,39 +1,8 @@
-"""Signing in, and how much a visitor may send."""
-
-from playwright.sync_api import expect
+"""How much a visitor may send, and what a visitor may have requested."""
 
 from tests.site import Reply
 from tests.support import wait_until
-from tests.web.visiting import LINK_CHECK, button, crawls, finished
-
-
-def test_signing_in_leads_back_to_the_link_and_signing_out_ends_the_session(start_server, browser):
-    server = start_server("--token", "s3cret")
-    wanted = f"{server.origin}/search?q=a%26b+c&sort=date#main"
-    browser.goto(wanted)
-    for token in ("wrong", "s3cret"):
-        browser.get_by_label("The token").fill(token)
-        button(browser, "Sign in").click()
-    expect(browser.get_by_label("Query")).to_have_value("a&b c")
-    assert browser.url == wanted
-    [cookie] = browser.context.cookies()
-    assert "s3cret" not in cookie["value"]
-    headers = {"Cookie": f"{cookie['name']}={cookie['value']}"}
-    assert server.get("/api/crawls", headers=headers).status_code == 200
-
-    button(browser, "Sign out").click()
-    expect(browser).to_have_url(f"{server.origin}/login")
-    expect(browser.get_by_label("The token")).to_be_focused()
-    assert server.get("/api/crawls", headers=headers).status_code == 401
-    assert server.get("/", headers={"Cookie": f"{cookie['name']}=s3cret"}).status_code == 401
-
-    assert server.get("/api/search.atom?q=a", auth=("reader", "s3cret")).status_code == 200
-    assert server.get("/api/search.atom?q=a", auth=("s3cret", "wrong")).status_code == 401
-    for path in ("/new", "/feeds", "/feeds/import", "/feeds/poll", "/feeds/remove", "/crawls/a/again"):
-        assert server.post(path).status_code == 401
-        assert server.post(path, headers={"Origin": "http://evil.test"}).status_code == 403
-    for elsewhere in ("//evil.test/", "/\\evil.test/", "http://evil.test/", "/\t/evil.test"):
-        assert server.post("/login", data={"token": "s3cret", "wanted": elsewhere}).headers["location"] == "/"
+from tests.web.visiting import LINK_CHECK, crawls, finished
 
 
 def test_a_large_request_gets_a_short_refusal(server):

@@ -1,13 +1,11 @@
-"""Feeds, stories and search, in a browser."""
+"""Feeds, stories and search."""
 
 import re
 from dataclasses import replace
 
-from playwright.sync_api import expect
-
 from tests.news.feeds.documents import rss
 from tests.support import wait_until
-from tests.web.visiting import button, download, finished, link
+from tests.web.visiting import finished
 
 
 def feed(title, *items):
@@ -20,84 +18,80 @@ def story(number, content, title=None):
     return {"title": title or f"Story {number}", "link": f"/{number}", "content": content, "pubDate": date}
 
 
-def add(tab, address):
-    link(tab, "Feeds").click()
-    tab.get_by_label("Address of a feed or a site").fill(address)
-    tab.keyboard.press("Enter")
+def add(visitor, address):
+    visitor.follow("Feeds")
+    visitor.fill("Address of a feed or a site", address)
+    visitor.press("Add")
 
 
-def test_a_feed_is_added_read_revised_and_removed(tab, server, serve):
+def test_a_feed_is_added_read_revised_and_removed(visitor, server, serve):
     site = serve({"/": '<link rel=alternate type="application/rss+xml" href=/rss>Silk', "/plain": "No feed"})
     site.routes["/rss"] = feed("&lt;b&gt; Daily", story(0, "Older"), story(1, "<p>Five people fled.</p><p>More.</p>"))
     finished(server, url=site.url(), processors="search-index")
-    link(tab, "News").click()
-    expect(tab.get_by_text("No stories yet")).to_be_visible()
-    add(tab, site.url("/plain"))
-    expect(tab.get_by_role("alert")).to_contain_text("names no feed")
-    expect(tab.get_by_label("Address of a feed or a site")).to_be_focused()
-    add(tab, site.url())
-    expect(tab.get_by_text("Subscribed to 1 feed")).to_be_visible()
-    expect(tab.locator(".feeds li")).to_contain_text(re.compile("fine.*<b> Daily.*2 entries", re.DOTALL))
+    visitor.follow("News")
+    assert "No stories yet" in visitor.text
+    add(visitor, site.url("/plain"))
+    assert "names no feed" in visitor.refusal("Address of a feed or a site")
+    add(visitor, site.url())
+    assert "Subscribed to 1 feed" in visitor.text
+    visitor.wait_for("fine")
+    [row] = visitor.texts(".feeds li")
+    assert re.search("fine.*<b> Daily.*2 entries", row)
 
     site.routes["/rss"] = feed("&lt;b&gt; Daily", story(1, "<p>Nine people fled.</p><p>More.</p>"))
-    button(tab, "Poll now: <b> Daily").click()
+    visitor.press("Poll now: <b> Daily")
     wait_until(lambda: server.get("/api/search?q=nine").json())
-    link(tab, "News").click()
-    expect(tab.locator(".hits h2")).to_have_text(["Story 1", "Story 0"])
-    expect(tab.get_by_text("<b> Daily · 2026-03-02 08:00 UTC · revised")).to_be_visible()
-    link(tab, "Story 1").click()
-    expect(tab.locator(".text p")).to_have_text(["Nine people fled.", "More."])
-    expect(tab.locator("del")).to_have_text("Five")
-    expect(tab.locator("ins")).to_have_text("Nine")
+    visitor.follow("News")
+    assert visitor.texts(".hits h2") == ["Story 1", "Story 0"]
+    assert "<b> Daily · 2026-03-02 08:00 UTC · revised" in visitor.text
+    visitor.follow("Story 1")
+    assert visitor.texts(".text p") == ["Nine people fled.", "More."]
+    assert (visitor.texts("del"), visitor.texts("ins")) == (["Five"], ["Nine"])
 
     for purges, left in ((False, "not subscribed"), (True, "No feeds yet")):
-        link(tab, "Feeds").click()
-        link(tab, "Remove: <b> Daily").click()
-        tab.get_by_label("Delete its 2 stored entries").set_checked(purges)
-        button(tab, "Remove").click()
-        expect(tab.get_by_text(left)).to_be_visible()
+        visitor.follow("Feeds")
+        visitor.follow("Remove: <b> Daily")
+        visitor.tick("Delete its 2 stored entries for good, starred or not", purges)
+        visitor.press("Remove")
+        visitor.wait_for(left)
 
 
-def test_opml_is_imported_and_exported_and_its_stories_searched(tab, serve):
+def test_opml_is_imported_and_exported_and_its_stories_searched(visitor, server, serve):
     site = serve({"/en": feed("Weekly", story(20, "Spiders spin"))})
     site.routes["/ru"] = feed("Вести", *(story(number, "На переговорах &lt;b&gt;") for number in range(12)))
     outlines = f'<outline xmlUrl="{site.url("/ru")}" language="ru"/><outline xmlUrl="{site.url("/en")}"/>'
     outlines += f'<outline xmlUrl="{site.url("/dead")}"/><outline xmlUrl="ftp://old.test/"/>'
-    link(tab, "Feeds").click()
-    tab.get_by_text("Import or export OPML").click()
+    visitor.follow("Feeds")
+    name = visitor.field("OPML file, or a list of addresses").name
     for text, said in (("<html>", "mine.opml: expected OPML"), (f"<opml>{outlines}</opml>", "3 feeds. Left out 1")):
-        file = {"name": "mine.opml", "mimeType": "text/xml", "buffer": text.encode("utf-16")}
-        tab.get_by_label("OPML file").set_input_files(file)
-        button(tab, "Import").click()
-        expect(tab.get_by_text(said)).to_be_visible()
-    expect(tab.locator(".feeds .tag")).to_have_text(["failing", "fine", "fine"])
-    tab.get_by_text("Import or export OPML").click()
-    name, opml = download(tab, "Export")
+        visitor.press("Import", files={name: ("mine.opml", text.encode("utf-16"))})
+        assert said in visitor.text
+    wait_until(lambda: visitor.open("/feeds") or visitor.texts(".feeds .tag") == ["failing", "fine", "fine"])
+    name, opml = visitor.download("Export")
     assert name.endswith("-feeds.opml")
     assert opml.count(b"xmlUrl") == 3
 
-    link(tab, "Weekly").click()
-    expect(tab.locator(".hits h2")).to_have_text(["Story 20"])
-    link(tab, "Search").click()
-    tab.get_by_label("Query").fill("переговоры OR spider")
-    tab.get_by_label("Order").select_option("Newest first")
-    button(tab, "Search").click()
-    expect(tab.get_by_role("status")).to_have_text("13 hits")
-    expect(tab.locator(".hits h2").first).to_have_text("Story 20")
-    tab.get_by_label("Feed").select_option("Вести")
-    button(tab, "Search").click()
-    expect(tab.locator("mark")).to_have_text(["переговорах"] * 10)
-    link(tab, "Next").click()
-    expect(tab.get_by_text("На переговорах <b>")).to_have_count(2)
-    assert tab.request.get(link(tab, "Follow as an Atom feed").evaluate("a => a.href")).text().count("<entry>") == 12
+    visitor.follow("Weekly")
+    assert visitor.texts(".hits h2") == ["Story 20"]
+    visitor.follow("Search")
+    visitor.fill("Query", "переговоры OR spider")
+    visitor.choose("Order", "Newest first")
+    visitor.press("Search")
+    assert visitor.texts("[role=status]") == ["13 hits"]
+    assert visitor.texts(".hits h2")[0] == "Story 20"
+    visitor.choose("Feed", "Вести")
+    visitor.press("Search")
+    assert visitor.texts("mark") == ["переговорах"] * 10
+    visitor.follow("Next")
+    assert visitor.text.count("На переговорах <b>") == 2
+    assert server.get(visitor.address("Follow as an Atom feed")).text.count("<entry>") == 12
 
     for since, message in (("2026-04-01", "From: it is later than To"), ("20260-01-01", "From: give a date such as")):
-        tab.get_by_label("From").fill(since)
-        tab.get_by_label("To (UTC)").fill("2026-03-01")
-        button(tab, "Search").click()
-        expect(tab.get_by_label("From")).to_have_accessible_description(re.compile(message))
-        expect(tab.get_by_label("From")).to_be_focused()
-        expect(tab.get_by_text("Nothing found")).to_have_count(0)
+        visitor.fill("From (UTC)", since)
+        visitor.fill("To (UTC)", "2026-03-01")
+        visitor.press("Search")
+        assert message in visitor.refusal("From (UTC)")
+        assert "Nothing found" not in visitor.text
 
 
 def test_the_server_polls_only_subscriptions_and_gives_way_to_a_poller(start_server, serve, spidey_process, tmp_path):

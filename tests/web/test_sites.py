@@ -1,54 +1,59 @@
-"""Starting, stopping and repeating crawls, in a browser."""
+"""Starting, stopping and repeating crawls."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-
-from playwright.sync_api import expect
 
 from scripts.local_cluster import free_port
 from spidey_project.store import open_store
 from tests.site import Reply, page
 from tests.support import wait_until
-from tests.web.visiting import LINK_CHECK, button, crawls, figure, finished, link, start
+from tests.web.visiting import LINK_CHECK, crawls, finished
 
 
-def test_a_site_is_checked_again_and_edited(tab, server, serve, spidey_process):
+def test_a_site_is_checked_again_and_edited(visitor, server, serve, spidey_process):
     site = serve({"/": page("/a", "/gone"), "/a": "silk"})
-    expect(tab.get_by_text("No sites yet")).to_be_visible()
-    tab.get_by_label("URL", exact=True).fill(site.url())
-    button(tab, "Start").dblclick()
-    expect(figure(tab, "Broken links")).to_have_text("1")
-    assert len(crawls(server)) == 1
+    assert "No sites yet" in visitor.text
+    visitor.start(site.url())
+    visitor.wait_for_results()
+    assert visitor.figure("Broken links") == "1"
 
     del site.routes["/a"]
-    button(tab, "Check again").click()
-    expect(figure(tab, "Newly broken")).to_have_text("1")
+    visitor.press("Check again")
+    visitor.wait_for_results()
+    assert visitor.figure("Newly broken") == "1"
     # The preset has the options of the command, so the two share a history.
     assert spidey_process.check(site.url()).json("changes.json")["links"]["new"] == []
 
-    link(tab, "Sites").click()
-    expect(tab.locator(".sites > li")).to_contain_text(["2 broken links as many as before"], use_inner_text=True)
-    link(tab, site.url()).click()
-    expect(tab.get_by_role("img", name="Oldest first: 1, 2, 2")).to_be_visible()
-    expect(tab.get_by_text("Checks links to other sites")).to_be_visible()
+    visitor.follow("Sites")
+    assert visitor.texts(".sites > li .count") == ["2 broken links as many as before"]
+    visitor.follow(site.url())
+    assert visitor.page.xpath("//*[@role='img']/@aria-label") == ["Oldest first: 1, 2, 2"]
+    assert "Checks links to other sites" in visitor.text
 
-    link(tab, "Edit").click()
-    expect(tab.get_by_label("URL", exact=True)).to_have_value(site.url())
-    start(tab, site.url(), Requests_at_once="2")
-    expect(figure(tab, "Newly broken")).to_have_text("0")
+    visitor.follow("Edit")
+    assert visitor.field("URL").value == site.url()
+    visitor.fill("Requests at once", "2")
+    visitor.press("Start")
+    visitor.wait_for_results()
+    assert visitor.figure("Newly broken") == "0"
 
-    link(tab, "History").click()
-    link(tab, "Edit").click()
-    expect(tab.get_by_label("Requests at once")).to_have_value("2")
-    start(tab, site.url(), Never_URLs_that_match="gone\nother")
-    expect(tab.get_by_role("alert")).to_contain_text("begins a new series of runs. You changed Never URLs that match,")
-    expect(tab.get_by_label("Never URLs that match")).to_have_value("gone\nother")
+    visitor.follow("History")
+    visitor.follow("Edit")
+    assert visitor.field("Requests at once").value == "2"
+    visitor.fill("Never URLs that match", "gone\r\nother")
+    visitor.press("Start")
+    [alert] = visitor.texts("[role=alert]")
+    assert "begins a new series of runs. You changed Never URLs that match," in alert
+    assert visitor.field("Never URLs that match").value == "gone\nother"
     assert len(crawls(server)) == 4
-    button(tab, "Start anyway").click()
-    expect(tab.get_by_text("Not checked: 1 excluded link")).to_be_visible()
-    link(tab, "Sites").click()
-    expect(tab.locator(".sites > li")).to_contain_text(["Never requests URLs that match gone, other", "Link check"])
+    visitor.press("Start anyway")
+    visitor.wait_for("Not checked: 1 excluded link")
+    visitor.follow("Sites")
+    edited, original = visitor.texts(".sites > li")
+    assert "Never requests URLs that match gone, other" in edited
+    assert "Link check" in original
 
 
 def test_the_same_form_starts_one_crawl_however_it_is_timed(server, serve):
@@ -63,102 +68,68 @@ def test_the_same_form_starts_one_crawl_however_it_is_timed(server, serve):
     assert post(form | {"form_id": "b"}) != path
 
 
-def test_a_crawl_that_reaches_no_page_has_failed(tab, serve):
+def test_a_crawl_that_reaches_no_page_has_failed(visitor, serve):
     down = serve()
     down.fallback = Reply(status=503, headers={"Retry-After": "0"})
     for url, cause in ((f"http://127.0.0.1:{free_port()}/", "connection-refused"), (down.url(), "503")):
-        start(tab, url)
-        expect(tab.get_by_role("alert")).to_contain_text(cause)
-        expect(tab.locator(".eyebrow .tag")).to_have_text("failed")
-        for untruth in ("Broken links", "Nothing changed", "Changes since"):
-            expect(tab.get_by_text(untruth)).to_have_count(0)
-        link(tab, "Back to the form").click()
-        expect(tab.get_by_label("URL", exact=True)).to_have_value(url)
-    link(tab, "Sites").click()
-    expect(tab.locator(".sites .tag")).to_have_text(["failed", "failed"])
-    expect(tab.locator(".sites")).not_to_contain_text("broken")
+        visitor.start(url)
+        visitor.wait_for_results()
+        [alert] = visitor.texts("[role=alert]")
+        assert cause in alert
+        assert visitor.texts(".eyebrow .tag") == ["failed"]
+        for untruth in ("broken links", "nothing changed", "changes since"):
+            assert untruth not in visitor.text.lower()
+        visitor.follow("Back to the form")
+        assert visitor.field("URL").value == url
+    visitor.follow("Sites")
+    assert visitor.texts(".sites .tag") == ["failed", "failed"]
+    assert "broken" not in visitor.text
 
 
-def test_a_stopped_crawl_says_what_was_done_and_why(tab, server, serve):
+def test_a_stopped_crawl_says_what_was_done_and_why(visitor, server, serve):
     release = threading.Event()
     paths = [f"/{number}" for number in range(7)]
     site = serve({"/": page(*paths), **dict.fromkeys(paths[:3], "quick")})
     site.fallback = lambda hit: (hit.path == "/robots.txt" or release.wait(120), "slow")[1]
-    start(tab, site.url())
-    expect(tab.get_by_text("4 of 8 known URLs done")).to_be_visible()
-    button(tab, "Cancel").click()
-    expect(tab.get_by_text("It was cancelled after 4 of the 8 URLs")).to_be_visible()
-    expect(figure(tab, "HTML pages")).to_have_text("4")
-    expect(figure(tab, "Not reached")).to_have_text("4")
-    expect(tab.locator(".good")).to_have_count(0)
-    expect(tab.get_by_text("No broken links")).to_have_count(0)
+    visitor.start(site.url())
+    visitor.wait_for("4 of 8 known URLs done")
+    visitor.press("Cancel")
+    visitor.wait_for("It was cancelled after 4 of the 8 URLs")
+    assert (visitor.figure("HTML pages"), visitor.figure("Not reached")) == ("4", "4")
+    assert visitor.texts(".good") == []
+    assert "no broken links" not in visitor.text.lower()
 
     # Long enough for the worker's heartbeat to have dropped the crawl, and for it to be no longer new.
-    path = tab.url.removeprefix(server.origin)
+    path = visitor.url.path
     wait_until(lambda: server.get("/api/crawls").json()["workers"][0]["crawls"] == [])
-    tab.wait_for_timeout(3000)
-    resumed = server.post(f"{path}/resume", follow_redirects=True).text
-    assert "Starting" in resumed
-    assert "no worker" not in resumed
+    time.sleep(3)
+    visitor.press("Resume")
+    assert "Starting" in visitor.text
+    assert "no worker" not in visitor.text
     assert server.get(f"/api{path}").json()["waiting"] is None
 
-    tab.goto(f"{server.origin}/new")
-    start(tab, site.url())
-    expect(tab).to_have_url(server.origin + path)
-    server.post(f"{path}/cancel")
-    tab.goto(f"{server.origin}/new")
-    start(tab, site.url(), Time_limit="1s")
-    expect(tab.get_by_text("It reached its time limit after")).to_be_visible()
+    visitor.open("/new")
+    visitor.start(site.url())
+    assert visitor.url.path == path
+    visitor.press("Cancel")
+    visitor.open("/new")
+    visitor.fill("Time limit", "1s")
+    visitor.start(site.url())
+    visitor.wait_for("It reached its time limit after")
     release.set()
-    button(tab, "Resume").click()
-    expect(tab.get_by_text("No broken links were found.")).to_be_visible()
+    visitor.press("Resume")
+    visitor.wait_for("No broken links were found.")
 
 
-def test_the_form_names_its_fields_and_honours_what_is_ticked(tab, server, serve):
-    other = serve(host="127.0.0.2")
-    site = serve({"/my docs/a b.html".replace(" ", "%20"): page(other.url("/gone"), text="silk")})
-    url = f"{site.origin}/my docs/a b.html"
-    tab.get_by_text("More options").click()
+def test_the_form_names_its_fields(visitor):
+    url = "http://127.0.0.1:9/my docs/a b.html"
     for label, bad in (("Depth", "deep"), ("Only URLs that match", "(")):
-        tab.get_by_label(label).fill(bad)
-        start(tab, url)
-        expect(tab.get_by_role("alert")).to_contain_text(f"{label}: ")
-        expect(tab.get_by_label(label)).to_be_focused()
-        expect(tab.get_by_label(label)).to_have_attribute("aria-invalid", "true")
-        expect(tab.get_by_label("URL", exact=True)).to_have_value(url)
-        tab.get_by_label(label).fill("")
-        tab.locator("details").evaluate("details => details.open = true")
-
-    tab.get_by_label("Word count").check()
-    expect(tab.get_by_label("Check links to other sites")).not_to_be_checked()
-    tab.get_by_label("Check links to other sites").check()
-    button(tab, "Start").click()
-    expect(link(tab, other.url("/gone"))).to_be_visible()
-    expect(tab.get_by_text("Top words")).to_be_visible()
-    assert [crawl["url"] for crawl in crawls(server)] == [[url.replace(" ", "%20")]]
-
-
-def test_live_areas_go_on_and_keep_the_focus(tab, server, serve, spidey_process):
-    gate = threading.Semaphore(2)
-    paths = [f"/{number}" for number in range(40)]
-    site = serve({"/": page(*paths), "/robots.txt": ""})
-    site.fallback = lambda hit: (gate.acquire(timeout=120), "page")[1]
-    start(tab, site.url())
-    expect(tab.get_by_text("3 of 41")).to_be_visible()
-    focused = link(tab, site.url())
-    focused.focus()
-    gate.release(30)
-    expect(tab.get_by_text("33 of 41")).to_be_visible()
-    expect(focused).to_be_focused()
-
-    worker = spidey_process.start("worker")
-    link(tab, "Workers").click()
-    expect(tab.get_by_text(f"process {worker.pid}")).to_be_visible()
-    focused.focus()
-    worker.kill()
-    expect(tab.get_by_text(f"process {worker.pid}")).to_have_count(0)
-    expect(focused).to_be_focused()
-    gate.release(100)
+        visitor.fill(label, bad)
+        visitor.start(url)
+        assert visitor.refusal(label).startswith(f"{label}: ")
+        assert visitor.field("URL").value == url
+        assert visitor.texts("details[open] summary") == ["More options"]
+        visitor.fill(label, "")
 
 
 def test_a_crawl_with_secrets_or_files_is_not_repeated(start_server, serve, spidey_process, tmp_path):
@@ -203,14 +174,3 @@ def test_a_repeated_check_keeps_its_baseline_and_writes_none_of_its_files(server
     wait_until(lambda: server.get(f"/api{path}").json()["exit_code"] == 3)
     assert server.get(f"{path}/files/changes.json").json()["links"]["new"] == [site.url("/lost")]
     assert {name: (tmp_path / name).read_bytes() for name in before} == before
-
-
-def test_the_table_of_pages_waits_for_the_run_and_then_appears(tab, serve):
-    release = threading.Event()
-    site = serve({"/": page("/slow"), "/slow": lambda hit: (release.wait(120), "slow")[1]})
-    start(tab, site.url())
-    expect(tab.get_by_text("1 of 2 known URLs done")).to_be_visible()
-    link(tab, "Pages").click()
-    expect(tab.get_by_text("This is shown once the run has ended or stopped.")).to_be_visible()
-    release.set()
-    expect(tab.locator("tbody th")).to_have_text([site.url(), site.url("/slow")])

@@ -1,10 +1,7 @@
-"""The crawls of ordinary spiders, in a browser."""
-
-from playwright.sync_api import expect
+"""The crawls of ordinary spiders."""
 
 from tests.site import page
 from tests.support import write_files
-from tests.web.visiting import link
 
 SPIDER = """
 import scrapy
@@ -17,15 +14,15 @@ class Books(scrapy.Spider):
 """
 
 
-def test_a_spiders_crawl_is_listed_with_its_counts_and_failures(tab, server, serve, spidey_process):
+def test_a_spiders_crawl_is_listed_with_its_counts_and_failures(visitor, server, serve, spidey_process):
     site = serve({"/": page("/a", "/gone"), "/a": "A"})
     write_files(spidey_process.folder, {"books.py": SPIDER.format(start=site.url())})
     assert spidey_process("run", "books.py", "--crawl-id", "night").code == 0
     for path in ("/", "/spiders"):
-        tab.goto(server.origin + path)
-        expect(tab.locator(".rows li")).to_contain_text(["2 items · 2 requests done, 1 failed"])
-    link(tab, "<b>books</b>").click()
-    expect(tab.locator(".rows li")).to_have_text([f"{site.url('/gone')}: status 404"])
+        visitor.open(path)
+        assert visitor.texts(".rows li .count") == ["2 items · 2 requests done, 1 failed"]
+    visitor.follow("<b>books</b>")
+    assert visitor.texts(".rows li") == [f"{site.url('/gone')}: status 404"]
     assert server.get("/api/crawls/night").json()["jobs"] == {"open": 0, "in_progress": 0, "done": 2, "failed": 1}
     for path in ("/crawls/night/pages", "/crawls/night/tree", "/crawls/night/page?url=x", "/api/crawls/night/report"):
         assert server.get(path).status_code < 500

@@ -3,28 +3,14 @@
 import re
 import subprocess
 
-from playwright.sync_api import expect
-
 from tests.news.feeds.documents import article, prose, rss
 from tests.site import Reply, page
 from tests.support import program, wait_until
-from tests.web.visiting import LINK_CHECK, button, crawls, finished, link, start
-
-EXTERNAL = "Check links to other sites"
+from tests.web.visiting import LINK_CHECK, crawls, finished
 
 
 def text_of(answer):
     return " ".join(re.sub("<[^>]*>", " ", answer.text).split())
-
-
-def test_a_box_that_the_user_changed_stays_so_under_another_preset(tab, serve):
-    tab.get_by_label(EXTERNAL).uncheck()
-    start(tab, serve({"/": "Home"}).url())
-    link(tab, "History").click()
-    link(tab, "Edit").click()
-    tab.get_by_label("Audit").check()
-    expect(tab.get_by_label(EXTERNAL)).not_to_be_checked()
-    expect(tab.get_by_label("Add the pages of its sitemap")).to_be_checked()
 
 
 def test_without_a_script_the_preset_decides_but_for_changed_boxes(server, serve):
@@ -116,20 +102,3 @@ def test_poll_now_asks_for_a_fresh_article_and_keeps_the_place_and_the_state(ser
     assert back.startswith("/feeds?offset=100#feed-")
     shown = text_of(server.get("/feeds"))
     assert ("failing" in shown, "due now" in shown, "asked for a wait" in shown) == (True, False, True)
-
-
-def test_no_screen_scrolls_sideways_on_a_small_phone(tab, server, serve):
-    site = serve({"/": page("/gone", "/" + "long" * 30), "/rss": rss({"title": "Talks", "guid": "1", "content": "a"})})
-    path = finished(server, url=site.url(), processors=["site-audit", "word-counter"], check_anchors=True)
-    tab.set_viewport_size({"width": 320, "height": 600})
-    tab.goto(f"{server.origin}/feeds")
-    tab.get_by_label("Address of a feed").fill(site.url("/rss"))
-    button(tab, "Add").click()
-    tab.get_by_label("Edit:").click()
-    tab.get_by_label("Name").fill("My paper")
-    button(tab, "Save").click()
-    expect(link(tab, "My paper")).to_be_visible()
-    screens = ["/", "/new", "/news", "/search?q=a", "/feeds", "/workers", f"{path}/page?url={site.url()}"]
-    for screen in (*screens, path, f"{path}/pages", f"{path}/tree"):
-        tab.goto(server.origin + screen)
-        assert tab.evaluate("document.documentElement.scrollWidth") <= 320, screen

@@ -4,7 +4,6 @@ import re
 from contextlib import closing
 from dataclasses import replace
 
-from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from spidey_project.notify import outbox
@@ -13,86 +12,84 @@ from spidey_project.watching import watches
 from tests.site import page
 from tests.support import Client, wait_until
 from tests.targets import SECRET
-from tests.web.visiting import PHONE, button, crawls, figure, finished, fits, link, start
+from tests.web.visiting import Visitor, crawls, finished
 
 
 def latest_site(server):
     return re.search(r'href="(/sites/\w+)"', server.get("/").text)[1]
 
 
-def test_a_site_is_scheduled_and_a_link_that_breaks_later_is_mailed(
-    shared_chromium, start_server, serve, mailbox, tmp_path
-):
+def test_a_site_is_scheduled_and_a_link_that_breaks_later_is_mailed(start_server, serve, mailbox, tmp_path):
     site = serve({"/": page("/prices"), "/prices": "Prices"})
     server = start_server("--notify", mailbox.url)
-    with shared_chromium.new_context(viewport=PHONE, timezone_id="Asia/Tokyo") as context:
-        tab = context.new_page()
-        tab.goto(server.origin)
-        start(tab, site.url())
-        link(tab, "Schedule").click()
-        expect(tab.get_by_label("Time zone")).to_have_value("Asia/Tokyo")
-        tab.get_by_label("Repeat").select_option("Every few hours")
-        tab.get_by_label("Hours", exact=True).fill("none")
-        button(tab, "Save").click()
-        expect(tab.get_by_role("alert")).to_contain_text("Hours: expected a whole number")
-        tab.get_by_label("Repeat").select_option("Every week")
-        tab.get_by_label("Day", exact=True).select_option("Friday")
-        assert fits(tab)
-        button(tab, "Save").click()
-        expect(tab.get_by_text("Checked every week on Friday at 03:00 (Asia/Tokyo).")).to_be_visible()
-        assert SECRET not in tab.content()
+    visitor = Visitor(server)
+    visitor.start(site.url())
+    visitor.wait_for_results()
+    visitor.follow("Schedule")
+    visitor.fill("Time zone", "Asia/Tokyo")
+    visitor.choose("Repeat", "Every few hours")
+    visitor.fill("Hours", "none")
+    visitor.press("Save")
+    assert "Hours: expected a whole number" in visitor.texts("[role=alert]")[0]
+    visitor.choose("Repeat", "Every week")
+    visitor.choose("Day", "Friday")
+    visitor.press("Save")
+    assert "Checked every week on Friday at 03:00 (Asia/Tokyo)." in visitor.text
+    assert SECRET not in server.get(visitor.url).text
 
-        del site.routes["/prices"]
-        with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
-            [watch] = watches.all_watches(store)
-            watches.save(store, replace(watch, due=store.now()))
-        [mail] = wait_until(lambda: mailbox.mails)
-        assert mail["Subject"] == f"{site.url()}: 1 new broken link"
-        assert site.url("/prices") in mail.get_body("plain").get_content()
-        tab.reload()
-        expect(tab.locator(".rows li")).to_have_count(2)
+    del site.routes["/prices"]
+    with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
+        [watch] = watches.all_watches(store)
+        watches.save(store, replace(watch, due=store.now()))
+    [mail] = wait_until(lambda: mailbox.mails)
+    assert mail["Subject"] == f"{site.url()}: 1 new broken link"
+    assert site.url("/prices") in mail.get_body("plain").get_content()
+    visitor.open(visitor.url)
+    assert len(visitor.texts(".rows li")) == 2
 
-        link(tab, "Delete this site").click()
-        button(tab, "Delete").click()
-        expect(tab.get_by_label("URL", exact=True)).to_be_visible()
+    visitor.follow("Delete this site")
+    visitor.press("Delete")
+    assert "No sites yet" in visitor.text
     assert (crawls(server), Client(tmp_path)("watch", "list", "--json").out) == ([], "[]\n")
     assert not list((tmp_path / "spidey-out/web").iterdir())
 
 
-def test_a_finding_is_accepted_for_every_run_and_a_run_is_deleted(tab, server, serve, spidey_process):
+def test_a_finding_is_accepted_for_every_run_and_a_run_is_deleted(visitor, server, serve, spidey_process):
     site = serve({"/": page("/gone")})
-    start(tab, site.url())
-    tab.get_by_text("Accept", exact=True).click()
-    tab.get_by_label("Why it may stay").fill("<b>Ticket</b> 7")
-    button(tab, "Accept for every run").click()
-    expect(figure(tab, "Broken links")).to_have_text("0")
-    expect(tab.get_by_text("<b>Ticket</b> 7")).to_be_visible()
+    visitor.start(site.url())
+    visitor.wait_for_results()
+    visitor.fill("Why it may stay", "<b>Ticket</b> 7")
+    visitor.press("Accept for every run")
+    assert visitor.figure("Broken links") == "0"
+    assert "<b>Ticket</b> 7" in visitor.text
     wait_until(lambda: "0 broken links" in server.get("/").text)
     run = spidey_process.check(site.url())
     assert run.code == 0 and "1 accepted" in run.out
 
-    button(tab, "Take back").click()
-    expect(figure(tab, "Broken links")).to_have_text("1")
-    link(tab, "Delete this run").click()
-    button(tab, "Delete").click()
-    expect(tab.locator(".rows li")).to_have_count(1)
-    expect(tab.locator(".rows li")).to_contain_text("1 broken link")
+    visitor.press("Take back")
+    assert visitor.figure("Broken links") == "1"
+    visitor.follow("Delete this run")
+    visitor.press("Delete")
+    visitor.wait_for("1 broken link")
+    [row] = visitor.texts(".rows li")
+    assert "1 broken link" in row
 
 
-def test_a_schedule_takes_an_edit_and_keeps_what_a_visitor_cannot_give(tab, server, serve, spidey_process, tmp_path):
+def test_a_schedule_takes_an_edit_and_keeps_what_the_form_cannot_give(visitor, server, serve, spidey_process, tmp_path):
     site, own = serve({"/": page()}), ("--output-dir", "reports", "--keep", 3, "--notify", "env:TEAM")
     assert spidey_process("watch", "add", site.url(), *own).code == 0
     [run] = wait_until(lambda: [each for each in crawls(server) if each["exit_code"] is not None])
-    tab.goto(f"{server.origin}/crawls/{run['crawl_id']}/delete")
-    expect(tab.locator("form")).to_contain_text("This is the site's last run. The check every day")
-    tab.goto(f"{server.origin}{latest_site(server)}/schedule")
-    link(tab, "Edit").click()
-    expect(tab.get_by_text("takes these options too")).to_be_visible()
-    tab.locator("#delay").fill("0.25")
-    tab.locator("#exclude").fill("/drafts/")
-    button(tab, "Start").click()
-    button(tab, "Start anyway").click()
-    expect(figure(tab, "Broken links")).to_have_text("0")
+    visitor.open(f"/crawls/{run['crawl_id']}/delete")
+    assert "This is the site's last run. The check every day" in visitor.text
+    visitor.open(f"{latest_site(server)}/schedule")
+    visitor.follow("Edit")
+    assert "takes these options too" in visitor.text
+    visitor.fill("Seconds between requests", "0.25")
+    visitor.fill("Never URLs that match", "/drafts/")
+    visitor.press("Start")
+    visitor.press("Start anyway")
+    visitor.wait_for_results()
+    assert visitor.figure("Broken links") == "0"
     with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
         [watch] = watches.all_watches(store)
     options = [watch.crawl.options[name] for name in ("delay", "exclude", "keep", "output_dir")]
@@ -100,32 +97,32 @@ def test_a_schedule_takes_an_edit_and_keeps_what_a_visitor_cannot_give(tab, serv
     assert latest_site(server) == f"/sites/{watch.crawl.series}"
 
 
-def test_an_edit_leaves_a_watch_its_header(tab, server, serve, spidey_process, tmp_path):
+def test_an_edit_leaves_a_watch_its_header(visitor, server, serve, spidey_process, tmp_path):
     site = serve({"/": page()})
     spidey_process.check(site.url())
     spidey_process("watch", "add", site.url(), "--header", "X-Key: 1", "--every", "52w", "--at", "03:00")
     with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
         [before] = watches.all_watches(store)
         assert latest_site(server) == f"/sites/{before.crawl.series}"
-        tab.goto(server.origin + latest_site(server))
-        link(tab, "Edit").click()
-        tab.locator("#delay").fill("0.25")
-        expect(tab.get_by_text("takes these options too")).to_have_count(0)
-        button(tab, "Start").click()
-        expect(figure(tab, "Broken links")).to_have_text("0")
+        visitor.open(latest_site(server))
+        visitor.follow("Edit")
+        visitor.fill("Seconds between requests", "0.25")
+        assert "takes these options too" not in visitor.text
+        visitor.press("Start")
+        visitor.wait_for_results()
+        assert visitor.figure("Broken links") == "0"
         assert [watch.crawl for watch in watches.all_watches(store)] == [before.crawl]
 
 
-def test_an_accepted_link_leaves_every_count_at_once_and_keeps_its_note_and_the_filter(tab, server, serve):
+def test_an_accepted_link_leaves_every_count_at_once_and_keeps_its_note_and_the_filter(visitor, server, serve):
     site = serve({"/": page("/gone", "/lost")})
     *_, path = (finished(server, url=site.url()) for _ in range(3))
-    tab.goto(f"{server.origin}{path}?q=gone")
+    visitor.open(f"{path}?q=gone")
     server.post(f"{path}/accept", params={"url": site.url("/gone")}, data={"note": "From another tab"})
-    tab.get_by_text("Accept", exact=True).click()
-    button(tab, "Accept for every run").click()
-    expect(tab.get_by_text("From another tab")).to_be_visible()
-    expect(tab.get_by_label("Filter")).to_have_value("gone")
-    expect(tab.get_by_text("Still broken (1)")).to_be_visible()
+    visitor.press("Accept for every run")
+    assert "From another tab" in visitor.text
+    assert visitor.field("Filter").value == "gone"
+    assert "Still broken (1)" in visitor.text
     history = latest_site(server)
     assert "Oldest first: 1, 1, 1" in server.get(history).text
     server.post(f"{path}/unaccept", params={"url": site.url("/gone")})
