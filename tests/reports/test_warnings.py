@@ -48,9 +48,15 @@ def refresh(target, seconds=0):
 def test_a_start_page_that_leads_nowhere(serve, spidey, start, kinds):
     site = serve({"/": start, "/app.js": Reply(content_type="text/javascript"), "/help": "Help"})
     site.routes |= {"/shell": SHELL, "/blank": " "}
+    run = spidey.check(site.url(), "--strict")
+    assert (run.code, run.warnings) == (3 if kinds else 0, kinds)
+
+
+@pytest.mark.parametrize(("start", "kind"), [(SHELL, "needs-javascript"), ("", "nothing-to-check")], ids=range(2))
+def test_such_a_warning_fails_no_ordinary_check_and_is_not_given_at_depth_0(serve, spidey, start, kind):
+    site = serve({"/": start, "/app.js": Reply(content_type="text/javascript")})
     run = spidey.check(site.url())
-    assert (run.code, run.warnings) == (0, kinds)
-    assert spidey.check(site.url(), "--strict").code == (3 if kinds else 0)
+    assert (run.code, run.warnings) == (0, [kind])
     assert spidey.check(site.url(), "--max-depth", 0).warnings == []
 
 
