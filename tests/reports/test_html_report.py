@@ -1,10 +1,27 @@
 """report.html in Chromium."""
 
+import re
 from html import escape
 
+import pytest
+
+from tests.reports.test_large_reports import using
 from tests.site import Reply, page, redirect
+from tests.support import chromium
 
 MARKUP = '</q></script><img src="/x" onerror="document.title=1"><script>document.title=1</script>'
+
+
+@pytest.fixture(scope="module")
+def shared_chromium():
+    with chromium() as app:
+        yield app
+
+
+@pytest.fixture
+def browser(shared_chromium):
+    with shared_chromium.new_page() as tab:
+        yield tab
 
 
 def test_the_report_filters_fits_a_phone_and_asks_nothing_of_the_network(serve, spidey_process, browser):
@@ -42,3 +59,28 @@ def test_the_report_filters_fits_a_phone_and_asks_nothing_of_the_network(serve, 
         "Redirects",
     ]
     assert (requests, errors) == ([address], [])
+
+
+def test_html_holds_every_one_of_100_000_places(serve, spidey_process, browser):
+    run = spidey_process.check(serve({"/": "home"}).url(), *using("Many"), "--crawl-id", "night-7")
+    report = run.folder / "report.html"
+    assert report.stat().st_size < 5_000_000
+    browser.goto(report.as_uri())
+    assert re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d UTC · crawl night-7", browser.inner_text(".eyebrow"))
+    rows = browser.locator("#findings > li")
+
+    browser.fill("#filter", "page-19999.html")
+    assert browser.inner_text("#shown") == "5 of 20,004"
+    assert "Linked from 1 of 20,000 places on 20,000 pages, probably in a shared template" in rows.first.inner_text()
+    assert "page-19999.html line\xa09 Legal" in rows.first.inner_text()
+    browser.select_option("#view", "page")
+    assert browser.inner_text("#shown") == "1 of 20,000 pages"
+    browser.click("#findings summary")
+    browser.wait_for_selector("#findings .referrers li")
+    assert browser.locator("#findings .referrers li").count() == 5
+
+    browser.fill("#filter", "footer-3")
+    browser.select_option("#view", "link")
+    browser.click("#findings summary")
+    browser.click("#findings button")
+    assert browser.locator("#findings .referrers li").count() == 600
