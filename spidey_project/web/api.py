@@ -7,8 +7,8 @@ from fastapi.responses import StreamingResponse
 
 from spidey_project.crawls import control
 from spidey_project.crawls.status import crawl_status, live_workers, store_status
-from spidey_project.news.feeds.config import stored_feed_url
 from spidey_project.news.feeds.health import feed_health
+from spidey_project.news.reading.saved_searches import FILTERS
 from spidey_project.news.search.base import Sort
 from spidey_project.news.search.query import Filters
 from spidey_project.options import values
@@ -41,11 +41,11 @@ def search_filters(
     lang: str = "", resource_id: str = "", since: str = "", until: str = "", feed: str = "", all_revisions: bool = False
 ) -> Filters:
     return Filters(
-        _parsed("lang", values.language, lang),
-        _parsed("resource_id", values.whole(0), resource_id),
-        _parsed("since", values.moment, since),
-        _parsed("until", values.last_moment, until),
-        _parsed("feed", stored_feed_url, feed),
+        _parsed("lang", lang),
+        _parsed("resource_id", resource_id),
+        _parsed("since", since),
+        _parsed("until", until),
+        _parsed("feed", feed),
         all_revisions,
     )
 
@@ -56,9 +56,9 @@ def search_order(sort: str = "") -> Sort | None:
     return Sort(sort) if sort else None
 
 
-def _parsed(name: str, parse: values.Parser[Any], text: str) -> Any:
+def _parsed(name: str, text: str) -> Any:
     """An empty value, as a form sends, is no filter."""
-    return values.named(name, parse, text) if text else None
+    return values.named(name, FILTERS[name], text) if text else None
 
 
 @router.post("/crawls", status_code=201)
