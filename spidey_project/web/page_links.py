@@ -38,7 +38,8 @@ class LinksOfPage:
         last = self._end_of_redirects(first)
         reason = f"redirects to {first.outcome.redirect_to}" if first and first.outcome.location else ""
         if self._findings and not self._findings.accepted.isdisjoint(_spellings(link)):
-            return JudgedLink(link, "accepted", "in the baseline", target)
+            is_noted = any(url in self._findings.report.acceptance.notes for url in _spellings(link))
+            return JudgedLink(link, "accepted", "for every run" if is_noted else "in the baseline", target)
         if last is None:
             return JudgedLink(link, "not checked", reason, target)
         if self._findings is None or last.outcome.state is not State.FETCHED or judge(last.outcome):

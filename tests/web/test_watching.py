@@ -123,6 +123,8 @@ def test_an_accepted_link_leaves_every_count_at_once_and_keeps_its_note_and_the_
     assert "From another tab" in visitor.text
     assert visitor.field("Filter").value == "gone"
     assert "Still broken (1)" in visitor.text
+    visitor.open(f"{path}/page?url={site.url()}")
+    assert visitor.texts("#links ~ .rows li > span")[-1] == f"accepted {site.url('/gone')} for every run"
     history = latest_site(server)
     assert "Oldest first: 1, 1, 1" in server.get(history).text
     server.post(f"{path}/unaccept", params={"url": site.url("/gone")})
