@@ -28,7 +28,7 @@ _LIBRARIES = """jinja2 psutil rich.table scrapy.cmdline tinycss2 uvloop scrapy.c
     twisted.internet.asyncioreactor"""
 # A fork takes time for every page of memory, so these commands have a second server, with what only they need.
 _LARGE_COMMANDS = {"feeds", "search", "serve", "watch"}
-_LARGE_LIBRARIES = "dateparser feedparser nh3 simplemma trafilatura"
+_LARGE_LIBRARIES = "anyio._backends._asyncio dateparser feedparser nh3 simplemma trafilatura"
 _LARGE_PACKAGES = ("spidey_project.web", "spidey_project.cli.serve")
 _SCRAPYS_COMPONENTS = ("commands", "downloadermiddlewares", "spidermiddlewares", "spiders")
 

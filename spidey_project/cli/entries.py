@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from spidey_project.base.errors import ExitCode, SpideyError
 from spidey_project.base.net.urls import hide_password
-from spidey_project.base.wording import counted
+from spidey_project.base.wording import counted, printable
 from spidey_project.cli.feeds import minute_of, write_utf8
 from spidey_project.cli.stored import opened_store
 from spidey_project.news.feeds.backup import entry_record
@@ -17,7 +17,7 @@ from spidey_project.news.feeds.health import feed_names
 from spidey_project.news.feeds.lookup import stories_at
 from spidey_project.news.feeds.revisions import current_text
 from spidey_project.reports.console import BOLD, GREEN, RED, paint
-from spidey_project.reports.text import print_error, printable
+from spidey_project.reports.text import print_error
 from spidey_project.store.base import Intent
 from spidey_project.store.entries import CRAWLED, Entry, Revision
 

@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from spidey_project.base.errors import ExitCode, UsageError
 from spidey_project.base.net.urls import WEB_SCHEMES, ExactUrl
+from spidey_project.base.wording import printable
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls.archive import Archive
 from spidey_project.crawls.opening import open_run
@@ -14,7 +15,6 @@ from spidey_project.options.config import SpideyConfig
 from spidey_project.options.inputs import read_targets
 from spidey_project.plan.jobs import State
 from spidey_project.plan.scope import Scope
-from spidey_project.reports.text import printable
 from spidey_project.spiders.replay import ReplaySpider
 from spidey_project.store import TEMPORARY_STORE, store_url
 

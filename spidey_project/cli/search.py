@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from spidey_project.base.errors import ExitCode, ForbiddenError, UsageError
+from spidey_project.base.wording import printable
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.stored import opened_store, url_of_store
 from spidey_project.news.feeds.config import stored_feed_url
@@ -21,7 +22,6 @@ from spidey_project.options import values
 from spidey_project.options.config import parse_option
 from spidey_project.options.settings import setting
 from spidey_project.reports.console import BOLD, YELLOW, paint
-from spidey_project.reports.text import printable
 from spidey_project.store.base import Intent, Store
 
 _HITS = 10

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from spidey_project.base.errors import ExitCode
-from spidey_project.base.wording import counted
+from spidey_project.base.wording import counted, printable
 from spidey_project.cli.arguments import options_of, settings_of
 from spidey_project.crawls import pruning
 from spidey_project.crawls.control import wait_for
@@ -20,7 +20,7 @@ from spidey_project.reports.console import print_table
 from spidey_project.reports.progress_bar import ProgressBar
 from spidey_project.reports.publish import publish, record
 from spidey_project.reports.terminal import print_summary
-from spidey_project.reports.text import print_error, printable
+from spidey_project.reports.text import print_error
 from spidey_project.store import open_store, store_flag, store_url
 from spidey_project.store.base import Intent, Store
 

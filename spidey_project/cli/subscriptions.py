@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from spidey_project.base.errors import ExitCode, UsageError
-from spidey_project.base.wording import counted
+from spidey_project.base.wording import counted, printable
 from spidey_project.cli.arguments import settings_of
 from spidey_project.cli.feeds import write_utf8
 from spidey_project.cli.search import opened_search
@@ -19,7 +19,7 @@ from spidey_project.news.feeds.opml import Found, write_opml
 from spidey_project.options import values
 from spidey_project.options.inputs import read_text
 from spidey_project.options.settings import setting
-from spidey_project.reports.text import print_error, printable
+from spidey_project.reports.text import print_error
 from spidey_project.store.base import Intent
 
 _FILE_NAME = re.compile(r"[^/:]+\.(opml|xml|txt|csv|ya?ml)|[/.~].*|[^:]*\.opml", re.IGNORECASE)

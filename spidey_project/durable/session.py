@@ -9,7 +9,7 @@ from scrapy.dupefilters import BaseDupeFilter
 from scrapy.utils.misc import load_object
 
 from spidey_project.base.errors import ExitCode, SpideyError
-from spidey_project.base.wording import counted
+from spidey_project.base.wording import counted, printable
 from spidey_project.crawls.ordinary import (
     Counts,
     end_if_only_idle,
@@ -31,7 +31,6 @@ from spidey_project.engine.session import Session
 from spidey_project.engine.workloads import OneCrawl
 from spidey_project.plan.jobs import Lease, State, Status
 from spidey_project.readers.capped.pool import Pool
-from spidey_project.reports.text import printable
 from spidey_project.store import store_flag
 
 logger = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from spidey_project.reports.text import printable
+from spidey_project.base.wording import printable
 
 BOLD, RED, GREEN, YELLOW = "bold", "red", "green", "yellow"
 # So wide that no cell is wrapped or cropped: a URL must stay whole for `grep`, and for a click.

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from spidey_project.base.wording import counted
+from spidey_project.base.wording import counted, printable
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.reports.arrangement import Arrangement, PageToEdit, Place, Spread
 from spidey_project.reports.console import BOLD, GREEN, RED, YELLOW, paint
-from spidey_project.reports.text import advice_of, labelled, line_of, position_of, printable, target_of
+from spidey_project.reports.text import advice_of, labelled, line_of, position_of, target_of
 
 # With more places than this, only the worst are listed.
 _MOST_PLACES = 200

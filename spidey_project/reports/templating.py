@@ -8,7 +8,7 @@ from jinja2.bccache import Bucket
 
 from spidey_project.base.net.urls import WEB_SCHEMES
 from spidey_project.base.version import VERSION
-from spidey_project.base.wording import counted
+from spidey_project.base.wording import counted, printable
 from spidey_project.crawls.status import timestamp
 from spidey_project.reports.text import (
     address,
@@ -16,7 +16,6 @@ from spidey_project.reports.text import (
     label_of,
     line_of,
     position_of,
-    printable,
     readable,
     target_of,
     with_addresses,

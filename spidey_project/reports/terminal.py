@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from spidey_project.base.files import give_up_output
-from spidey_project.base.wording import counted, short_path
+from spidey_project.base.wording import counted, printable, short_path
 from spidey_project.crawls.warnings import CrawlWarning
 from spidey_project.plan.jobs import State, Status
 from spidey_project.plan.outcomes import destination
@@ -15,7 +15,7 @@ from spidey_project.reports.arrangement import Arrangement
 from spidey_project.reports.console import BOLD, GREEN, RED, YELLOW, paint
 from spidey_project.reports.listing import list_findings
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import address, print_error, printable
+from spidey_project.reports.text import address, print_error
 from spidey_project.store import store_flag
 
 logger = logging.getLogger(__name__)

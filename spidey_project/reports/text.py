@@ -7,7 +7,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from spidey_project.base.net.urls import is_file, path_of, readable_escapes
-from spidey_project.base.wording import printable as printable
+from spidey_project.base.wording import printable
 from spidey_project.processors.findings import Finding, Referrer
 
 _FILE_URL = re.compile(r"file://\S+")

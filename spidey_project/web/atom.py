@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from spidey_project.base.net.urls import WEB_SCHEMES
+from spidey_project.base.wording import printable
 from spidey_project.news.search.hits import Hit
-from spidey_project.reports.text import printable
 from spidey_project.store.entries import Entry
 
 # Atom requires a date, and one that stays the same keeps readers from showing an entry again.

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from spidey_project.base.wording import printable
 from spidey_project.reports.arrangement import START_URLS, places_of
 from spidey_project.reports.model import Report
 from spidey_project.reports.templating import environment
-from spidey_project.reports.text import advice_of, label_of, printable, readable, target_of
+from spidey_project.reports.text import advice_of, label_of, readable, target_of
 
 
 def render(report: Report) -> Iterator[str]:

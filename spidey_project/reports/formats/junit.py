@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from html import escape
 
 from spidey_project.base.net.responses import is_success
+from spidey_project.base.wording import printable
 from spidey_project.processors.findings import Finding
 from spidey_project.reports.arrangement import places_of
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import address, advice_of, label_of, position_of, printable, target_of
+from spidey_project.reports.text import address, advice_of, label_of, position_of, target_of
 
 
 def render(report: Report) -> Iterator[str]:

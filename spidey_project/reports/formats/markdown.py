@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from typing import NamedTuple
 
-from spidey_project.base.wording import counted
+from spidey_project.base.wording import counted, printable
 from spidey_project.processors.findings import Finding, Referrer
 from spidey_project.reports.arrangement import PageToEdit, Spread
 from spidey_project.reports.model import Report
-from spidey_project.reports.text import address, advice_of, label_of, line_of, position_of, printable, target_of
+from spidey_project.reports.text import address, advice_of, label_of, line_of, position_of, target_of
 
 _PLAIN_URL = re.compile(r"https?://(?:[a-zA-Z0-9./:?=%#+,;-]|(?<=[a-zA-Z0-9])_)+(?<=[a-zA-Z0-9/])")
 _BRACKETABLE_URL = re.compile(r"https?://[\w./:?=%#+,;&@~!$*()'-]+", re.ASCII)
