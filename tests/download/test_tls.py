@@ -53,10 +53,12 @@ def test_only_what_a_browser_refuses_too_is_broken(serve, spidey_process, tmp_pa
     expired = certificate("site", "middle", address=HOST, days_left=-1)
     misnamed = certificate("site", "middle", address="127.0.0.9")
     self_signed = certificate("site", "site", address=HOST)
+    # Debian's Python offers it, and python.org's does not.
+    has_old_cipher = any(each["name"] == "AES128-SHA" for each in ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).get_ciphers())
     cases = {
         "whole": (None, good + middle),
         "no intermediate": ("unverified", good),
-        "an old cipher": ("unverified", good + middle, "AES128-SHA"),
+        "an old cipher": (None if has_old_cipher else "unverified", good + middle, "AES128-SHA"),
         "expired": ("broken", expired + middle),
         "expired, no intermediate": ("broken", expired),
         "wrong host": ("broken", misnamed + middle),
@@ -71,7 +73,7 @@ def test_only_what_a_browser_refuses_too_is_broken(serve, spidey_process, tmp_pa
     assert {name: verdicts.get(host.url()) for name, host in hosts.items()} == {
         name: verdict for name, (verdict, *_) in cases.items()
     }
-    assert [name for name, host in hosts.items() if host.hits] == ["whole"]
+    assert [name for name, host in hosts.items() if host.hits] == [name for name in cases if cases[name][0] is None]
 
 
 def test_without_its_intermediate_a_certificate_must_still_name_the_host(serve, spidey, names, tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import tarfile
 
 import pytest
 
@@ -36,8 +35,7 @@ def release(tmp_path_factory):
     command = ["git", "archive", "-o", archive, RELEASE, "spidey_project"]
     if subprocess.run(command, cwd=ROOT, capture_output=True).returncode:
         pytest.skip("the release is not in this copy's history")
-    with tarfile.open(archive) as files:
-        files.extractall(folder, filter="data")
+    subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
     return folder
 
 
