@@ -32,6 +32,24 @@ GITHUB_PAGES = (
     "|generate|graphs|issues|labels|milestones?|network|packages|pkgs|projects|pulls?|pulse|raw|releases|security"
     "|settings|stargazers|tags|tree|watchers|wiki|workflows"
 )
+# GitHub copies these into a pull request or an issue, so that their links start from that page.
+GITHUB_FORMS = re.compile(r"/(pull_request|issue)_template(\.md$|/)", re.IGNORECASE)
+
+# Generators, by the files that show their projects
+
+# They read a link as the path of a file, and not as a URL.
+FILE_LINKING_GENERATORS = ("mkdocs.yml", "mkdocs.yaml", "docusaurus.config.js", "docusaurus.config.ts", "conf.py")
+HUGO = ("hugo.toml", "hugo.yaml", "hugo.json", ".hugo_build.lock")
+# The rest are Jekyll, Eleventy, Astro, mdBook and VitePress.
+GENERATORS = (
+    *FILE_LINKING_GENERATORS,
+    *HUGO,
+    *("_config.yml", ".eleventy.js", "eleventy.config.js", "astro.config.mjs", "book.toml", ".vitepress"),
+)
+# Vite, Hugo and others serve what lies in these at the top of the site.
+STATIC_FOLDERS = ("public", "static")
+# The expressions of Jinja, Liquid, Go, ERB, PHP, JavaScript and Create React App.
+TEMPLATE_EXPRESSION = re.compile(r"\{[{%]|<[%?]|\$\{|%[A-Z]+_[A-Z_]+%")
 
 # Content. A name is one whole class or id, in lower case and without `-` and `_`.
 

@@ -105,6 +105,9 @@ def _mend(report: Report, *, writes: bool, asks: bool) -> int:
     left = [replace(each, referrers=[place for place in each.referrers if place not in mended]) for each in broken]
     left = [each for each, whole in zip(left, broken, strict=True) if each.referrers or not whole.referrers]
     _summarize(report, done, left, possible, writes=writes)
+    if generator := editor.generator_among(left):
+        advice = f"build the site, and run: spidey fix BUILT_FOLDER --sources {os.path.relpath(generator.parent)}"
+        _say(f"{os.path.relpath(generator)} shows that a generator reads these files, so some may work; {advice}")
     return ExitCode.FINDINGS if (left if writes else broken) or report.unread else ExitCode.COMPLETE
 
 

@@ -15,15 +15,15 @@ from spidey_project.base.files import write_atomically
 from spidey_project.base.net.urls import url_of
 from spidey_project.fixes.hazards import harmful_spots
 from spidey_project.fixes.names import SOURCE_ENDINGS, numbers_in, path_in
-from spidey_project.fixes.respelling import Edit, respelt
+from spidey_project.fixes.respelling import AMONG_SOURCES, Edit, respelt
 from spidey_project.fixes.site import Site
 from spidey_project.fixes.sources.files import SourceFile
 from spidey_project.fixes.sources.matching import Sources
 from spidey_project.fixes.suggesting import lacking_anchors, with_fragment
+from spidey_project.fixes.unbuilt import generator_of
 from spidey_project.folders import git
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.findings import Finding, Referrer, Suggestion
-from spidey_project.processors.page_links import stored_pages
 
 _NEEDS_QUOTES = re.compile(rb'[\x00-\x1f"\\]')
 
@@ -47,7 +47,7 @@ class Editor:
                 near = [name for name in names if OSA.distance(name.lower(), path.name.lower()) <= 1]
                 if len(near) == 1 and near != [path.name]:
                     url = url_of(os.path.normpath(path.with_name(near[0])))
-                    return Suggestion(url, "a file among the sources", sure=path.suffix not in SOURCE_ENDINGS)
+                    return Suggestion(url, AMONG_SOURCES, sure=path.suffix not in SOURCE_ENDINGS)
         return None
 
     def edits(self, findings: list[Finding]) -> dict[Referrer, Edit]:
@@ -65,9 +65,15 @@ class Editor:
                     is_enough = link not in lacking or url != finding.suggestion.url
                     new = respelt(found, finding, url, self._site, self.sources)
                     edits[place] = Edit(found, new, url, is_enough)
-        harmful = harmful_spots(edits, self.sources, self._findings, stored_pages(self._crawl))
+        harmful = harmful_spots(edits, self.sources, self._findings, self._crawl)
         safe = {place: edit for place, edit in edits.items() if edit.found.spot not in harmful}
         return {place: edit for place, edit in safe.items() if edit.new != edit.found.written}
+
+    def generator_among(self, findings: list[Finding]) -> Path | None:
+        """Give the file of a generator that reads their pages, if those were checked unbuilt."""
+        pages = dict.fromkeys(place.page for finding in findings for place in finding.referrers)
+        files = (file for page in pages for file in self.sources.files_of(page))
+        return next(filter(None, (generator_of(file, self._crawl.config) for file in files)), None)
 
     def has_changed(self, file: SourceFile) -> bool:
         """Whether it is not what was checked. A new clone makes every file look new, so git is asked too."""

@@ -8,15 +8,17 @@ from pathlib import Path
 from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, path_in, route_of, route_of_path
 from spidey_project.fixes.respelling import Edit
 from spidey_project.fixes.sources.matching import Located, Sources
+from spidey_project.fixes.unbuilt import is_misjudged
+from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.findings import Finding, Referrer
-from spidey_project.processors.page_links import PageLinks
+from spidey_project.processors.page_links import PageLinks, stored_pages
 
 # How far before its path the name of a shortcode may stand.
 _REF_WITHIN = 10
 
 
 def harmful_spots(
-    edits: Mapping[Referrer, Edit], sources: Sources, findings: list[Finding], pages: Iterable[PageLinks]
+    edits: Mapping[Referrer, Edit], sources: Sources, findings: list[Finding], crawl: StoredCrawl
 ) -> set[tuple[str, int]]:
     """Give the links of the sources that are better left as they are."""
     news = defaultdict(set)
@@ -28,6 +30,8 @@ def harmful_spots(
     for edit in {(each.found.spot, each.url): each for each in edits.values()}.values():
         if _breaks_layout(edit) or _is_a_name(edit.found) or _names_no_source(edit, sources):
             spots.add(edit.found.spot)
+        if is_misjudged(edit, crawl.config):
+            spots.add(edit.found.spot)
     shared = {}
     for place, edit in edits.items():
         is_shared = edit.found.file not in sources.files_of(place.page)
@@ -35,7 +39,7 @@ def harmful_spots(
             spots.add(edit.found.spot)
         elif is_shared and edit.found.base is not None:
             shared[place] = edit.found.spot
-    working = _working_among({place.href or "" for place in shared}, findings, pages) if shared else set()
+    working = _working_among({place.href or "" for place in shared}, findings, stored_pages(crawl)) if shared else set()
     return spots | {spot for place, spot in shared.items() if place.href in working}
 
 

@@ -75,7 +75,9 @@ class LostAnchor:
         is_likely = len(near) == len(self._texts) == 1 and len(self._name) >= _SHORTEST_SURE_NAME
         is_likely &= not self._name.isupper()
         for name in near:
-            yield self._here(name, "a typo", is_sure=(backed == [name] or is_likely) and not is_spelt_so)
+            # Another word often begins in another way, as in `get` and `set`, or `sync` and `async`.
+            is_slip = is_likely and (name[:1] == self._name[:1] or sorted(name) == sorted(self._name))
+            yield self._here(name, "a typo", is_sure=(backed == [name] or is_slip) and not is_spelt_so)
 
     def _named_by_text(self, near: list[str]) -> Iterator[Suggestion]:
         for name in self._anchors:

@@ -77,7 +77,9 @@ class LostPage:
             # With another query, it is another record.
             if path_in(url) != path_in(self._url) and "?" not in url:
                 is_case = url in same_path or (not same_case and not ending_of(self._url))
-                yield Suggestion(url, "letter case" if is_case else "another ending", sure=True)
+                reason = "letter case" if is_case else "another ending"
+                is_escape = unquote(url) == unquote(path_in(self._url))
+                yield Suggestion(url, "a needless escape" if is_escape else reason, sure=True)
 
     def _is_own_page(self, url: str) -> bool:
         """A generator leaves an `index.md` that it can't resolve, and that then lies within the page that has it."""

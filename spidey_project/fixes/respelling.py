@@ -15,12 +15,13 @@ from spidey_project.fixes.site import Site
 from spidey_project.fixes.sources.files import SourceFile
 from spidey_project.fixes.sources.matching import Located, Sources
 from spidey_project.plan.folders import HTML_ENDINGS, MARKDOWN_ENDINGS
-from spidey_project.processors.findings import Finding
+from spidey_project.processors.findings import OUTSIDE_BASE, Finding
 
 # The `#` of a character reference begins no fragment.
 _PARTS = re.compile(r"((?:&#|[^?#])*)((?:&#|[^#])*)(.*)", re.DOTALL)
 # Whatever could end a link, or be read as markup, in any kind of source.
 _UNSAFE = re.compile(r"""[\s"'`<>()\\{}\[\]|]|&(?=#?\w+;)""")
+AMONG_SOURCES = "a file among the sources"
 _PATH_SIGNS = "/!$*+,;=@~"
 
 
@@ -38,6 +39,9 @@ def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sou
     parts = _PARTS.fullmatch(found.written)
     assert parts
     path, query, fragment = parts.groups()
+    if finding.verdict == OUTSIDE_BASE and found.base is None and (found.link.is_rooted or not path.startswith("/")):
+        # The fault is in what goes before it: a generator's setting, or a `<base>`.
+        return found.written
     target, hash_sign, anchor = url.partition("#")
     old, new = site.folders.public_url(finding.url.partition("#")[0]), site.folders.public_url(target)
     if hash_sign:
@@ -45,7 +49,7 @@ def respelt(found: Located, finding: Finding, url: str, site: Site, sources: Sou
     old_query, new_query = old.partition("?")[2], new.partition("?")[2]
     if new_query != old_query and (new_query or not finding.is_missing):
         query = _escaped(new.removeprefix(path_in(new)), found)
-    if is_file(target) and not found.file.is_page and sources.has(path_of(target)) and target not in site.pages:
+    if finding.suggestion and finding.suggestion.reason == AMONG_SOURCES:
         # Only the sources have it, beside what the link names.
         path = posixpath.join(posixpath.dirname(path), _quoted(Path(path_of(target)).name, found))
     elif finding.is_invalid or top_of(old) != top_of(new):

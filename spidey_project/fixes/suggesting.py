@@ -5,6 +5,7 @@ from collections import defaultdict
 from contextlib import suppress
 from difflib import get_close_matches
 
+from spidey_project.base import quirks
 from spidey_project.base.net.urls import remapped, resolve, site_of, without_fragment
 from spidey_project.fixes.evidence import Evidence
 from spidey_project.fixes.meant_anchors import LostAnchor
@@ -27,6 +28,8 @@ _HOST_ENDINGS = (".com", ".org", ".net", ".edu", ".gov", ".io", ".dev")
 
 def add_suggestions(findings: list[Finding], site: Site, crawl: StoredCrawl) -> None:
     broken = [finding for finding in findings if finding.is_broken and finding.referrers]
+    # Only the template knows what such a link was to become.
+    broken = [each for each in broken if not quirks.TEMPLATE_EXPRESSION.search(each.referrers[0].href or "")]
     for finding in broken:
         finding.suggestion = _with_scheme(finding, site) or _within_base(finding, site)
     lost = [finding for finding in broken if not finding.suggestion and _is_lost(finding, site)]

@@ -230,6 +230,74 @@ def test_a_link_whose_fault_lies_in_a_templates_variable_is_left(spidey, options
     assert "1 sure suggestion to edit by hand" in run.err
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "others"),
+    [
+        ("_layouts/a.html", '<link rel=stylesheet href="{{ site.baseurl }}/css/style.css">', ["css/style.css"]),
+        ("views/a.html", '<img src="<%= root %>/logo.png"><img src="%PUBLIC_URL%/logo.png">', ["logo.png"]),
+        ("a.md", "![Logo]({{site.url}}/img/logo.png)", ["img/logo.png"]),
+        ("a.html", '<a href="#{{ .Name | urlize }}">x</a><ul id="{{ .Name | urlize}}">', []),
+        ("docs/index.html", '<link rel=stylesheet href="/style.css">', ["docs/style.css"]),
+        ("index.html", '<img src="/logo.svg">', ["public/logo.svg"]),
+        ("content/en/a.md", "[Print](/functions/print/)", ["content/en/functions/print.md", "hugo.toml"]),
+        ("content/g/a.md", "[Install](../install/)", ["content/g/install.md", "hugo.toml"]),
+        ("docs/a.md", "# Stop & go\n[Above](#stop-go)", ["mkdocs.yml"]),
+        ("index.html", '<a href="about.html">About</a>', ["about.md", "_config.yml"]),
+        (".github/PULL_REQUEST_TEMPLATE.md", "[Rules](../blob/main/RULES.md) [Rules](RULES.md)", ["RULES.md"]),
+    ],
+)
+def test_a_link_that_may_work_as_visitors_get_it_is_left(spidey, name, text, others):
+    write_files(spidey.folder, {name: text} | dict.fromkeys(others, ""))
+    run = spidey("fix", ".", "--write")
+    assert (run.code, (spidey.folder / name).read_text()) == (3, text)
+    has_generator = any(each.endswith((".toml", ".yml")) for each in others)
+    assert ("spidey fix BUILT_FOLDER --sources ." in run.err) == has_generator
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong", "right"),
+    [
+        ("docs/a.md", "[x](install.md#top)", "[x](guide/install.md#top)"),
+        ("docs/a.md", "![x](guide/Logo.png)", "![x](guide/logo.png)"),
+        ("docs/a.md", "[x](htps://shop.test/)", "[x](https://shop.test/)"),
+        ("README.md", "# Stop & go\n[x](#stop-go)", "# Stop & go\n[x](#stop--go)"),
+    ],
+)
+def test_a_generators_sources_get_the_edits_that_hold_once_they_are_built(spidey, name, wrong, right):
+    others = dict.fromkeys(("mkdocs.yml", "docs/guide/install.md", "docs/guide/logo.png"), "")
+    write_files(spidey.folder, others | {name: wrong})
+    assert spidey("fix", ".", "--write", "--no-check-external").code == 0
+    assert (spidey.folder / name).read_text() == right
+
+
+def test_a_link_from_the_top_follows_its_file_into_a_folder(spidey):
+    write_files(spidey.folder, {"README.md": "[Install](/install.md)", "docs/install.md": "# Install"})
+    assert spidey("fix", ".", "--write").code == 0
+    assert (spidey.folder / "README.md").read_text() == "[Install](/docs/install.md)"
+
+
+def test_an_image_outside_the_sources_keeps_its_relative_link(spidey):
+    files = {"mkdocs.yml": "", "docs/index.md": "![l](../assets/Logo.png)", "assets/logo.png": ""}
+    write_files(spidey.folder, files | {"site/index.html": '<img alt="l" src="../assets/Logo.png">'})
+    fix(spidey, "--sources", "docs", "--base-url", "https://site.test/", "--write")
+    assert (spidey.folder / "docs/index.md").read_text() == "![l](../assets/logo.png)"
+
+
+@pytest.mark.parametrize(
+    ("built", "source"),
+    [
+        ('<a href="/guide/">x</a>', '<a href="{{ site.baseurl }}/guide/">x</a>'),
+        ('<a href="/guide/">x</a>', """<a href="{{ 'guide/' | relURL }}">x</a>"""),
+        ('<base href="/guide/"><a href="#x">x</a>', '<base href="/guide/"><a href="#x">x</a>'),
+    ],
+)
+def test_the_base_path_is_not_written_where_something_else_should_add_it(spidey, built, source):
+    write_files(spidey.folder, {"site/index.html": built, "site/guide/index.html": "<p id=x>", "theme/a.html": source})
+    run = fix(spidey, "--sources", "theme", "--base-url", "https://site.test/v2/", "--write")
+    assert (run.code, (spidey.folder / "theme/a.html").read_text()) == (3, source)
+    assert "outside-base" in run.err
+
+
 def test_a_snippet_keeps_the_folder_of_its_link(spidey):
     files = {"site/index.html": '<a href="about/">About</a>', "site/g/c/index.html": '<a href="about.md">About</a>'}
     files |= dict.fromkeys(("docs/index.md", "docs/g/c.md"), '--8<-- "inc/note.md"')

@@ -231,6 +231,8 @@ def test_an_earlier_run_tells_a_deleted_page_from_its_twin_whatever_their_querie
         ("[Install](linux/install.md)", {"windows/install.md": "# Install on Windows"}),
         ("![A](step-a.png)", {"step-b.png": ""}),
         ("[this](reader.md)", {"header.md": ""}),
+        ("[this](a.md#get_user)", {"a.md": "# set_user"}),
+        ("[this](a.md#async-client)", {"a.md": "# Sync client"}),
         ("[this](client.md)", {"clients.md": ""}),
         ("[Help](a.md#troubleshooting)", {"a.md": "# Printer", "b.md": "# Troubleshooting"}),
     ],

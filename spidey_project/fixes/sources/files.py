@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
 
+from spidey_project.base import quirks
 from spidey_project.base.memo import Memo
 from spidey_project.base.net.responses import ContentType
 from spidey_project.base.net.urls import path_of
@@ -38,8 +39,6 @@ _TRANSLATION = re.compile(r"\.([a-z]{2}(?:-[a-zA-Z]{2,4})?)(?=\.md$)")
 _INCLUDE = re.compile(
     r"""(?:include|readfile|8<-*|\{!)[^\n/.]{0,20}?[\s"'=]([\w./-]+\.(?:mdx?|rst|txt|inc))\b""", re.IGNORECASE
 )
-_FILE_LINKING_GENERATORS = ("mkdocs.yml", "mkdocs.yaml", "docusaurus.config.js", "docusaurus.config.ts", "conf.py")
-_HUGO = ("hugo.toml", "hugo.yaml", "hugo.json", ".hugo_build.lock")
 # A page's front matter may give it another name, or another path.
 _OWN_ADDRESS = re.compile(rb"""^(slug|url|permalink) *[:=] *["']?([^"'\s]+)""", re.MULTILINE)
 _FRONT_MATTER_BYTES = 4000
@@ -125,14 +124,22 @@ class SourceFile:
     def names_files(self) -> bool:
         """Whether its generator reads a link as the path of a file, and not as a URL. Sphinx does so for images."""
         folders = Path(self.path).parents
-        is_so_built = any((folder / name).exists() for folder in folders for name in _FILE_LINKING_GENERATORS)
+        is_so_built = any((folder / name).exists() for folder in folders for name in quirks.FILE_LINKING_GENERATORS)
         return self.path.endswith(".rst") or (is_so_built and self.path.lower().endswith(MARKDOWN_ENDINGS))
 
     @cached_property
     def takes_only_urls(self) -> bool:
         """Whether its generator leaves a link to a `.md` file as it is. Hugo does, unless a template renders links."""
-        tops = [folder for folder in Path(self.path).parents if any((folder / name).exists() for name in _HUGO)]
+        tops = [folder for folder in Path(self.path).parents if any((folder / name).exists() for name in quirks.HUGO)]
         return bool(tops) and not _has_link_hook(tops[0])
+
+    @cached_property
+    def generator(self) -> Path | None:
+        """The file that shows a generator to read this one. A README or a CHANGELOG beside that is for GitHub."""
+        path = Path(self.path)
+        marks = (folder / name for folder in path.parents for name in quirks.GENERATORS)
+        mark = next(filter(os.path.exists, marks), None)
+        return None if mark and mark.parent == path.parent and path.stem.isupper() else mark
 
     @property
     def is_template(self) -> bool:

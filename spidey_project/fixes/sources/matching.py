@@ -64,7 +64,8 @@ class _Built(NamedTuple):
     def base(self) -> str | None:
         """The route that the link starts from, or None if a `<base>` has set another."""
         folder, path = folder_of(self.page), unquote(path_in(self.href))
-        if not path or below(folder, path) == unquote(path_in(self.url)).rstrip("/"):
+        named = below(folder, path) if path else unquote(path_in(self.page)).rstrip("/")
+        if named == unquote(path_in(self.url)).rstrip("/"):
             return folder
         # On a disk it may also differ because `..` has stopped at the top of the site.
         is_stopped = is_file(self.page) and not _BASE_TAG.search(SourceFile(path_of(self.page), bool).data)
@@ -95,9 +96,6 @@ class Sources:
                 self._in_page(built, files[0]) if files and files[0].is_page else self._in_sources(built, files)
             )
         return found
-
-    def has(self, path: str) -> bool:
-        return path in self._within
 
     def files_of(self, page: str) -> list[SourceFile]:
         """Give what a page was made from. It is its own source if it lies among the sources, or there are none."""
