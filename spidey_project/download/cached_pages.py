@@ -22,6 +22,8 @@ _NOTES = (_SIZE, _PIECES, _SETS_COOKIES, "spidey-body-digest")
 _NOT_KEPT = frozenset({"connection", "keep-alive", "transfer-encoding", "set-cookie", *_NOTES})
 # In a 304 these would describe a body that it does not have.
 _NOT_UPDATED = _NOT_KEPT | {"content-length", "content-range", "content-type"}
+# These shape a report, and a server's rules can drop them while the body stays the same.
+_IN_RESULTS = ("link", "refresh", "x-robots-tag")
 # These change with every answer, which is not worth writing a body again.
 _CLOCKS = frozenset({"date", "age", "expires"})
 
@@ -51,13 +53,15 @@ def conditions(page: CachedPage) -> dict[str, str]:
 
 
 def updated(page: CachedPage, not_modified: Response) -> CachedPage | None:
-    """Give the page with the headers of its 304, or None if that names another type.
+    """Give the page with the headers of its 304, or None if only the page itself can tell which are right.
 
-    Some servers put a default type on every 304, so only the page itself can tell which is right.
+    Some servers put a default type on every 304, and some leave out headers that the page still has.
     """
     pairs = header_pairs(not_modified)
     old, new = Headers(page.headers), Headers(pairs)
     if "content-type" in new and not _is_same_type(old.get("content-type", ""), new["content-type"]):
+        return None
+    if any(name in old and name not in new for name in _IN_RESULTS):
         return None
     kept = _NOT_UPDATED
     # nginx weakens the tag of a page that it compresses, but not in a 304.

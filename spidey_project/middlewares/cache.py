@@ -102,7 +102,7 @@ class CacheMiddleware:
         return None
 
     async def _revalidate(self, request: Request, not_modified: Response, lookup: _Lookup) -> Response | None:
-        """Give the cached page with the 304's headers, or None if it was pruned meanwhile or is of another type."""
+        """Give the cached page with the 304's headers, or None if it was pruned or its headers are in doubt."""
         page = lookup.page and await self._with_body(visit_of(request), lookup, lookup.page)
         updated = page and cached_pages.updated(page, not_modified)
         response = updated and await self._serve(request, lookup, updated)

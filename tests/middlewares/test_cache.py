@@ -62,6 +62,19 @@ def test_a_304_that_names_another_type_is_not_believed(serve, spidey):
     assert [hit.status for hit in site.hits if hit.path == "/"] == [200, 304, 200]
 
 
+@pytest.mark.parametrize("header", [{"X-Robots-Tag": "noindex"}, {"Link": "</gone>; rel=next"}, {"Refresh": "0;/gone"}])
+def test_a_header_that_the_server_has_dropped_leaves_the_report(serve, spidey, header):
+    site = serve({"/": page(text="Silk", headers=TAGGED | header)})
+
+    def audit(*options):
+        run = spidey.reporting("audit", site.url(), *options)
+        return run.report_bytes, (run.folder / "pages.csv").read_bytes()
+
+    before = audit()
+    site.routes["/"] = page(text="Silk", headers=TAGGED)
+    assert before != audit() == audit("--cache", "off")
+
+
 def test_no_robots_txt_older_than_a_day_is_used_online(serve, spidey):
     rules = Reply("User-agent: *\nDisallow: /a", content_type="text/plain")
     site = serve({"/": page("/a"), "/a": "ok", "/robots.txt": in_turn(Reply(status=404), rules)})
