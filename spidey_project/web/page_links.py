@@ -5,6 +5,7 @@ from typing import NamedTuple
 from spidey_project.base.net.routes import as_written, page_of_link
 from spidey_project.base.net.urls import without_fragment
 from spidey_project.plan.jobs import MAX_HOPS, Page, State
+from spidey_project.plan.outcomes import is_spelling
 from spidey_project.processors.findings import Finding, judge
 from spidey_project.processors.page_links import stored_page
 from spidey_project.readers.documents import Reference
@@ -54,7 +55,8 @@ class LinksOfPage:
     def _visit(self, link: Reference) -> Page | None:
         routed, plain = page_of_link(link.url), without_fragment(link.url)
         page = self._view.visit(routed) if routed != plain else None
-        return page or self._view.visit(plain)
+        page = page or self._view.visit(plain)
+        return self._view.visit(page.outcome.redirect_to) if page and is_spelling(page) else page
 
     def _end_of_redirects(self, page: Page | None) -> Page | None:
         for _ in range(MAX_HOPS):

@@ -1,15 +1,19 @@
 """Every URL of a crawl with the links between them, in memory, so that any order and filter is quick."""
 
+import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from spidey_project.base.net.urls import without_fragment
+from spidey_project.base.net.urls import is_file, without_fragment
 from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import Outcome, Page, State
+from spidey_project.plan.outcomes import is_spelling
 from spidey_project.processors.page_links import PageLinks
+from spidey_project.processors.site_audit.redirects import Answers
+from spidey_project.processors.site_audit.tables import click_depths
 from spidey_project.reports.census import kind_of
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import address, searchable
@@ -31,7 +35,8 @@ class Row(NamedTuple):
     # The status code, or else a word for why there is none.
     status: str
     type: str
-    depth: int
+    # None for a file that no link leads to.
+    depth: int | None
     inlinks: int
     outlinks: int
     bad_links: int
@@ -73,34 +78,40 @@ def status_of(outcome: Outcome) -> str:
 
 class PageTable:
     def __init__(self, report: Report) -> None:
-        pages = list(report.view.visits())
+        crawl = report.results.crawl
+        pages = [page for page in report.view.visits() if not is_spelling(page)]
         self._numbers = {page.job.url: number for number, page in enumerate(pages)}
         # The numbers of the pages that link or redirect to each. A large site has millions of links.
         self._sources = [array("I") for _ in pages]
         outlinks = self._read_links(report, pages)
+        inlinks = list(map(len, self._sources))
+        for number, page in enumerate(pages):
+            if page.outcome.location:
+                self._add_source(number, [page.outcome.redirect_to])
+        depths = click_depths(crawl) if crawl.config.path else {}
         bad_links = Counter(page for each in report.findings for page in {place.page for place in each.referrers})
         noticed = {url for notice in report.notices for url in notice.urls}
         self._rows = []
         for number, page in enumerate(pages):
             url, outcome = page.job.url, page.outcome
-            links = (len(self._sources[number]), outlinks[number], bad_links[url])
-            facts = (url, status_of(outcome), outcome.content_type or "", page.job.depth, *links)
+            depth = depths.get(url) if is_file(url) else page.job.depth
+            links = (inlinks[number], outlinks[number], bad_links[url])
+            facts = (url, status_of(outcome), outcome.content_type or "", depth, *links)
             self._rows.append(Row(*facts, _group_of(page), url in noticed, searchable(address(url))))
-        self._orders = {column: sorted(self._rows, key=attrgetter(column)) for column in COLUMNS}
+        self._orders = {column: sorted(self._rows, key=attrgetter(column)) for column in COLUMNS if column != "depth"}
+        self._orders["depth"] = sorted(self._rows, key=lambda row: math.inf if row.depth is None else row.depth)
 
     def _read_links(self, report: Report, pages: Sequence[Page]) -> Counter[int]:
         """Fill in the sources, and give how many URLs each page links to."""
         by_place = {page.job.place: number for number, page in enumerate(pages)}
+        respelt = Answers(report.results.crawl).respelt
         outlinks: Counter[int] = Counter()
         for place, links in _links_by_place(report):
             if place in by_place:
                 number = by_place[place]
-                others = [url for url in links if url != pages[number].job.url]
+                others = [url for url in dict.fromkeys(map(respelt, links)) if url != pages[number].job.url]
                 outlinks[number] = len(others)
                 self._add_source(number, others)
-        for number, page in enumerate(pages):
-            if page.outcome.location:
-                self._add_source(number, [page.outcome.redirect_to])
         return outlinks
 
     def _add_source(self, source: int, links: Sequence[str]) -> None:
@@ -119,7 +130,7 @@ class PageTable:
         return rows
 
     def count_sources(self, url: str) -> int:
-        return self._rows[self._numbers[url]].inlinks if url in self._numbers else 0
+        return len(self._sources[self._numbers[url]]) if url in self._numbers else 0
 
     def sources(self, url: str, offset: int) -> Iterator[Row]:
         """Give the pages that link or redirect to `url`."""
@@ -133,7 +144,7 @@ def _links_by_place(report: Report) -> Iterator[tuple[int, list[str]]]:
         yield from report.view.links()
     for place, value in report.view.values(LINK_CHECKER):
         for page in map(PageLinks.from_stored, value):
-            yield place, list(dict.fromkeys(map(without_fragment, page.references.targets)))
+            yield place, list(map(without_fragment, page.references.targets))
 
 
 def _group_of(page: Page) -> str:

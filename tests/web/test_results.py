@@ -60,7 +60,7 @@ def test_a_link_of_a_template_is_listed_once(visitor, serve, spidey_process):
 
 
 def test_the_table_leads_to_a_page_with_its_links_and_notices(visitor, serve):
-    site = serve({"/old": redirect("/caf%C3%A9"), "/caf%C3%A9": page("/"), "/a": page("/caf%C3%A9")})
+    site = serve({"/old": redirect("/caf%C3%A9"), "/caf%C3%A9": page("/"), "/a": page("/caf%C3%A9", "/old")})
     site.routes["/"] = page("/a", "/old", "/gone", "/a#none", "mailto:a@site.test", text="<title>Home</title>")
     visitor.page.forms[0].fields["preset"] = "audit"
     visitor.start(site.url())
@@ -70,7 +70,7 @@ def test_the_table_leads_to_a_page_with_its_links_and_notices(visitor, serve):
     visitor.follow("Pages")
     assert visitor.texts("tbody th") == [site.url(path) for path in ("/", "/a", "/old", "/café", "/gone")]
     visitor.follow("Links in")
-    assert visitor.texts("tbody th")[0] == site.url("/café")
+    assert visitor.texts("tbody th")[0] == site.url("/old")
     visitor.choose("Show", "Errors")
     visitor.press("Apply")
     assert visitor.texts("tbody th") == [site.url("/gone")]
@@ -136,11 +136,28 @@ def test_every_file_can_be_downloaded(visitor, server, serve, spidey_process, tm
     assert server.get("/crawls/c/files/spidey.db").status_code == 404
 
 
-def test_the_table_counts_links_as_pages_csv_does(visitor, server, serve):
-    site = serve({"/": page("/", "/a", "/a#top", "/gone", text="<link rel=made href=/me>"), "/a": page("/")})
-    path = finished(server, url=site.url(), **CHECK | {"processors": "link-checker,site-audit"})
+def depths_and_counts(visitor, path):
+    """Give each row's depth, links in and links out, once it is clear that pages.csv has the same."""
     visitor.open(path)
-    row = next(csv.DictReader(io.StringIO(visitor.download("pages.csv")[1].decode("utf-8-sig"))))
-    assert (row["inlinks"], row["outlinks"]) == ("1", "2")
+    rows = csv.DictReader(io.StringIO(visitor.download("pages.csv")[1].decode("utf-8-sig")))
     visitor.follow("Pages")
-    assert visitor.texts("tbody tr:first-child td") == ["200", "text/html", "0", "1", "2", "1"]
+    shown = list(zip(*(visitor.texts(f"tbody td:nth-of-type({number})") for number in (3, 4, 5)), strict=True))
+    assert shown == [(row["depth"], row["inlinks"], row["outlinks"]) for row in rows]
+    return shown
+
+
+def test_the_table_counts_links_as_pages_csv_does(visitor, server, serve):
+    site = serve({"/": page("/", "/a", "/a#top", "/old", text="<link rel=made href=/a>"), "/a": page("/")})
+    site.routes["/old"] = redirect("/a")
+    path = finished(server, url=site.url(), **CHECK | {"processors": "link-checker,site-audit"})
+    assert depths_and_counts(visitor, path) == [("0", "1", "2"), ("1", "1", "1"), ("1", "1", "0")]
+
+
+def test_a_file_is_one_row_however_its_links_spell_it(visitor, spidey_process):
+    home = "<a href=guide/></a><a href=guide/index.html></a><a href=guide></a>"
+    files = {"site/index.html": home, "site/guide/index.html": "<a href=./></a>", "site/lone.html": ""}
+    write_files(spidey_process.folder, files)
+    spidey_process("audit", "./site", "--crawl-id", "c")
+    assert depths_and_counts(visitor, "/crawls/c") == [("1", "1", "0"), ("0", "0", "1"), ("", "0", "0")]
+    visitor.follow("Depth")
+    assert visitor.texts("tbody td:nth-of-type(3)") == ["0", "1", ""]

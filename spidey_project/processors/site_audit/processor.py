@@ -81,9 +81,7 @@ class SiteAudit(Processor[Any]):
     def review_values(self, values: Iterable[list[Any]], crawl: StoredCrawl) -> Iterator[Survey]:
         answers = Answers(crawl)
         for facts in _facts(values):
-            targets = dict.fromkeys(map(answers.respelt, targets_of(facts)))
-            targets.pop(facts.url, None)
-            yield survey_of(facts, list(targets), answers.hops)
+            yield survey_of(facts, targets_of(facts, answers.respelt), answers.hops)
 
     def finish_result(self, folded: Survey, crawl: StoredCrawl) -> Audit:
         config, answers = crawl.config, Answers(crawl)

@@ -1,7 +1,7 @@
 """The audit's monoid: what must be known of all pages at once. It holds no page's links or text."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -32,7 +32,7 @@ class PageFacts(NamedTuple):
     # A canonical that is no web address, as it was written.
     invalid_canonical: str = ""
     is_noindex: bool = False
-    # Whether a meta refresh sends its visitors on.
+    # Whether a refresh sends its visitors on.
     is_signpost: bool = False
     unnamed_images: Sequence[str] = ()
 
@@ -71,9 +71,9 @@ class Survey:
         return self.groups.get(trait, {})
 
 
-def targets_of(facts: PageFacts) -> list[str]:
+def targets_of(facts: PageFacts, respelt: Callable[[str], str]) -> list[str]:
     """Give the other URLs that a page links to, each once."""
-    targets = dict.fromkeys(without_fragment(target) for target, _, _ in facts.links)
+    targets = dict.fromkeys(respelt(without_fragment(target)) for target, _, _ in facts.links)
     return [target for target in targets if target != facts.url]
 
 

@@ -45,7 +45,7 @@ class Tables:
                 known.language,
                 known.words,
                 inlinks.get(page.url, 0),
-                len(targets_of(known)),
+                len(targets_of(known, self._answers.respelt)),
             )
 
     def link_rows(self, facts: Iterable[PageFacts]) -> Rows:
@@ -63,11 +63,14 @@ class Tables:
             yield self.public(start), self.public(end), chain.hops, status
 
     def public(self, url: str) -> str:
-        """Give a file under `base_url` by the one URL that it will have, however the link spells it."""
-        if not (self._folders.site and is_file(url)):
+        """Give a file by one URL, however the link spells it. Under `base_url`, that is the one that it will have."""
+        if not is_file(url):
             return url
         page, hash_sign, fragment = url.partition("#")
-        return without_index_file(self._folders.public_url(self._answers.respelt(page))) + hash_sign + fragment
+        page = self._answers.respelt(page)
+        if self._folders.site:
+            page = without_index_file(self._folders.public_url(page))
+        return page + hash_sign + fragment
 
 
 def _paired(pages: Iterable[CrawledPage], facts: Iterator[PageFacts]) -> Iterator[tuple[CrawledPage, PageFacts]]:
