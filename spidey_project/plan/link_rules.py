@@ -5,11 +5,15 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import filterfalse
 
+from spidey_project.base import quirks
 from spidey_project.base.memo import Memo
 from spidey_project.base.net.urls import is_file, origin_of, remapped, without_fragment, without_params
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders, Mount, is_github_page, is_markdown
 from spidey_project.readers.documents import Document, Reference, References, distinct
+
+# The page of a pull request or an issue lies one folder below the repository's own pages.
+_FROM_FORM = re.compile(rf"\.\./({quirks.GITHUB_PAGES})($|[/?#])")
 
 
 class LinkRules:
@@ -54,6 +58,8 @@ class LinkRules:
         if is_markdown(page):
             _drop(document, lambda reference: is_github_page(reference.url))
             document.links = list(filterfalse(is_github_page, document.links))
+            if quirks.GITHUB_FORMS.search(page):
+                _drop(document, lambda reference: bool(_FROM_FORM.match(reference.href)))
         elif self._folders.site:
             relative = filter(self._folders.is_relative, document.links)
             origin = origin_of(self._folders.site.served_at)
@@ -70,9 +76,13 @@ class LinkRules:
 
     def _is_excluded(self, reference: Reference) -> bool:
         """The planner sees to the other links, but it knows neither fragments nor invalid URLs."""
-        if reference.valid and "#" not in reference.url:
+        page, hash_sign, _ = reference.url.partition("#")
+        if reference.valid and (not hash_sign or self._excludes(page)):
             return False
-        return any(pattern.search(reference.url) for pattern in self._exclude)
+        return self._excludes(reference.url)
+
+    def _excludes(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._exclude)
 
 
 def _drop(document: Document, is_unwanted: Callable[[Reference], bool]) -> None:

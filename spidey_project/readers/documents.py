@@ -172,7 +172,7 @@ class Markup(NamedTuple):
     # A canonical that is no web address, as it was written.
     invalid_canonical: str = ""
     is_noindex: bool = False
-    # Whether a meta refresh sends its visitors on.
+    # Whether a refresh sends its visitors on.
     is_signpost: bool = False
     unnamed_images: Sequence[str] = ()
     # The parts of an https page that are loaded over http.

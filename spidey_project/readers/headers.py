@@ -43,6 +43,8 @@ def read_headers(document: Document, url: str, headers: Headers, parts: Part) ->
         document.add_references(references, parts)
         if references and references[0].valid:
             document.refresh_to = references[0].url
+            if without_fragment(document.refresh_to) != url:
+                document.markup = document.markup._replace(is_signpost=True)
             if is_soon(refresh):
                 document.forwards_to = references[0].url
 

@@ -19,7 +19,7 @@ from spidey_project.readers.references import references_of
 from spidey_project.readers.resolving import Resolver
 from spidey_project.readers.text import text_digest
 from spidey_project.readers.to_markdown import to_markdown
-from spidey_project.readers.trees import blocks_of, parse, remove, set_apart
+from spidey_project.readers.trees import blocks_of, parse, remove, remove_templates, set_apart
 from spidey_project.readers.words import page_words
 
 _IDS, _NAMES = XPath("//@id"), XPath("//a/@name")
@@ -41,7 +41,7 @@ def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
     exact = Source(body, content_type)
     tree = parse(_as_html(exact.readable, content_type), with_spans=True, with_templates=True)
     places = html_places(url, exact, tree)
-    remove(tree, "template")
+    remove_templates(tree)
     document = read_tree(url, tree, exact.readable, exact.encoding, parts)
     document.places = places
     return document

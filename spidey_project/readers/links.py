@@ -16,6 +16,7 @@ from spidey_project.readers.trees import parse
 # A link, its element, and how many lines below the element's start it stands.
 Link = tuple[str, Element, int]
 
+BASE = "base[href]:not(svg *, template *)"
 IMAGE_PROPERTIES = frozenset({"og:image", "og:image:url", "og:image:secure_url", "twitter:image"})
 LOADED_LATE = frozenset({"img", "source", "video", "audio"})
 WITH_BACKGROUND = frozenset({"body", "table", "tbody", "td", "tfoot", "th", "thead", "tr"})
@@ -50,7 +51,7 @@ class Written(NamedTuple):
 
 def base_url(tree: Tree, url: str) -> str:
     """Give what relative links resolve against: the first `<base href>` if it is usable, or else `url`."""
-    base = tree.select_one("base[href]")
+    base = tree.select_one(BASE)
     return usable_base(url, base.attr("href") or "") if base else url
 
 
@@ -118,6 +119,8 @@ def _embedded_in(node: Element) -> Iterator[str | None]:
 def _svg_href(node: Element) -> str | None:
     if node.tag == "a":
         return None if "href" in node.attrs else node.attr("xlink:href")
+    if node.tag == "base":
+        return None
     href = node.attr("href") or node.attr("xlink:href") or ""
     # A script often adds the symbols that such a link names.
     return None if href.startswith("#") else href
@@ -126,7 +129,7 @@ def _svg_href(node: Element) -> str | None:
 def _in_srcdoc(source: str) -> Iterator[str]:
     tree = parse(source)
     # A base of its own would make them mean something else than they do in the page around them.
-    if not tree.select_one("base[href]"):
+    if not tree.select_one(BASE):
         written = Written.of(tree, attribute_links(tree) + embedded_links(tree))
         yield from (href for href in written.hrefs if not href.startswith("#"))
 

@@ -25,6 +25,8 @@ _DISARMED = re.compile(
 _MDX_CODE = re.compile(
     r"^(?:import|export) .*(?:\n[^`\n].*)*|\{/\*(?s:.{0,5000}?)\*/\}|(?<=\s)[\w-]+=\{[^{}]*\}", re.MULTILINE
 )
+# Docusaurus takes a heading's id from a comment at its end too.
+_MDX_HEADING_ID = re.compile(r"^( *#.*)\{/\* *(#[^\s*]+) *\*/\} *$", re.MULTILINE)
 _MDX_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _MDX_TAG_LINE = re.compile(r"^(?=</?[a-zA-Z>])", re.MULTILINE)
 # The zero-width joiners, which GitHub takes for parts of a word.
@@ -70,7 +72,8 @@ def _restore_indents(references: References, mdx: str, markdown: str) -> None:
 
 def _as_markdown(mdx: str) -> str:
     """In MDX an indent makes no code, and a tag does not keep what follows it from being Markdown."""
-    text = _MDX_INDENT.sub("", _MDX_CODE.sub(blanked, mdx))
+    text = _MDX_HEADING_ID.sub(lambda heading: f"{heading[1]}{{{heading[2]}}}".ljust(len(heading[0])), mdx)
+    text = _MDX_INDENT.sub("", _MDX_CODE.sub(blanked, text))
     return _MDX_TAG_LINE.sub("&#32;", text)
 
 

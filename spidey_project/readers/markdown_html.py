@@ -78,11 +78,11 @@ class Rendering:
     def _start(self, tag: str, details: Any, start: int) -> None:
         if tag == "Image":
             self._go_to(start)
-            self._images.append((f'{self._mark(start)} src="{_on_one_line(details["dest_url"])}"', []))
+            self._images.append((f'{self._mark(start)} src="{_address(details["dest_url"])}"', []))
         elif tag == "Link" and not self._images:
             self._go_to(start)
             scheme = "mailto:" if details["link_type"] == "Email" else ""
-            self._pieces.append(f'<a {self._mark(start)} href="{_on_one_line(scheme + details["dest_url"])}">')
+            self._pieces.append(f'<a {self._mark(start)} href="{_address(scheme + details["dest_url"])}">')
             self._is_in_link = True
         elif tag == "Heading":
             own_id = f' id="{_on_one_line(details["id"])}"' if details["id"] else ""
@@ -201,6 +201,11 @@ def kind_and_content(event: Any) -> tuple[str, Any]:
         return event, None
     [(kind, content)] = event.items()
     return kind, content
+
+
+def _address(destination: str) -> str:
+    """GitHub escapes a backslash, so that no browser takes it for a slash."""
+    return _on_one_line(destination.replace("\\", "%5C"))
 
 
 def _on_one_line(text: str) -> str:

@@ -57,16 +57,22 @@ def read_markup(document: Document, tree: Tree, url: str, resolver: Resolver, wr
         description=next((content for name, content in metas if name == "description"), ""),
         h1=_heading(tree),
         is_noindex=any(NOINDEX.search(content) for name, content in metas if name in ("robots", "googlebot")),
-        is_signpost=without_fragment(document.refresh_to) not in ("", url),
+        is_signpost=_is_signpost(tree, url, resolver),
         unnamed_images=list(dict.fromkeys(images)),
         insecure_parts=insecure_among(url, loaded),
     )
+
+
+def _is_signpost(tree: Tree, url: str, resolver: Resolver) -> bool:
+    hrefs = (links.refresh_of(meta) for meta in tree.iter_elements("meta") if not meta.closest("noscript"))
+    return any(without_fragment(resolver.url(href) or url) != url for href in hrefs if href)
 
 
 def _heading(tree: Tree) -> str:
     heading = tree.select_one("h1")
     if heading is None:
         return ""
+    heading = copy(heading).remove("svg title, svg desc")
     for line_break in heading.select("br"):
         line_break.insert_after(Text(" "))
     # Documentation generators end each heading with a link to it.

@@ -116,7 +116,7 @@ class _Tag:
 
     def spans(self) -> Iterator[Span]:
         if self._name == "base":
-            if "href" in self._attributes:
+            if "href" in self._attributes and not self._node.closest("svg, template"):
                 yield self._removal("href", self._value("href"), Role.BASE)
             return
         for name in self._attributes:

@@ -66,7 +66,8 @@ def _make_absolute(node: Element, attribute: str, resolver: Resolver) -> None:
         url = resolver.url(href) or join_url(resolver.base, href)
     # A tooltip is not text of the page.
     node.attrs.pop("title", None)
-    if url and not url.startswith(_SCRIPTED):
+    # An empty link leads to its own page, but an empty image is none.
+    if url and not url.startswith(_SCRIPTED) and (href.strip() or node.tag == "a"):
         node.attrs[attribute] = url
     elif node.tag == "img":
         node.replace_with(Text(node.attr("alt") or ""))

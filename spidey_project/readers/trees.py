@@ -26,8 +26,17 @@ def parse(source: str, *, with_spans: bool = False, with_templates: bool = False
     """Each element has its line and column. `with_spans` adds where each of its attributes lies."""
     tree = turbohtml.parse(source, source_locations=with_spans, allow_declarative_shadow_roots=False)
     if not with_templates:
-        remove(tree, "template")
+        remove_templates(tree)
     return tree
+
+
+def remove_templates(root: Node) -> None:
+    """A declarative shadow root stays, since a browser shows it with no script."""
+    for node in list(root.iter_elements("template")):
+        if (node.attr("shadowrootmode") or "").lower() in ("open", "closed"):
+            node.unwrap()
+        else:
+            node.extract()
 
 
 def remove(root: Node, *tags: str) -> None:

@@ -103,6 +103,7 @@ def test_headings_get_githubs_anchors(text, anchors):
 def test_links_resolve_as_on_github(spidey):
     good = ["docs", "docs/", "/docs/a.md#Set-up", "docs/a.md?plain=1#L3", "tool.py#L9", "#title", "other/b.md#b"]
     bad = ["docs/a", "about", "Docs/a.md", "docs/a.md#setup", "#none", "../outside.md", "../README.md", "file:///x"]
+    bad.append("docs\\a.md")
     files = {
         "outside.md": "",
         "repo/README.md": "".join(f"[x]({href})\n" for href in good + bad) + "# Title",
@@ -115,6 +116,13 @@ def test_links_resolve_as_on_github(spidey):
     run = spidey.check("repo/README.md", "repo/docs/", "--root-dir", "repo")
     expected = [("repo/README.md", len(good) + number) for number in range(1, len(bad) + 1)] + [("repo/docs/a.md", 3)]
     assert sorted(place[:2] for place in places(run)) == expected
+
+
+def test_a_pull_requests_template_may_lead_to_the_repositorys_own_pages(spidey):
+    links = "[Rules](../blob/main/RULES.md)\n[Gone](gone.md)"
+    write_files(spidey.folder, {".github/pull_request_template.md": links, "docs/a.md": links})
+    found = sorted(place[:2] for place in places(spidey.check(".")))
+    assert found == [(".github/pull_request_template.md", 2), ("docs/a.md", 1), ("docs/a.md", 2)]
 
 
 def test_markdown_from_the_network_is_only_text(serve, spidey):
@@ -177,7 +185,11 @@ def test_mdx_is_read(spidey):
 
 ```md
 [no](code.md)
-```"""
+```
+
+## Go on {/* #next */}
+
+[down](#next)"""
     write_files(spidey.folder, {"b.mdx": text})
     for path in ("b.mdx", "."):
         assert places(spidey.check(path)) == [("b.mdx", 8, "not-found"), ("b.mdx", 10, "not-found")]

@@ -37,6 +37,12 @@ def test_exclude_sees_fragments_and_invalid_urls(serve, spidey):
     assert run.skipped == {"excluded": 3}
 
 
+def test_an_excluded_page_counts_once_whatever_the_fragments_of_its_links(serve, spidey):
+    site = serve({"/": page("/old", "/old#a", "/old#b", "/older#a")})
+    run = spidey.check(site.url(), "--exclude", "/old")
+    assert (run.findings, run.skipped) == ([], {"excluded": 2})
+
+
 def test_a_page_that_says_it_is_not_there_is_broken(serve, spidey):
     other = serve({"/": "Page not found"}, host="127.0.0.2")
     routes = {
