@@ -53,6 +53,18 @@ class Cluster:
         return json.loads(self("status", "--json", *crawl_id).out)
 
 
+def under_way(site, more=20):
+    target = len(site.hits) + more
+    wait_until(lambda: len(site.hits) >= target)
+
+
+def worker_record(cluster, process):
+    store = open_store(cluster.url)
+    found = [worker for worker in store.workers.all(live=True) if worker.pid == process.pid]
+    store.close()
+    return found[0] if found else None
+
+
 @pytest.fixture
 def cluster(spidey_process, store_url):
     return Cluster(spidey_process, store_url)
