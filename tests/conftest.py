@@ -160,6 +160,12 @@ def browser():
         yield app.new_page()
 
 
+@pytest.fixture(scope="module")
+def shared_chromium():
+    with chromium() as app:
+        yield app
+
+
 @pytest.fixture(scope="session")
 def mongod():
     need(find_mongod(), INSTALL_HINT)

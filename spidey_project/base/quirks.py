@@ -35,16 +35,29 @@ GITHUB_PAGES = (
 # GitHub copies these into a pull request or an issue, so that their links start from that page.
 GITHUB_FORMS = re.compile(r"/(pull_request|issue)_template(\.md$|/)", re.IGNORECASE)
 
-# Generators, by the files that show their projects
+# Generators, by the files that show their projects. Where a `+` joins two, it takes both.
 
 # They read a link as the path of a file, and not as a URL.
-FILE_LINKING_GENERATORS = ("mkdocs.yml", "mkdocs.yaml", "docusaurus.config.js", "docusaurus.config.ts", "conf.py")
-HUGO = ("hugo.toml", "hugo.yaml", "hugo.json", ".hugo_build.lock")
+FILE_LINKING_GENERATORS = (
+    *("mkdocs.yml", "mkdocs.yaml", "conf.py+index.rst", "conf.py+index.md"),
+    *(f"{folder}docusaurus.config.{ending}" for folder in ("", "website/") for ending in ("js", "mjs", "ts")),
+)
+HUGO = ("hugo.toml", "hugo.yaml", "hugo.json", ".hugo_build.lock", "config/_default", "config.toml+content")
+# docsify and GitHub's wikis read every link from the top, whichever page has it.
+READING_FROM_TOP = ("_sidebar.md", "index.html+README.md+.nojekyll", "_Sidebar.md", "Home.md")
 # The rest are Jekyll, Eleventy, Astro, mdBook and VitePress.
 GENERATORS = (
     *FILE_LINKING_GENERATORS,
     *HUGO,
+    *READING_FROM_TOP,
     *("_config.yml", ".eleventy.js", "eleventy.config.js", "astro.config.mjs", "book.toml", ".vitepress"),
+)
+# Unless it lies in one of these folders, a generator leaves a README and its like to GitHub.
+CONTENT_FOLDERS = frozenset({"content", "doc", "docs", "source", "src"})
+ONLY_ON_GITHUB = re.compile(r"\.github/|(.*/)?((?i:readme)|[A-Z_]+)\.[^/]*$")
+# Such a file is a part of other pages, as are the forms of GitHub and GitLab, and its links start from those.
+PART_OF_OTHERS = re.compile(
+    r"(^|[/_])(includes?|layouts?|partials|parts|snippets|templates?|views)/|_template\.md$", re.IGNORECASE
 )
 # Vite, Hugo and others serve what lies in these at the top of the site.
 STATIC_FOLDERS = ("public", "static")

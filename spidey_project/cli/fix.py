@@ -105,9 +105,10 @@ def _mend(report: Report, *, writes: bool, asks: bool) -> int:
     left = [replace(each, referrers=[place for place in each.referrers if place not in mended]) for each in broken]
     left = [each for each, whole in zip(left, broken, strict=True) if each.referrers or not whole.referrers]
     _summarize(report, done, left, possible, writes=writes)
-    if generator := editor.generator_among(left):
-        advice = f"build the site, and run: spidey fix BUILT_FOLDER --sources {os.path.relpath(generator.parent)}"
-        _say(f"{os.path.relpath(generator)} shows that a generator reads these files, so some may work; {advice}")
+    if project := editor.unbuilt_project(left):
+        mark, folder = map(os.path.relpath, (project.marking_file, project.folder))
+        _say(f"{mark} shows that visitors get these files in another form, in which some of those links may work.")
+        _say(f"If the site has a build, check that: spidey fix BUILT_FOLDER --sources {folder}")
     return ExitCode.FINDINGS if (left if writes else broken) or report.unread else ExitCode.COMPLETE
 
 

@@ -19,8 +19,9 @@ from spidey_project.fixes.respelling import AMONG_SOURCES, Edit, respelt
 from spidey_project.fixes.site import Site
 from spidey_project.fixes.sources.files import SourceFile
 from spidey_project.fixes.sources.matching import Sources
+from spidey_project.fixes.sources.projects import Project
 from spidey_project.fixes.suggesting import lacking_anchors, with_fragment
-from spidey_project.fixes.unbuilt import generator_of
+from spidey_project.fixes.unbuilt import unbuilt_project_of
 from spidey_project.folders import git
 from spidey_project.processors.base import StoredCrawl
 from spidey_project.processors.findings import Finding, Referrer, Suggestion
@@ -69,11 +70,12 @@ class Editor:
         safe = {place: edit for place, edit in edits.items() if edit.found.spot not in harmful}
         return {place: edit for place, edit in safe.items() if edit.new != edit.found.written}
 
-    def generator_among(self, findings: list[Finding]) -> Path | None:
-        """Give the file of a generator that reads their pages, if those were checked unbuilt."""
+    def unbuilt_project(self, findings: list[Finding]) -> Project | None:
+        """Give the project of a generator that reads their pages, if those were checked as they lie."""
         pages = dict.fromkeys(place.page for finding in findings for place in finding.referrers)
         files = (file for page in pages for file in self.sources.files_of(page))
-        return next(filter(None, (generator_of(file, self._crawl.config) for file in files)), None)
+        projects = (unbuilt_project_of(file, self._crawl.config) for file in files)
+        return next(filter(None, projects), None)
 
     def has_changed(self, file: SourceFile) -> bool:
         """Whether it is not what was checked. A new clone makes every file look new, so git is asked too."""

@@ -80,6 +80,10 @@ class LostPage:
                 reason = "letter case" if is_case else "another ending"
                 is_escape = unquote(url) == unquote(path_in(self._url))
                 yield Suggestion(url, "a needless escape" if is_escape else reason, sure=True)
+        if "\\" in self._route:
+            folder, _, path = self._route.rpartition("/")
+            slashed = route_of(below(folder, path.replace("\\", "/")))
+            yield from (Suggestion(url, "a backslash", sure=True) for url in self._site.at(slashed))
 
     def _is_own_page(self, url: str) -> bool:
         """A generator leaves an `index.md` that it can't resolve, and that then lies within the page that has it."""

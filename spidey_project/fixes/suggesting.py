@@ -29,7 +29,7 @@ _HOST_ENDINGS = (".com", ".org", ".net", ".edu", ".gov", ".io", ".dev")
 def add_suggestions(findings: list[Finding], site: Site, crawl: StoredCrawl) -> None:
     broken = [finding for finding in findings if finding.is_broken and finding.referrers]
     # Only the template knows what such a link was to become.
-    broken = [each for each in broken if not quirks.TEMPLATE_EXPRESSION.search(each.referrers[0].href or "")]
+    broken = [each for each in broken if not all(map(_has_expression, each.referrers))]
     for finding in broken:
         finding.suggestion = _with_scheme(finding, site) or _within_base(finding, site)
     lost = [finding for finding in broken if not finding.suggestion and _is_lost(finding, site)]
@@ -61,6 +61,10 @@ def with_fragment(finding: Finding, place: Referrer) -> str | None:
     """Give the suggested page with the place's own fragment, if it has one."""
     fragment = (place.href or "").partition("#")[2]
     return f"{finding.suggestion.url}#{fragment}" if finding.suggestion and fragment else None
+
+
+def _has_expression(place: Referrer) -> bool:
+    return quirks.TEMPLATE_EXPRESSION.search(place.href or "") is not None
 
 
 def _is_lost(finding: Finding, site: Site) -> bool:

@@ -243,15 +243,40 @@ def test_a_link_whose_fault_lies_in_a_templates_variable_is_left(spidey, options
         ("content/g/a.md", "[Install](../install/)", ["content/g/install.md", "hugo.toml"]),
         ("docs/a.md", "# Stop & go\n[Above](#stop-go)", ["mkdocs.yml"]),
         ("index.html", '<a href="about.html">About</a>', ["about.md", "_config.yml"]),
+        ("content/g/a.md", "[Install](../install/)", ["content/g/install.md", "config.toml"]),
+        ("content/_index.md", "[Questions](faq)", ["content/FAQ/index.md", "config/_default/hugo.toml"]),
+        ("guide/start.md", "[Next](guide/next.md)", ["guide/next.md", "_sidebar.md"]),
+        ("Start.md", "[Install](Installation)", ["Installation.md", "_Sidebar.md"]),
+        ("src/parts/note.md", "[Chapter](chapter.md)", ["src/chapter.md", "book.toml"]),
+        ("partials/nav.html", '<a href="about.html">About</a>', ["about.html"]),
+        ("app/base.html", '{% block a %}{% endblock %}<a href="/login">Login</a>', ["auth/login.html"]),
+        ("www/index.html", '<img src="/Logo.png">', ["www/logo.png"]),
         (".github/PULL_REQUEST_TEMPLATE.md", "[Rules](../blob/main/RULES.md) [Rules](RULES.md)", ["RULES.md"]),
+        (".gitlab/issue_templates/Bug.md", "[Rules](RULES.md)", ["RULES.md"]),
     ],
 )
 def test_a_link_that_may_work_as_visitors_get_it_is_left(spidey, name, text, others):
     write_files(spidey.folder, {name: text} | dict.fromkeys(others, ""))
     run = spidey("fix", ".", "--write")
     assert (run.code, (spidey.folder / name).read_text()) == (3, text)
-    has_generator = any(each.endswith((".toml", ".yml")) for each in others)
+    has_generator = any(each.endswith((".toml", ".yml", "idebar.md")) for each in others)
     assert ("spidey fix BUILT_FOLDER --sources ." in run.err) == has_generator
+
+
+def test_a_base_url_does_not_make_a_folder_of_static_files_part_of_a_link(spidey):
+    write_files(spidey.folder, {"site/index.html": '<img src="/logo.svg">', "site/public/logo.svg": ""})
+    run = fix(spidey, "--base-url", "https://site.test/")
+    assert (run.code, run.out) == (3, "")
+
+
+def test_a_link_with_an_expression_does_not_hold_up_a_plain_one(spidey):
+    files = {"site/a.html": '<a href="Guide.html?id={{id}}">x</a>', "site/z.html": '<a href="Guide.html">x</a>'}
+    write_files(spidey.folder, files | {"site/guide.html": ""})
+    fix(spidey, "--write")
+    assert [(spidey.folder / name).read_text() for name in files] == [
+        files["site/a.html"],
+        '<a href="guide.html">x</a>',
+    ]
 
 
 @pytest.mark.parametrize(
@@ -260,6 +285,8 @@ def test_a_link_that_may_work_as_visitors_get_it_is_left(spidey, name, text, oth
         ("docs/a.md", "[x](install.md#top)", "[x](guide/install.md#top)"),
         ("docs/a.md", "![x](guide/Logo.png)", "![x](guide/logo.png)"),
         ("docs/a.md", "[x](htps://shop.test/)", "[x](https://shop.test/)"),
+        ("lib/Readme.md", "# Stop & go\n[x](#stop-go)", "# Stop & go\n[x](#stop--go)"),
+        ("README.md", "[x](docs\\guide\\install.md)", "[x](docs/guide/install.md)"),
         ("README.md", "# Stop & go\n[x](#stop-go)", "# Stop & go\n[x](#stop--go)"),
     ],
 )

@@ -7,15 +7,8 @@ import pytest
 
 from tests.reports.test_large_reports import using
 from tests.site import Reply, page, redirect
-from tests.support import chromium
 
 MARKUP = '</q></script><img src="/x" onerror="document.title=1"><script>document.title=1</script>'
-
-
-@pytest.fixture(scope="module")
-def shared_chromium():
-    with chromium() as app:
-        yield app
 
 
 @pytest.fixture

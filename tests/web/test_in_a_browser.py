@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.news.feeds.documents import rss
 from tests.site import Reply, page
-from tests.support import chromium, wait_until
+from tests.support import wait_until
 from tests.web.test_news import feed, story
 from tests.web.visiting import CHECK, LINK_CHECK, crawls, finished
 
@@ -20,12 +20,6 @@ expect.set_options(timeout=30_000)
 PHONE = {"width": 360, "height": 700}
 EXTERNAL = "Check links to other sites"
 MARKUP = f'<h2>Steps</h2><ul><li>Spin</li></ul><pre>{"wide " * 40}</pre><img src="/web.png" alt="A web">'
-
-
-@pytest.fixture(scope="module")
-def shared_chromium():
-    with chromium() as app:
-        yield app
 
 
 @pytest.fixture

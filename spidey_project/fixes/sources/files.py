@@ -17,6 +17,7 @@ from spidey_project.base.net.urls import path_of
 from spidey_project.fixes.names import SOURCE_ENDINGS, is_index, route_of_path
 from spidey_project.fixes.sources.markdown import markdown_links
 from spidey_project.fixes.sources.markup import SourceLink, navigation_links, template_links, with_line_feeds
+from spidey_project.fixes.sources.projects import project_of
 from spidey_project.fixes.sources.rst import aligned_blocks, rst_links
 from spidey_project.folders.listing import walk
 from spidey_project.options.config import SpideyConfig
@@ -123,23 +124,14 @@ class SourceFile:
     @cached_property
     def names_files(self) -> bool:
         """Whether its generator reads a link as the path of a file, and not as a URL. Sphinx does so for images."""
-        folders = Path(self.path).parents
-        is_so_built = any((folder / name).exists() for folder in folders for name in quirks.FILE_LINKING_GENERATORS)
+        is_so_built = project_of(self.path, quirks.FILE_LINKING_GENERATORS) is not None
         return self.path.endswith(".rst") or (is_so_built and self.path.lower().endswith(MARKDOWN_ENDINGS))
 
     @cached_property
     def takes_only_urls(self) -> bool:
         """Whether its generator leaves a link to a `.md` file as it is. Hugo does, unless a template renders links."""
-        tops = [folder for folder in Path(self.path).parents if any((folder / name).exists() for name in quirks.HUGO)]
-        return bool(tops) and not _has_link_hook(tops[0])
-
-    @cached_property
-    def generator(self) -> Path | None:
-        """The file that shows a generator to read this one. A README or a CHANGELOG beside that is for GitHub."""
-        path = Path(self.path)
-        marks = (folder / name for folder in path.parents for name in quirks.GENERATORS)
-        mark = next(filter(os.path.exists, marks), None)
-        return None if mark and mark.parent == path.parent and path.stem.isupper() else mark
+        project = project_of(self.path, quirks.HUGO)
+        return project is not None and not _has_link_hook(project.folder)
 
     @property
     def is_template(self) -> bool:
