@@ -9,23 +9,41 @@ from turbohtml import Element, Markdown, Text
 
 from spidey_project.base import quirks
 from spidey_project.readers.content import remove_trimmings
+from spidey_project.readers.css import srcset_urls
+from spidey_project.readers.links import late_source
+from spidey_project.readers.markdown_tables import simplify_tables
 from spidey_project.readers.resolving import Resolver
+from spidey_project.readers.trees import remove
 from spidey_project.readers.words import SOFT_HYPHEN
 
 _STYLE = Markdown(tables=Markdown.Tables(cell_blocks="text"))
 _SCRIPTED = ("javascript:", "vbscript:", "data:")
-# What the library does not know for a block or for code.
-_RENAMED = {"tt": "code", **dict.fromkeys(("button", "legend", "noscript", "textarea"), "div")}
+# What the library does not know for a block, a list or code.
+_BLOCKS = ("button", "center", "dialog", "form", "hgroup", "legend", "noscript", "search", "textarea")
+_RENAMED = {
+    "dir": "ul",
+    "tt": "code",
+    **dict.fromkeys(("listing", "plaintext", "xmp"), "pre"),
+    **dict.fromkeys(_BLOCKS, "div"),
+}
+# What stands between the two parts of a formula's element.
+_MATH_SIGNS = {"mfrac": "/", "msub": "_", "msup": "^"}
 
 
 def to_markdown(content: Element, resolver: Resolver) -> str:
     content = copy(content)
     remove_trimmings(content)
-    _flatten_code(content)
-    _unwrap_layout_tables(content)
     for node in list(content.iter_elements(_RENAMED)):
         node.tag = _RENAMED[node.tag]
-    for node in content.select("a[href], img[src]"):
+    _flatten_code(content)
+    _split_inline_code(content)
+    _spell_out(content)
+    _link_to_media(content)
+    simplify_tables(content)
+    for heading in content.select("h1, h2, h3, h4, h5, h6"):
+        if not (heading.text.strip() or heading.select_one("img")):
+            heading.extract()
+    for node in content.select("a[href], img"):
         _make_absolute(node, "href" if node.tag == "a" else "src", resolver)
     return content.to_markdown(_STYLE).replace(SOFT_HYPHEN, "")
 
@@ -51,17 +69,41 @@ def _code_class(block: Element) -> str:
     return ""
 
 
-def _unwrap_layout_tables(content: Element) -> None:
-    """A cell in Markdown is one line, so a table that only lays out a page becomes a run of blocks."""
-    tables = set(content.select("table:has(td :is(h1, h2, h3, table, pre)):not(:has(th))"))
-    parts = content.iter_elements(("table", "thead", "tbody", "tfoot", "tr", "td")) if tables else ()
-    for part in [part for part in parts if part.closest("table") in tables]:
-        part.tag = "div"
+def _split_inline_code(content: Element) -> None:
+    """A span of code can stand in a link or before a line break, but can hold neither."""
+    for code in content.select(":is(code, kbd, samp):has(a[href], br):not(:is(code, kbd, samp) *)"):
+        for part in [part for part in code.iter_elements() if part.tag not in ("a", "br", "img") and part != code]:
+            part.unwrap()
+        code.normalize()
+        for text in [node for node in code.descendants if isinstance(node, Text)]:
+            if text.text.strip():
+                text.replace_with(Element("code", None, [Text(text.text)]))
+        code.tag = "span"
+
+
+def _spell_out(content: Element) -> None:
+    """Put signs where only the layout sets two parts apart, so that a half does not read as twelve."""
+    for node in list(content.iter_elements(_MATH_SIGNS)):
+        for second in [part for part in node.children if isinstance(part, Element)][1:2]:
+            second.insert_before(Text(_MATH_SIGNS[node.tag]))
+    remove(content, "rp")
+    for reading in list(content.iter_elements("rt")):
+        reading.replace_with(Text(f"({reading.text})"))
+
+
+def _link_to_media(content: Element) -> None:
+    """What they hold is only for browsers that can't show them."""
+    for node in content.select("audio, iframe, video"):
+        source = node if node.attr("src") else node.select_one("source[src]")
+        name = Text(node.attr("title") or node.tag)
+        node.replace_with(Element("a", {"href": source.attr("src")}, [name]) if source else Text(" "))
 
 
 def _make_absolute(node: Element, attribute: str, resolver: Resolver) -> None:
     """What is no URL, or is a script or data in the form of one, leaves only its text."""
     href, url = node.attr(attribute) or "", ""
+    if node.tag == "img" and (not href or href.startswith("data:")):
+        href = _other_source(node)
     with suppress(ValueError):
         url = resolver.url(href) or join_url(resolver.base, href)
     # A tooltip is not text of the page.
@@ -73,3 +115,8 @@ def _make_absolute(node: Element, attribute: str, resolver: Resolver) -> None:
         node.replace_with(Text(node.attr("alt") or ""))
     else:
         node.unwrap()
+
+
+def _other_source(image: Element) -> str:
+    late = [late_source(image, name) for name in quirks.LATE_SOURCES]
+    return next(filter(None, [*late, *srcset_urls(image.attr("srcset") or "")]), "")

@@ -19,12 +19,18 @@ _BREAKING = ("body", "br", "hr", "td", "th")
 # The record and unit separators, which no page shows.
 _BREAK, _VERBATIM = "\x1e", "\x1f"
 _BREAKS = re.compile(f"\n?{_BREAK}[{_BREAK}\n]*")
+# Old pages leave a `<font>` open on every line, and past 512 levels the parser puts no text into its element.
+_MOST_FONTS = 400
+_FONT = re.compile(r"<font(?=[\s/>])", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z!]")
 
 
 def parse(source: str, *, with_spans: bool = False, with_templates: bool = False) -> turbohtml.Document:
     """Each element has its line and column. `with_spans` adds where each of its attributes lies."""
     tree = turbohtml.parse(source, source_locations=with_spans, allow_declarative_shadow_roots=False)
+    if len(list(tree.iter_elements("font"))) > _MOST_FONTS:
+        # As an empty element, it nests nothing. No position moves.
+        return parse(_FONT.sub("<wbr ", source), with_spans=with_spans, with_templates=with_templates)
     if not with_templates:
         remove_templates(tree)
     return tree
