@@ -34,6 +34,9 @@ _RAW_LINK = re.compile(r"<(/?)a[\s>]", re.IGNORECASE)
 _NO_LABEL = re.compile(r"[\d\s,–-]*|\^?(\w-\w)+\W?|[A-Z\d_ -]+|\w|\^.*")
 # The parser stops resolving references once they add up to more than the text. Padding raises that bound.
 _MOST_PADDING = 20_000_000
+# A control character, which no text has.
+_HIDDEN_DOLLAR = "\x1a"
+_LINK_END = re.compile(rb"\]\([^()\s]*?[./#][^()\s]*+\)")
 _START_TAG = re.compile(rb"<[a-zA-Z][\w-]*")
 # Each element that may have a link says in this attribute at which column of its line it began.
 COLUMN = "data-spidey-column"
@@ -53,9 +56,8 @@ class Rendering:
         self._counted = (0, 1)
         self._bare_url_end = 0
         self._unresolved: dict[int, Any] = {}
-        self._render(
-            self._source.decode(), (_GITHUB | Options.ENABLE_HEADING_ATTRIBUTES) if has_heading_ids else _GITHUB
-        )
+        options = (_GITHUB | Options.ENABLE_HEADING_ATTRIBUTES) if has_heading_ids else _GITHUB
+        self._render(_with_prices_hidden(self._source, options), options)
         self.html = "".join(self._pieces)
 
     def _render(self, text: str, options: Options) -> None:
@@ -114,17 +116,11 @@ class Rendering:
             self._line += content.count("\n")
             if kind == "InlineHtml" and (tag := _RAW_LINK.match(content)):
                 self._is_in_link = not tag[1]
-        elif kind == "InlineMath" and (self._source[start - 1 : start] + self._source[end : end + 1]).strip(
-            b" \n.,:;()*_|"
-        ):
-            # To GitHub, dollar signs that touch a word are prices, and what lies between them is Markdown.
-            self._go_to(start)
-            inner = Rendering(content.replace("\n", " ")).html.removeprefix("<hr>")
-            self._pieces.append(inner.replace(f" {COLUMN}=", f" {self._mark(start)} data-inner="))
         elif kind in ("Code", "InlineMath", "DisplayMath"):
             self._show(content)
         elif kind in ("SoftBreak", "HardBreak"):
-            self._show(" ")
+            # GitHub leaves it out of a heading's anchor, as it does no space.
+            (self._images[-1][1] if self._images else self._pieces).append("&#10;")
 
     def _text(self, text: str, start: int, end: int) -> None:
         if "://" in text and not (self._is_in_link or self._is_in_code or self._images):
@@ -179,6 +175,26 @@ class Rendering:
             self.undefined_references.append(Reference(link, shown, line, valid=False, href=link, column=column))
 
 
+def _with_prices_hidden(source: bytes, options: Options) -> str:
+    """Hide from the parser each dollar sign that it would take for the start of maths, and GitHub would not."""
+    text = bytearray(source)
+    while text.count(b"$") > 1:
+        events: Any = pyromark.events_with_range(text.decode(), options=options)
+        spans = [(span["start"], span["end"]) for event, span in events if kind_and_content(event)[0] == "InlineMath"]
+        starts = [start for start, end in spans if not _is_maths(source, start, end)]
+        if not starts:
+            break
+        for start in starts:
+            text[start] = ord(_HIDDEN_DOLLAR)
+    return text.decode()
+
+
+def _is_maths(source: bytes, start: int, end: int) -> bool:
+    """Signs that touch a word are prices, and so are those around a link."""
+    touches_word = (source[start - 1 : start] + source[end : end + 1]).strip(b" \n.,:;()*_|")
+    return not (touches_word or _LINK_END.search(source, start, end))
+
+
 def padded(text: str, options: Options) -> str:
     definitions = definitions_in(text, options).values()
     longest = max((len(each["dest"]) + len(each["title"] or "") for each in definitions), default=0)
@@ -209,7 +225,7 @@ def _address(destination: str) -> str:
 
 
 def _on_one_line(text: str) -> str:
-    return escape(text).replace("\n", " ").replace("\r", " ")
+    return escape(text).replace(_HIDDEN_DOLLAR, "$").replace("\n", " ").replace("\r", " ")
 
 
 def _without_trailing(url: str) -> str:

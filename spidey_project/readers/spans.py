@@ -18,6 +18,7 @@ from spidey_project.readers.headers import refresh_href
 from spidey_project.readers.trees import parse
 
 _ATTRIBUTE = re.compile(r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?""", re.ASCII)
+_BODY = re.compile(r"""<body(\s(?:"[^"]*+"|'[^']*+'|[^>"'])*+)""", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"&(?:#[0-9]{1,20};?|#x[0-9a-f]{1,20};?|([a-z0-9]+;|[a-z0-9]++(?!=)))", re.ASCII | re.IGNORECASE
 )
@@ -113,6 +114,9 @@ class _Tag:
             self._attributes = {match[1].lower(): match for match in matches if match}
             end = in_source(location.end_tag.start_offset) if location.end_tag else len(source)
             self._content = range(in_source(location.start_tag.end_offset), end + 1)
+        elif self._name == "body" and (tag := _BODY.search(source)):
+            # Something before its tag has opened the body, which got the attributes later and has no position.
+            self._attributes = {match[1].lower(): match for match in _ATTRIBUTE.finditer(source, *tag.span(1))}
 
     def spans(self) -> Iterator[Span]:
         if self._name == "base":

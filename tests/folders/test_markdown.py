@@ -90,6 +90,7 @@ def test_a_link_keeps_its_line_whatever_stands_above_it(blocks, ending):
         ("# Hello, World!\n# Hello, World!\n# hello-world-1", ["hello-world", "hello-world-1", "hello-world-1-1"]),
         ("## The `--fail_on` *flag* & [more](x)", ["the---fail_on-flag--more"]),
         ("Größe und Вес\n---", ["größe-und-вес"]),
+        ("Set\next\n===", ["setext"]),
         ("# 🎉 1.2.0 (2026)", ["-120-2026"]),
         ("<h2 align=center>Raw</h2>\n\n<a name=Old></a>", ["Old", "raw"]),
         ("```\n# no\n```", []),
@@ -134,6 +135,9 @@ def test_markdown_from_the_network_is_only_text(serve, spidey):
     ("text", "links"),
     [
         ("$$ f[n](x) $$ and $g[n](y)$\n\n$$\nh[n](z)\n$$", []),
+        ("[$http](a.md) and [state$](b.md)", ["a.md", "b.md"]),
+        ("From $5, see [prices](a.md), or US$ 6", ["a.md"]),
+        ("US$5 [x](a) US$6 [y](b) US$7 [z](c) US$8", ["a", "b", "c"]),
         ("From US$5, see [prices](a), to US$6", ["a"]),
         (
             "See https://site.test/a/__init__.py, (https://site.test/b_(c)) and **https://site.test/d**.",
