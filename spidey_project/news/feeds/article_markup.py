@@ -31,15 +31,27 @@ def article_markup(tree: Node, content: str) -> str:
     container = _container(tree, wanted)
     if container is None:
         return ""
+    # The extractor may have changed a paragraph, which is then not found as a whole.
+    in_page = _letters(tree.text)
+    paragraphs = [letters for letters in map(_letters, content.split("\n\n")) if letters in in_page]
+    while not _has_all(container, paragraphs) and isinstance(container.parent, Element):
+        container = container.parent
     for part in list(container.iter_elements(_PARTS)):
         if part != container and _is_foreign(part, wanted):
             part.extract()
+    if not _has_all(container, paragraphs):
+        return ""
     headlines = container.select("h1")
     if len(headlines) == 1:
         headlines[0].extract()
     for picture in container.select("img[data-src]"):
         picture.attrs["src"] = picture.attrs["data-src"]
     return container.html if 0.8 <= len(_letters(container.text)) / len(wanted) <= 1.5 else ""
+
+
+def _has_all(container: Element, paragraphs: list[str]) -> bool:
+    letters = _letters(container.text)
+    return all(each in letters for each in paragraphs)
 
 
 def _texts(node: Node) -> list[tuple[Text, str]]:

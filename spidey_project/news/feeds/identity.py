@@ -98,7 +98,7 @@ def distinct_items(items: Sequence[Item]) -> list[Item]:
     for item in items:
         place = _story_of(item.url, item.identifier)
         marks: list[Hashable] = [(place, item.fingerprint)]
-        if item.title and item.published and _PLACE.search(item.guid):
+        if item.title and _has_time(item) and _PLACE.search(item.guid):
             marks.append((place, item.title, item.published))
         if seen.isdisjoint(marks):
             distinct.append(item)
@@ -160,15 +160,27 @@ def _find_reworded(items: Sequence[Item], stored: Sequence[Entry], found: dict[i
     new = {place: item for place, item in enumerate(items) if place not in found}
     if sum(len(left[item.published]) for item in new.values()) > _MOST_PAIRS:
         return
+    # A time that other items have too is a local midnight, or that of a batch.
+    times = Counter(map(_time_of, items))
     for place, item in new.items():
-        alike = [entry for entry in left[item.published] if _is_reworded(item, entry)]
+        has_own_time = _has_time(item) and times[_time_of(item)] == 1
+        alike = [entry for entry in left[item.published] if _is_reworded(item, entry, has_own_time=has_own_time)]
         if len(alike) == 1:
             found[place] = alike[0]
             left[item.published].remove(alike[0])
 
 
-def _is_reworded(item: Item, entry: Entry) -> bool:
-    if _PLACE.search(item.guid) and _story_of(item.url, item.guid) == _story_of(entry.url, entry.guid):
+def _time_of(item: Item) -> str:
+    return (item.published or "").partition("T")[2]
+
+
+def _has_time(item: Item) -> bool:
+    return bool(item.published) and not _time_of(item).startswith("00:00:00")
+
+
+def _is_reworded(item: Item, entry: Entry, *, has_own_time: bool) -> bool:
+    is_numbered = _PLACE.search(item.guid) and _has_time(item)
+    if is_numbered and _story_of(item.url, item.guid) == _story_of(entry.url, entry.guid):
         return True
     if item.url == entry.url or address_of(item.guid) not in ("", address_of(item.url)):
         return False
@@ -177,8 +189,7 @@ def _is_reworded(item: Item, entry: Entry) -> bool:
     if len(text) > _LONGEST_BOILERPLATE:
         return likeness >= _NEARLY_ALL
     # Many stories share a day, and a short text may be a template's.
-    has_time = "T00:00:00" not in (item.published or "")
-    return has_time and likeness >= _HALF and _likeness(item.title, entry.title) >= _HALF
+    return has_own_time and likeness >= _HALF and _likeness(item.title, entry.title) >= _HALF
 
 
 def _likeness(one: str, other: str) -> float:

@@ -2,12 +2,11 @@
 
 import json
 import re
-from html import escape
 from typing import Any
 
 from spidey_project.news.feeds.dates import parse_date
 from spidey_project.news.feeds.items import Item, NotAFeedError, distinct_lines, enclosures_of, link_of, one_line
-from spidey_project.news.feeds.markup import HtmlToText, html_text, markup_of, plain_text
+from spidey_project.news.feeds.markup import HtmlToText, escaped, html_text, markup_of, plain_text
 from spidey_project.options.values import language_code
 
 Json = dict[str, Any]
@@ -60,7 +59,7 @@ def json_item(item: Json, feed: Json, url: str, given_language: str, to_text: Ht
     )
     if not content:
         content = plain_text(string(item, "content_text"), to_text)
-        html += markup_of(string(item, "content_text"), is_html=False) or escape(content or summary)
+        html += markup_of(string(item, "content_text"), is_html=False) or escaped(content or summary)
     return Item(
         url=link_of(url, string(item, "url") or string(item, "external_url"), string(item, "id")),
         guid=string(item, "id"),

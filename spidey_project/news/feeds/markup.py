@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from html import unescape
+from html import escape, unescape
 
 from spidey_project.news.feeds.items import one_line
 from spidey_project.readers.text import paragraphs
@@ -38,6 +38,11 @@ def html_text(html: str, to_text: HtmlToText) -> str:
 def markup_of(value: str, *, is_html: bool) -> str:
     """Return the HTML that a field's text is read from, if any is."""
     return _mended(value) if is_html or _WHOLE_MARKUP.search(value) else ""
+
+
+def escaped(text: str) -> str:
+    """Return plain text as HTML with the same paragraphs."""
+    return escape(paragraphs(text)).replace("\n\n", "<p>")
 
 
 def _mended(html: str) -> str:

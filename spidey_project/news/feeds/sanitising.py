@@ -12,18 +12,29 @@ _LONGEST = 1_000_000
 _NOWHERE = "about:blank"
 _TAGS = set(
     """a abbr b blockquote br caption cite code dd del details div dl dt em figcaption figure h1 h2 h3 h4 h5 h6 hr i img
-    ins kbd li mark ol p pre q s samp small strong sub summary sup table tbody td tfoot th thead tr u ul var""".split()  # noqa: SIM905
+    ins kbd li mark ol p pre q rp rt ruby s samp small strike strong sub summary sup table tbody td tfoot th thead tr u
+    ul var""".split()  # noqa: SIM905
 )
 _ATTRIBUTES = {
     "*": {"dir", "lang"},
     "a": {"href", "title"},
     "abbr": {"title"},
     "img": {"src", "alt", "title"},
-    "ol": {"start"},
+    "li": {"value"},
+    "ol": {"reversed", "start"},
     "td": {"colspan", "rowspan"},
     "th": {"colspan", "rowspan"},
 }
-_WITHOUT_CONTENT = {"script", "style", "template", "noscript", "title", "svg", "button", "select", "textarea"}
+_WITHOUT_CONTENT = {*"annotation button noscript script select style svg template textarea title".split()}  # noqa: SIM905
+# Without its tags, such a block would run into the next.
+_OTHER_BLOCK = re.compile(
+    r"<(/?)(?:address|article|aside|center|fieldset|footer|form|header|hgroup|legend|main|nav|section)(?=[\s/>])",
+    re.IGNORECASE,
+)
+# nh3 would drop a formula's text with its tags.
+_MATH = re.compile(
+    r"<(/?)(?:math|semantics|m(?:[inos]|frac|root|row|sqrt|style|su[bp]|subsup|text))(?=[\s/>])", re.IGNORECASE
+)
 # Without these, the markup says no more than the text does.
 _MEANINGFUL = re.compile(r"<(?!/|p[ >]|div[ >])")
 
@@ -34,6 +45,7 @@ def sanitised(html: str, base: str, *, with_pictures: bool = True) -> str:
         return ""
     import nh3
 
+    html = _MATH.sub(r"<\1span", _OTHER_BLOCK.sub(r"<\1div", html))
     clean = partial(
         nh3.clean,
         html.encode(errors="replace").decode(),

@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterator, Mapping
-from html import escape
 from typing import Any
 from urllib.parse import urljoin
 
@@ -11,7 +10,7 @@ from spidey_project.base.net.urls import WEB_SCHEMES, origin_of
 from spidey_project.news.feeds import dialects
 from spidey_project.news.feeds.dates import parse_date
 from spidey_project.news.feeds.items import Item, NotAFeedError, distinct_lines, enclosures_of, link_of, one_line
-from spidey_project.news.feeds.markup import HtmlToText, html_text, html_title, markup_of, plain_text
+from spidey_project.news.feeds.markup import HtmlToText, escaped, html_text, html_title, markup_of, plain_text
 from spidey_project.news.feeds.repair import repair_xml
 from spidey_project.options.values import language_code
 
@@ -143,7 +142,7 @@ def _markup(detail: Fields) -> str:
     kind, value = detail.get("type") or "text/plain", detail.get("value") or ""
     if not kind.startswith(("text/", "application/xhtml")):
         return ""
-    return markup_of(value, is_html="html" in kind) or escape(value)
+    return markup_of(value, is_html="html" in kind) or escaped(value)
 
 
 def _files(fields: Fields) -> Iterator[tuple[str, str, str]]:

@@ -110,6 +110,34 @@ def test_a_link_with_no_usable_base_leads_nowhere(base):
     assert sanitised('<a href="x">a</a>', base) == '<a rel="noopener noreferrer">a</a>'
 
 
+@pytest.mark.parametrize(
+    ("html", "clean"),
+    [
+        ("<section>One</section><center>Two</center><footer>3</footer>", "<div>One</div><div>Two</div><div>3</div>"),
+        ("<math><mi>r</mi><annotation>TeX</annotation></math>", "r"),
+        ("<ruby>雨<rt>あめ</rt></ruby><strike>10</strike>", None),
+        ('<ol reversed=""><li value="5">Five</li></ol>', None),
+    ],
+)
+def test_markup_keeps_its_blocks_and_its_meaning(html, clean):
+    assert sanitised(f"<b>Kept</b>{html}", URL) == f"<b>Kept</b>{clean or html}"
+
+
+def test_plain_text_beside_a_picture_keeps_its_paragraphs():
+    item = {"id": "1", "url": URL, "content_html": '<img src="/1.png">', "content_text": "One\n\nTwo & three"}
+    feed = {"version": "https://jsonfeed.org/version/1.1", "title": "News", "items": [item]}
+    [item] = parse_feed(json.dumps(feed).encode(), URL)
+    assert item.html == '<img src="http://news.test/1.png">One<p>Two &amp; three</p>'
+
+
+def test_an_articles_markup_has_a_short_paragraph_outside_its_body():
+    body = "".join(f"<p>{prose(f'topic{number}')}</p>" for number in range(12))
+    body += "<p>A <b>close</b> vote.</p>"
+    page = f"<article><p>Correction: nobody was hurt in the fire.</p><div>{body}</div></article>"
+    article = extract_article(page, Site(), URL)
+    assert "Correction" in article.content and "Correction" in article.html and "<b>close</b>" in article.html
+
+
 def test_pictures_can_be_left_out():
     clean = sanitised('<img alt="A &quot;web&quot;" src="//cdn.test:8/a.png"><img src=" HTTP://news.test/b">', URL)
     assert picture_hosts(clean) == ["cdn.test", "news.test"]

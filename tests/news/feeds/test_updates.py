@@ -25,6 +25,8 @@ OTHER_STORY = replace(ITEM, title="Other", summary="Different", published=LATER)
 REPORT = "{} people died in the harbour fire on Monday."
 SLUG = Item(ITEM.url, ITEM.url, "Twelve dead", REPORT.format("Twelve"), published=DATE)
 NEW_SLUG = Item(ELSEWHERE, ELSEWHERE, "Seven dead", REPORT.format("Seven"), published=DATE)
+POST = replace(ITEM, guid="live#101", published="2021-03-17T00:00:00+00:00")
+NEXT_POST = replace(POST, guid="live#102", summary="Different")
 SECURE = replace(SLUG, url="https://news.test/a", guid="https://news.test/a")
 
 
@@ -70,6 +72,12 @@ def fetched(entry, text="Full text", title="", now=NOW):
             ["Seven dead", "Twelve dead"],
             id="a template on one day",
         ),
+        pytest.param(
+            [[SLUG], [NEW_SLUG, replace(OTHER_STORY, url=f"{ELSEWHERE}c")]],
+            ["Other", "Seven dead", "Twelve dead"],
+            id="a template at a time that all items have",
+        ),
+        pytest.param([[POST, NEXT_POST]], ["Title", "Title"], id="a live page's posts of one day"),
         pytest.param([[SLUG], [SECURE], [SLUG]], ["Twelve dead"], id="https"),
         pytest.param([[SLUG], [replace(SECURE, title="B", summary="C")]], ["Twelve dead>B"], id="https and an edit"),
         pytest.param([[replace(ITEM, guid=f"a#{n}") for n in (0, 1)]], ["Title"], id="listed at two places"),
