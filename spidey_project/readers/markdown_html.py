@@ -14,13 +14,7 @@ from pyromark import Options
 
 from spidey_project.readers.documents import Reference
 
-_GITHUB = (
-    Options.ENABLE_TABLES
-    | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_STRIKETHROUGH
-    | Options.ENABLE_TASKLISTS
-    | Options.ENABLE_MATH
-)
+_GITHUB = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES | Options.ENABLE_STRIKETHROUGH | Options.ENABLE_TASKLISTS
 _BLOCKS = frozenset({"Paragraph", "Item", "TableCell", "CodeBlock", "HtmlBlock"})
 _SCHEME = re.compile(rb"(?<![a-zA-Z0-9])https?://(?=[\w\[\x80-\xff])", re.IGNORECASE)
 # As GitHub reads it: up to a space or a tag, and without the punctuation of the sentence around it.
@@ -34,9 +28,10 @@ _RAW_LINK = re.compile(r"<(/?)a[\s>]", re.IGNORECASE)
 _NO_LABEL = re.compile(r"[\d\s,–-]*|\^?(\w-\w)+\W?|[A-Z\d_ -]+|\w|\^.*")
 # The parser stops resolving references once they add up to more than the text. Padding raises that bound.
 _MOST_PADDING = 20_000_000
-# A control character, which no text has.
-_HIDDEN_DOLLAR = "\x1a"
-_LINK_END = re.compile(rb"\]\([^()\s]*?[./#][^()\s]*+\)")
+# Control characters, which no text has, stand for the brackets.
+_HIDE = bytes.maketrans(b"[]", b"\x1a\x1b")
+_DESTINATION = re.compile(rb"\]\(([^()\s]*+)\)")
+_ADDRESS = re.compile(rb"\.[a-z]{2}|^[#/.]|/$")
 _START_TAG = re.compile(rb"<[a-zA-Z][\w-]*")
 # Each element that may have a link says in this attribute at which column of its line it began.
 COLUMN = "data-spidey-column"
@@ -57,7 +52,7 @@ class Rendering:
         self._bare_url_end = 0
         self._unresolved: dict[int, Any] = {}
         options = (_GITHUB | Options.ENABLE_HEADING_ATTRIBUTES) if has_heading_ids else _GITHUB
-        self._render(_with_prices_hidden(self._source, options), options)
+        self._render(_with_maths_hidden(self._source), options)
         self.html = "".join(self._pieces)
 
     def _render(self, text: str, options: Options) -> None:
@@ -116,7 +111,7 @@ class Rendering:
             self._line += content.count("\n")
             if kind == "InlineHtml" and (tag := _RAW_LINK.match(content)):
                 self._is_in_link = not tag[1]
-        elif kind in ("Code", "InlineMath", "DisplayMath"):
+        elif kind == "Code":
             self._show(content)
         elif kind in ("SoftBreak", "HardBreak"):
             # GitHub leaves it out of a heading's anchor, as it does no space.
@@ -138,7 +133,7 @@ class Rendering:
 
     def _show(self, text: str) -> None:
         pieces = self._images[-1][1] if self._images else self._pieces
-        pieces.append(_on_one_line(text))
+        pieces.append(_on_one_line(text).replace("\x1a", "[").replace("\x1b", "]"))
 
     def _go_to(self, position: int) -> None:
         line = self._line_at(position)
@@ -175,24 +170,23 @@ class Rendering:
             self.undefined_references.append(Reference(link, shown, line, valid=False, href=link, column=column))
 
 
-def _with_prices_hidden(source: bytes, options: Options) -> str:
-    """Hide from the parser each dollar sign that it would take for the start of maths, and GitHub would not."""
+def _with_maths_hidden(source: bytes) -> str:
+    """Hide the brackets of formulas. The parser's own rule for maths would take what lies between two prices too."""
+    if source.count(b"$") < 2:
+        return source.decode()
     text = bytearray(source)
-    while text.count(b"$") > 1:
-        events: Any = pyromark.events_with_range(text.decode(), options=options)
-        spans = [(span["start"], span["end"]) for event, span in events if kind_and_content(event)[0] == "InlineMath"]
-        starts = [start for start, end in spans if not _is_maths(source, start, end)]
-        if not starts:
-            break
-        for start in starts:
-            text[start] = ord(_HIDDEN_DOLLAR)
+    events: Any = pyromark.events_with_range(source.decode(), options=_GITHUB | Options.ENABLE_MATH)
+    for event, span in events:
+        kind, start, end = kind_and_content(event)[0], span["start"], span["end"]
+        if kind == "DisplayMath" or (kind == "InlineMath" and _is_maths(source, start, end)):
+            text[start:end] = text[start:end].translate(_HIDE)
     return text.decode()
 
 
 def _is_maths(source: bytes, start: int, end: int) -> bool:
-    """Signs that touch a word are prices, and so are those around a link."""
-    touches_word = (source[start - 1 : start] + source[end : end + 1]).strip(b" \n.,:;()*_|")
-    return not (touches_word or _LINK_END.search(source, start, end))
+    """Signs that touch a word are prices, and so are those around a link to a file or a site."""
+    touches_word = (source[start - 1 : start] + source[end : end + 1]).strip(b" \n.,:;!?()*_|")
+    return not (touches_word or any(map(_ADDRESS.search, _DESTINATION.findall(source, start, end))))
 
 
 def padded(text: str, options: Options) -> str:
@@ -225,7 +219,7 @@ def _address(destination: str) -> str:
 
 
 def _on_one_line(text: str) -> str:
-    return escape(text).replace(_HIDDEN_DOLLAR, "$").replace("\n", " ").replace("\r", " ")
+    return escape(text).replace("\n", " ").replace("\r", " ")
 
 
 def _without_trailing(url: str) -> str:

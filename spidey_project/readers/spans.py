@@ -114,9 +114,17 @@ class _Tag:
             self._attributes = {match[1].lower(): match for match in matches if match}
             end = in_source(location.end_tag.start_offset) if location.end_tag else len(source)
             self._content = range(in_source(location.start_tag.end_offset), end + 1)
-        elif self._name == "body" and (tag := _BODY.search(source)):
-            # Something before its tag has opened the body, which got the attributes later and has no position.
-            self._attributes = {match[1].lower(): match for match in _ATTRIBUTE.finditer(source, *tag.span(1))}
+        elif self._name == "body" and node.attrs:
+            self._attributes = self._of_late_body()
+
+    def _of_late_body(self) -> dict[str, re.Match[str]]:
+        """A body that was opened before its tag has no position. That tag is told by its attributes."""
+        for tag in _BODY.finditer(self._source):
+            found = {match[1].lower(): match for match in _ATTRIBUTE.finditer(self._source, *tag.span(1))}
+            values = {name: unescape(match[2] or match[3] or match[4] or "") for name, match in found.items()}
+            if values and all(self._node.attr(name) == value for name, value in values.items()):
+                return found
+        return {}
 
     def spans(self) -> Iterator[Span]:
         if self._name == "base":

@@ -19,30 +19,31 @@ from spidey_project.readers.words import SOFT_HYPHEN
 _STYLE = Markdown(tables=Markdown.Tables(cell_blocks="text"))
 _SCRIPTED = ("javascript:", "vbscript:", "data:")
 # What the library does not know for a block, a list or code.
-_BLOCKS = ("button", "center", "dialog", "form", "hgroup", "legend", "noscript", "search", "textarea")
+_BLOCKS = ("button", "center", "dialog", "form", "hgroup", "legend", "listing", "noscript", "search", "textarea")
 _RENAMED = {
     "dir": "ul",
     "tt": "code",
-    **dict.fromkeys(("listing", "plaintext", "xmp"), "pre"),
+    **dict.fromkeys(("plaintext", "xmp"), "pre"),
     **dict.fromkeys(_BLOCKS, "div"),
 }
-# What stands between the two parts of a formula's element.
-_MATH_SIGNS = {"mfrac": "/", "msub": "_", "msup": "^"}
+# What stands between the parts of a formula's element.
+_MATH_SIGNS = {"mfrac": "/", "msub": "_", "msup": "^", "msubsup": "_^"}
+_WITHIN_CODE = ("b", "code", "em", "i", "kbd", "samp", "span", "strong", "var")
 
 
 def to_markdown(content: Element, resolver: Resolver) -> str:
     content = copy(content)
     remove_trimmings(content)
+    _link_to_media(content, resolver)
     for node in list(content.iter_elements(_RENAMED)):
         node.tag = _RENAMED[node.tag]
     _flatten_code(content)
     _split_inline_code(content)
     _spell_out(content)
-    _link_to_media(content)
     simplify_tables(content)
     for heading in content.select("h1, h2, h3, h4, h5, h6"):
         if not (heading.text.strip() or heading.select_one("img")):
-            heading.extract()
+            heading.tag = "div"
     for node in content.select("a[href], img"):
         _make_absolute(node, "href" if node.tag == "a" else "src", resolver)
     return content.to_markdown(_STYLE).replace(SOFT_HYPHEN, "")
@@ -72,7 +73,7 @@ def _code_class(block: Element) -> str:
 def _split_inline_code(content: Element) -> None:
     """A span of code can stand in a link or before a line break, but can hold neither."""
     for code in content.select(":is(code, kbd, samp):has(a[href], br):not(:is(code, kbd, samp) *)"):
-        for part in [part for part in code.iter_elements() if part.tag not in ("a", "br", "img") and part != code]:
+        for part in [part for part in code.iter_elements(_WITHIN_CODE) if part != code]:
             part.unwrap()
         code.normalize()
         for text in [node for node in code.descendants if isinstance(node, Text)]:
@@ -84,19 +85,31 @@ def _split_inline_code(content: Element) -> None:
 def _spell_out(content: Element) -> None:
     """Put signs where only the layout sets two parts apart, so that a half does not read as twelve."""
     for node in list(content.iter_elements(_MATH_SIGNS)):
-        for second in [part for part in node.children if isinstance(part, Element)][1:2]:
-            second.insert_before(Text(_MATH_SIGNS[node.tag]))
+        parts = [part for part in node.children if isinstance(part, Element)]
+        for sign, part in zip(_MATH_SIGNS[node.tag], parts[1:], strict=False):
+            part.insert_before(Text(sign))
+        for part in parts:
+            if len(part.select(":scope > *")) > 1:
+                _put_in_brackets(part)
     remove(content, "rp")
     for reading in list(content.iter_elements("rt")):
-        reading.replace_with(Text(f"({reading.text})"))
+        _put_in_brackets(reading)
 
 
-def _link_to_media(content: Element) -> None:
-    """What they hold is only for browsers that can't show them."""
-    for node in content.select("audio, iframe, video"):
-        source = node if node.attr("src") else node.select_one("source[src]")
-        name = Text(node.attr("title") or node.tag)
-        node.replace_with(Element("a", {"href": source.attr("src")}, [name]) if source else Text(" "))
+def _put_in_brackets(node: Element) -> None:
+    node.insert_before(Text("("))
+    node.insert_after(Text(")"))
+
+
+def _link_to_media(content: Element, resolver: Resolver) -> None:
+    for node in content.select(":is(audio, iframe, video):not(a *, noscript *)"):
+        source = node if node.attr("src") else node.select_one(":scope > source[src]")
+        if url := source and resolver.url(source.attr("src") or ""):
+            node.insert_before(Element("a", {"href": url}, [Text(node.attr("title") or node.tag)]))
+            node.insert_before(Text(" "))
+    # What a frame holds is source that no browser shows.
+    for frame in list(content.iter_elements("iframe")):
+        frame.replace_with(Text(" "))
 
 
 def _make_absolute(node: Element, attribute: str, resolver: Resolver) -> None:

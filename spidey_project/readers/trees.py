@@ -19,8 +19,8 @@ _BREAKING = ("body", "br", "hr", "td", "th")
 # The record and unit separators, which no page shows.
 _BREAK, _VERBATIM = "\x1e", "\x1f"
 _BREAKS = re.compile(f"\n?{_BREAK}[{_BREAK}\n]*")
-# Old pages leave a `<font>` open on every line, and past 512 levels the parser puts no text into its element.
-_MOST_FONTS = 400
+# The parser puts no text into an element that is deeper than 512.
+_NEARLY_TOO_DEEP = 400
 _FONT = re.compile(r"<font(?=[\s/>])", re.IGNORECASE)
 _TAG = re.compile(r"</?[a-zA-Z!]")
 
@@ -28,7 +28,7 @@ _TAG = re.compile(r"</?[a-zA-Z!]")
 def parse(source: str, *, with_spans: bool = False, with_templates: bool = False) -> turbohtml.Document:
     """Each element has its line and column. `with_spans` adds where each of its attributes lies."""
     tree = turbohtml.parse(source, source_locations=with_spans, allow_declarative_shadow_roots=False)
-    if len(list(tree.iter_elements("font"))) > _MOST_FONTS:
+    if _is_drowned_in_fonts(tree):
         # As an empty element, it nests nothing. No position moves.
         return parse(_FONT.sub("<wbr ", source), with_spans=with_spans, with_templates=with_templates)
     if not with_templates:
@@ -36,13 +36,20 @@ def parse(source: str, *, with_spans: bool = False, with_templates: bool = False
     return tree
 
 
+def _is_drowned_in_fonts(tree: Node) -> bool:
+    """Old pages leave a `<font>` open on every line."""
+    samples = list(tree.iter_elements("font"))[_NEARLY_TOO_DEEP::50]
+    return any(len(list(font.ancestors)) > _NEARLY_TOO_DEEP for font in samples)
+
+
 def remove_templates(root: Node) -> None:
     """A declarative shadow root stays, since a browser shows it with no script."""
     for node in list(root.iter_elements("template")):
         if (node.attr("shadowrootmode") or "").lower() in ("open", "closed"):
-            node.unwrap()
-        else:
-            node.extract()
+            remove(node, "base")
+            for part in [part for fragment in node.children for part in fragment.children]:
+                node.insert_before(part)
+        node.extract()
 
 
 def remove(root: Node, *tags: str) -> None:

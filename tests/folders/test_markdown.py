@@ -138,6 +138,8 @@ def test_markdown_from_the_network_is_only_text(serve, spidey):
         ("[$http](a.md) and [state$](b.md)", ["a.md", "b.md"]),
         ("From $5, see [prices](a.md), or US$ 6", ["a.md"]),
         ("US$5 [x](a) US$6 [y](b) US$7 [z](c) US$8", ["a", "b", "c"]),
+        ("[$ref][] or [$id][]\n\n[$ref]: a\n[$id]: b", ["a", "b"]),
+        ("Is $f[n](0.5)$? See [the sum of $a[i]$](a)", ["a"]),
         ("From US$5, see [prices](a), to US$6", ["a"]),
         (
             "See https://site.test/a/__init__.py, (https://site.test/b_(c)) and **https://site.test/d**.",

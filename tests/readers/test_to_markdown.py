@@ -27,7 +27,15 @@ def markdown_of(html):
         ("<dir><li>a<li>b</dir>", "- a\n- b"),
         ("<h2> </h2>Text", "Text"),
         ("Watch <iframe src=t title=Film><p>No <b>frames</b></p></iframe>", "Watch [Film](/t)"),
-        ("Watch <video><source src=t.mp4>No video</video>", "Watch [video](/t.mp4)"),
+        ("Watch <video><source src=t.mp4></video>", "Watch [video](/t.mp4)"),
+        ('<audio src="t.mp3"/>Rest <a href=t>link</a>', "[audio](/t.mp3) Rest [link](/t)"),
+        ("a<noscript><iframe src=t></iframe></noscript>b<iframe src=javascript:false></iframe>c", "a\n\nb c"),
+        ("one<h2><a name=x></a></h2>two", "one\n\ntwo"),
+        ("<code><div>one</div><div><a href=t>two</a></div></code>", "`one`\n\n[`two`](/t)"),
+        ("<ruby>a<rt><a href=t>b</a></rt></ruby>", "a([b](/t))"),
+        ("<math><mfrac><mrow><mi>a</mi><mo>+</mo><mi>b</mi></mrow><mn>2</mn></mfrac></math>", "(a+b)/2"),
+        ("<math><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup></math>", "x\\_1^2"),
+        ("<my-card><template shadowrootmode=open><base href=/z/><a href=t>in</a></template></my-card>", "[in](/t)"),
         ("<img data-src=t.png alt=a> <img srcset='u.png 2x' alt=b> <img alt=c>", "![a](/t.png) ![b](/u.png) c"),
     ],
 )
@@ -59,3 +67,7 @@ def test_a_page_that_leaves_a_font_open_on_every_line_is_read_whole():
     page = read_document(html.encode(), TOP, "text/html", Part.MARKDOWN | Part.LINKS | Part.REFERENCES)
     assert page.markdown.endswith(f"## End\n\n[Link]({TOP}t)")
     assert [(link.text, link.column) for link in page.references] == [("Link", html.index("<a") + 1)]
+
+
+def test_many_fonts_that_are_closed_change_nothing():
+    assert markdown_of("<font>a</font>" * 600 + "<xmp><font></xmp>").endswith("```\n<font>\n```")
