@@ -28,6 +28,8 @@ _RENAMED = {
 }
 # What stands between the parts of a formula's element.
 _MATH_SIGNS = {"mfrac": "/", "msub": "_", "msup": "^", "msubsup": "_^"}
+_CODE = "code, kbd, samp"
+_ENDS_CODE = "a[href], br, blockquote, div, dl, h1, h2, h3, h4, h5, h6, ol, p, pre, table, ul"
 _WITHIN_CODE = ("b", "code", "em", "i", "kbd", "samp", "span", "strong", "var")
 
 
@@ -71,8 +73,8 @@ def _code_class(block: Element) -> str:
 
 
 def _split_inline_code(content: Element) -> None:
-    """A span of code can stand in a link or before a line break, but can hold neither."""
-    for code in content.select(":is(code, kbd, samp):has(a[href], br):not(:is(code, kbd, samp) *)"):
+    """A span of code can stand in a link or a block, but can hold neither, nor a line break."""
+    for code in content.select(f":is({_CODE}):has({_ENDS_CODE}):not(:is({_CODE}) *)"):
         for part in [part for part in code.iter_elements(_WITHIN_CODE) if part != code]:
             part.unwrap()
         code.normalize()

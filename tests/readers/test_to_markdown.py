@@ -19,6 +19,7 @@ def markdown_of(html):
         ("See <code><a href=t>Include</a></code>.", "See [`Include`](/t)."),
         ("<code>Use <var>x</var> <a href=t>here</a></code>", "`Use x `[`here`](/t)"),
         ("<code><a href=t><img src=i alt=z></a></code>", "[![z](/i)](/t)"),
+        ("<tt>one<p>two<pre>three</pre>", "`one`\n\n`two`\n\n```\nthree\n```"),
         ("<code>cd a<br>make</code>", "`cd a`  \n`make`"),
         ("<pre><code><a href=t>kept</a> as code</code></pre>", "```\nkept as code\n```"),
         ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mo>+</mo><msup><mn>10</mn><mn>3</mn></msup></math>", "1/2+10^3"),
