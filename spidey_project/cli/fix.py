@@ -184,7 +184,7 @@ def _summarize(
     if left:
         suggested = [(each.suggestion.sure, possible.keys() >= set(each.referrers)) for each in left if each.suggestion]
         if unplaced := suggested.count((True, False)):
-            why = "the line is not in the sources, or an edit there could break something else"
+            why = "the line is not in the sources, or an edit there could break a link that works, or something else"
             _say(f"{counted(unplaced, 'sure suggestion')} to edit by hand: {why}.")
         askable = suggested.count((False, True))
         hint = f"; --ask goes through the {askable:,} with a suggestion" if askable else ""
