@@ -92,17 +92,17 @@ def retry(store: Store, crawl_id: str) -> Crawl:
 
 def pause_for(store: Store, crawl: Crawl, cause: CrawlWarning) -> None:
     """The cause is stored first, so that whoever waits for the crawl finds it."""
-    if _has_run_since(store, crawl):
+    if _runs_unbroken_since(store, crawl):
         note_warning(store, crawl.id, cause)
         store.crawls.update(crawl.id, only_if=Status.RUNNING, status=Status.PAUSED)
 
 
 def fail(store: Store, crawl: Crawl, error: str) -> None:
-    if _has_run_since(store, crawl):
+    if _runs_unbroken_since(store, crawl):
         store.crawls.update(crawl.id, only_if=Status.RUNNING, status=Status.FAILED, error=error)
 
 
-def _has_run_since(store: Store, earlier: Crawl) -> bool:
+def _runs_unbroken_since(store: Store, earlier: Crawl) -> bool:
     """Whether it runs with no stop since it was read. What went wrong before a resume must not undo that."""
     crawl = store.crawls.get(earlier.id)
     return crawl is not None and crawl.status is Status.RUNNING and crawl.owner.resumes == earlier.owner.resumes

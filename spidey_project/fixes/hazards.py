@@ -28,9 +28,8 @@ def harmful_spots(
     spots = {spot for spot, each in news.items() if len(each) > 1}
     # A template's line has a place on every page, and is judged once.
     for edit in {(each.found.spot, each.url): each for each in edits.values()}.values():
-        if _breaks_layout(edit) or _is_a_name(edit.found) or _names_no_source(edit, sources):
-            spots.add(edit.found.spot)
-        if is_misjudged(edit, crawl.config):
+        does_harm = _breaks_layout(edit) or _is_a_name(edit.found) or _names_no_source(edit, sources)
+        if does_harm or is_misjudged(edit, crawl.config):
             spots.add(edit.found.spot)
     shared = {}
     for place, edit in edits.items():

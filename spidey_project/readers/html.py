@@ -59,7 +59,7 @@ def read_tree(url: str, tree: Tree, source: str, encoding: str, parts: Part) -> 
         document.signs = metadata.signs_of(tree, source)
     if Part.ANCHORS in parts:
         document.anchors = [*_IDS(tree), *_NAMES(tree)]  # type: ignore[misc]
-    metadata.read_head(document, tree, resolver, parts)
+    metadata.read_head(document, tree, url, resolver, parts)
     written = _written_links(tree, parts)
     if tree.select_one(_IGNORED):
         are_ignored = [node.closest(_IGNORED) for node in written.nodes]

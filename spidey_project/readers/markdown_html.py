@@ -115,7 +115,7 @@ class Rendering:
             self._show(content)
         elif kind in ("SoftBreak", "HardBreak"):
             # GitHub leaves it out of a heading's anchor, as it does no space.
-            (self._images[-1][1] if self._images else self._pieces).append("&#10;")
+            self._add_text("&#10;")
 
     def _text(self, text: str, start: int, end: int) -> None:
         if "://" in text and not (self._is_in_link or self._is_in_code or self._images):
@@ -132,8 +132,11 @@ class Rendering:
         self._pieces.append(f'<a {self._mark(start)} href="{address}" title="{address}"></a>')
 
     def _show(self, text: str) -> None:
+        self._add_text(_on_one_line(text).replace("\x1a", "[").replace("\x1b", "]"))
+
+    def _add_text(self, html: str) -> None:
         pieces = self._images[-1][1] if self._images else self._pieces
-        pieces.append(_on_one_line(text).replace("\x1a", "[").replace("\x1b", "]"))
+        pieces.append(html)
 
     def _go_to(self, position: int) -> None:
         line = self._line_at(position)

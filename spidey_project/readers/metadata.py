@@ -30,14 +30,19 @@ _SNIFFED_CHARACTERS = 1445
 _PASSWORD = "input[type=password i]"
 
 
-def read_head(document: Document, tree: Tree, resolver: Resolver, parts: Part) -> None:
+def read_head(document: Document, tree: Tree, url: str, resolver: Resolver, parts: Part) -> None:
     for meta in tree.iter_elements("meta"):
-        target = links.refresh_of(meta)
-        url = target and resolver.url(target)
-        if url:
-            document.refresh_to = document.refresh_to or url
-            if is_soon(meta.attr("content") or "") and not meta.closest("noscript"):
-                document.forwards_to = document.forwards_to or url
+        href = links.refresh_of(meta)
+        target = href and resolver.url(href)
+        if not target:
+            continue
+        document.refresh_to = document.refresh_to or target
+        if meta.closest("noscript"):
+            continue
+        if without_fragment(target) != url:
+            document.markup = document.markup._replace(is_signpost=True)
+        if is_soon(meta.attr("content") or ""):
+            document.forwards_to = document.forwards_to or target
     if Part.REFERENCES in parts or parts & Part.HEAD:
         title = tree.select_one("title:not(svg *)")
         document.title = tidy(join_paragraphs([title.text]).replace(SOFT_HYPHEN, "")) if title else ""
@@ -57,15 +62,9 @@ def read_markup(document: Document, tree: Tree, url: str, resolver: Resolver, wr
         description=next((content for name, content in metas if name == "description"), ""),
         h1=_heading(tree),
         is_noindex=any(NOINDEX.search(content) for name, content in metas if name in ("robots", "googlebot")),
-        is_signpost=_is_signpost(tree, url, resolver),
         unnamed_images=list(dict.fromkeys(images)),
         insecure_parts=insecure_among(url, loaded),
     )
-
-
-def _is_signpost(tree: Tree, url: str, resolver: Resolver) -> bool:
-    hrefs = (links.refresh_of(meta) for meta in tree.iter_elements("meta") if not meta.closest("noscript"))
-    return any(without_fragment(resolver.url(href) or url) != url for href in hrefs if href)
 
 
 def _heading(tree: Tree) -> str:

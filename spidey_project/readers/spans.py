@@ -128,7 +128,7 @@ class _Tag:
 
     def spans(self) -> Iterator[Span]:
         if self._name == "base":
-            if "href" in self._attributes and not self._node.closest("svg, template"):
+            if "href" in self._attributes and self._node.matches(links.BASE):
                 yield self._removal("href", self._value("href"), Role.BASE)
             return
         for name in self._attributes:

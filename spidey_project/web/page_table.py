@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import Outcome, Page, State
 from spidey_project.plan.outcomes import is_spelling
 from spidey_project.processors.page_links import PageLinks
-from spidey_project.processors.site_audit.redirects import Answers
 from spidey_project.processors.site_audit.tables import click_depths
 from spidey_project.reports.census import kind_of
 from spidey_project.reports.model import Report
@@ -79,11 +78,13 @@ def status_of(outcome: Outcome) -> str:
 class PageTable:
     def __init__(self, report: Report) -> None:
         crawl = report.results.crawl
-        pages = [page for page in report.view.visits() if not is_spelling(page)]
+        visits = list(report.view.visits())
+        spellings = {page.job.url: page.outcome.redirect_to for page in visits if is_spelling(page)}
+        pages = [page for page in visits if page.job.url not in spellings]
         self._numbers = {page.job.url: number for number, page in enumerate(pages)}
         # The numbers of the pages that link or redirect to each. A large site has millions of links.
         self._sources = [array("I") for _ in pages]
-        outlinks = self._read_links(report, pages)
+        outlinks = self._read_links(report, pages, spellings)
         inlinks = list(map(len, self._sources))
         for number, page in enumerate(pages):
             if page.outcome.location:
@@ -101,15 +102,15 @@ class PageTable:
         self._orders = {column: sorted(self._rows, key=attrgetter(column)) for column in COLUMNS if column != "depth"}
         self._orders["depth"] = sorted(self._rows, key=lambda row: math.inf if row.depth is None else row.depth)
 
-    def _read_links(self, report: Report, pages: Sequence[Page]) -> Counter[int]:
+    def _read_links(self, report: Report, pages: Sequence[Page], spellings: Mapping[str, str]) -> Counter[int]:
         """Fill in the sources, and give how many URLs each page links to."""
         by_place = {page.job.place: number for number, page in enumerate(pages)}
-        respelt = Answers(report.results.crawl).respelt
         outlinks: Counter[int] = Counter()
         for place, links in _links_by_place(report):
             if place in by_place:
                 number = by_place[place]
-                others = [url for url in dict.fromkeys(map(respelt, links)) if url != pages[number].job.url]
+                targets = dict.fromkeys(map(spellings.get, links, links))
+                others = [url for url in targets if url != pages[number].job.url]
                 outlinks[number] = len(others)
                 self._add_source(number, others)
         return outlinks
