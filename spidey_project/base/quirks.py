@@ -36,21 +36,28 @@ GITHUB_PAGES = (
 GITHUB_FORMS = re.compile(r"/(pull_request|issue)_template(\.md$|/)", re.IGNORECASE)
 
 # Generators, by the files that show their projects. Where a `+` joins two, it takes both.
+# What follows a `:` is a text in the file.
 
 # They read a link as the path of a file, and not as a URL.
 FILE_LINKING_GENERATORS = (
-    *("mkdocs.yml", "mkdocs.yaml", "conf.py+index.rst", "conf.py+index.md"),
+    *("mkdocs.yml", "mkdocs.yaml", "zensical.toml", "conf.py+index.rst", "conf.py+index.md"),
     *(f"{folder}docusaurus.config.{ending}" for folder in ("", "website/") for ending in ("js", "mjs", "ts")),
 )
 HUGO = ("hugo.toml", "hugo.yaml", "hugo.json", ".hugo_build.lock", "config/_default", "config.toml+content")
 # docsify and GitHub's wikis read every link from the top, whichever page has it.
-READING_FROM_TOP = ("_sidebar.md", "index.html+README.md+.nojekyll", "_Sidebar.md", "Home.md")
-# The rest are Jekyll, Eleventy, Astro, mdBook and VitePress.
+READING_FROM_TOP = ("_sidebar.md", "index.html:$docsify", "_Sidebar.md", "Home.md")
+# The rest are Jekyll and Hexo, Eleventy, mdBook, Mintlify, and those that the names show.
 GENERATORS = (
     *FILE_LINKING_GENERATORS,
     *HUGO,
     *READING_FROM_TOP,
-    *("_config.yml", ".eleventy.js", "eleventy.config.js", "astro.config.mjs", "book.toml", ".vitepress"),
+    *("_config.yml", "_config.yaml", ".eleventy.js", "book.toml", "mint.json", "docs.json:mintlify"),
+    *(".vitepress", ".vuepress", "pelicanconf.py", "_quarto.yml", "docfx.json"),
+    *(
+        f"{name}config.{ending}"
+        for name in ("eleventy.", "astro.", "gatsby-", "next.", "nuxt.", "svelte.")
+        for ending in ("js", "cjs", "mjs", "ts")
+    ),
 )
 # Unless it lies in one of these folders, a generator leaves a README and its like to GitHub.
 CONTENT_FOLDERS = frozenset({"content", "doc", "docs", "source", "src"})

@@ -8,7 +8,7 @@ from spidey_project.base.net.urls import is_file, path_of, url_of
 from spidey_project.fixes.names import SOURCE_ENDINGS, ending_of, path_in, route_of
 from spidey_project.fixes.respelling import Edit
 from spidey_project.fixes.sources.files import SourceFile
-from spidey_project.fixes.sources.projects import Project, project_of
+from spidey_project.fixes.sources.projects import Project
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.folders import Folders, is_markdown
 
@@ -30,7 +30,7 @@ def is_misjudged(edit: Edit, config: SpideyConfig) -> bool:
 
 def unbuilt_project_of(file: SourceFile, config: SpideyConfig) -> Project | None:
     """Give the project whose generator reads a file that was checked as a page."""
-    project = project_of(file.path, quirks.GENERATORS) if file.is_page else None
+    project = file.projects.of(file.path, quirks.GENERATORS) if file.is_page else None
     if project is None:
         return None
     within = Path(file.path).relative_to(project.folder)

@@ -246,6 +246,7 @@ def test_a_link_whose_fault_lies_in_a_templates_variable_is_left(spidey, options
         ("content/g/a.md", "[Install](../install/)", ["content/g/install.md", "config.toml"]),
         ("content/_index.md", "[Questions](faq)", ["content/FAQ/index.md", "config/_default/hugo.toml"]),
         ("guide/start.md", "[Next](guide/next.md)", ["guide/next.md", "_sidebar.md"]),
+        ("content/a.md", "[Install](/install)", ["content/install.md", "nuxt.config.ts"]),
         ("Start.md", "[Install](Installation)", ["Installation.md", "_Sidebar.md"]),
         ("src/parts/note.md", "[Chapter](chapter.md)", ["src/chapter.md", "book.toml"]),
         ("partials/nav.html", '<a href="about.html">About</a>', ["about.html"]),
@@ -259,8 +260,16 @@ def test_a_link_that_may_work_as_visitors_get_it_is_left(spidey, name, text, oth
     write_files(spidey.folder, {name: text} | dict.fromkeys(others, ""))
     run = spidey("fix", ".", "--write")
     assert (run.code, (spidey.folder / name).read_text()) == (3, text)
-    has_generator = any(each.endswith((".toml", ".yml", "idebar.md")) for each in others)
+    has_generator = any(each.endswith((".toml", ".yml", ".ts", "idebar.md")) for each in others)
     assert ("spidey fix BUILT_FOLDER --sources ." in run.err) == has_generator
+
+
+def test_docsify_is_known_by_its_script_and_as_the_disk_is_now(spidey):
+    files = {"README.md": "", ".nojekyll": "", "guide/start.md": "[Next](guide/next.md)", "guide/next.md": ""}
+    write_files(spidey.folder, files | {"index.html": "<h1>A plain site</h1>"})
+    assert "+[Next](next.md)" in spidey("fix", ".").out
+    write_files(spidey.folder, {"index.html": "<script>window.$docsify = {}</script>"})
+    assert spidey("fix", ".").out == ""
 
 
 def test_a_base_url_does_not_make_a_folder_of_static_files_part_of_a_link(spidey):

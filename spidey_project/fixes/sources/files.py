@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from spidey_project.base.net.urls import path_of
 from spidey_project.fixes.names import SOURCE_ENDINGS, is_index, route_of_path
 from spidey_project.fixes.sources.markdown import markdown_links
 from spidey_project.fixes.sources.markup import SourceLink, navigation_links, template_links, with_line_feeds
-from spidey_project.fixes.sources.projects import project_of
+from spidey_project.fixes.sources.projects import Projects
 from spidey_project.fixes.sources.rst import aligned_blocks, rst_links
 from spidey_project.folders.listing import walk
 from spidey_project.options.config import SpideyConfig
@@ -48,9 +48,12 @@ _FRONT_MATTER_BYTES = 4000
 class SourceFile:
     """It is read when it is first needed. One that can't be read has no links."""
 
-    def __init__(self, path: str, is_wanted: Callable[[str], object], *, is_page: bool = False) -> None:
+    def __init__(
+        self, path: str, is_wanted: Callable[[str], object], projects: Projects, *, is_page: bool = False
+    ) -> None:
         """It has only the links whose address `is_wanted`."""
         self._is_wanted = is_wanted
+        self.projects = projects
         self.path = path
         # Whether it is what was checked, and not what a generator reads.
         self.is_page = is_page
@@ -124,14 +127,14 @@ class SourceFile:
     @cached_property
     def names_files(self) -> bool:
         """Whether its generator reads a link as the path of a file, and not as a URL. Sphinx does so for images."""
-        is_so_built = project_of(self.path, quirks.FILE_LINKING_GENERATORS) is not None
+        is_so_built = self.projects.of(self.path, quirks.FILE_LINKING_GENERATORS) is not None
         return self.path.endswith(".rst") or (is_so_built and self.path.lower().endswith(MARKDOWN_ENDINGS))
 
     @cached_property
     def takes_only_urls(self) -> bool:
         """Whether its generator leaves a link to a `.md` file as it is. Hugo does, unless a template renders links."""
-        project = project_of(self.path, quirks.HUGO)
-        return project is not None and not _has_link_hook(project.folder)
+        project = self.projects.of(self.path, quirks.HUGO)
+        return project is not None and not self.projects.has_link_hook(project.folder)
 
     @property
     def is_template(self) -> bool:
@@ -147,11 +150,6 @@ class SourceFile:
         """Give the line and the column, both from 1."""
         line = max(1, bisect_right(self._line_starts, offset))
         return line, offset - self._line_starts[line - 1] + 1
-
-
-@lru_cache(maxsize=8)
-def _has_link_hook(project: Path) -> bool:
-    return any(any((project / name).rglob("render-link.*")) for name in ("layouts", "themes", "_vendor"))
 
 
 def _links_of_page(source: Source, *, is_css: bool) -> Iterator[SourceLink]:

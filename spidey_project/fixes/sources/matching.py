@@ -15,6 +15,7 @@ from spidey_project.fixes.names import ancestors_of, below, folder_of, is_index,
 from spidey_project.fixes.site import Site
 from spidey_project.fixes.sources.files import SourceFile, pair_up, source_paths
 from spidey_project.fixes.sources.markup import SourceLink
+from spidey_project.fixes.sources.projects import Projects
 from spidey_project.processors.findings import Finding, Referrer, Source
 from spidey_project.readers.documents import LONGEST_TEXT
 
@@ -68,7 +69,7 @@ class _Built(NamedTuple):
         if named == unquote(path_in(self.url)).rstrip("/"):
             return folder
         # On a disk it may also differ because `..` has stopped at the top of the site.
-        is_stopped = is_file(self.page) and not _BASE_TAG.search(SourceFile(path_of(self.page), bool).data)
+        is_stopped = is_file(self.page) and not _BASE_TAG.search(SourceFile(path_of(self.page), bool, Projects()).data)
         return folder if is_stopped else None
 
 
@@ -84,8 +85,9 @@ class Sources:
             self._hrefs[built.page].add(unquote(built.href))
         self._is_wanted = Memo(lambda href: _key(href) in keys).__getitem__
         self._within = dict(source_paths(site.config))
-        self._file = cache(partial(SourceFile, is_wanted=self._is_wanted))
-        self._page = cache(partial(SourceFile, is_wanted=self._is_wanted, is_page=True))
+        source_file = partial(SourceFile, is_wanted=self._is_wanted, projects=Projects())
+        self._file = cache(source_file)
+        self._page = cache(partial(source_file, is_page=True))
         self._by_key: dict[SourceFile, dict[tuple[str, str], list[SourceLink]]] = {}
 
     def locate(self, findings: Iterable[Finding]) -> dict[Referrer, Located]:

@@ -1,7 +1,8 @@
 """Which generator's project a file lies in."""
 
 import os
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,17 +14,35 @@ class Project(NamedTuple):
 
     @property
     def marking_file(self) -> Path:
-        return self.folder / self.mark.partition("+")[0]
+        return self.folder / self.mark.partition("+")[0].partition(":")[0]
 
 
-def project_of(path: str, marks: tuple[str, ...]) -> Project | None:
-    """Give the nearest one above the file."""
-    return _project_at(Path(path).parent, marks)
+class Projects:
+    """It remembers what it has seen of the disk, so it serves one check."""
+
+    def __init__(self) -> None:
+        self._nearest = cache(self._look_upwards)
+        self.has_link_hook = cache(_has_link_hook)
+
+    def of(self, path: str, marks: tuple[str, ...]) -> Project | None:
+        """Give the nearest one above the file."""
+        return self._nearest(Path(path).parent, marks)
+
+    def _look_upwards(self, folder: Path, marks: tuple[str, ...]) -> Project | None:
+        for mark in marks:
+            if all(_shows(folder, sign) for sign in mark.split("+")):
+                return Project(folder, mark)
+        return None if folder == folder.parent else self._nearest(folder.parent, marks)
 
 
-@lru_cache(maxsize=4096)
-def _project_at(folder: Path, marks: tuple[str, ...]) -> Project | None:
-    for mark in marks:
-        if all(os.path.exists(folder / name) for name in mark.split("+")):  # noqa: PTH110
-            return Project(folder, mark)
-    return None if folder == folder.parent else _project_at(folder.parent, marks)
+def _shows(folder: Path, sign: str) -> bool:
+    name, _, text = sign.partition(":")
+    if not text:
+        return os.path.exists(folder / name)  # noqa: PTH110
+    with suppress(OSError):
+        return os.path.isfile(folder / name) and text.encode() in (folder / name).read_bytes()
+    return False
+
+
+def _has_link_hook(project: Path) -> bool:
+    return any(any((project / name).rglob("render-link.*")) for name in ("layouts", "themes", "_vendor"))
