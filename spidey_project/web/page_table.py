@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from spidey_project.base.net.urls import is_file, without_fragment
+from spidey_project.base.net.urls import without_fragment
 from spidey_project.options.config import LINK_CHECKER
 from spidey_project.plan.jobs import Outcome, Page, State
 from spidey_project.plan.outcomes import is_spelling
 from spidey_project.processors.page_links import PageLinks
-from spidey_project.processors.site_audit.tables import click_depths
+from spidey_project.processors.site_audit.tables import Depths
 from spidey_project.reports.census import kind_of
 from spidey_project.reports.model import Report
 from spidey_project.reports.text import address, searchable
@@ -89,13 +89,13 @@ class PageTable:
         for number, page in enumerate(pages):
             if page.outcome.location:
                 self._add_source(number, [page.outcome.redirect_to])
-        depths = click_depths(crawl) if crawl.config.path else {}
+        depths = Depths(crawl)
         bad_links = Counter(page for each in report.findings for page in {place.page for place in each.referrers})
         noticed = {url for notice in report.notices for url in notice.urls}
         self._rows = []
         for number, page in enumerate(pages):
             url, outcome = page.job.url, page.outcome
-            depth = depths.get(url) if is_file(url) else page.job.depth
+            depth = depths.of(url, page.job.depth)
             links = (inlinks[number], outlinks[number], bad_links[url])
             facts = (url, status_of(outcome), outcome.content_type or "", depth, *links)
             self._rows.append(Row(*facts, _group_of(page), url in noticed, searchable(address(url))))

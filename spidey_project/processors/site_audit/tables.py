@@ -27,7 +27,7 @@ class Tables:
         self._folders = Folders(crawl.config)
 
     def page_rows(self, facts: Iterator[PageFacts], indexing: Indexing, inlinks: Mapping[str, int]) -> Rows:
-        depths = click_depths(self._crawl) if self._crawl.config.path else {}
+        depths = Depths(self._crawl)
         pages = (page for page in self._crawl.pages() if self._answers.respelt(page.url) == page.url)
         yield _PAGE_COLUMNS.split(",")
         for page, known in _paired(pages, facts):
@@ -36,7 +36,7 @@ class Tables:
                 page.status or page.error,
                 page.content_type,
                 known.size,
-                depths.get(page.url) if is_file(page.url) else page.depth,
+                depths.of(page.url, page.depth),
                 known.title,
                 known.description,
                 known.h1,
@@ -86,8 +86,18 @@ def _paired(pages: Iterable[CrawledPage], facts: Iterator[PageFacts]) -> Iterato
         yield page, early.pop(page.url, PageFacts(page.url))
 
 
-def click_depths(crawl: StoredCrawl) -> dict[str, int]:
-    """A page that no link leads to has none."""
+class Depths:
+    """How many clicks lead to a page. A folder's files are all listed at once, so their jobs' depths do not tell."""
+
+    def __init__(self, crawl: StoredCrawl) -> None:
+        self._of_files = _click_depths(crawl) if crawl.config.path else {}
+
+    def of(self, url: str, job_depth: int) -> int | None:
+        """A file that no link leads to has none."""
+        return self._of_files.get(url) if is_file(url) else job_depth
+
+
+def _click_depths(crawl: StoredCrawl) -> dict[str, int]:
     view, redirects = crawl.view, crawl.view.redirects()
     places = {job.url: job.place for job, _ in view.own_pages()}
     ends = {url: places.get(destination(url, redirects) or "", place) for url, place in places.items()}
