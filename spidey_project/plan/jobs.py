@@ -221,8 +221,6 @@ class Frontier:
     level_slot: int = 0
     next_slot: int = 0
     walked: bool = False
-    # The distinct links that max_depth cut off.
-    cut_off: int = 0
     hosts: list[str] = field(default_factory=list)
     # The ports that the start URLs' redirects added to the scope.
     ports: list[str] = field(default_factory=list)
@@ -318,7 +316,10 @@ class Crawl:
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Crawl":
-        frontier = Frontier(**{**stored["frontier"], "stage": Stage(stored["frontier"]["stage"])})
+        fields = {**stored["frontier"], "stage": Stage(stored["frontier"]["stage"])}
+        # Older stores have this count, which the omissions give as well.
+        fields.pop("cut_off", None)
+        frontier = Frontier(**fields)
         return cls(**{**stored, "frontier": frontier, "status": Status(stored["status"])})
 
     @property

@@ -185,15 +185,11 @@ class _Planner(Round):
         return is_open
 
     def _stop_at_limit(self, new: Iterable[list[Mention]], assets: set[str]) -> set[str]:
-        """Count what `max_depth` cuts off, and give what it does not: a mirror takes the parts of its deepest pages."""
+        """Record what `max_depth` cuts off, and give the rest: a mirror takes the parts of its deepest pages."""
         goes_on = self.config.makes_mirror and self.last.depth < self.config.max_depth + _ASSET_LEVELS
         taken = assets if goes_on else set()
-        cut_off: set[int] = set()
         for batch in new:
-            urls = [each.url for each in batch if each.url not in taken]
-            cut_off.update(map(hash, urls))
-            self.leave_out(urls, Skip.DEPTH)
-        self.next = replace(self.next, cut_off=self.last.cut_off + len(cut_off))
+            self.leave_out([each.url for each in batch if each.url not in taken], Skip.DEPTH)
         return taken
 
     def _assets(self, start: int, end: int) -> set[str]:

@@ -150,7 +150,7 @@ def _run_record(report: Report) -> dict[str, Any]:
             **{state: census.states[state] for state in ("fetched", "redirected", "failed", "blocked", "ready")},
             **{kind: census.kinds[kind] for kind in ("html", "files", "errors")},
             "external": census.externals,
-            "cut_off": report.crawl.frontier.cut_off,
+            "cut_off": census.skipped[Skip.DEPTH],
             "broken": len(report.broken),
             "unverified": len(report.findings) - len(report.broken),
             "accepted": report.accepted,

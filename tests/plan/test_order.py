@@ -28,6 +28,12 @@ def test_the_engine_equals_a_sequential_crawler_on_random_sites(serve, spidey, s
     assert sorted(site.paths) == sorted(path for path, _, _ in expected)
 
 
+def test_a_link_past_both_limits_is_counted_for_one(serve, spidey):
+    site = serve({"/": page("/a", "/b"), "/a": page("/b", "/c"), "/b": page(), "/c": page()})
+    counts = spidey.crawl(site.url(), "--max-depth", 1, "--max-pages", 2).json("run.json")["counts"]
+    assert (counts["skipped"]["page_limit"], counts["skipped"]["depth"], counts["cut_off"]) == (1, 1, 1)
+
+
 @pytest.mark.parametrize("command", ["crawl", "check"])
 def test_a_setting_does_not_change_the_route(serve, spidey, command):
     site = serve(routes_for(random_site(1), 1))
