@@ -150,6 +150,14 @@ def late_source(node: Element, name: str) -> str:
     return "" if quirks.NO_SOURCE.search(value) else value
 
 
+def shown_source(image: Element) -> str:
+    """Give the picture that a visitor ends up seeing. Where a script loads it late, `src` is a stand-in."""
+    late = [late_source(image, name) for name in quirks.LATE_SOURCES]
+    sets = [late_source(image, name) for name in quirks.LATE_SOURCE_SETS] + [image.attr("srcset") or ""]
+    sources = [*late, image.attr("src") or "", *(url for each in sets for url in srcset_urls(each))]
+    return next((each for each in sources if each.strip() and not each.startswith("data:")), "")
+
+
 def meta_name(meta: Element) -> str:
     return (meta.attr("property") or meta.attr("name") or "").strip().lower()
 

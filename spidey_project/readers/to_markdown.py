@@ -9,8 +9,7 @@ from turbohtml import Element, Markdown, Text
 
 from spidey_project.base import quirks
 from spidey_project.readers.content import remove_trimmings
-from spidey_project.readers.css import srcset_urls
-from spidey_project.readers.links import late_source
+from spidey_project.readers.links import shown_source
 from spidey_project.readers.markdown_tables import simplify_tables
 from spidey_project.readers.resolving import Resolver
 from spidey_project.readers.trees import remove
@@ -116,9 +115,8 @@ def _link_to_media(content: Element, resolver: Resolver) -> None:
 
 def _make_absolute(node: Element, attribute: str, resolver: Resolver) -> None:
     """What is no URL, or is a script or data in the form of one, leaves only its text."""
-    href, url = node.attr(attribute) or "", ""
-    if node.tag == "img" and (not href or href.startswith("data:")):
-        href = _other_source(node)
+    href = shown_source(node) if node.tag == "img" else node.attr(attribute) or ""
+    url = ""
     with suppress(ValueError):
         url = resolver.url(href) or join_url(resolver.base, href)
     # A tooltip is not text of the page.
@@ -130,8 +128,3 @@ def _make_absolute(node: Element, attribute: str, resolver: Resolver) -> None:
         node.replace_with(Text(node.attr("alt") or ""))
     else:
         node.unwrap()
-
-
-def _other_source(image: Element) -> str:
-    late = [late_source(image, name) for name in quirks.LATE_SOURCES]
-    return next(filter(None, [*late, *srcset_urls(image.attr("srcset") or "")]), "")

@@ -37,6 +37,7 @@ def markdown_of(html):
         ("<math><mfrac><mrow><mi>a</mi><mo>+</mo><mi>b</mi></mrow><mn>2</mn></mfrac></math>", "(a+b)/2"),
         ("<math><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup></math>", "x\\_1^2"),
         ("<my-card><template shadowrootmode=open><base href=/z/><a href=t>in</a></template></my-card>", "[in](/t)"),
+        ("<img src=blank.gif data-lazy-src=t.png alt=a>", "![a](/t.png)"),
         ("<img data-src=t.png alt=a> <img srcset='u.png 2x' alt=b> <img alt=c>", "![a](/t.png) ![b](/u.png) c"),
     ],
 )

@@ -44,8 +44,6 @@ def article_markup(tree: Node, content: str) -> str:
     headlines = container.select("h1")
     if len(headlines) == 1:
         headlines[0].extract()
-    for picture in container.select("img[data-src]"):
-        picture.attrs["src"] = picture.attrs["data-src"]
     return container.html if 0.8 <= len(_letters(container.text)) / len(wanted) <= 1.5 else ""
 
 

@@ -4,7 +4,9 @@ import re
 from functools import partial
 
 from spidey_project.base.net.urls import WEB_SCHEMES, host_of
+from spidey_project.base.quirks import LATE_SOURCES
 from spidey_project.news.feeds.items import link_of
+from spidey_project.readers.links import shown_source
 from spidey_project.readers.trees import parse
 
 # Beyond this a story is kept as text alone.
@@ -35,6 +37,7 @@ _OTHER_BLOCK = re.compile(
 _MATH = re.compile(
     r"<(/?)(?:math|semantics|m(?:[inos]|frac|root|row|sqrt|style|su[bp]|subsup|text))(?=[\s/>])", re.IGNORECASE
 )
+_OTHER_SOURCE = re.compile("|".join((*LATE_SOURCES, "srcset")), re.IGNORECASE)
 # Without these, the markup says no more than the text does.
 _MEANINGFUL = re.compile(r"<(?!/|p[ >]|div[ >])")
 
@@ -45,6 +48,8 @@ def sanitised(html: str, base: str, *, with_pictures: bool = True) -> str:
         return ""
     import nh3
 
+    if _OTHER_SOURCE.search(html):
+        html = _with_shown_sources(html)
     html = _MATH.sub(r"<\1span", _OTHER_BLOCK.sub(r"<\1div", html))
     clean = partial(
         nh3.clean,
@@ -60,6 +65,14 @@ def sanitised(html: str, base: str, *, with_pictures: bool = True) -> str:
         # It is stricter about the base than a feed is.
         markup = clean(url_relative="deny")
     return markup.strip() if _MEANINGFUL.search(markup) else ""
+
+
+def _with_shown_sources(html: str) -> str:
+    tree = parse(html)
+    for picture in tree.select("img"):
+        if source := shown_source(picture):
+            picture.attrs["src"] = source
+    return tree.html
 
 
 def picture_hosts(markup: str) -> list[str]:

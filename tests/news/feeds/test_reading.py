@@ -93,7 +93,8 @@ def test_a_picture_with_no_text_is_kept_with_its_summary():
         "<script>evil()</script>",
         "<style>evil</style>",
         '<a href="jaVascript:evil()" onclick="evil()" style="evil" id="evil" class="evil" target="evil">a</a>',
-        '<img src="data:text/html,evil" onerror="evil()" srcset="//evil.test/a 1x">',
+        '<img src="data:text/html,evil" onerror="evil()" data-src="javascript:evil()">',
+        '<img src="a.png" srcset="//evil.test/a 1x">',
         '<iframe src="//evil.test/"></iframe><video poster="//evil.test/"></video><object data="//evil.test/">',
         '<form action="//evil.test/"><input name="evil"><button>evil</button></form>',
         '<base href="//evil.test/"><meta http-equiv="refresh" content="0;//evil.test/"><link href="//evil.test/">',
@@ -152,3 +153,19 @@ def test_an_articles_markup_is_found_in_its_page():
     html = extract_article(page, Site(), URL).html
     kept = ("<code>make</code>", '<img src="http://news.test/2026/a.png">', "<h2>Ships</h2>", "news.test/2026/more")
     assert [part for part in (*kept, "Headline", "Home", "Share", "rights") if part in html] == list(kept)
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        'src="blank.gif" data-src="a.png"',
+        'src="data:image/gif;base64,R0lG" data-lazy-src="/a.png"',
+        'data-srcset="a.png 1x, b.png 2x"',
+        'srcset="a.png 400w"',
+        'src="a.png" srcset="b.png 2x" data-src="{{image}}"',
+    ],
+)
+def test_a_picture_is_the_one_that_a_visitor_ends_up_seeing(attributes):
+    clean = sanitised(f"<p>One &lt;b&gt;</p><img {attributes}>", "http://news.test/story")
+    assert clean == '<p>One &lt;b&gt;</p><img src="http://news.test/a.png">'
+    assert sanitised(f"<img {attributes}>", "http://news.test/story", with_pictures=False) == "<img>"
