@@ -68,6 +68,9 @@ class Durable:
             raise SystemExit(error.exit_code) from None
         self._session.warnings = list(_unhonoured(settings))
         self._spider.spidey_session = self._session  # type: ignore[attr-defined]
+        if settings["JOBDIR"]:
+            # A spider that was written for that setting counts on it.
+            vars(self._spider).setdefault("state", {})
         _add_components(settings)
         if self._is_scrapys_command:
             self._session.on_end = _set_exit_code

@@ -5,6 +5,8 @@ import hashlib
 import os
 import platform
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,6 +16,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions import feedexport
+from scrapy.utils.misc import load_object
 
 from spidey_project.base.errors import OutputError, SpideyError, UsageError, describe
 from spidey_project.base.files import write_atomically
@@ -21,6 +24,7 @@ from spidey_project.crawls.pruning import appended_key
 from spidey_project.crawls.runs import Run
 from spidey_project.durable import plain_data
 from spidey_project.engine.session import session_of
+from spidey_project.extensions.targets import check_targets
 from spidey_project.store.packing import pack, unpack
 
 _ITEMS_AT_ONCE = 1000
@@ -32,12 +36,18 @@ class FeedExporter(feedexport.FeedExporter):
     def from_crawler(cls, crawler: Crawler) -> Self:
         """It listens to no signal."""
         try:
-            return cls(crawler)
+            exporter = cls(crawler)
         except NotConfigured:
             if crawler.settings["FEEDS"]:
                 # Scrapy would crawl all the same, and export nothing.
                 raise UsageError("FEEDS: an export has an unknown format or storage; the log says which") from None
             raise
+        run = session_of(crawler).run
+        assert run
+        check_targets(exporter.feeds, run.config)
+        for feed in exporter.feeds.values():
+            feed["uri_params"] = partial(_with_crawls_times, run.crawl.created, feed["uri_params"])
+        return exporter
 
     async def export(self, items: Iterable[bytes], spider: Spider) -> None:
         """Raises SpideyError, after writing all that can be written."""
@@ -59,13 +69,23 @@ class FeedExporter(feedexport.FeedExporter):
             raise problems[0]
 
 
+def _with_crawls_times(began: float, own: Any, params: dict[str, Any], spider: Spider) -> Any:
+    """Every run writes all of the items, so with a time of its own in a file's name it would double them."""
+    moment = datetime.fromtimestamp(began, UTC)
+    params["time"] = moment.isoformat(timespec="seconds").replace(":", "-")
+    params["batch_time"] = (moment + timedelta(microseconds=params["batch_id"])).isoformat().replace(":", "-")
+    return load_object(own)(params, spider) if own else params
+
+
 class FileStorage(feedexport.FileFeedStorage):
     """Replaces its file in one step. Where it appends, it replaces what an earlier run of the crawl appended."""
 
     def open(self, spider: Spider) -> IO[bytes]:
         self._session = session_of(spider.crawler)
-        self._target = Path(self.path).resolve()
-        self._is_device = self._target.exists() and not self._target.is_file()
+        path = Path(self.path)
+        self._target = path.resolve()
+        # Not of the target: /dev/stdout may be a link to a pipe, which has no path.
+        self._is_device = path.exists() and not path.is_file()
         return super().open(spider) if self._is_device else TemporaryFile()
 
     def store(self, file: IO[bytes]) -> None:

@@ -1,6 +1,7 @@
 """A spider's Requests and items, as the store keeps them."""
 
 import inspect
+import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from typing import Any, cast
@@ -156,6 +157,6 @@ def _as_exported(value: Any) -> Any:
     if isinstance(value, Collection):
         return list(map(_as_exported, value))
     try:
-        return ScrapyJSONEncoder().default(value)
+        return json.loads(ScrapyJSONEncoder().encode(value))
     except TypeError:
         return str(value)

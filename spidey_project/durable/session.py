@@ -119,7 +119,7 @@ class DurableSession(Session):
 
     def _say(self, line: str) -> None:
         settings = self.crawler.settings
-        is_exporting_there = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
+        is_exporting_there = any(str(uri).startswith(("stdout:", "/dev/stdout")) for uri in settings.getdict("FEEDS"))
         print(line, file=sys.stderr if is_exporting_there else sys.stdout)
         # Under scrapyd, the log file is all that a user sees of a job's output.
         if settings["LOG_FILE"]:

@@ -52,7 +52,9 @@ class RequestWork:
         """Its items and Requests are kept, as Scrapy keeps those from before an exception."""
         if self.outcome.state is not State.FAILED:
             where = f"{hide_password(self.request.url)}: " if self.request else ""
-            detail = shortened(where + (why if isinstance(why, str) else blame(why)))
+            # An error may repeat the URL, or a part of it.
+            words = (why if isinstance(why, str) else blame(why)).split(" ")
+            detail = shortened(where + " ".join(map(hide_password, words)))
             self.outcome = self.outcome._replace(state=state, error=cause, detail=detail)
 
     def result(self) -> Result:

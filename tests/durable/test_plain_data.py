@@ -2,6 +2,7 @@
 
 from collections import Counter, OrderedDict, defaultdict, namedtuple
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,11 @@ def test_what_would_come_back_changed_is_refused():
 def test_a_store_cannot_name_other_code(name):
     with pytest.raises(SpideyError):
         loads(f'{{"$": "{name}", "value": {{}}}}')
+
+
+def test_a_number_of_another_class_is_exported_as_a_number():
+    item = {"mean": type("float64", (float,), {})(1.5), "stars": IntEnum("Stars", "ONE").ONE}
+    assert loads(pack_item(item)) == {"mean": 1.5, "stars": 1}
 
 
 def test_an_item_with_other_values_is_kept_as_its_export():

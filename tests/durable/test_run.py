@@ -110,6 +110,8 @@ def test_an_id_is_for_one_spider_with_its_arguments(runner, shop):
         (["books.py", "-a", "first"], 2, "NAME=VALUE"),
         (["books.py", "-O", "items.docx"], 2, "docx"),
         (["books.py", "-O", "empty.py/items.csv"], 1, "cannot write"),
+        (["books.py", "-O", ".:csv"], 2, "a folder"),
+        (["books.py", "-O", ".spidey/spidey.db:csv"], 2, "own files"),
         (["books.py", "--time-limit", "soon"], 2, "time_limit"),
         (["books.py", "-s", 'ITEM_PIPELINES={"gone.Pipeline": 1}'], 1, "gone"),
         (["books.py", "-s", 'FEEDS={"a.x": {"format": "x"}}', "-s", "LOG_ENABLED=0"], 2, "FEEDS"),
@@ -141,6 +143,38 @@ def test_a_stop_cuts_downloads_short_and_appends_no_item_twice(runner, shop, way
     assert [runner(*command).code for _ in range(2)] == [0, 0]
     assert paths(runner, "all.jsonl") == ["before", "/", "/a", "/hangs", "after"]
     assert shop.paths.count("/a") == 1
+
+
+def test_a_time_in_an_exports_name_is_the_crawls_so_a_second_run_doubles_nothing(runner, shop):
+    runner.write(ONE_ITEM + "  yield {'a': 2}")
+    feeds = {
+        "%(time)s.all": {"format": "jl"},
+        "%(batch_time)s.part": {"format": "jl", "batch_item_count": 1},
+    }
+    for _ in range(2):
+        runner("run", "own.py", "--crawl-id", "c", "-s", f"FEEDS={json.dumps(feeds)}")
+    assert [runner.items(path) for path in runner.folder.glob("*.all")] == [[{"a": 1}, {"a": 2}]]
+    assert [runner.items(path) for path in sorted(runner.folder.glob("*.part"))] == [[{"a": 1}], [{"a": 2}]]
+
+
+def test_an_export_goes_down_a_pipe(runner):
+    runner.write(ONE_ITEM + "custom_settings = {'FEEDS': {'/dev/stdout': {'format': 'jl'}}}")
+    run = runner("run", "own.py")
+    assert (run.code, run.out) == (0, '{"a": 1}\n')
+
+
+def test_a_spider_that_was_written_for_jobdir_has_its_state(runner):
+    runner.write(ONE_ITEM + "  yield {'seen': self.state.get('seen', 0)}")
+    assert "JOBDIR is ignored" in runner(*OWN, "-s", "JOBDIR=job").err
+    assert runner.items("items.jsonl") == [{"a": 1}, {"seen": 0}]
+
+
+def test_an_error_that_repeats_the_url_shows_no_password(runner):
+    runner.write(f"start_urls = [SITE + '/echo?password={PASSWORD}']\ndef parse(self, r): raise ValueError(r.url)")
+    runner.site.routes[f"/echo?password={PASSWORD}"] = ""
+    run = runner(*OWN, "-s", "LOG_ENABLED=0")
+    run.assert_one_line(1, f"ValueError: {runner.site.url('/echo?password=***')}")
+    assert PASSWORD not in run.err
 
 
 def test_a_spider_that_closes_itself_is_complete_only_if_nothing_is_left(runner, shop):

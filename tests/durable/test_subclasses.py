@@ -87,3 +87,11 @@ def test_it_logs_in_by_a_form_and_stays_so_after_a_kill(runner, shop):
 def test_what_it_cannot_do_gets_one_line(runner, body, code, words):
     runner.write(body, parent=PARENT)
     finished(runner).assert_one_line(code, words)
+
+
+@pytest.mark.parametrize(
+    ("command", "name"), [("crawl", "report.json"), ("crawl", "../out/run.json"), ("audit", "pages.csv")]
+)
+def test_an_export_onto_a_report_is_refused_before_any_request(spidey, shop, command, name):
+    spidey(command, shop.url("/book/1"), "--output-dir", "out", "-O", f"out/{name}").assert_one_line(2, name, "own")
+    assert shop.hits == []
