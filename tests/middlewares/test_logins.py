@@ -166,6 +166,23 @@ def test_a_redirect_to_the_form_renews_the_session_with_no_text_to_look_for(memb
     assert len(members.issued) == 2
 
 
+@pytest.mark.parametrize(("login", "path"), [("/", "/?p=a"), ("/?r=my/login", "/?r=my/a")])
+def test_pages_that_share_the_path_of_a_latin_1_form_are_watched_too(serve, spidey, login, path):
+    def answer(hit):
+        if b"pass=c%F6rrect" in hit.body:
+            return redirect("/home", 302, **{"Set-Cookie": f"sid={members.new_session()}"})
+        if hit.path == path and len(members.issued) == 1:
+            members.live.clear()
+        if hit.path == login or cookies_of(hit).get("sid") not in members.live:
+            return Reply(FORM, content_type="text/html; charset=iso-8859-1")
+        return {"/home": page(path), path: page("/gone")}.get(hit.path, Reply(status=404))
+
+    members = Members(serve)
+    members.site.fallback = answer
+    run = spidey.check(members.site.url("/home"), "--login-url", members.site.url(login), *members.fields)
+    assert bad_paths(run) == ["/gone"]
+
+
 @pytest.mark.parametrize("refusal", REFUSALS)
 def test_cookies_that_end_stop_the_crawl_until_it_is_given_new_ones(serve, spidey, tmp_path, refusal):
     members = Members(serve, refusal)

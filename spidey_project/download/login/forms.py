@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, urlencode
 
 from form2request import form2request
 from scrapy import Selector
@@ -9,7 +10,9 @@ from scrapy.http import HtmlResponse, Response
 from scrapy.utils.response import get_base_url
 
 from spidey_project.base.errors import unknown
+from spidey_project.base.net.encodings import decode
 from spidey_project.base.net.urls import resolve, without_fragment
+from spidey_project.download.responses import headers_of
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 
@@ -48,7 +51,16 @@ def fill_in(response: Response, values: Mapping[str, str]) -> FilledForm:
     action = resolve(response.url, "" if is_own_page else request.url)
     if action is None:
         raise ValueError("has a form that a script must send; use --cookies")
-    return FilledForm(without_fragment(action), request.body)
+    fields = parse_qsl(request.body.decode(), keep_blank_values=True)
+    body = urlencode(fields, encoding=_encoding(form, response), errors="xmlcharrefreplace")
+    return FilledForm(without_fragment(action), body.encode())
+
+
+def _encoding(form: Selector, response: Response) -> str:
+    """A browser posts in the page's encoding, and form2request always in UTF-8."""
+    _, encoding = decode(response.body, headers_of(response).content_type.charset, is_html=True)
+    is_unicode = encoding.startswith("utf") or "utf" in form.attrib.get("accept-charset", "").lower()
+    return "utf-8" if is_unicode else encoding
 
 
 def _names(form: Selector) -> list[str]:

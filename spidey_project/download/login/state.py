@@ -4,8 +4,9 @@ import asyncio
 import math
 import re
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
-from spidey_project.base.net.urls import host_of, is_within, origin_of
+from spidey_project.base.net.urls import host_of, is_within, names_login, origin_of
 from spidey_project.crawls.credentials import Credentials
 from spidey_project.download.cookies import Jar
 from spidey_project.options.config import SpideyConfig
@@ -59,11 +60,13 @@ class Login:
     def is_form_page(self, url: str) -> bool:
         """Whether the URL is the login form's, though it may say where to go next."""
         path, terms = _page_of(url)
-        return any(path == form_path and form_terms <= terms for form_path, form_terms in self._form_pages)
+        # A form at a bare / or /index.php shares its path with every page of the application.
+        known = (each for form_path, each in self._form_pages if form_path == path)
+        return any(each == terms or (each < terms and bool(each or names_login(path))) for each in known)
 
 
 def _page_of(url: str) -> tuple[str, frozenset[str]]:
-    """Give the path, and the terms that may name a page, as in ?do=login. Those that hold a URL do not."""
+    """Give the path, and the terms that may name a page, as in ?r=site/login. Those that hold a URL do not."""
     path, _, query = url.partition("#")[0].partition("?")
-    terms = (term for term in query.split("&") if term and not re.search("/|%2f", term, re.IGNORECASE))
+    terms = (term for term in map(unquote, query.split("&")) if term and not re.search("=(https?:)?/", term))
     return path.rstrip("/"), frozenset(terms)
