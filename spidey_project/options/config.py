@@ -301,7 +301,10 @@ class SpideyConfig:
         return LINK_CHECKER in self.processor_names
 
     def is_secret(self, text: str) -> bool:
-        """Whether a server's `text` repeats a `header` value, and so must not be stored."""
+        """Whether a server's `text` repeats a `header` value or renews its cookie, and so must not be stored."""
+        cookies = " ".join(line for line in self.header if line.lower().startswith("cookie:"))
+        if text.startswith(tuple(re.findall(r"[^\s;=]+=", cookies))):
+            return True
         return any(part in text for line in self.header for part in _secret_parts(line))
 
     def to_stored(self) -> dict[str, Any]:

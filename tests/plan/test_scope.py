@@ -88,10 +88,11 @@ def test_a_name_that_does_not_resolve(site, spidey):
 
 def test_a_header_value_that_the_server_repeats_is_not_stored(serve, spidey, tmp_path):
     site = serve({"/": page("/in", headers={"ETag": "1", "X-Seen": "t0ken-value"}), "/home": "words"})
-    site.routes["/in"] = redirect(site.url("/home"), **{"Set-Cookie": "sid=s3cret-value; Path=/"})
+    site.routes["/in"] = redirect("/on", **{"Set-Cookie": "copy=s3cret-value; Path=/"})
+    site.routes["/on"] = redirect(site.url("/home"), **{"Set-Cookie": "sid=renewed-s3cret; Path=/"})
     values = ("Cookie: sid=s3cret-value; theme=dark", "Authorization: Bearer t0ken-value", "Accept: text/html")
     headers = [word for value in (*values, f"Referer: {site.origin}") for word in ("--header", value)]
-    assert list(spidey.crawl(site.url(), *headers).pages) == ["/", "/in", "/home"]
+    assert list(spidey.crawl(site.url(), *headers).pages) == ["/", "/in", "/on", "/home"]
     spidey.crawl(site.url(), *headers, "--offline").assert_one_line(2, "offline")
     stored = (tmp_path / ".spidey/spidey.db").read_bytes()
     assert b"s3cret" not in stored and b"t0ken" not in stored
