@@ -108,14 +108,18 @@ def test_a_worker_renders_and_whatever_a_page_fails_to_load_is_a_finding_in_a_fi
 def test_a_script_that_leaves_or_moves_the_page(serve, spidey):
     site = serve(
         {
-            "/": page("/stub#part", "/moves"),
+            "/": page("/stub#part", "/moves", "/reloads#part", "/back", "/latin"),
+            "/reloads": "<script>location.reload()</script><p id=part><script>location = 'about:blank'</script>",
+            "/back": "<script>history.back(); setInterval(`document.body.innerHTML ||= '<a href=late>'`, 700)</script>",
+            "/latin": Reply(b"<a href=?q=\xe9></a>", content_type="text/html; charset=iso-8859-1"),
+            "/latin?q=%E9": "fine",
             "/stub": "<script>location.replace('/target')</script>",
             "/target": "<p id=part><a href=/gone></a>",
             "/moves": "<a href=next></a><script>history.replaceState(null, '', '/deep/er')</script>",
             "/deep/next": "fine",
         }
     )
-    assert faults(spidey.check(site.url(), "--render")) == {"/gone": "not-found"}
+    assert faults(spidey.check(site.url(), "--render")) == {"/gone": "not-found", "/late": "not-found"}
 
 
 def test_only_scripts_and_styles_come_from_other_hosts_and_nothing_is_changed(serve, spidey):
@@ -314,8 +318,10 @@ def test_scripts_get_the_sessions_answers_but_not_its_cookies(serve, spidey, tmp
     (tmp_path / "jar").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\thunter2\n")
     options = (site.url(), "--render", "--cookies", "jar", "--require-text", "Hello", "--crawl-id", "c")
     spidey.check(*options).assert_one_line(1, "#/a lacks the text")
+    routes["/app.js"].body += "fetch('/data?token=1');"
     site.routes |= routes
-    assert faults(spidey.check(*options)) == {"/gone": "not-found"}
+    run = spidey.check(*options)
+    assert (faults(run), run.warnings) == ({"/gone": "not-found"}, ["not-loaded"])
     assert {hit.headers["Cookie"] for hit in site.hits if "/views" in hit.path} == {"own=1; sid=hunter2"}
     assert "/views/out.json" not in site.paths
 

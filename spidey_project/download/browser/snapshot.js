@@ -3,12 +3,22 @@
   // Nothing loads or runs in this document.
   const copy = document.implementation.createHTMLDocument();
   const root = copy.importNode(document.documentElement ?? copy.documentElement);
+  // A query is sent in the page's encoding, and the copy's is UTF-8.
+  const keepQueries = (node, twin) => {
+    for (const name of ["href", "src"]) {
+      const hasLetters = /^[^#]*\?[^#]*[^\x00-\x7f]/.test(twin.getAttribute?.(name));
+      if (hasLetters && typeof node[name] === "string") twin.setAttribute(name, node[name]);
+    }
+  };
   // A stack, since elements may nest deeper than a script recurses.
   const rest = document.documentElement ? [[document.documentElement, root]] : [];
   while (rest.length) {
     const [node, parent] = rest.pop();
     for (const child of [...(node.shadowRoot?.childNodes ?? []), ...node.childNodes]) {
-      if (child.localName !== "noscript") rest.push([child, parent.appendChild(copy.importNode(child))]);
+      if (child.localName === "noscript") continue;
+      const twin = parent.appendChild(copy.importNode(child));
+      if (document.characterSet !== "UTF-8") keepQueries(child, twin);
+      rest.push([child, twin]);
     }
   }
 

@@ -5,17 +5,17 @@
   const LONGEST_TIMER_MS = 2000;
   const LONGEST_CHAIN = 3;
 
-  const { setTimeout, clearTimeout } = window;
+  const { setTimeout, setInterval, clearTimeout } = window;
   const timers = new Set();
   let chain = 0;
   let hasChanged = true;
 
-  window.setTimeout = (callback, delay, ...rest) => {
-    if (typeof callback !== "function" || delay > LONGEST_TIMER_MS) {
-      return setTimeout(callback, delay, ...rest);
-    }
+  // Of an interval, only the first turn is waited for.
+  const watched = (start) => (work, delay, ...rest) => {
+    if (delay > LONGEST_TIMER_MS) return start(work, delay, ...rest);
+    const callback = typeof work === "function" ? work : () => (0, eval)(work);
     const place = chain + 1;
-    const timer = setTimeout(() => {
+    const timer = start(() => {
       hasChanged = timers.delete(timer) || hasChanged;
       chain = place;
       try {
@@ -27,7 +27,9 @@
     if (place <= LONGEST_CHAIN) timers.add(timer);
     return timer;
   };
-  window.clearTimeout = (timer) => {
+  window.setTimeout = watched(setTimeout);
+  window.setInterval = watched(setInterval);
+  window.clearTimeout = window.clearInterval = (timer) => {
     timers.delete(timer);
     clearTimeout(timer);
   };
@@ -44,7 +46,14 @@
   };
   Object.defineProperty(window, "__spideyLook", { value: look });
 
-  window.open = () => null;
+  // A page that begins to leave is not parsed any further. Only a way to another page is the routing's to note.
+  const [home] = location.href.split("#");
+  window.navigation?.addEventListener("navigate", (event) => {
+    const { url, sameDocument } = event.destination;
+    const isElsewhere = url.startsWith("http") && url.split("#")[0] !== home;
+    if (!sameDocument && !isElsewhere) event.preventDefault();
+  });
+  history.back = history.go = window.open = () => null;
   for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) {
     delete window[name];
   }
