@@ -211,6 +211,13 @@ def test_logins_that_never_help_are_not_repeated(members, spidey):
     assert len(members.issued) == 2
 
 
+@pytest.mark.parametrize("field", ["name=code autocomplete=one-time-code", "name=user[otp_attempt]"])
+def test_a_second_factor_is_no_login(members, spidey, field):
+    members.pages["/"] = page(text=f"Hello<form method=post><input {field}></form>")
+    spidey.check(members.url, *members.login).assert_one_line(1, "one-time code", "--cookies")
+    assert spidey.check(members.url, *members.login, "--require-text", "Hello").code == 0
+
+
 def test_a_resume_logs_in_again(members, spidey):
     wrong = spidey.check(members.url, *members.login[:-1], "pass=wrong", "--crawl-id", "c")
     wrong.assert_one_line(1, "did not work", "showed the form again")

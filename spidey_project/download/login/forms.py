@@ -15,6 +15,8 @@ from spidey_project.base.net.urls import resolve, without_fragment
 from spidey_project.download.responses import headers_of
 
 FORM_TYPE = "application/x-www-form-urlencoded"
+_CODE_FIELD = """.//input[not(re:test(@type, "hidden|checkbox|radio|submit", "i"))]
+    [@autocomplete = "one-time-code" or re:test(@name, "(^|[^a-z])t?otp($|[^a-z])", "i")]"""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,11 @@ def forms_of(response: Response) -> list[Selector]:
 
 def find_form(response: Response, names: Collection[str]) -> Selector | None:
     return next((form for form in forms_of(response) if set(names) <= set(_names(form))), None)
+
+
+def asks_for_code(response: Response) -> bool:
+    """Whether a form asks for a second factor."""
+    return any(form.xpath(_CODE_FIELD) for form in forms_of(response))
 
 
 def fill_in(response: Response, values: Mapping[str, str]) -> FilledForm:

@@ -6,7 +6,7 @@ from scrapy.http import Response
 from spidey_project.base.errors import CrawlError, FetchError
 from spidey_project.base.net.responses import is_success
 from spidey_project.base.net.urls import origin_of
-from spidey_project.download.login.forms import FORM_TYPE, FilledForm, fill_in, find_form
+from spidey_project.download.login.forms import FORM_TYPE, FilledForm, asks_for_code, fill_in, find_form
 from spidey_project.download.login.signs import shows_text
 from spidey_project.download.login.state import Login, SiteSession
 from spidey_project.download.policy import FetchPolicy
@@ -49,8 +49,12 @@ class SigningIn:
             raise self._failure(f"the form was answered with {answer.status}; check each --login-field")
         # Where it leads may well be a 404, as Django's default is.
         landing = await self._follow(answer)
-        if find_form(landing, fields) and not shows_text(landing, self._policy.config.require_text):
+        if shows_text(landing, self._policy.config.require_text):
+            return
+        if find_form(landing, fields):
             raise self._failure("the site showed the form again; check each --login-field")
+        if asks_for_code(landing):
+            raise self._failure("the site asks for a one-time code; sign in with a browser, and use --cookies")
 
     async def _post(self, form: FilledForm, page_url: str) -> Response:
         # Guards against cross-site requests look for these.
