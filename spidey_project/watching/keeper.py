@@ -62,6 +62,7 @@ class Keeper:
         for watch in idle:
             if watch.due <= now:
                 watches.begin_run(self._store, watch, now)
+        self._forget_mended_failures([watch for watch in idle if watch.error])
 
     def end_runs(self) -> None:
         for watch in watches.all_watches(self._store):
@@ -83,6 +84,13 @@ class Keeper:
 
     def _has_news(self, watch: Watch, crawl: Crawl) -> bool:
         return self._has_stalled(watch, crawl) if crawl.status is Status.RUNNING else self._has_processors(crawl)
+
+    def _forget_mended_failures(self, failed: Sequence[Watch]) -> None:
+        """A run by hand may have worked since, and a watch's own next run may be a week away."""
+        last_codes = {crawl.series: crawl.exit_code for crawl in self._store.crawls.all()} if failed else {}
+        for watch in failed:
+            if last_codes.get(watch.crawl.series) in (ExitCode.COMPLETE, ExitCode.FINDINGS):
+                watches.update(self._store, watch, error=None)
 
     def _has_stalled(self, watch: Watch, crawl: Crawl) -> bool:
         """Whether the next run is due, and no worker takes this one. Those that have just started get some time."""

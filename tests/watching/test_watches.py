@@ -52,7 +52,8 @@ def test_missed_runs_are_made_once_by_a_worker(serve, spidey, hook, store_url, m
 def test_a_run_that_cannot_be_finished_or_reported_has_failed(serve, spidey, hook, monkeypatch, tmp_path):
     monkeypatch.setenv("HOOK", hook.url)
     (tmp_path / "known.txt").touch()
-    spidey("watch", "add", serve({"/": page()}).url(), "--notify", "env:HOOK", "--baseline", "known.txt")
+    site = serve({"/": page()})
+    spidey("watch", "add", site.url(), "--notify", "env:HOOK", "--baseline", "known.txt")
     spidey("watch", "add", serve({"/": page(delay=60)}).url(), "--notify", "env:HOOK", "--time-limit", 0.2)
     (tmp_path / "known.txt").unlink()
     spidey("worker", "--idle-exit", 0)
@@ -60,6 +61,9 @@ def test_a_run_that_cannot_be_finished_or_reported_has_failed(serve, spidey, hoo
     told = " ".join(each["message"] for each in hook.messages)
     assert "known.txt does not exist" in told and "time limit" in told
     assert spidey("watch", "list").out.count(" failed\n") == 2
+    assert spidey.check(site.url()).code == 0
+    spidey("worker", "--idle-exit", 0)
+    assert [each["url"] for each in listed(spidey) if not each["error"]] == [[site.url()]]
 
 
 def test_a_run_that_no_worker_takes_has_failed(serve, spidey_process, hook):
