@@ -1,7 +1,7 @@
 """Runs and sites as the lists show them. A site is a series of runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,6 +57,8 @@ def _summarize(service: Service, crawl: Crawl, accepted: Iterable[str]) -> RunSu
         return RunSummary(crawl, "running" if any(crawl.id in each.crawls for each in workers) else "starting")
     headline = service.reporter.headline(crawl, accepted)
     error = headline.error if headline else crawl_error(stored_config(crawl), CrawlView(service.store, crawl))
+    # The headline may be older than a failure to write the reports.
+    error = crawl.error or error
     return RunSummary(crawl, Status.FAILED.value if error else crawl.status.value, headline, error)
 
 
@@ -108,6 +110,10 @@ def runs_of(service: Service, series: str) -> list[Crawl]:
     return crawls
 
 
-def site_of(service: Service, crawls: Sequence[Crawl]) -> Site:
+def summaries(service: Service, crawls: Sequence[Crawl]) -> Iterator[RunSummary]:
     accepted = accepted_links(service.store, crawls[0]) if crawls else {}
-    return Site([_summarize(service, crawl, accepted) for crawl in crawls])
+    return (_summarize(service, crawl, accepted) for crawl in crawls)
+
+
+def site_of(service: Service, crawls: Sequence[Crawl]) -> Site:
+    return Site(list(summaries(service, crawls)))

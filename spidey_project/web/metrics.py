@@ -8,18 +8,16 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from spidey_project.base.errors import ExitCode
 from spidey_project.base.wording import printable
 from spidey_project.crawls.status import Progress, live_workers
 from spidey_project.crawls.warnings import noted_outage
 from spidey_project.news.feeds.health import feed_states
 from spidey_project.notify import outbox
-from spidey_project.plan.jobs import Crawl, Status
-from spidey_project.reports.accepted import accepted_links
+from spidey_project.plan.jobs import Status
 from spidey_project.reports.text import address
 from spidey_project.store.base import Role
 from spidey_project.watching.watches import all_watches
-from spidey_project.web.history import crawls_by_series
+from spidey_project.web.history import RunSummary, crawls_by_series, summaries
 from spidey_project.web.service import Served, Service
 
 router = APIRouter()
@@ -59,25 +57,24 @@ class _Gauges(Collector):
         failing_watches = {watch.crawl.series for watch in all_watches(self._store) if watch.error}
         for series, crawls in crawls_by_series(self._service).items():
             site = next(map(address, crawls[0].starts), crawls[0].owner.spider or ""), series
-            ended = [each for each in crawls if each.exit_code is not None or self._has_failed(each)]
-            successes = [each for each in ended if each.exit_code in (ExitCode.COMPLETE, ExitCode.FINDINGS)]
-            if successes:
-                good[site] = successes[0]
-            failed[site] = ended[:1] != successes[:1] or series in failing_watches
-        reporter, store = self._service.reporter, self._service.store
-        headlines = {site: reporter.headline(crawl, accepted_links(store, crawl)) for site, crawl in good.items()}
-        broken = ((site, headline.broken) for site, headline in headlines.items() if headline)
-        successes_at = ((site, crawl.ended or crawl.created) for site, crawl in good.items())
-        seconds = ((site, crawl.ended and crawl.ended - crawl.created) for site, crawl in good.items())
+            failed[site] = series in failing_watches
+            for run in summaries(self._service, crawls):
+                if run.state == Status.COMPLETE and run.headline:
+                    good[site] = run
+                    break
+                failed[site] |= self._has_failed(run)
+        broken = ((site, run.broken) for site, run in good.items())
+        successes_at = ((site, run.crawl.ended or run.crawl.created) for site, run in good.items())
+        seconds = ((site, run.crawl.ended and run.crawl.ended - run.crawl.created) for site, run in good.items())
         labels = ("site", "series")
         yield _gauge("site_broken_links", "Broken links in the last good run.", labels, broken)
         yield _gauge("site_last_success_timestamp_seconds", "When that run ended.", labels, successes_at)
         yield _gauge("site_last_duration_seconds", "How long it took, from being queued.", labels, seconds)
         yield _gauge("site_failing", "Whether the last run that ended has failed.", labels, failed.items())
 
-    def _has_failed(self, crawl: Crawl) -> bool:
-        is_down = crawl.status is Status.PAUSED and noted_outage(self._store, crawl.id) is not None
-        return is_down or crawl.status is Status.FAILED
+    def _has_failed(self, run: RunSummary) -> bool:
+        is_down = run.state == Status.PAUSED and noted_outage(self._store, run.crawl.id) is not None
+        return is_down or run.state == Status.FAILED
 
     def _queue(self) -> Iterator[GaugeMetricFamily]:
         running = [Progress.of(self._store, crawl) for crawl in self._store.crawls.all(Status.RUNNING)]

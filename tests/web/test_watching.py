@@ -76,7 +76,7 @@ def test_a_finding_is_accepted_for_every_run_and_a_run_is_deleted(visitor, serve
 
 
 def test_a_schedule_takes_an_edit_and_keeps_what_the_form_cannot_give(visitor, server, serve, spidey_process, tmp_path):
-    site, own = serve({"/": page()}), ("--output-dir", "reports", "--keep", 3, "--notify", "env:TEAM")
+    site, own = serve({"/": page("/gone")}), ("--output-dir", "reports", "--keep", 3, "--notify", "env:TEAM")
     assert spidey_process("watch", "add", site.url(), *own).code == 0
     [run] = wait_until(lambda: [each for each in crawls(server) if each["exit_code"] is not None])
     visitor.open(f"/crawls/{run['crawl_id']}/delete")
@@ -89,7 +89,7 @@ def test_a_schedule_takes_an_edit_and_keeps_what_the_form_cannot_give(visitor, s
     visitor.press("Start")
     visitor.press("Start anyway")
     visitor.wait_for_results()
-    assert visitor.figure("Broken links") == "0"
+    assert visitor.figure("Broken links") == "1"
     with closing(open_store(f"sqlite:///{tmp_path}/.spidey/spidey.db")) as store:
         [watch] = watches.all_watches(store)
     options = [watch.crawl.options[name] for name in ("delay", "exclude", "keep", "output_dir")]
@@ -152,8 +152,12 @@ def test_a_servers_targets_hear_of_a_run_that_a_worker_saw_to_its_end(
         wait_until(lambda: not outbox.announced(store))
 
 
-def test_metrics_are_behind_the_token(start_server, serve):
+def test_metrics_are_behind_the_token(start_server, serve, tmp_path):
     server, site = start_server("--token", "word"), serve({"/": page("/gone", delay=0.1), "/slow": page(delay=60)})
+    site.routes["/other"] = page("/gone")
+    # Nobody writes the reports of these.
+    Client(tmp_path)("submit", site.url("/gone"))
+    Client(tmp_path)("submit", site.url("/other"), "--processors", "link-checker")
     assert server.get("/metrics").status_code == 401
     server.headers["Authorization"] = "Bearer word"
     server.post("/feeds/import", files={"file": site.url("/no-feed").encode()})
@@ -165,7 +169,9 @@ def test_metrics_are_behind_the_token(start_server, serve):
             each for family in text_string_to_metric_families(server.get("/metrics").text) for each in family.samples
         )
         found = {(each.name.removeprefix("spidey_"), *list(each.labels.values())[-1:]): each.value for each in samples}
-        return found.get(("feed_failures", site.url("/no-feed"))) and found["queue_jobs", "in_progress"] and found
+        late = ("feed_failures", "/no-feed"), ("site_failing", "/gone"), ("site_broken_links", "/other")
+        has_all = all(found.get((name, site.url(path))) for name, path in late)
+        return has_all and found["queue_jobs", "in_progress"] and found
 
     found = wait_until(gauges)
     assert (found["site_broken_links", site.url()], found["site_failing", site.url()]) == (1, 0)
