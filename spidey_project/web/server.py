@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import uvicorn
+from scrapy.utils.log import configure_logging
 
 from spidey_project.base.chores import chores
 from spidey_project.base.errors import SpideyError, describe
@@ -43,6 +44,8 @@ async def serve(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
     crawler = new_crawler(WorkerSpider, {**settings, "SPIDEY_SUMMARY": "none"})
+    # A crawler adds a handler that only counts, after which Python prints no warning by itself.
+    configure_logging(crawler.settings)
     working = asyncio.create_task(run_crawler(crawler, **worker) if worker else asyncio.Event().wait())
     tasks: list[asyncio.Task[Any]] = [working]
     if poller:

@@ -95,6 +95,7 @@ def test_a_schedule_takes_an_edit_and_keeps_what_the_form_cannot_give(visitor, s
     options = [watch.crawl.options[name] for name in ("delay", "exclude", "keep", "output_dir")]
     assert (*options, watch.notify) == (0.25, ["/drafts/"], 3, str(tmp_path / "reports"), ["env:TEAM"])
     assert latest_site(server) == f"/sites/{watch.crawl.series}"
+    assert "Not delivered to env:TEAM" in server.process.stderr.readline()
 
 
 def test_an_edit_leaves_a_watch_its_header(visitor, server, serve, spidey_process, tmp_path):
