@@ -262,6 +262,7 @@ def test_a_link_that_may_work_as_visitors_get_it_is_left(spidey, name, text, oth
     assert (run.code, (spidey.folder / name).read_text()) == (3, text)
     has_generator = any(each.endswith((".toml", ".yml", ".ts", "idebar.md")) for each in others)
     assert ("spidey fix BUILT_FOLDER --sources ." in run.err) == has_generator
+    assert not (has_generator and "should be" in spidey("check", ".").out)
 
 
 def test_docsify_is_known_by_its_script_and_as_the_disk_is_now(spidey):
