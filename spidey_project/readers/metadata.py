@@ -5,7 +5,6 @@ from copy import copy
 from itertools import compress
 
 from turbohtml import Document as Tree
-from turbohtml import Text
 
 from spidey_project.base.net.urls import without_fragment
 from spidey_project.readers import links, roles
@@ -13,6 +12,7 @@ from spidey_project.readers.documents import Document, Part, Sign
 from spidey_project.readers.headers import NOINDEX, insecure_among, is_soon, tidy, with_canonicals
 from spidey_project.readers.resolving import Resolver
 from spidey_project.readers.text import join_paragraphs
+from spidey_project.readers.trees import set_apart
 from spidey_project.readers.words import SOFT_HYPHEN
 
 # The others have a name by other means, or say that they need none.
@@ -72,8 +72,7 @@ def _heading(tree: Tree) -> str:
     if heading is None:
         return ""
     heading = copy(heading).remove("svg title, svg desc")
-    for line_break in heading.select("br"):
-        line_break.insert_after(Text(" "))
+    set_apart(heading)
     # Documentation generators end each heading with a link to it.
     return tidy(heading.text).removesuffix("¶").rstrip()
 

@@ -13,7 +13,7 @@ def test_the_tables(serve, spidey):
         '<html lang="de"><svg><title>Icon</title></svg><title> =HYPERLINK("x"),\n Größe</title>'
         '<meta name="Description" content="-1, &quot;two&quot;"><link rel="Stylesheet" href="a.css">'
         '<nav><a href="/old#top" rel="nofollow">@Old</a> <a href="/404">Lost</a> <a href="/loop">Loop</a></nav>'
-        '<main><h1>Big<br>news</h1> Three more words <a href="mailto:a@site.test"></a></main>'
+        '<main><h1><div>Big</div>news</h1> Three more words <a href="mailto:a@site.test"></a></main>'
     )
     new, css = html("New", "/", "/", "/new"), "p { background: url(a.gif) }"
     site = serve({"/": home, "/new": new, "/a.css": Reply(css, content_type="text/css"), "/a.gif": IMAGE})
