@@ -26,6 +26,11 @@ _IDS, _NAMES = XPath("//@id"), XPath("//a/@name")
 _IGNORED = "[data-spidey-ignore]"
 # In XHTML these are empty. To an HTML parser, all that follows would be their text.
 _SELF_CLOSED = re.compile(r"<(?=(?:script|style|title|textarea|iframe)(?:\s[^<>]*)?/>).")
+# In an SVG file these are ordinary. To an HTML parser, they would end the SVG or begin HTML within it.
+_LEAVING_SVG = re.compile(
+    r"(</?)(?=(?:[bipsu]|big|blockquote|body|br|center|code|d[dlt]|desc|div|em|embed|font|foreignObject|h[1-6r]|head"
+    r"|img|li|listing|menu|meta|nobr|[ou]l|pre|ruby|small|span|strike|strong|su[bp]|table|title|tt|var)[\s/>])."
+)
 _MAIN_TEXT = Part.TEXT | Part.MAIN_WORDS | Part.MARKDOWN | Part.MARKUP
 _CONTENT = _MAIN_TEXT | Part.WORDS | Part.TEXT_DIGEST | Part.GIST
 
@@ -33,13 +38,13 @@ _CONTENT = _MAIN_TEXT | Part.WORDS | Part.TEXT_DIGEST | Part.GIST
 def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
     if Part.PLACES not in parts:
         source, encoding = decode(body, content_type.charset, is_html=True)
-        return read_tree(url, parse(_as_html(source, content_type)), source, encoding, parts)
+        return read_tree(url, _parse(source, content_type), source, encoding, parts)
     # Only a mirror needs them.
     from spidey_project.readers.places import html_places
     from spidey_project.readers.source_bytes import Source
 
     exact = Source(body, content_type)
-    tree = parse(_as_html(exact.readable, content_type), with_spans=True, with_templates=True)
+    tree = _parse(exact.readable, content_type, with_spans=True, with_templates=True)
     places = html_places(url, exact, tree)
     remove_templates(tree)
     document = read_tree(url, tree, exact.readable, exact.encoding, parts)
@@ -47,9 +52,17 @@ def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> 
     return document
 
 
-def _as_html(source: str, content_type: ContentType) -> str:
-    """An element that is renamed in this way is an ordinary one, and no position moves."""
-    return _SELF_CLOSED.sub("<x", source) if content_type == "application/xhtml+xml" else source
+def _parse(source: str, content_type: ContentType, **options: bool) -> Tree:
+    """An element whose first letter is replaced is an ordinary one, and no position moves."""
+    if content_type == "application/xhtml+xml":
+        source = _SELF_CLOSED.sub("<x", source)
+    if content_type != "image/svg+xml":
+        return parse(source, **options)
+    tree = parse(_LEAVING_SVG.sub(r"\1x", source), **options)
+    # Reports name it.
+    for image in tree.select("xmg"):
+        image.tag = "img"
+    return tree
 
 
 def read_tree(url: str, tree: Tree, source: str, encoding: str, parts: Part) -> Document:

@@ -42,6 +42,10 @@ class Places(NamedTuple):
     declaration: tuple[int, str] | None
     places: list[Any]
 
+    @property
+    def scripts(self) -> list[str]:
+        return [url for _, _, url, role, _, _ in self.places if role == Role.SCRIPT]
+
 
 def html_places(url: str, source: Source, tree: Tree) -> Places:
     return _places(url, source, html_spans(source.text, tree), source.encoding)

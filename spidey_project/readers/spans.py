@@ -18,7 +18,7 @@ from spidey_project.readers.headers import refresh_href
 from spidey_project.readers.trees import parse
 
 _ATTRIBUTE = re.compile(r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?""", re.ASCII)
-_BODY = re.compile(r"""<body(\s(?:"[^"]*+"|'[^']*+'|[^>"'])*+)""", re.IGNORECASE)
+_BODY = re.compile(r"""<(?:html|body)(\s(?:"[^"]*+"|'[^']*+'|[^>"'])*+)""", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"&(?:#[0-9]{1,20};?|#x[0-9a-f]{1,20};?|([a-z0-9]+;|[a-z0-9]++(?!=)))", re.ASCII | re.IGNORECASE
 )
@@ -50,6 +50,7 @@ class Role(IntEnum):
     CHECK = 3
     # The whole `href` attribute of a `<base>`.
     BASE = 4
+    SCRIPT = 5
 
 
 class Span(NamedTuple):
@@ -114,17 +115,15 @@ class _Tag:
             self._attributes = {match[1].lower(): match for match in matches if match}
             end = in_source(location.end_tag.start_offset) if location.end_tag else len(source)
             self._content = range(in_source(location.start_tag.end_offset), end + 1)
-        elif self._name == "body" and node.attrs:
-            self._attributes = self._of_late_body()
+        if self._name in ("html", "body") and len(self._attributes) < len(node.attrs):
+            self._add_late_attributes()
 
-    def _of_late_body(self) -> dict[str, re.Match[str]]:
-        """A body that was opened before its tag has no position. That tag is told by its attributes."""
+    def _add_late_attributes(self) -> None:
+        """Those of a tag that comes when its element is already open have no position. They are told by value."""
         for tag in _BODY.finditer(self._source):
-            found = {match[1].lower(): match for match in _ATTRIBUTE.finditer(self._source, *tag.span(1))}
-            values = {name: unescape(match[2] or match[3] or match[4] or "") for name, match in found.items()}
-            if values and all(self._node.attr(name) == value for name, value in values.items()):
-                return found
-        return {}
+            for match in _ATTRIBUTE.finditer(self._source, *tag.span(1)):
+                if self._node.attr(match[1].lower()) == unescape(match[2] or match[3] or match[4] or ""):
+                    self._attributes.setdefault(match[1].lower(), match)
 
     def spans(self) -> Iterator[Span]:
         if self._name == "base":
@@ -142,7 +141,7 @@ class _Tag:
 
     def _spans_in(self, name: str) -> Iterator[Span]:
         if self._is_url(name):
-            yield from self._url(name, Role.LINK)
+            yield from self._url(name, Role.SCRIPT if self._name == "script" else Role.LINK)
         elif name in ("action", "formaction") and self._name in ("form", "button", "input"):
             is_get = name == "action" and self._value("method").lower() in ("", "get")
             yield from self._url(name, Role.LINK if is_get else Role.POST)

@@ -25,6 +25,8 @@ class Answer(NamedTuple):
     digest: str = ""
     # Where a redirect leads, with the fragment.
     location: str = ""
+    # Of the file name that the server offers.
+    ending: str = ""
 
 
 class Layout:
@@ -87,7 +89,7 @@ class Layout:
             address = self._address(answer.url)
             path = self._known_path(address, digests)
             if not (path and suits(path, answer.mime_type) and digests.get(path, answer.digest) == answer.digest):
-                path = names.new_path(self._place(answer.url), answer.mime_type)
+                path = names.new_path(self._place(answer.url), answer.mime_type, answer.ending)
             digests[path] = answer.digest
             self.files[answer.url] = self.register[address] = path
 

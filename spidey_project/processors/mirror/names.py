@@ -47,6 +47,7 @@ _USUAL_ENDINGS = {
 # What a server's program answers, and what a browser would run as a page.
 _MISLEADING = frozenset({".php", ".asp", ".aspx", ".jsp", ".cgi", ".html", ".htm", ".shtml", ".xhtml", ".svg"})
 _ENDING = re.compile(r"\.[a-zA-Z0-9]{1,12}\Z")
+_OFFERED_NAME = re.compile(r'filename\*?\s*=\s*(?:"([^"]*)|([^;]*))', re.IGNORECASE)
 # A leading dot hides a file, or makes it `..`, `.git` or `.htaccess`. Windows drops a trailing dot or space.
 _UNSAFE = re.compile(r'[<>:"/\\|?*\ufffd]|^[. ]|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
@@ -66,6 +67,11 @@ def suits(name: str, mime_type: str) -> bool:
     return not mime_type or ending not in _MISLEADING
 
 
+def offered_ending(disposition: str) -> str:
+    match = _OFFERED_NAME.search(disposition)
+    return _ending((match[1] or match[2] or "").strip()) if match else ""
+
+
 def is_safe(path: str) -> bool:
     return all(part == _safe(part) for part in path.split("/"))
 
@@ -82,11 +88,15 @@ class Names:
             while path := posixpath.dirname(path):
                 self._folders.setdefault(_folded(path), path)
 
-    def new_path(self, address: str, mime_type: str) -> str:
+    def new_path(self, address: str, mime_type: str, offered: str = "") -> str:
         """`address` is a URL's path and query, after its host if that is to be a folder."""
         path, _, query = address.replace("#", "?", 1).partition("?")
         *folders, last = map(unquote, path.removeprefix("/").split("/"))
-        stem, ending = _stem_and_ending(last or "index", unquote(query), mime_type)
+        last = last or "index"
+        # Of a download such as `file.php?id=7`, only the offered ending tells which program opens it.
+        if mime_type not in _ENDINGS and not last.endswith(offered) and suits(last + offered, mime_type):
+            last += offered
+        stem, ending = _stem_and_ending(last, unquote(query), mime_type)
         folder = self._folder(folders)
         names = _candidates(stem, ending, address)
         return self._take(posixpath.join(folder, name) for name in names)

@@ -17,6 +17,7 @@ from spidey_project.processors.broken_link_detector import referrers_of
 from spidey_project.processors.findings import Finding, is_accepted, judge
 from spidey_project.processors.mirror.folder import Folder
 from spidey_project.processors.mirror.layout import INDEX, Answer, Layout, relative_link
+from spidey_project.processors.mirror.names import offered_ending
 from spidey_project.processors.monoids import Monoid, list_monoid
 from spidey_project.readers.documents import ParsedResponse, Part
 from spidey_project.readers.places import Places, rewritten
@@ -49,7 +50,8 @@ class Mirror(Processor[list[Any]]):
         if not response.is_success:
             return [(Answer(url, response.status, location=_location(url, response)), None)]
         assert isinstance(response, ParsedResponse)
-        answer = Answer(url, response.status, response.content_type.mime_type, response.digest)
+        ending = offered_ending(response.headers.get("content-disposition", ""))
+        answer = Answer(url, response.status, response.content_type.mime_type, response.digest, ending=ending)
         return [(answer, response.document.places)]
 
     def keeps_body(self, response: HttpResponse) -> bool:
@@ -104,13 +106,17 @@ class Mirror(Processor[list[Any]]):
         folder.own.digests |= dict.fromkeys(result.names)
         folder.write_register(result.site, result.register)
         written = set()
+        # PHP serves a script as HTML unless told otherwise. The page that loads it comes first.
+        scripts: set[str] = set()
         for answer, pieces, places in _saved(crawl, crawl.values(self)):
             name = result.files.get(answer.url)
             if name is None or name in written:
                 continue
             written.add(name)
-            if places:
-                folder.write(name, rewritten(b"".join(pieces), Places(*places), partial(result.link, name)))
+            if places and answer.url not in scripts:
+                found = Places(*places)
+                scripts.update(found.scripts)
+                folder.write(name, rewritten(b"".join(pieces), found, partial(result.link, name)))
             else:
                 folder.write_pieces(name, pieces, answer.digest)
         if INDEX not in result.register.values():

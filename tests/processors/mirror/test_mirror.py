@@ -25,13 +25,19 @@ def mirror(spidey, *arguments):
 
 
 def test_a_site_is_copied_with_relative_links_and_the_rest_point_at_the_site(serve, spidey, tmp_path):
+    svg = '<svg><p>a</p><image href="{0}"/><foreignObject><div/></foreignObject><use xlink:href="{1}"/></svg>'
+    script = """document.write("<img src='" + name + "'>")"""
+    offer = {"Content-Disposition": 'attachment; filename="a; b.docx"; size=2'}
     site = serve(
         {
             "/": page("/old#a", "/moved#a", "/gone", "index.html", "/docs/a?x=1"),
             "/index.html": page("/old#a", "/moved#a", "/gone", "index.html", "/docs/a?x=1"),
             "/old": redirect("/docs/"),
             "/moved": redirect("/old#b"),
-            "/docs/": '<link rel=stylesheet href="/s?v=1"><a href="/">',
+            "/docs/": '<link rel=stylesheet href="/s?v=1"><a href="/"><img src=/a.svg><script src=/js.php>',
+            "/a.svg": Reply(svg.format("/font", "/get.php?id=7"), content_type="image/svg+xml"),
+            "/get.php?id=7": Reply("PK", content_type="application/octet-stream", headers=offer),
+            "/js.php": script,
             "/docs/a?x=1": page("./"),
             "/s?v=1": css('@import "/css/b.css";'),
             "/css/b.css": css("a { src: url(/font) }"),
@@ -44,14 +50,18 @@ def test_a_site_is_copied_with_relative_links_and_the_rest_point_at_the_site(ser
     links = ("docs/index.html#a", "docs/index.html#b", site.url("/gone"), "index.html", "docs/a@x=1.html")
     assert files == {
         "index.html": page(*links).body.encode(),
-        "docs/index.html": b'<link rel=stylesheet href="../s@v=1.css"><a href="../index.html">',
+        "docs/index.html": b'<link rel=stylesheet href="../s@v=1.css"><a href="../index.html">'
+        b"<img src=../a.svg><script src=../js.php.html>",
+        "a.svg": svg.format("font.woff2", "get.php@id=7.docx").encode(),
+        "get.php@id=7.docx": b"PK",
+        "js.php.html": script.encode(),
         "docs/a@x=1.html": page("index.html").body.encode(),
         "s@v=1.css": b'@import "css/b.css";',
         "css/b.css": b"a { src: url(../font.woff2) }",
         "font.woff2": b"\0\xff",
     }
     assert run.report["results"]["mirror"][site.url("/font")] == "font.woff2"
-    assert "6 files mirrored; open copy/index.html" in run.out + run.err
+    assert "9 files mirrored; open copy/index.html" in run.out + run.err
 
 
 def test_a_deep_start_gets_a_way_in_and_another_host_a_folder(serve, spidey, tmp_path):
