@@ -126,7 +126,7 @@ def parse_query(text: str, languages: Iterable[str]) -> Query:
 
 
 def _groups(choice: list[_Part], lexicons: Sequence[Lexicon]) -> list[list[Clause]]:
-    """Alone, `covid-19` is two words anywhere. Beside OR, as when it is excluded, it is the two together."""
+    """Alone, `iPhone手机` is two words anywhere. Beside OR, as when it is excluded, it is the two together."""
     if len(choice) == 1:
         return [[clause] for clause in _clauses(choice[0], lexicons)]
     return [[clause for part in choice for clause in _clauses(part, lexicons, together=True)]]
@@ -182,11 +182,9 @@ def _clauses(part: _Part, lexicons: Sequence[Lexicon], *, together: bool = False
         return
     if _STARRED.search(part.text) and not is_unspaced(words[-1]):
         yield Clause(((form_of(words.pop()),),), field, is_prefix=True)
-    for is_one_word, run in groupby(words, is_unspaced):
-        if is_one_word:
-            yield _phrase(list(run), field, lexicons)
-        else:
-            yield from (_phrase([word], field, lexicons) for word in run if not is_pause(word))
+    # Most long texts have both pieces of `3.12` or `U.S.` somewhere, so they must be side by side.
+    runs = (list(run) for _, run in groupby(words, is_unspaced))
+    yield from (_phrase(run, field, lexicons) for run in runs if not is_pause(run[0]))
 
 
 def _phrase(words: list[str], field: Field, lexicons: Sequence[Lexicon]) -> Clause:

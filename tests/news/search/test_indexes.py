@@ -85,6 +85,8 @@ def test_queries(search):
         "runni": [],
         '"comes first"': ["long"],
         '"first comes"': [],
+        "comes-first": ["long"],
+        "alpha.first": [],
         '"red wine"': [],
         '"run test"': [],
         "alpha gamma": ["long"],
