@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from datetime import UTC
 from functools import cache
-from itertools import islice, product
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from spidey_project.base.errors import UsageError
@@ -39,8 +39,8 @@ _EXPORTED = [field.name for field in fields(Entry) if field.name not in _NOT_EXP
 
 class Restored(NamedTuple):
     entry: Entry
-    # The fields of its Mark that the line has.
-    mark: dict[str, bool]
+    # The fields of its Mark that the line has as true.
+    mark: set[str]
 
 
 def export_lines(store: Store) -> Iterator[str]:
@@ -69,16 +69,23 @@ def read_entries(lines: Iterable[str], name: str) -> Iterator[Restored]:
 
 
 def import_entries(store: Store, entries: Iterator[Restored]) -> int:
-    # An older backup turns entries back, so the next poll must not take their feeds as unchanged.
+    # A backup may have older texts, so the next poll must not take their feeds as unchanged.
     store.entries.put_feeds({url: vars(replace(state, settings=None)) for url, state in feed_states(store).items()})
     count = 0
     while batch := list(islice(entries, _BATCH)):
-        store.entries.put([each.entry for each in batch])
-        for field, value in product(Mark._fields, (False, True)):
-            keys = [each.entry.key for each in batch if each.mark.get(field) is value]
-            store.marks.set(Selection(keys=keys), END, **{field: value})
+        stored = store.entries.get([each.entry.key for each in batch])
+        store.entries.put([entry for entry, _ in batch if not _has_gone_on(stored.get(entry.key), entry)])
+        for field in Mark._fields:
+            store.marks.set(Selection(keys=[entry.key for entry, mark in batch if field in mark]), END, **{field: True})
         count += len(batch)
     return count
+
+
+def _has_gone_on(stored: Entry | None, exported: Entry) -> bool:
+    """A new store that was polled before the import has later sights too, but no history to lose."""
+    if not stored or (stored.seen or "") <= (exported.seen or ""):
+        return False
+    return bool(stored.revisions) or stored.first_seen == exported.first_seen
 
 
 def _entry(record: object) -> Entry:
@@ -104,15 +111,11 @@ def _entry(record: object) -> Entry:
     )
 
 
-def _mark(record: dict[str, object]) -> dict[str, bool]:
-    mark = {}
-    for key, field in _MARK_KEYS.items():
-        value = record.get(key)
-        if isinstance(value, bool):
-            mark[field] = value
-        elif value is not None:
+def _mark(record: dict[str, object]) -> set[str]:
+    for key in _MARK_KEYS:
+        if not isinstance(record.get(key), bool | None):
             raise ValueError(f"{key}: expected true or false")
-    return mark
+    return {field for key, field in _MARK_KEYS.items() if record.get(key)}
 
 
 def entry_record(entry: Entry, mark: Mark | None = None) -> dict[str, object]:

@@ -55,7 +55,7 @@ def _read_any(path: str) -> object:
         found = read_opml(text, path)
         for reason in found.left_out:
             logger.warning(reason)
-        return [outline._asdict() for outline in found.feeds]
+        return [{key: text for key, text in outline._asdict().items() if text} for outline in found.feeds]
     if _is_yaml(text):
         return _read_yaml(text, path)
     return _listed_urls(text, path)

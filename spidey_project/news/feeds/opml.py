@@ -26,6 +26,8 @@ class Outline(NamedTuple):
     lang: str = ""
     site_url: str = ""
     folder: str = ""
+    # The feed that `url` stands for, if that is a page's.
+    source: str = ""
 
 
 class Found(NamedTuple):
@@ -66,7 +68,7 @@ def read_opml(text: str, name: str) -> Found:
     left_out = []
     for line, attributes, folder in _feed_outlines(tree):
         try:
-            url = feed_url(attributes["xmlurl"])
+            url = feed_url(attributes.get("spideyurl") or attributes["xmlurl"])
         except ValueError as error:
             left_out.append(f"{name}, line {line}: {error}, so it is left out")
             continue
@@ -100,13 +102,16 @@ def write_opml(outlines: Iterable[Outline]) -> str:
     etree.SubElement(etree.SubElement(root, "head"), "title").text = "Spidey's feeds"
     body = etree.SubElement(root, "body")
     folders = {"": body}
-    for url, title, lang, site_url, folder in sorted(outlines, key=lambda outline: outline.folder):
+    for url, title, lang, site_url, folder, source in sorted(outlines, key=lambda outline: outline.folder):
         for outer, path in pairwise(["", *lineage(folder)]):
             if path not in folders:
                 name = _NOT_IN_XML.sub("", path.rpartition(WITHIN)[2])
                 folders[path] = etree.SubElement(folders[outer], "outline", text=name, title=name)
         name = _NOT_IN_XML.sub("", title) or url
-        outline = etree.SubElement(folders[folder], "outline", type="rss", text=name, title=name, xmlUrl=url)
+        outline = etree.SubElement(folders[folder], "outline", type="rss", text=name, title=name, xmlUrl=source or url)
+        if source:
+            # Other readers need the feed, but an export files its entries under the page.
+            outline.set("spideyUrl", url)
         if site_url:
             outline.set("htmlUrl", _NOT_IN_XML.sub("", site_url))
         if lang:

@@ -68,7 +68,7 @@ def subscribe(store: Store, found: Found) -> Subscribed:
         records[new[0].url] = replace(state, title=found.title, final_url=found.final_url)
     store.entries.put_feeds({url: vars(state) for url, state in records.items()})
     terms = {"added": time.time(), "public_only": found.public_only}
-    for url, title, lang, site_url, folder in new:
+    for url, title, lang, site_url, folder, _ in new:
         filed[url] = {"title": title, "lang": lang, "site_url": site_url, "folder": folder, **terms}
     store.entries.put_subscriptions(filed)
     return Subscribed(new, known, left_out)
@@ -124,8 +124,8 @@ def outlines(store: Store, config: FeedsConfig) -> list[Outline]:
     found |= {feed.url: Outline(feed.url, feed.title, feed.lang, feed.site_url, feed.folder) for feed in config.feeds}
     for url in found.keys() & states.keys():
         outline, state = found[url], states[url]
-        found[url] = outline._replace(url=state.source or url, title=outline.title or state.name or state.title)
-    return sorted({outline.url: outline for outline in found.values()}.values())
+        found[url] = outline._replace(source=state.source, title=outline.title or state.name or state.title)
+    return sorted(found.values())
 
 
 class Roster:

@@ -196,7 +196,7 @@ def test_the_python_manual_is_searchable(spidey_process, tmp_path):
     assert f"{origin}/library/asyncio-task.html" in [hit["url"] for hit in hits]
 
 
-def test_a_poll_brings_an_old_backup_up_to_date_and_a_damaged_index_says_what_to_do(local, serve, tmp_path):
+def test_an_old_backup_undoes_no_correction_and_a_damaged_index_says_what_to_do(local, serve, tmp_path):
     site = serve({"/rss": rss(TEASER | {"content": "Old."}, ETag="1")})
     local.subscribe(site.url("/rss"))
     local.poll()
@@ -205,7 +205,6 @@ def test_a_poll_brings_an_old_backup_up_to_date_and_a_damaged_index_says_what_to
     site.routes["/rss"] = rss(TEASER | {"content": "New."}, ETag="2")
     local.poll()
     local("feeds", "import", "backup")
-    local.poll()
     assert [len(local.search(word)) for word in ("old", "new", "odd")] == [0, 1, 1]
     (tmp_path / "news.index.db").write_text("garbage" * 999)
     local("search", "new").assert_one_line(1, "index", "delete it")

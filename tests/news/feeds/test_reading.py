@@ -61,7 +61,8 @@ def test_marks_are_exported_and_a_star_outlasts_pruning(news, serve, store_url, 
     assert marks == {"a": (False, True), "b": (True, False), "c": (False, False)}
     news("feeds", "prune", "--older-than", "30d")
     assert [each["title"] for each in news.entries()] == ["a"]
-    (tmp_path / "backup").write_text("\n".join(map(json.dumps, exported)))
+    # It was made before the star was given.
+    (tmp_path / "backup").write_text("\n".join(json.dumps(each | {"starred": False}) for each in exported))
     news("feeds", "import", "backup")
     assert (news.entries(), [feed["unread"] for feed in news.feeds().values()]) == (exported, [2])
 

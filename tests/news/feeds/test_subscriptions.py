@@ -115,6 +115,9 @@ def test_a_list_keeps_its_names_and_sites_and_may_name_a_page(spidey, serve, tmp
         assert listed == [("Page", 1, None), ("Mine", 1, None)]
     printed = feeds("opml").out
     assert ('htmlUrl="https://home.test/"' in printed, site.url("/b") in printed) == (True, True)
+    (tmp_path / "printed.opml").write_text(printed)
+    feeds("add", "printed.opml", "--store", "sqlite:///copy.db")
+    assert health(lambda *words: feeds(*words, "--store", "sqlite:///copy.db")).keys() == health(feeds).keys()
 
     assert feeds("edit", site.url("/rss"), "--title", "", "--lang", "DE").code == 0
     assert health(feeds)[site.url("/rss")]["title"] == "Own"
