@@ -16,7 +16,7 @@ from urllib.parse import quote
 
 from spidey_project.base.errors import ClashError, UsageError
 from spidey_project.base.files import write_atomically
-from spidey_project.base.net.responses import PIECE_BYTES, Headers, HttpResponse
+from spidey_project.base.net.responses import PIECE_BYTES, Headers, HttpResponse, is_success
 from spidey_project.base.net.urls import site_of, split_login
 from spidey_project.base.version import VERSION
 from spidey_project.base.wording import counted, short_path
@@ -43,8 +43,13 @@ class Answer(NamedTuple):
     has_body: bool
 
 
+class Archive(NamedTuple):
+    urls: list[str]
+    path: Path
+
+
 class Warc(Processor[list[Any]]):
-    """Its result is the archived URLs. Each page's value is its `Answer`."""
+    """Each page's value is its `Answer`."""
 
     name = WARC
     monoid: Monoid[list[Any]] = list_monoid()
@@ -73,11 +78,17 @@ class Warc(Processor[list[Any]]):
     def review_values(self, values: Iterable[Any], crawl: StoredCrawl) -> Iterator[list[str]]:
         return ([_without_login(answer.url)] for answer in _answers(values))
 
-    def summarize_result(self, result: list[str], crawl: StoredCrawl) -> Summary:
-        return Summary(f"{counted(len(result), 'response')} archived in {short_path(str(_path(crawl)))}")
+    def finish_result(self, folded: list[str], crawl: StoredCrawl) -> Archive:
+        return Archive(folded, _path(crawl))
 
-    def reserve_files(self, result: list[str], crawl: StoredCrawl) -> list[str]:
-        path = _path(crawl)
+    def encode_result(self, result: Archive) -> list[str]:
+        return result.urls
+
+    def summarize_result(self, result: Archive, crawl: StoredCrawl) -> Summary:
+        return Summary(f"{counted(len(result.urls), 'response')} archived in {short_path(str(result.path))}")
+
+    def reserve_files(self, result: Archive, crawl: StoredCrawl) -> list[str]:
+        path = result.path
         if os.path.lexists(path) and not _is_archive_of(path, set(map(site_of, crawl.config.url))):
             raise ClashError(
                 f"{short_path(str(path))} is not Spidey's archive of this site, so nothing was written; "
@@ -85,9 +96,8 @@ class Warc(Processor[list[Any]]):
             )
         return []
 
-    def write_files(self, result: list[str], crawl: StoredCrawl) -> None:
-        path = _path(crawl)
-        write_atomically(path, _records(crawl, crawl.values(self), path))
+    def write_files(self, result: Archive, crawl: StoredCrawl) -> None:
+        write_atomically(result.path, _records(crawl, crawl.values(self), result.path))
 
     def _kept_headers(self, response: HttpResponse) -> list[list[str]]:
         """They are sorted, since a page from the cache has them in another order."""
@@ -111,7 +121,11 @@ class Warc(Processor[list[Any]]):
 
 
 def _path(crawl: StoredCrawl) -> Path:
-    return Path(crawl.config.warc or crawl.folder / "crawl.warc.gz")
+    """A run that stopped early, or found the site gone, must not replace what may be the only archive of it."""
+    spare = crawl.folder / "crawl.warc.gz"
+    path = Path(crawl.config.warc or spare)
+    is_whole = crawl.complete and any(is_success(page.status) for page in crawl.pages())
+    return spare if not is_whole and path.is_file() and path.stat().st_size else path
 
 
 def _is_archive_of(path: Path, sites: set[str]) -> bool:

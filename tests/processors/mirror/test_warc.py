@@ -58,6 +58,14 @@ def test_it_holds_no_credentials(serve, spidey, tmp_path):
     assert not [word for word in (b"hush", b"cookie", b"authorization") if word in archive]
 
 
+def test_a_run_that_finds_the_site_gone_leaves_its_archive(serve, spidey, tmp_path):
+    site = serve({"/": "silk"})
+    spidey.crawl(site.url(), "--warc", "a.warc")
+    site.routes.clear()
+    assert spidey.crawl(site.url(), "--warc", "a.warc").code == 1
+    assert [each.payload for each in records(tmp_path / "a.warc")] == [b"silk"]
+
+
 def test_a_crawl_that_kept_no_responses_gives_no_empty_archive(serve, spidey, tmp_path):
     spidey.crawl(serve({"/": "a"}).url(), "--crawl-id", "c")
     spidey("report", "c", "--warc", "a.warc").assert_one_line(2, "ran without warc")
