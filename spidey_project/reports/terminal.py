@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from spidey_project.base.errors import Cause
 from spidey_project.base.files import give_up_output
 from spidey_project.base.wording import counted, printable, short_path
 from spidey_project.crawls.warnings import CrawlWarning
@@ -134,7 +135,7 @@ def _troubles(report: Report) -> Iterator[str]:
         for job, outcome in census.troubled
         if outcome.state is State.FAILED and job.url not in found and job.url not in report.start_problems
     )
-    if report.unread and report.config.fail_on != "never":
+    if report.unread:
         yield from _unread(report)
     has_accepted_loop = any(destination(url, census.redirects) is None for url in accepted)
     if "redirect-loop" not in report.finding_kinds and not has_accepted_loop:
@@ -145,9 +146,12 @@ def _troubles(report: Report) -> Iterator[str]:
 def _unread(report: Report) -> Iterator[str]:
     redirects = report.view.redirects()
     pages = {destination(finding.url, redirects) for finding in report.unread}
-    troubled = (page for page in report.census.troubled if page.job.url in pages)
+    troubled = [page for page in report.census.troubled if page.job.url in pages]
     yield from _examples(f"Not read: {address(job.url)}: {outcome.detail}" for job, outcome in troubled)
-    yield "What can't be read fails the check, unless --exclude or a baseline names it."
+    if not report.config.render and any(outcome.error == Cause.TOO_LARGE for _, outcome in troubled):
+        yield "To take larger ones, raise --max-size."
+    if report.config.fail_on != "never":
+        yield "What can't be read fails the check, unless --exclude or a baseline names it."
 
 
 def _examples(lines: Iterable[str], most: int = _MOST_EXAMPLES) -> Iterator[str]:

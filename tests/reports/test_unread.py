@@ -12,6 +12,7 @@ def test_a_page_that_is_not_read_fails_the_check_until_it_is_named(serve, spidey
     run = spidey.check(*command, "--formats", "junit")
     assert (run.code, [finding["kind"] for finding in run.findings]) == (3, ["not-read"])
     assert f"Not read: {site.url('/big')}: the body is over 1,000 bytes" in run.out
+    assert "bytes\nTo take larger ones, raise --max-size" in spidey("mirror", site.url(), "copy", *command[1:]).out
     assert 'failures="1"' in (run.folder / "report.junit.xml").read_text()
     assert [spidey.check(*command, "--fail-on", "new").code for _ in range(2)] == [3, 0]
     assert spidey.check(*command, "--exclude", "big").code == 0

@@ -164,7 +164,13 @@ def test_a_name_follows_its_url_and_type(address, mime_type, expected):
 
 
 @pytest.mark.parametrize(
-    "before", ["<body title=first>", "<head><noscript><img></noscript></head>", "x<!-- <body background=/inn> -->"]
+    "before",
+    [
+        "<center>banner</center>",
+        "<body title=first>",
+        "<head><noscript><img></noscript></head>",
+        "x<!-- <body background=/inn> -->",
+    ],
 )
 def test_the_links_of_a_body_tag_that_comes_late_are_rewritten(before):
     page = before + """<BODY title='a > b' background=/in.png style="background:url(/in.gif)">hi"""

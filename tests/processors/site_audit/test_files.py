@@ -13,7 +13,7 @@ def test_the_tables(serve, spidey):
         '<html lang="de"><svg><title>Icon</title></svg><title> =HYPERLINK("x"),\n Größe</title>'
         '<meta name="Description" content="-1, &quot;two&quot;"><link rel="Stylesheet" href="a.css">'
         '<nav><a href="/old#top" rel="nofollow">@Old</a> <a href="/404">Lost</a> <a href="/loop">Loop</a></nav>'
-        '<main><h1><div>Big</div>news</h1> Three more words <a href="mailto:a@site.test"></a></main>'
+        '<main><h1><div>A</div>B<br>Cee</h1> Three words <a href="mailto:a@site.test"></a></main>'
     )
     new, css = html("New", "/", "/", "/new"), "p { background: url(a.gif) }"
     site = serve({"/": home, "/new": new, "/a.css": Reply(css, content_type="text/css"), "/a.gif": IMAGE})
@@ -27,7 +27,7 @@ def test_the_tables(serve, spidey):
 
     assert lines("pages.csv") == [
         "url,status,content_type,bytes,depth,title,description,h1,canonical,indexable,language,words,inlinks,outlinks",
-        f'/,200,text/html,{len(home.encode())},0,"\'=HYPERLINK(""x""), Größe","\'-1, ""two""",Big news,,true,de,5,1,4',
+        f'/,200,text/html,{len(home.encode())},0,"\'=HYPERLINK(""x""), Größe","\'-1, ""two""",A B Cee,,true,de,5,1,4',
         "/old,301,,,1,,,,,false,,,1,0",
         "/older,302,,,1,,,,,false,,,0,0",
         f"/new,200,text/html,{len(new.body)},1,New,,,,true,en,3,0,1",
