@@ -84,6 +84,8 @@ def prune(arguments: Namespace) -> int:
 def export(arguments: Namespace) -> int:
     with opened_store(arguments, Intent.READING) as store:
         write_utf8(f"{line}\n" for line in backup.export_lines(store))
+        if not store.entries.counts():
+            print_error("the export is empty, since the store has no entries; see --store")
     return ExitCode.COMPLETE
 
 

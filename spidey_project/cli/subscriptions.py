@@ -93,7 +93,10 @@ def remove(arguments: Namespace) -> int:
 def opml(arguments: Namespace) -> int:
     config = _config(arguments)
     with opened_store(arguments, Intent.READING) as store:
-        write_utf8([write_opml(subscriptions.outlines(store, config))])
+        outlines = subscriptions.outlines(store, config)
+    write_utf8([write_opml(outlines)])
+    if not outlines:
+        print_error("the OPML is empty, since the store has no feeds; see --store")
     return ExitCode.COMPLETE
 
 

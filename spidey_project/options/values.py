@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -90,10 +91,11 @@ def positive_duration(value: object) -> float:
 
 def age(value: object) -> float:
     """A duration beyond which something is deleted. `30` may well mean days, and `3m` months."""
-    seconds = duration(value)
-    if seconds and re.fullmatch(rf"{_NUMBER} *m?", str(value).strip().lower()):
-        raise ValueError(f"give the time in days, hours or seconds, such as 90d, not {value!r}")
-    return seconds
+    with suppress(ValueError):
+        seconds = duration(value)
+        if not (seconds and re.fullmatch(rf"{_NUMBER} *m?", str(value).strip().lower())):
+            return seconds
+    raise ValueError(f"give the time in days, hours or seconds, such as 90d, not {value!r}")
 
 
 def size(value: object) -> int:

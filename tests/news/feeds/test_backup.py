@@ -37,6 +37,11 @@ def test_an_export_is_imported_as_shells_save_it(spidey, tmp_path, encoding):
     assert json.loads(spidey("feeds", "export").out)["title"] == record["title"]
 
 
+@pytest.mark.parametrize("command", ["export", "opml"])
+def test_a_backup_of_the_wrong_store_says_that_it_is_empty(spidey, command):
+    assert "is empty" in spidey("feeds", command).err
+
+
 def test_importing_opml_names_the_command_that_takes_it(spidey, tmp_path):
     (tmp_path / "feeds.opml").write_text('<?xml version="1.0"?>\n<opml/>')
     spidey("feeds", "import", "feeds.opml").assert_one_line(2, "OPML", "feeds add")

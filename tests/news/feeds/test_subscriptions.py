@@ -197,7 +197,7 @@ def test_pruned_entries_leave_the_index_and_do_not_come_back(news, serve):
     stories.append(story("corrected", old) | {"content": "Ships sail."})
     site.routes["/rss"] = rss(*stories)
     news.poll()
-    for doubtful in ("30", "3m", "1.5 M"):
+    for doubtful in ("30", "3m", "1.5 M", "1y"):
         news("feeds", "prune", "--older-than", doubtful).assert_one_line(2, "90d")
     assert news("feeds", "prune", "--older-than", "30d").out == "Entries dropped: 1; 3 left.\n"
     site.routes["/rss"] = rss(*stories, story("late", old))
