@@ -12,6 +12,8 @@ from spidey_project.base.net.responses import PIECE_BYTES
 from spidey_project.store.packing import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
+# In place of gzip, where a server may have named a file's own packing as its coding.
+GZIP_FILE = "gzip file"
 # A body may be several streams end to end. Each copies the rest of a piece, so their number is bounded.
 _MOST_MEMBERS = 1000
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
@@ -74,6 +76,12 @@ def _undo(coding: str, coded: _Input, limit: int, status: int) -> Iterator[bytes
 
 def _gzip(coded: _Input) -> Iterator[bytes]:
     return _members(coded, _gzip_member, b"\x1f\x8b")
+
+
+def _gzip_file(coded: _Input) -> Iterator[bytes]:
+    """Leave the file's own packing, and undo only a second one."""
+    start = zlib.decompressobj(_GZIP_WINDOW).decompress(coded.peek(PIECE_BYTES), 2)
+    return _gzip(coded) if start == b"\x1f\x8b" else iter(coded.take, b"")
 
 
 def _zstd(coded: _Input) -> Iterator[bytes]:
@@ -151,4 +159,4 @@ def _brotli(coded: _Input) -> Iterator[bytes]:
         yield piece
 
 
-_DECODERS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "br": _brotli, "zstd": _zstd}
+_DECODERS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "br": _brotli, "zstd": _zstd, GZIP_FILE: _gzip_file}

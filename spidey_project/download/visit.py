@@ -48,6 +48,8 @@ class Terms:
     body: bytes | None = field(default=None, repr=False)
     # Whether a longer body is cut at `max_size`, as opposed to refused.
     cuts_body: bool = False
+    # Whether a `.gz` archive stays packed. A feed's parser and the browser expect it unpacked.
+    keeps_archives: bool = False
     # Whether the transport must refuse to connect to a private address.
     public_only: bool = False
     # A transport leaves a large body here, and none in its response, for a middleware to load.

@@ -37,6 +37,7 @@ class TermsMiddleware:
             max_size=_max_size(visit),
             body=visit.form.body if visit.form else None,
             cuts_body=is_robots_txt,
+            keeps_archives=visit.purpose is Purpose.PAGE,
         )
         visit._replace(terms=terms).attach(request)
 

@@ -67,6 +67,23 @@ def test_files_are_saved_as_served_whatever_the_coding(serve, spidey):
     assert len(list((run.folder / "files").iterdir())) == len(saved)
 
 
+def test_an_archive_keeps_its_own_packing(serve, spidey):
+    small, large = gzip.compress(TEXT), gzip.compress(random.Random(0).randbytes(1_500_000))
+    cases = {
+        "/a.tar.gz": ("application/x-tar", small, small),
+        "/large.tgz": ("application/x-gzip", large, large),
+        "/twice.tar.gz": ("application/octet-stream", gzip.compress(small), small),
+        "/a.tar": ("application/x-tar", small, TEXT),
+        "/page.html.gz": ("text/html", small, TEXT),
+    }
+    routes = {path: Reply(sent, 200, {"Content-Encoding": "gzip"}, kind) for path, (kind, sent, _) in cases.items()}
+    site = serve(routes | {"/": page(*routes)})
+    run = spidey.crawl(site.url(), "--processors", "file-output")
+    saved = run.report["results"]["file-output"]
+    for path, (_, _, body) in cases.items():
+        assert (run.folder / "files" / saved[site.url(path)]).read_bytes() == body
+
+
 def test_large_bodies_are_saved_as_served_and_as_cached(serve, spidey):
     noise = random.Random(0).randbytes(1_500_000)
     bodies = {"/noise": noise, "/text": TEXT * 100}

@@ -4,6 +4,7 @@ Scrapy's own handlers fail on long headers, pass a truncated gzip stream as whol
 TLS and address policy for the process, where a worker needs one for each crawl.
 """
 
+import re
 from time import monotonic
 from typing import Any
 
@@ -17,7 +18,7 @@ from yarl import URL
 from spidey_project.base.errors import Cause, FetchError, ShortageError, shortage_in, too_large
 from spidey_project.base.net.responses import REDIRECT_STATUSES, ContentType
 from spidey_project.download.bodies import LargeBody, receive, receive_start
-from spidey_project.download.content_codings import ACCEPTED
+from spidey_project.download.content_codings import ACCEPTED, GZIP_FILE
 from spidey_project.download.resolver import Resolver
 from spidey_project.download.responses import raw_response
 from spidey_project.download.shortages import most_idle_connections
@@ -27,6 +28,7 @@ from spidey_project.download.transports.failures import FAILURES, fetch_error, u
 from spidey_project.download.visit import Terms, terms_of
 
 _MAX_HEADER_BYTES = 256 * 1024
+_ARCHIVE_TYPE = re.compile("tar|gzip|tgz|octet-stream")
 
 
 class HttpTransport(BaseDownloadHandler):
@@ -145,10 +147,14 @@ async def _read_body(response: aiohttp.ClientResponse, terms: Terms) -> bytes | 
     status, headers = response.status, response.headers
     if status == 304 or (status in REDIRECT_STATUSES and "Location" in headers):
         return b""
-    if not terms.wants_body(ContentType.parse(", ".join(headers.getall("Content-Type", ())))):
+    content_type = ContentType.parse(", ".join(headers.getall("Content-Type", ())))
+    if not terms.wants_body(content_type):
         return None
     limit = terms.max_size
     coding = ",".join(headers.getall("Content-Encoding", ()))
+    is_archive = response.url.path.endswith((".gz", ".tgz")) and _ARCHIVE_TYPE.search(content_type)
+    if terms.keeps_archives and is_archive and coding in ("gzip", "x-gzip"):
+        coding = GZIP_FILE
     if terms.cuts_body:
         return await receive_start(response.content.iter_any(), coding, limit, status)
     if not coding and (response.content_length or 0) > limit:
