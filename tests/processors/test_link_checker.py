@@ -17,6 +17,16 @@ def test_base_href_is_the_base_of_links(serve, spidey):
     assert site.paths == ["/", "/sub/ok.html"]
 
 
+def test_a_script_that_is_served_as_html_has_no_links(serve, spidey):
+    write = """document.write('<body><img src="' + name + '">')"""
+    tops = ("", "\ufeff/* Menu */", "\nvar name = 1;", "(function () {", "$(function () {", '"use strict";')
+    routes = {f"/js.php?{number}": top + write for number, top in enumerate(tops)}
+    routes["/leak"] = "// config\n<!DOCTYPE html><a href=/a>a</a>"
+    routes["/prose"] = "let us go <a href=/b>on</a>"
+    site = serve(routes | {"/": "".join(f'<script src="{path}"></script>' for path in routes)})
+    assert [each["url"] for each in spidey.check(site.url()).findings] == [site.url("/a"), site.url("/b")]
+
+
 def test_a_srcset_url_may_hold_commas(serve, spidey):
     site = serve({"/": '<img srcset="/w_1,h_1/a.png 1x,/b.png 2x">'})
     run = spidey.check(site.url())
