@@ -6,6 +6,7 @@ from typing import NamedTuple
 from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import FORWARDS_TO, MAX_HOPS, SIGNS, Outcome, Page, State, place_of
 from spidey_project.plan.outcomes import destination, is_page, is_walled
+from spidey_project.processors.findings import is_accepted, judge
 from spidey_project.readers.documents import Sign
 from spidey_project.store.view import CrawlView
 
@@ -34,20 +35,23 @@ def crawl_error(config: SpideyConfig, view: CrawlView) -> str | None:
 def start_problems(config: SpideyConfig, view: CrawlView) -> dict[str, str]:
     """What went wrong with each start URL that did not lead to a page."""
     pages = start_pages(config, view)
+    # With no depth to crawl, the start URLs are a list to check, and so are their targets.
+    is_list = config.max_depth == 0 and config.check_external
     problems = {}
     for url, final, page in _destinations(config, view):
         if final is None:
             problems[url] = "redirects in a loop, or more than 20 times"
         elif page is None and final != url:
-            # With no depth to crawl, the start URLs are a list to check, and so are their targets.
-            if not (config.max_depth == 0 and config.check_external):
+            if not is_list:
                 problems[url] = f"redirects to {final}, which is out of scope; start from there to crawl it"
         elif url in pages:
             shown = shown_page(view, pages[url])
             if shown.url != url and _is_failed_login(config, view, shown):
                 problems[url] = f"redirects to the password form at {shown.url}, so the login did not work"
         elif page and (problem := problem_of(page.outcome)):
-            problems[url] = problem if final == url else f"redirects to {final}, which {problem}"
+            verdict = judge(page.outcome)
+            if not (is_list and verdict and is_accepted(final, verdict, config)):
+                problems[url] = problem if final == url else f"redirects to {final}, which {problem}"
     return problems
 
 

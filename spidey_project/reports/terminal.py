@@ -128,8 +128,9 @@ def _baseline(report: Report) -> Iterator[str]:
 
 def _troubles(report: Report) -> Iterator[str]:
     census, accepted = report.census, set(report.acceptance.urls)
-    found = accepted | {finding.url for finding in report.findings}
-    yield from _examples(f"Start URL {address(url)} {problem}" for url, problem in report.start_problems.items())
+    found = {finding.url for finding in report.findings} | {destination(url, census.redirects) for url in accepted}
+    starts = report.start_problems.items()
+    yield from _examples(f"Start URL {address(url)} {problem}" for url, problem in starts if url not in accepted)
     yield from _examples(
         f"Failed: {address(job.url)}: {outcome.error} ({outcome.detail})"
         for job, outcome in census.troubled

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.site import Reply, page, redirect
+from tests.site import Raw, Reply, page, redirect
 
 
 def changes(run, site):
@@ -133,6 +133,18 @@ def test_a_quiet_cron_job_prints_only_new_breakage(serve, spidey):
     site.routes["/"] = page("/first", "/second")
     mail = spidey.check(*command).out
     assert ("/first" in mail, "/second" in mail) == (False, True)
+
+
+def test_a_quiet_check_of_a_list_is_silent_on_what_is_accepted(serve, spidey):
+    site = serve({"/": "Home", "/shop": Reply(status=403), "/old": redirect("/cut"), "/cut": Raw([])})
+    options = ("--max-depth", 0, "-q", "--accept", 403, "--retries-on-error", 0)
+    run = spidey.check(site.url("/shop"), *options)
+    assert (run.code, run.out) == (0, "")
+    assert spidey.check(site.url("/shop"), "--accept", 403).code == 1
+    listed = (*map(site.url, ("/", "/shop", "/gone", "/old")), *options, "--baseline", "known.txt")
+    for update in (["--update-baseline"], []):
+        run = spidey.check(*listed, *update)
+        assert (run.code, run.out) == (0, "")
 
 
 def test_a_link_is_news_until_a_run_that_tells_news_has_told_it(serve, spidey):
