@@ -50,11 +50,12 @@ class SitemapCoverage:
     orphans: list[str]
     # Linked HTML pages that are not listed.
     unlisted: list[str]
+    saw_every_link: bool = True
 
     @property
     def in_words(self) -> str:
-        orphans, unlisted = counted(len(self.orphans), "page"), counted(len(self.unlisted), "page")
-        return f"Sitemap: {orphans} listed but never linked, {unlisted} linked but not listed (see report.json)"
+        orphans = f"{counted(len(self.orphans), 'page')} listed but never linked, " if self.saw_every_link else ""
+        return f"Sitemap: {orphans}{counted(len(self.unlisted), 'page')} linked but not listed (see report.json)"
 
 
 def sitemap_coverage(config: SpideyConfig, view: CrawlView) -> SitemapCoverage | None:
@@ -79,7 +80,8 @@ def sitemap_coverage(config: SpideyConfig, view: CrawlView) -> SitemapCoverage |
         if slot_of(place) not in sitemap_slots:
             linked.update({destination(url, redirects) for url in links} - {urls_by_place.get(place)})
     wanted = set(filter(None, linked.union(listed.values())))
-    unlinked = set(urls_by_place.values()) - linked if _saw_every_link(config, view, wanted) else set()
+    saw_every_link = _saw_every_link(config, view, wanted)
+    unlinked = set(urls_by_place.values()) - linked if saw_every_link else set()
     missing = linked.difference(listed.values())
     return SitemapCoverage(
         listed=list(dict.fromkeys(filter(None, listed.values()))),
@@ -89,6 +91,7 @@ def sitemap_coverage(config: SpideyConfig, view: CrawlView) -> SitemapCoverage |
             for job, outcome in good
             if job.url in missing and job.slot not in sitemap_slots and ContentType(outcome.content_type or "").is_html
         ],
+        saw_every_link=saw_every_link,
     )
 
 

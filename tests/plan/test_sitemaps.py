@@ -196,3 +196,4 @@ def test_a_limit_makes_no_orphan(serve, spidey, limit, orphans):
     site.routes["/sitemap.xml"] = Reply(f"{site.url('/c')}\n{site.url('/alone')}", content_type="text/plain")
     run = spidey.check(site.url(), "--sitemap", "auto", *limit)
     assert run.report["sitemap"]["orphans"] == list(map(site.url, orphans))
+    assert ("never linked" in run.out) == bool(orphans)
