@@ -32,17 +32,24 @@ _LEAVING_SVG = re.compile(
     r"|img|li|listing|menu|meta|nobr|[ou]l|pre|ruby|small|span|strike|strong|su[bp]|table|title|tt|var)[\s/>])."
 )
 # PHP serves a script as HTML unless told otherwise, and the tags in its strings are no links.
-# A page that has leaked some code before its top is still a page.
-_SCRIPT = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:/[/*]|[;!(]*function\b[\s\w$]*\(|(?:var|let|const)\s+[\w$]+\s*[=;,]|.use strict"
-    rb"|(?:document|window)\.\w+\s*[(=.]|(?:\$|jQuery)[(.][a-z'\"(])(?!(?is:.*?(?<!['\"])<(?:!doctype|html|body)\b))"
+_SCRIPT_START = re.compile(
+    rb"""(?:\xef\xbb\xbf)? \s* (?:
+        /[/*] | .use\ strict
+        | [;!(]* function \b [\s\w$]* \(
+        | (?:var|let|const) \s+ [\w$]+ \s* [=;,]
+        | (?:document|window) \. \w+ \s* [(=.]
+        | (?:\$|jQuery) [(.] [a-z'"(]
+    )""",
+    re.VERBOSE,
 )
+# A page that has leaked some code before its top is still a page.
+_PAGE_TOP = re.compile(rb"""(?<!['"])<(?:!doctype|html|body)\b""", re.IGNORECASE)
 _MAIN_TEXT = Part.TEXT | Part.MAIN_WORDS | Part.MARKDOWN | Part.MARKUP
 _CONTENT = _MAIN_TEXT | Part.WORDS | Part.TEXT_DIGEST | Part.GIST
 
 
 def read_html(url: str, body: bytes, content_type: ContentType, parts: Part) -> Document:
-    if _SCRIPT.match(body):
+    if _SCRIPT_START.match(body) and not _PAGE_TOP.search(body):
         return Document()
     if Part.PLACES not in parts:
         source, encoding = decode(body, content_type.charset, is_html=True)
