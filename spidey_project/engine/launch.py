@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.utils.log import configure_logging
@@ -52,7 +52,12 @@ async def run_crawler(crawler: Crawler, *, handle_signals: bool = False, **argum
     try:
         await asyncio.shield(crawling)
     except asyncio.CancelledError:
-        await stop()
+        if crawling.cancelling():
+            # The loop is ending, and has cancelled every task. Scrapy would wait for ever for its own.
+            for signal in (signals.spider_closed, signals.engine_stopped):
+                await crawler.signals.send_catch_log_async(signal, spider=crawler.spider, reason="shutdown")
+        else:
+            await stop()
         await crawling
         raise
 

@@ -7,6 +7,7 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -49,22 +50,27 @@ class Pump:
         self._finished: list[Result] = []
         self._failures: deque[tuple[Crawl, str]] = deque()
         self._wake = asyncio.Event()
+        # One thread, so that the last steps wait for a trip that is still claiming jobs.
+        self._trips = ThreadPoolExecutor(1, "spidey-pump")
 
     async def run(self) -> None:
         """Work until the workload is over or `stop` is called, then hand back what is left."""
         try:
-            await asyncio.to_thread(self._dispatcher.member.join)
-            while not self.is_stopping:
-                await self._cycle()
+            # Only a loop that is ending cancels this, and the leases must go back then too.
+            with suppress(asyncio.CancelledError):
+                await asyncio.wrap_future(self._trips.submit(self._dispatcher.member.join))
+                while not self.is_stopping:
+                    await self._cycle()
         except Exception as error:
             self.error = error
         self.stop()
         save = partial(self._save, self._finished, list(self.assignments.values()))
         for last_step in (save, self._dispatcher.member.leave):
             try:
-                await asyncio.to_thread(last_step)
+                await asyncio.wrap_future(self._trips.submit(last_step))
             except StoreError as error:
                 self.error = self.error or error
+        self._trips.shutdown()
         await self.parsers.close()
 
     def stop(self) -> None:
@@ -108,7 +114,8 @@ class Pump:
         finished, self._finished = self._finished, []
         held = {crawl_id: len(each.window.held) for crawl_id, each in self.assignments.items()}
         room = {crawl_id: self._room(each) for crawl_id, each in self.assignments.items()}
-        runs, leases = await asyncio.to_thread(self._exchange, finished, list(self.assignments.values()), held, room)
+        trip = self._trips.submit(self._exchange, finished, list(self.assignments.values()), held, room)
+        runs, leases = await asyncio.wrap_future(trip)
         await self._reassign(runs)
         if self.is_stopping:
             return

@@ -75,6 +75,28 @@ def test_cancelling_the_call_stops_the_crawl(serve):
     assert len(asyncio.run(give_up())) == 1
 
 
+def test_a_loop_that_ends_on_another_error_stops_the_crawl_and_leaves_it_to_resume(serve):
+    asked, stored = threading.Event(), SpideyConfig(store="sqlite:///s.db", crawl_id="c")
+
+    def slow_at_first(hit):
+        delay = 0 if asked.is_set() else 600
+        asked.set()
+        return page(delay=delay)
+
+    async def fail():
+        await asyncio.to_thread(asked.wait)
+        raise LookupError
+
+    async def both():
+        await asyncio.gather(crawl(site.url(), stored, Paths()), fail())
+
+    site = serve({"/": page("/a"), "/a": slow_at_first})
+    with pytest.raises(LookupError):
+        asyncio.run(both())
+    assert not [each for each in threading.enumerate() if each.name.startswith("spidey-")]
+    assert crawl_sync(site.url(), stored.replace(time_limit=10), Paths()) == ["/", "/a"]
+
+
 def test_an_interrupt_in_a_notebook_stops_the_crawl(serve):
     def interrupt(hit):
         os.kill(os.getpid(), signal.SIGUSR1)
