@@ -5,8 +5,10 @@ import argparse
 from scrapy.commands import crawl
 from scrapy.spiderloader import get_spider_loader
 
-from spidey_project.base.errors import UsageError, unknown
+from spidey_project.base.errors import SpideyError, UsageError, unknown
 from spidey_project.commands.runner import SpideyRunner
+from spidey_project.options.settings import check_settings
+from spidey_project.reports.text import print_error
 from spidey_project.spider_settings import configure_process
 from spidey_project.spiders.base import BaseSpider
 
@@ -24,6 +26,11 @@ class Command(crawl.Command):
         loader = get_spider_loader(self.settings)
         if len(args) == 1 and (args[0] not in loader.list() or issubclass(loader.load(args[0]), BaseSpider)):
             configure_process(self.settings)
+            try:
+                check_settings({name: self.settings[name] for name in ("LOG_FILE", "LOG_LEVEL")})
+            except SpideyError as error:
+                print_error(error)
+                raise SystemExit(error.exit_code) from None
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process

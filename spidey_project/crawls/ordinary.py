@@ -35,10 +35,10 @@ _MOST_SHOWN = 10
 def open_ordinary_run(stores: Stores, config: SpideyConfig, spider: str, arguments: Mapping[str, str]) -> Run:
     """Create, resume or join the crawl. Raises UsageError if its id is that of another spider, or other arguments."""
     store = stores.open(config.store or "")
+    # scrapyd passes on `_version`, and a mended egg must be able to go on.
+    given = sorted(each for each in arguments.items() if each[0] != "_version")
     # Slow to compute, since an argument may be a weak password.
-    series = hashlib.pbkdf2_hmac(
-        "sha256", json.dumps([spider, sorted(arguments.items())]).encode(), store.salt, 100_000
-    )
+    series = hashlib.pbkdf2_hmac("sha256", json.dumps([spider, given]).encode(), store.salt, 100_000)
     wanted = new_crawl(store, config, Owner(Sharing.PRIVATE, spider, is_ordinary=True))
     crawl = submit(store, replace(wanted, series=series.hex()[:32]))
     reclaim_from_dead(store)

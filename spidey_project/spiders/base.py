@@ -41,7 +41,8 @@ class BaseSpider(Spider):
             raise UsageError(f"{cls.__name__}: Scrapy no longer calls start_requests(); write `async def start()`")
         settings = spider_settings.user_settings(crawler.settings)
         spider_settings.configure_components(crawler.settings, cls._transport)
-        arguments = {name: value for name, value in kwargs.items() if name not in own}
+        # scrapyd passes on `_version`, by which it chose the egg.
+        arguments = {name: value for name, value in kwargs.items() if name not in (*own, "_version")}
         stores = Stores()
         try:
             spider.spidey_session = spider._open_session(arguments, settings, stores)  # noqa: SLF001

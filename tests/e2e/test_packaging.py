@@ -120,6 +120,8 @@ def test_scrapyd_runs_spideys_spiders(scrapyd, serve, spidey_process):
     told = (f"Crawl {job} begins", "depth 1", "/gone - broken", "1 broken link", "'finish_reason': 'finished'")
     assert [text for text in told if text not in scrapyd.log(job)] == []
 
+    assert scrapyd.output(scrapyd.schedule("spidey", url=site.url(), _version="1"), "run.json")["exit_code"] == 0
+
     refused = scrapyd.schedule("spidey", url=site.url(), max_dept="2")
     assert scrapyd.output(refused, "run.json")["exit_code"] == 2
     assert "max_depth" in scrapyd.log(refused)
@@ -154,3 +156,5 @@ def test_a_subclass_or_a_spider_with_the_add_on_under_scrapyd_loses_no_item_to_s
     resumed = scrapyd.schedule("plain", url=site.url(), setting=f"SPIDEY_CRAWL_ID={first}")
     assert [item["url"] for item in scrapyd.items(resumed)] == list(map(site.url, ["/", *leaves[:20]]))
     assert site.paths.count("/") == 1
+    again = scrapyd.schedule("plain", url=site.url(), setting=f"SPIDEY_CRAWL_ID={first}", _version="1")
+    assert scrapyd.items(again) == scrapyd.items(resumed)

@@ -44,6 +44,8 @@ def test_scrapy_crawl_has_real_exit_codes(serve, scrapy):
     scrapy(url=site.url(), max_dept=1).assert_one_line(2, "max_dept", "max_depth")
     scrapy(url=f"127.0.0.1:{free_port()}").assert_one_line(1, "connection-refused")
     assert scrapy(url=site.url(), fail_on="broken").code == 3
+    scrapy("-s", "LOG_LEVEL=debug", url=site.url()).assert_one_line(2, "LOG_LEVEL")
+    assert scrapy("-s", "LOG_FILE=new/crawl.log", url=site.url()).code == 0
 
 
 def test_no_port_is_opened_and_no_file_url_read(serve, scrapy, tmp_path):
