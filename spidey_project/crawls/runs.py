@@ -26,7 +26,7 @@ from spidey_project.processors.file_output import FileOutput
 from spidey_project.processors.keeping import StoredValues
 from spidey_project.processors.registry import BUILTIN, Processors
 from spidey_project.processors.results import Results
-from spidey_project.store import open_store, store_flag
+from spidey_project.store import open_store, sqlite_path, store_flag
 from spidey_project.store.base import Store
 from spidey_project.store.entries import digest_of
 from spidey_project.store.view import CrawlView
@@ -158,6 +158,8 @@ def with_folders(config: SpideyConfig, store: Store, *, reports: bool = True) ->
 
 def with_absolute_outputs(config: SpideyConfig) -> SpideyConfig:
     given = {name: getattr(config, name) for name in ("mirror_dir", "warc")}
+    if config.cache and config.cache.startswith("sqlite:///"):
+        config = config.replace(cache=f"sqlite:///{sqlite_path(config.cache).absolute()}")
     sources = [os.path.abspath(user_path(path)) for path in config.sources]
     return config.replace(sources=sources, **{name: user_path(path).absolute() for name, path in given.items() if path})
 

@@ -197,6 +197,17 @@ def test_a_cache_that_is_gone_does_not_stop_pruning(serve, spidey, tmp_path):
     assert len(json.loads(spidey("status", "--json").out)["crawls"]) == 1
 
 
+def test_a_resume_from_another_folder_finds_the_cache(serve, spidey, tmp_path, monkeypatch):
+    site, store = serve({"/": "home"}), ("--store", f"sqlite:///{tmp_path}/s.db")
+    options = (*store, "--cache", "sqlite:///cache.db")
+    spidey.crawl(site.url(), *options)
+    assert spidey.crawl(site.url(), *options, "--offline", "--crawl-id", "c", "--time-limit", 0).code == 4
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    assert spidey("resume", "c", *store).code == 0
+    assert not any((tmp_path / "elsewhere").iterdir())
+
+
 @pytest.mark.parametrize("version", [0, 2, 999])
 def test_another_programs_database_is_named_as_that(spidey, tmp_path, version):
     connection = sqlite3.connect(tmp_path / "theirs.db")
