@@ -39,6 +39,8 @@ async def crawl(url: Urls, config: SpideyConfig | None = None, processor: Proces
 
     With no `processor`, those that `config` names run, and the result is report.json's `results`.
     """
+    if not isinstance(config, SpideyConfig | None):
+        raise UsageError(f"expected a SpideyConfig or None after the URL, not {config!r}")
     config = config or SpideyConfig()
     config = with_targets(config.replace(url=url or config.url))
     if processor is None:

@@ -1,6 +1,7 @@
 """The one interface of every processor, built in or not."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -150,7 +151,8 @@ class Processor(Generic[T]):
 
     def decode(self, data: Any) -> T:
         """Undo `encode`."""
-        value: T = data
+        # A Counter equals the dict that it comes back as, but combines in other ways.
+        value: T = Counter(data) if isinstance(self.monoid.identity(), Counter) else data  # type: ignore[assignment]
         return value
 
     def review_values(self, values: Iterable[Any], crawl: StoredCrawl) -> Iterable[T]:

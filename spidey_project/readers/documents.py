@@ -7,6 +7,7 @@ from itertools import chain, compress, repeat
 from operator import add
 from typing import Any, NamedTuple, TypeVar
 
+from spidey_project.base.errors import SpideyError
 from spidey_project.base.net.responses import PIECE_BYTES, HttpResponse, Unloaded
 from spidey_project.base.net.urls import without_fragment
 from spidey_project.readers.words import Words
@@ -283,6 +284,8 @@ class ParsedResponse(HttpResponse):
     async def parse(self, function: Callable[..., T], *arguments: object) -> T:
         if self.call_capped is None:
             return await super().parse(function, *arguments)
+        if getattr(function, "__module__", "") == "__main__":
+            raise SpideyError("parse() runs its function in another process, so move it to a module of its own")
         result: T = await self.call_capped(function, self.body, *arguments)
         return result
 

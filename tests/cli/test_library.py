@@ -3,6 +3,7 @@ import operator
 import os
 import signal
 import threading
+from collections import Counter
 
 import pytest
 
@@ -61,6 +62,31 @@ def test_stored_values_must_come_back_equal(serve):
     with pytest.raises(SpideyError, match="encode and decode"):
         crawl_sync(site.url(), stored, Statuses())
     assert crawl_sync(site.url(), stored, EncodedStatuses()) == {200, 404}
+
+
+def test_a_stored_counter_stays_a_counter(serve):
+    class MostLetters(Processor):
+        monoid = Monoid(identity=Counter, combine=operator.or_)
+
+        async def apply(self, url, response):
+            return Counter(letter for letter in response.text if letter in "xy")
+
+    site = serve({"/": page("/a", text="xxx"), "/a": "xxy", "/b": "x"})
+    most = crawl_sync([site.url(), site.url("/b")], SpideyConfig(store="sqlite:///s.db"), MostLetters())
+    assert (type(most), most) == (Counter, {"x": 3, "y": 1})
+
+
+def test_mistakes_in_a_script_are_named(serve, monkeypatch):
+    class Parsing(Paths):
+        async def apply(self, url, response):
+            return await response.parse(page)
+
+    site = serve({"/": "home"})
+    with pytest.raises(SpideyError, match="SpideyConfig or None"):
+        crawl_sync(site.url(), Paths())
+    monkeypatch.setattr(page, "__module__", "__main__")
+    with pytest.raises(SpideyError, match="a module of its own"):
+        crawl_sync(site.url(), SpideyConfig(tolerate_errors=False), Parsing())
 
 
 def test_cancelling_the_call_stops_the_crawl(serve):
