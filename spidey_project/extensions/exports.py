@@ -10,11 +10,10 @@ from scrapy.crawler import Crawler
 from scrapy.extensions import feedexport
 
 from spidey_project.base.errors import OutputError
-from spidey_project.crawls.report_folder import RUN_FILE
 from spidey_project.engine.session import session_of
 from spidey_project.extensions.targets import check_targets
 from spidey_project.options.config import SITE_AUDIT
-from spidey_project.reports.publish import FILE_NAMES
+from spidey_project.reports.publish import report_names
 
 logger = logging.getLogger(__name__)
 
@@ -31,9 +30,8 @@ class FeedExporter(feedexport.FeedExporter):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         if run := session_of(crawler).run:
-            reports = [FILE_NAMES[each] for each in ("json", *run.config.formats) if each in FILE_NAMES]
-            reports += [name for each in run.config.processor_names for name in _PROCESSORS_FILES.get(each, ())]
-            check_targets(self.feeds, run.config, [*reports, RUN_FILE, "changes.json"])
+            others = [name for each in run.config.processor_names for name in _PROCESSORS_FILES.get(each, ())]
+            check_targets(self.feeds, run.config, [*report_names(run.config), *others])
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         try:

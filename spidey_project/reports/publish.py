@@ -16,6 +16,7 @@ from spidey_project.crawls.report_folder import RUN_FILE, ReportFolder, as_json
 from spidey_project.crawls.runs import Run
 from spidey_project.crawls.status import timestamp
 from spidey_project.notify.outbox import deliver
+from spidey_project.options.config import SpideyConfig
 from spidey_project.plan.jobs import Status
 from spidey_project.plan.scope import Skip
 from spidey_project.processors.findings import Finding, Suggestion
@@ -100,14 +101,22 @@ def publish(run: Run, results: Results) -> Report:
     return report
 
 
+def report_names(config: SpideyConfig) -> list[str]:
+    """Give the files that a run writes in its folder, besides the processors' own."""
+    return [*_formats_by_name(config), _CHANGES_FILE, RUN_FILE]
+
+
+def _formats_by_name(config: SpideyConfig) -> dict[str, str]:
+    wanted = ("json", *config.formats, *(["nginx"] if "redirects" in config.formats else []))
+    return {FILE_NAMES[format]: format for format in wanted if format in FILE_NAMES}
+
+
 def _write_folder(path: Path, report: Report, names: list[str]) -> None:
     """`names` are those of the processors' files."""
-    wanted = ("json", *report.config.formats, *(["nginx"] if "redirects" in report.config.formats else []))
-    formats = {FILE_NAMES[format]: format for format in wanted if format in FILE_NAMES}
     folder = ReportFolder(path)
-    folder.begin(report.crawl, [*names, *formats, _CHANGES_FILE, RUN_FILE])
+    folder.begin(report.crawl, [*names, *report_names(report.config)])
     report.results.write_files()
-    for name, format in formats.items():
+    for name, format in _formats_by_name(report.config).items():
         write_atomically(path / name, render(report, format), durable=format == "json")
     for name, content in run_files(report).items():
         write_atomically(path / name, [content])

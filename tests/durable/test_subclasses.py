@@ -95,3 +95,9 @@ def test_what_it_cannot_do_gets_one_line(runner, body, code, words):
 def test_an_export_onto_a_report_is_refused_before_any_request(spidey, shop, command, name):
     spidey(command, shop.url("/book/1"), "--output-dir", "out", "-O", f"out/{name}").assert_one_line(2, name, "own")
     assert shop.hits == []
+
+
+def test_an_export_onto_a_formats_second_file_is_refused_too(spidey, shop):
+    feeds = 'FEEDS={"out/redirects.nginx.conf": {"format": "csv"}}'
+    options = ("--formats", "redirects", "--output-dir", "out", "-s", feeds)
+    spidey("check", shop.url("/book/1"), *options).assert_one_line(2, "redirects.nginx.conf", "own")
