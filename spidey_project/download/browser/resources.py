@@ -85,11 +85,12 @@ class Resources:
 
     def _refusal(self, resource: Resource) -> Answer | None:
         url = resource.url
-        if not url.startswith(WEB_SCHEMES) or self._scope.excludes(url):
+        if not url.startswith(WEB_SCHEMES):
             return Answer()
-        if resource.kind in (Kind.SCRIPT, Kind.DATA) and self._scope.is_unsafe(url):
-            return Answer(gap="it may change something, so only --follow-unsafe sends it")
         if self._scope.forbids(url):
+            is_needed = resource.kind in (Kind.SCRIPT, Kind.DATA) and not self._scope.excludes(url)
+            if is_needed and self._scope.is_unsafe(url):
+                return Answer(gap="it may change something, so only --follow-unsafe sends it")
             return Answer()
         is_reading = resource.method in ("GET", "HEAD")
         if self._scope.has_site(url):

@@ -142,6 +142,10 @@ def _verbatim(url: str) -> URL:
     return parsed
 
 
+def _is_archive(url: URL, content_type: ContentType) -> bool:
+    return url.path.endswith((".gz", ".tgz")) and _ARCHIVE_TYPE.search(content_type) is not None
+
+
 async def _read_body(response: aiohttp.ClientResponse, terms: Terms) -> bytes | LargeBody | None:
     """Give the body, or None if the terms do not want one of its type."""
     status, headers = response.status, response.headers
@@ -152,8 +156,7 @@ async def _read_body(response: aiohttp.ClientResponse, terms: Terms) -> bytes | 
         return None
     limit = terms.max_size
     coding = ",".join(headers.getall("Content-Encoding", ()))
-    is_archive = response.url.path.endswith((".gz", ".tgz")) and _ARCHIVE_TYPE.search(content_type)
-    if terms.keeps_archives and is_archive and coding in ("gzip", "x-gzip"):
+    if terms.keeps_archives and coding in ("gzip", "x-gzip") and _is_archive(response.url, content_type):
         coding = GZIP_FILE
     if terms.cuts_body:
         return await receive_start(response.content.iter_any(), coding, limit, status)
