@@ -196,6 +196,21 @@ def test_the_python_manual_is_searchable(spidey_process, tmp_path):
     assert f"{origin}/library/asyncio-task.html" in [hit["url"] for hit in hits]
 
 
+def test_a_poll_brings_an_old_backup_up_to_date_in_a_new_store(local, serve, tmp_path):
+    site = serve({"/rss": rss(TEASER | {"content": "Old."}, ETag="1")})
+    local.subscribe(site.url("/rss"))
+    local.poll()
+    long_ago = dict.fromkeys(("first_seen", "seen"), "2020-01-01T00:00:00+00:00")
+    (tmp_path / "backup").write_text(json.dumps(local.entries()[0] | long_ago))
+    site.routes["/rss"] = rss(TEASER | {"content": "New."}, ETag="2")
+    local.store = "sqlite:///new.db"
+    local.poll()
+    local("feeds", "import", "backup")
+    assert [each["content"] for each in local.entries()] == ["Old."]
+    local.poll()
+    assert [each["content"] for each in local.entries()] == ["New."]
+
+
 def test_an_old_backup_undoes_no_correction_and_a_damaged_index_says_what_to_do(local, serve, tmp_path):
     site = serve({"/rss": rss(TEASER | {"content": "Old."}, ETag="1")})
     local.subscribe(site.url("/rss"))
